@@ -1,0 +1,21 @@
+/** Why an action failed, which decides the exit code. */
+export type FailureKind = "failed" | "usage" | "unreachable" | "denied";
+
+/** An error meant for the user: one line that names the cause and the next step. */
+export class Failure extends Error {
+  /** Always `"Failure"`. */
+  override readonly name: string = "Failure";
+  /** What sort of failure this is. */
+  readonly kind: FailureKind;
+
+  /** Makes a failure whose `message` is shown as it is. */
+  constructor(message: string, kind: FailureKind = "failed") {
+    super(message);
+    this.kind = kind;
+  }
+}
+
+/** The message of anything thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
