@@ -1,0 +1,40 @@
+/** Every command by name. Each loads only when it runs, since start-up time is mostly imports. */
+import type { Command } from "./command.ts";
+
+/** A row of the command table. One without a summary is internal, and is not listed. */
+export interface CommandEntry {
+  readonly summary?: string;
+  load(): Promise<{ default: Command }>;
+}
+
+export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
+  "sidechannel serve": {
+    summary: "Run a program in a terminal that others can attach to",
+    load: () => import("./serve.ts"),
+  },
+  "sidechannel host": { load: () => import("./host.ts") },
+  "sidechannel reap": { load: () => import("./reap.ts") },
+  attach: { summary: "Watch or drive a session", load: () => import("./attach.ts") },
+  ls: { summary: "List sessions", load: () => import("./ls.ts") },
+  screen: { summary: "Print a session's screen", load: () => import("./screen.ts") },
+  send: { summary: "Queue a message for a session", load: () => import("./send.ts") },
+  inbox: { summary: "See and steer a session's queue", load: () => import("./inbox.ts") },
+  stop: { summary: "End a session and all its processes", load: () => import("./stop.ts") },
+  prune: { summary: "Clear ended sessions", load: () => import("./prune.ts") },
+  play: { summary: "Play a recording", load: () => import("./play.ts") },
+  "flows check": {
+    summary: "Find the faults in a flow file",
+    load: () => import("./flows/check.ts"),
+  },
+  "flows run": { summary: "Run a flow, with a journal", load: () => import("./flows/run.ts") },
+  "flows resume": { summary: "Continue a run", load: () => import("./flows/resume.ts") },
+  "flows replay": { summary: "Show what a run did", load: () => import("./flows/replay.ts") },
+  "flows status": { summary: "Show where runs stand", load: () => import("./flows/status.ts") },
+  acp: { summary: "Serve a terminal agent to an ACP editor", load: () => import("./acp.ts") },
+  agents: { summary: "List agent profiles", load: () => import("./agents.ts") },
+  "agents explain": {
+    summary: "Say why a session's agent is in its state",
+    load: () => import("./agents_explain.ts"),
+  },
+  completions: { summary: "Print shell completions", load: () => import("./completions.ts") },
+};

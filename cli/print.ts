@@ -1,0 +1,49 @@
+/** The only place that writes text to stdout and stderr. */
+import { printable } from "../lib/terminal/printable.ts";
+
+const encoder = new TextEncoder();
+
+function writeAll(stream: typeof Deno.stdout, text: string): void {
+  let bytes = encoder.encode(text);
+  while (bytes.length > 0) bytes = bytes.subarray(stream.writeSync(bytes));
+}
+
+/** Writes `text` to stdout as it is. */
+export function write(text: string): void {
+  writeAll(Deno.stdout, text);
+}
+
+/** Writes a line to stdout. */
+export function print(line: string): void {
+  write(`${line}\n`);
+}
+
+/** Writes `value` to stdout as one line of JSON. */
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value));
+}
+
+/** Writes a line to stderr. A closed stderr or a lost terminal is no reason to stop working. */
+export function note(line: string): void {
+  try {
+    writeAll(Deno.stderr, `${line}\n`);
+  } catch {
+    // Nobody is left to tell.
+  }
+}
+
+/** Writes a warning or an error to stderr, on one line, with no control characters. */
+export function warn(message: string): void {
+  note(`relaykit: ${printable(message)}`);
+}
+
+/** Lines up `rows` in columns, with every cell made printable. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = cells.reduce(
+    (widest: number[], row) => row.map((cell, i) => Math.max(widest[i] ?? 0, cell.length)),
+    [],
+  );
+  return cells.map((row) => row.map((cell, i) => cell.padEnd(widths[i])).join("  ").trimEnd())
+    .join("\n");
+}

@@ -1,0 +1,57 @@
+/** The seam between a host and the turn driver. */
+import type { Screen } from "../terminal/screen.ts";
+import type { AgentEvent, AgentRequest, TurnEnd } from "../wire/agent_messages.ts";
+import type { AgentSpec } from "./spec.ts";
+
+/** What a host offers its agent. */
+export interface AgentPort {
+  readonly spec: AgentSpec;
+  /** The host's own command: the program, or more arguments for the profile's. May be empty. */
+  readonly command: readonly string[];
+  /** The session directory, which the host has locked, and the session's id. */
+  readonly dir: string;
+  readonly session: string;
+  readonly cwd: string;
+  /** The environment that the child will get. */
+  readonly env: Readonly<Record<string, string>>;
+  readonly screen: Screen;
+  /** Types into the child. Resolves once the terminal has taken every byte, or has closed. */
+  write(text: string): Promise<void>;
+  /** Whether a person's keys suggest a half-typed line. */
+  drafting(): boolean;
+  /** Forgets those keys, when the screen or the CLI shows that the input box is empty. */
+  clearDraft(): void;
+  /** Sends an event to every client that asked for agent events. */
+  emit(event: AgentEvent): void;
+  /** Says that {@linkcode Agent.ready} may have become true. */
+  readyChanged(): void;
+  /** Ends the session with the end of the one turn in {@linkcode AgentSpec.prompt}. */
+  finish(end: TurnEnd): void;
+}
+
+/** What became of a message: taken by the agent, not typed at all, or typed but unconfirmed. */
+export type Submission = "delivered" | "untouched" | "uncertain";
+
+/** What a host asks of its agent. */
+export interface Agent extends AsyncDisposable {
+  /** How to start the child. `resume` is true after a restart of the host or of the child. */
+  launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }>;
+  /** The child has started. */
+  started(pid: number): void;
+  /** The child is gone and its last output is on the screen. Open turns end before this resolves. */
+  exited(description: string, willRestart: boolean): Promise<void>;
+  /** The child printed something. Called for every chunk, so it must be cheap. */
+  output(): void;
+  /** A person really typed: not a focus report or a reply to a query. */
+  typed(bytes: Uint8Array): void;
+  /** Whether a message from the inbox may be submitted now. */
+  readonly ready: boolean;
+  /** Submits an inbox message as the turn of the same id. Resolves when it is confirmed. */
+  submit(turn: string, text: string): Promise<Submission>;
+  /** What to send after a restart that cut a turn short, if there is no backlog or `--wake`. */
+  interruptedTurnWake(): string | undefined;
+  /** The events that bring a new client up to date. */
+  catchUp(): AgentEvent[];
+  /** Serves a client. The host has already refused anything but `explain` from a viewer. */
+  handle(request: AgentRequest, reply: (event: AgentEvent) => void): void;
+}

@@ -1,0 +1,60 @@
+/** Ends a session from outside, through its directory: the socket may be gone. */
+import { Failure } from "../failure.ts";
+import { pollUntil } from "../wait.ts";
+import { sessionFile } from "./layout.ts";
+import { isHostAlive, ringHost, signalHost, takeLock } from "./lock.ts";
+import { type Outcome, readOutcome, writeOutcome } from "./outcome.ts";
+import { readRecord } from "./record.ts";
+import { discard } from "./stored.ts";
+
+/** A host gives its child 2 s to leave and its clients 2 s to read; past this it is stuck. */
+const GRACE_MS = 10_000;
+
+/** Asks whichever host has `dir` to stop. An empty file, so that it works on a full disk. */
+function requestStop(dir: string): void {
+  Deno.writeFileSync(sessionFile(dir, "stop"), new Uint8Array(), { mode: 0o600 });
+}
+
+/** Whether a stop was asked for since the last call. */
+export function takeStopRequest(dir: string): boolean {
+  try {
+    Deno.removeSync(sessionFile(dir, "stop"));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * Ends the session in `dir`, and returns once its host is gone. Gives the outcome, which is the
+ * child's own if it had already ended, or `undefined` if no session ever started there.
+ */
+export async function stopSession(dir: string): Promise<Outcome | undefined> {
+  if (isHostAlive(dir)) {
+    const gone = (): boolean => {
+      ringHost(dir);
+      return !isHostAlive(dir);
+    };
+    requestStop(dir);
+    signalHost(dir, "SIGCONT");
+    if (!await pollUntil(gone, GRACE_MS)) {
+      signalHost(dir, "SIGKILL");
+      await pollUntil(gone, GRACE_MS);
+    }
+    takeStopRequest(dir);
+  }
+  const record = readRecord(dir);
+  if (!record) return undefined;
+  return readOutcome(dir, record.id) ?? await endInterrupted(dir, record.id);
+}
+
+async function endInterrupted(dir: string, id: string): Promise<Outcome> {
+  using lock = await takeLock(dir);
+  if (!lock) {
+    throw new Failure(`a host started in ${dir} while it was being stopped; stop it again`);
+  }
+  const outcome: Outcome = { id, reason: "stopped", code: null, signal: null, endedAt: Date.now() };
+  writeOutcome(dir, outcome);
+  discard(sessionFile(dir, "pty.sock"));
+  return outcome;
+}

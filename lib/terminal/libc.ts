@@ -1,0 +1,37 @@
+/** The few libc calls that Deno has no API for. Only the PTY adapter and its helpers use them. */
+
+const DARWIN = Deno.build.os === "darwin";
+
+/** `ioctl` request that sets close-on-exec. */
+export const FIOCLEX = DARWIN ? 0x20006601n : 0x5451n;
+export const POLLIN = 0x1;
+export const POLLOUT = 0x4;
+
+const SYMBOLS = {
+  read: { parameters: ["i32", "buffer", "usize"], result: "i32" },
+  write: { parameters: ["i32", "buffer", "usize"], result: "i32" },
+  close: { parameters: ["i32"], result: "i32" },
+  pipe: { parameters: ["buffer"], result: "i32" },
+  ioctl: { parameters: ["i32", "u64"], result: "i32" },
+  getsid: { parameters: ["i32"], result: "i32" },
+  poll: { parameters: ["buffer", "u32", "i32"], result: "i32" },
+  pollInThread: {
+    name: "poll",
+    parameters: ["buffer", "u32", "i32"],
+    result: "i32",
+    nonblocking: true,
+  },
+} as const;
+
+export const libc: Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] =
+  Deno.dlopen(DARWIN ? "libSystem.B.dylib" : "libc.so.6", SYMBOLS).symbols;
+
+/** An array of `struct pollfd`, from pairs of a descriptor and the events to wait for. */
+export function pollSet(...entries: [fd: number, events: number][]): Int32Array<ArrayBuffer> {
+  return Int32Array.from(entries.flat());
+}
+
+/** The events that `poll` reported for the first entry of `set`. */
+export function polledEvents(set: Int32Array): number {
+  return set[1] >>> 16;
+}

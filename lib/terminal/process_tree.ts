@@ -1,0 +1,75 @@
+/** Ends everything that a child started. A process group is not enough: shells make many. */
+import { pollUntil } from "../wait.ts";
+import { libc } from "./libc.ts";
+
+/** How long processes get to leave by themselves before SIGKILL. */
+const GRACE_MS = 2000;
+
+interface Process {
+  readonly pid: number;
+  readonly parent: number;
+  readonly session: number;
+}
+
+function linuxProcesses(): Process[] {
+  return [...Deno.readDirSync("/proc")].filter(({ name }) => /^\d+$/.test(name)).flatMap(
+    ({ name }) => {
+      try {
+        const stat = Deno.readTextFileSync(`/proc/${name}/stat`);
+        const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+        return state === "Z" ? [] : [{ pid: +name, parent: +parent, session: +session }];
+      } catch {
+        return []; // It ended after the directory was read.
+      }
+    },
+  );
+}
+
+function darwinProcesses(): Process[] {
+  const { stdout } = new Deno.Command("/bin/ps", { args: ["-axo", "pid=,ppid=,state="] })
+    .outputSync();
+  return [...new TextDecoder().decode(stdout).matchAll(/(\d+) +(\d+) +[^Z\s]/g)]
+    .map(([, pid, parent]) => ({ pid: +pid, parent: +parent, session: libc.getsid(+pid) }));
+}
+
+/** The live members of `sessions` and their descendants, whose own sessions join the set. */
+function membersOf(sessions: Set<number>): number[] {
+  const all = Deno.build.os === "darwin" ? darwinProcesses() : linuxProcesses();
+  const members = new Set<number>();
+  for (let known = -1; known !== members.size;) {
+    known = members.size;
+    for (const { pid, parent, session } of all) {
+      if (!sessions.has(session) && !members.has(parent)) continue;
+      members.add(pid);
+      sessions.add(session);
+    }
+  }
+  return [...members];
+}
+
+function signalAll(pids: number[], signal: Deno.Signal): void {
+  for (const pid of pids) {
+    try {
+      Deno.kill(pid, signal);
+    } catch {
+      // It has ended, or belongs to another user now, as after sudo.
+    }
+  }
+}
+
+/**
+ * Ends the session that `leader` leads or led, and every descendant of its members: first by
+ * SIGHUP and SIGTERM, then by SIGKILL. A daemon that has left both session and family is spared.
+ */
+export async function endProcessTree(leader: number): Promise<void> {
+  const sessions = new Set([leader]);
+  const members = membersOf(sessions);
+  if (members.length === 0) return;
+  for (const signal of ["SIGHUP", "SIGTERM", "SIGCONT"] as const) signalAll(members, signal);
+  if (await pollUntil(() => membersOf(sessions).length === 0, GRACE_MS)) return;
+  await pollUntil(() => {
+    const left = membersOf(sessions);
+    signalAll(left, "SIGKILL");
+    return left.length === 0;
+  }, GRACE_MS);
+}

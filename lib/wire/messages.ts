@@ -1,0 +1,109 @@
+/** The JSON messages of the framed dialect. docs/protocol.md describes them. */
+import * as z from "zod/mini";
+import { Size } from "../terminal/size.ts";
+
+/** What a client may do: watch; type, with a status line; or type, without one. */
+export type AttachMode = "view" | "drive" | "passthrough";
+export const ATTACH_MODES = ["view", "drive", "passthrough"] as const;
+
+/** How a session ended. `code` and `signal` are the child's. */
+export const Ending = z.object({
+  reason: z.enum(["exited", "stopped", "timeout", "turn"]),
+  code: z.nullable(z.int()),
+  signal: z.nullable(z.int()),
+});
+export type Ending = z.infer<typeof Ending>;
+
+/** Says in words how a session ended. */
+export function describeEnding({ reason, code, signal }: Ending): string {
+  if (reason === "stopped") return "was stopped";
+  if (reason === "timeout") return "timed out";
+  if (reason === "turn") return "finished its turn";
+  return signal ? `was killed by signal ${signal}` : `exited with status ${code}`;
+}
+
+/** A place in a session's output: `offset` bytes after the start of host number `epoch`. */
+const Position = z.object({ epoch: z.int(), offset: z.int().check(z.gte(0)) });
+export type Position = z.infer<typeof Position>;
+
+/** A client's terminal. */
+const Window = z.object({
+  /** The cells in which it shows the child now. */
+  view: Size,
+  /** The size that it gives the child while it owns the size. */
+  wants: Size,
+});
+export type Window = z.infer<typeof Window>;
+
+const Hello = z.object({
+  type: z.literal("hello"),
+  mode: z.enum(ATTACH_MODES),
+  /** Names one logical attach, across all its connections. */
+  client: z.optional(z.string().check(z.maxLength(64))),
+  /** The session that the client expects, and that session's current key. */
+  session: z.optional(z.string()),
+  key: z.optional(z.string()),
+  /** Whether to send the child's output, and the agent's events. */
+  output: z.optional(z.boolean()),
+  agent: z.optional(z.boolean()),
+  window: z.optional(Window),
+  /** How much output the client has. With `repaint`, its screen can no longer be trusted. */
+  resume: z.optional(Position),
+  repaint: z.optional(z.boolean()),
+});
+export type Hello = z.infer<typeof Hello>;
+
+export const ClientMessage = z.discriminatedUnion("type", [
+  Hello,
+  z.extend(Window, { type: z.literal("window") }),
+  z.object({ type: z.literal("ping"), id: z.number() }),
+  z.object({ type: z.literal("cursor") }),
+  z.object({ type: z.literal("read"), scrollback: z.boolean(), ansi: z.boolean() }),
+  z.object({ type: z.literal("toggle-hold") }),
+  z.object({ type: z.literal("detach") }),
+  z.object({ type: z.literal("agent"), request: z.unknown() }),
+]);
+export type ClientMessage = z.infer<typeof ClientMessage>;
+
+const Welcome = z.object({
+  type: z.literal("welcome"),
+  session: z.string(),
+  epoch: z.int(),
+  name: z.string(),
+  /** The session directory, where a client that loses the host finds the next, or the outcome. */
+  dir: z.string(),
+});
+export type Welcome = z.infer<typeof Welcome>;
+
+const Refusal = z.object({
+  type: z.literal("refused"),
+  reason: z.enum(["key", "session", "mark", "version", "busy", "protocol", "missing"]),
+  message: z.string(),
+  epoch: z.optional(z.int()),
+});
+export type Refusal = z.infer<typeof Refusal>;
+
+const Status = z.object({
+  type: z.literal("status"),
+  size: Size,
+  /** Whether the child is dead and waiting to be started again. */
+  restarting: z.boolean(),
+  inbox: z.object({ hold: z.boolean(), pending: z.int(), uncertain: z.int() }),
+});
+export type Status = z.infer<typeof Status>;
+
+export const HostMessage = z.discriminatedUnion("type", [
+  Welcome,
+  Refusal,
+  Status,
+  /** Without an id, it says only that the host is alive while it waits for the child to read. */
+  z.object({ type: z.literal("pong"), id: z.optional(z.number()) }),
+  /** Ends a run of paint frames, which show the screen as it is at `offset`. */
+  z.object({ type: z.literal("painted"), offset: z.int() }),
+  z.object({ type: z.literal("cursor"), restore: z.string() }),
+  /** The answer to `read` comes in parts, each but the last with `more`. */
+  z.object({ type: z.literal("screen"), text: z.string(), more: z.boolean() }),
+  z.object({ type: z.literal("agent"), event: z.unknown() }),
+  z.extend(Ending, { type: z.literal("end") }),
+]);
+export type HostMessage = z.infer<typeof HostMessage>;
