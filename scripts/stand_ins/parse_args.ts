@@ -16,9 +16,15 @@ export type Args = { [flag: string]: any; _: (string | number)[]; "--"?: string[
 
 export function parseArgs(args: readonly string[], options: ParseOptions = {}): Args {
   const { unknown, alias = {} } = options;
-  const parsed: Args = minimist(args, {
+  // minimist reads `--no-x` as x = false; in std it is a flag named no-x, as `--no-x=true` is to both.
+  const flagsEnd = args.includes("--") ? args.indexOf("--") : args.length;
+  const spelled = args.map((arg, i) =>
+    i < flagsEnd && /^--no-[^=]+$/.test(arg) ? `${arg}=true` : arg
+  );
+  const parsed: Args = minimist(spelled, {
     ...options,
-    unknown: unknown && ((arg: string) => unknown(arg, /^--?([^=]+)/.exec(arg)?.[1])),
+    unknown: unknown &&
+      ((arg: string) => unknown(args[spelled.indexOf(arg)], /^--?([^=]+)/.exec(arg)?.[1])),
   });
   const groups = Object.entries(alias).map((group) => group.flat());
   const collected = [options.collect ?? []].flat()

@@ -1,0 +1,74 @@
+name: Test and release
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: sudo env "PATH=$PATH" CI=true bash .ci/run
+
+  # Each target is built on its own platform, so that the file which is published has been run.
+  compile:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04 }
+          - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm }
+          - { target: x86_64-apple-darwin, runner: macos-15-intel }
+          - { target: aarch64-apple-darwin, runner: macos-15 }
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    env:
+      RELAYKIT_EXE: ${{ github.workspace }}/dist/relaykit-${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: denoland/setup-deno@v2
+        with:
+          deno-version: 2.9.6
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y tmux socat vim zsh fish
+      - if: runner.os == 'macOS'
+        run: brew install tmux socat fish
+      - run: deno task compile --target ${{ matrix.target }} --output "$RELAYKIT_EXE"
+      - name: Refuse a release built with the stand-ins for std
+        run: test ! -e .cache/links
+      - run: deno task test tests/e2e
+      - uses: actions/upload-artifact@v4
+        with:
+          name: relaykit-${{ matrix.target }}
+          path: ${{ env.RELAYKIT_EXE }}
+          if-no-files-found: error
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: [test, compile]
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+      - name: Check that the tag names the version in deno.json
+        run: test "$GITHUB_REF_NAME" = "v$(jq -r .version deno.json)"
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - run: sha256sum relaykit-* > SHA256SUMS
+        working-directory: dist
+      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}

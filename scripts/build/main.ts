@@ -1,0 +1,3 @@
+/** The entry point of both builds. */
+import "./prelude.ts";
+import "../../cli/main.ts";

@@ -1,0 +1,43 @@
+/** `deno task portable`: one self-extracting file that holds this Deno and the program. */
+import { createHash } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { build, ENTRY, exitWith, OUTPUT, run, stage } from "./stage.ts";
+import launcher from "./launcher.sh" with { type: "text" };
+import start from "./start.sh" with { type: "text" };
+
+/** Writes to `output` the portable build of the program that starts at `entry`, a `main.ts`. */
+export function buildPortable(entry: string, output: string): Promise<void> {
+  return build(output, async (directory, file) => {
+    await stage(directory, entry, Deno.build.target);
+    Deno.writeTextFileSync(join(directory, "start"), start, { mode: 0o755 });
+    // Under this name, `ps` and `top` show relaykit's processes as its own.
+    Deno.copyFileSync(Deno.execPath(), join(directory, "relaykit"));
+
+    const scratch = dirname(directory);
+    const id = contentHash(directory);
+    Deno.renameSync(directory, join(scratch, id));
+    await run("tar", ["-czf", "archive", id], scratch);
+
+    const script = launcher
+      .replace("@BUILD@", id)
+      .replace("@ARCHIVE_LINE@", String(launcher.split("\n").length));
+    Deno.writeTextFileSync(file, script, { mode: 0o755 });
+    Deno.writeFileSync(file, Deno.readFileSync(join(scratch, "archive")), { append: true });
+  });
+}
+
+/** Names the unpacked directory, so that building the same program again unpacks nothing new. */
+function contentHash(directory: string): string {
+  const hash = createHash("sha256");
+  for (const name of readdirSync(directory, { recursive: true, encoding: "utf8" }).sort()) {
+    const path = join(directory, name);
+    if (Deno.statSync(path).isFile) hash.update(name).update(Deno.readFileSync(path));
+  }
+  return hash.digest("hex").slice(0, 16);
+}
+
+if (import.meta.main) {
+  await buildPortable(ENTRY, OUTPUT).catch(exitWith);
+  console.log(`Built ${OUTPUT}`);
+}

@@ -1,0 +1,12 @@
+/** `deno task test [PATH...] [FLAGS]`: all tests but those with a task of their own, or just PATHs. */
+import { existsSync } from "node:fs";
+import { pathWithTestPrograms } from "./test_programs.ts";
+
+const namesPaths = Deno.args.some((arg) => existsSync(arg));
+const paths = namesPaths ? [] : ["--ignore=tests/agents,tests/ssh", "tests"];
+
+const { code } = await new Deno.Command(Deno.execPath(), {
+  args: ["test", "-A", "--no-check", "--parallel", ...paths, ...Deno.args],
+  env: { PATH: await pathWithTestPrograms() },
+}).spawn().status;
+Deno.exit(code);
