@@ -1,0 +1,111 @@
+/** Puts journal entries into words, for a live run and for a replay. */
+import type { Completion, Entry, EntryOf } from "../../lib/flows/entries.ts";
+import type { Run } from "../../lib/flows/run.ts";
+import { stepOf } from "../../lib/flows/state.ts";
+import { printable, printableLines } from "../../lib/terminal/printable.ts";
+import { count, duration, paint } from "./wording.ts";
+
+/** How much of a failure's evidence a live run shows. A replay shows all. */
+const LIVE_LINES = 10;
+const LIVE_CHARS = 2_000;
+
+/** Tells the entries of one run, in order. */
+export class Narrator {
+  readonly #run: Run;
+  readonly #outputs: boolean;
+  readonly #startedMs = new Map<string, number>();
+
+  /** With `outputs`, every output is shown whole; without, only the end of a failed one. */
+  constructor(run: Run, { outputs }: { outputs: boolean }) {
+    this.#run = run;
+    this.#outputs = outputs;
+    for (const { step, phase } of run.state.running) {
+      if (phase.is === "running") this.#startedMs.set(step.id, phase.sinceMs);
+    }
+  }
+
+  /** A headline and, indented below it, any text that goes with it. All of it is printable. */
+  tell(entry: Entry): string[] {
+    const run = `run ${this.#run.id}`;
+    switch (entry.entry_type) {
+      case "run.spawned": {
+        const { flow, file } = entry.payload;
+        const steps = count(flow.steps.length, "step");
+        return [printable(`${run} started: ${flow.name ?? file}, ${steps}`)];
+      }
+      case "run.resumed": {
+        const allowed = entry.payload.allow_human_influenced?.join(", ");
+        return [
+          printable(`${run} resumed${allowed ? `, allowing human influence on ${allowed}` : ""}`),
+        ];
+      }
+      case "run.interrupted":
+        return [`${run} interrupted; stopping its steps`];
+      case "run.parked":
+        return this.#outputs ? [`${run} parked`] : [];
+      case "run.completed": {
+        const verb = entry.payload.completionReason === "success" ? "succeeded" : "failed";
+        return this.#outputs ? [`${run} ${verb}`] : [];
+      }
+      case "step.attempt.started":
+        this.#startedMs.set(entry.step_id, entry.at_ms);
+        return [
+          `> ${entry.step_id} started${entry.attempt > 1 ? `, attempt ${entry.attempt}` : ""}`,
+        ];
+      case "step.decided":
+        return [`> ${entry.step_id}: a person decided to ${entry.payload.decision} it`];
+      case "step.completed":
+        return this.#completed(entry);
+    }
+  }
+
+  #completed(entry: EntryOf<"step.completed">): string[] {
+    const completion = this.#run.completion(entry);
+    const { completionReason, detail = "", stderr_tail = "" } = completion;
+    const [cause, ...evidence] = detail.split("\n");
+    const [sign, verb] = verdictOf(completion);
+    const elapsed = duration(entry.at_ms - (this.#startedMs.get(entry.step_id) ?? entry.at_ms));
+    const retryAt = completion.next_attempt_at_ms;
+    const headline = [
+      `${entry.step_id} ${verb} after ${elapsed}`,
+      cause && completionReason !== "interrupted" && `: ${cause.replace(/:$/, "")}`,
+      retryAt && `; next attempt in ${duration(retryAt - entry.at_ms)}`,
+      completion.human_intervention && " [human intervention]",
+    ].filter(Boolean).join("");
+
+    const texts = [this.#outputText(entry.step_id, completion), stderr_tail, evidence.join("\n")];
+    const text = texts.map((each) => each.trimEnd()).filter(Boolean).join("\n");
+    const quiet = completionReason === "success" || completionReason === "interrupted";
+    const body = this.#outputs
+      ? [...caveats(completion), ...quoted(text)]
+      : quiet
+      ? []
+      : quoted(text.slice(-LIVE_CHARS)).slice(-LIVE_LINES);
+    return [`${sign} ${printable(headline)}`, ...body];
+  }
+
+  #outputText(step: string, { output }: Completion): string {
+    if (output === undefined || typeof output === "string") return output ?? "";
+    const isCommand = stepOf(this.#run.state, step).step.type === "deterministic";
+    return isCommand ? String(Object(output).stdout_tail) : JSON.stringify(output, null, 2);
+  }
+}
+
+function verdictOf({ completionReason, disposition }: Completion): [sign: string, verb: string] {
+  if (completionReason === "success") return [paint("green", "✓"), "succeeded"];
+  if (completionReason === "interrupted") return [paint("yellow", "-"), "was interrupted"];
+  if (disposition === "park") return [paint("yellow", "?"), "is parked"];
+  return [paint("red", "✗"), completionReason === "unknown" ? "was lost" : "failed"];
+}
+
+function caveats(completion: Completion): string[] {
+  return [
+    completion.output_withheld && "its output is kept beside the journal, as it may echo typing",
+    completion.output_truncated && "only the end of its output is shown",
+    completion.reply_source === "screen" && "the reply was read from the screen",
+  ].filter(Boolean).map((caveat) => `    (${caveat})`);
+}
+
+function quoted(text: string): string[] {
+  return text ? printableLines(text).split("\n").map((line) => `    | ${line}`) : [];
+}

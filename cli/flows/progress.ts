@@ -1,0 +1,113 @@
+/** Shows a run as it happens: a line for each event and, on a terminal, the live steps below. */
+import type { RunEvent } from "../../lib/flows/execution.ts";
+import type { Run } from "../../lib/flows/run.ts";
+import type { StepState } from "../../lib/flows/state.ts";
+import { statusOf } from "../../lib/flows/status.ts";
+import { printable } from "../../lib/terminal/printable.ts";
+import { note, print, printJson, warn, write } from "../print.ts";
+import { Narrator } from "./narrator.ts";
+import { commandLine, duration, nextSteps, summary } from "./wording.ts";
+
+const REDRAW_MS = 200;
+
+/** The reporter of one `run` or `resume`. */
+export class Progress implements Disposable {
+  readonly #run: Run;
+  readonly #json: boolean;
+  readonly #narrator: Narrator;
+  /** For each agent that can be attached to, why it needs a person, if it does. */
+  readonly #agents = new Map<string, string | undefined>();
+  /** Set only when there is a terminal to draw on. */
+  #timer: ReturnType<typeof setInterval> | undefined;
+  #rowsDrawn = 0;
+
+  constructor(run: Run, json: boolean) {
+    this.#run = run;
+    this.#json = json;
+    this.#narrator = new Narrator(run, { outputs: false });
+    if (!json && Deno.stdout.isTerminal() && Deno.env.get("TERM") !== "dumb") {
+      this.#timer = setInterval(() => this.#redraw(), REDRAW_MS);
+    }
+  }
+
+  /** Reports one event. */
+  show(event: RunEvent): void {
+    write(this.#erasure());
+    if (event.type === "warning") warn(`${event.step}: ${event.message}`);
+    else if (event.type === "pty") {
+      this.#agents.set(event.step, undefined);
+      note(`PTY ${event.socket}`);
+      if (!this.#json && !this.#timer) print(`    watch: ${this.#attach(event.step)}`);
+    } else if (event.type === "attention") {
+      this.#agents.set(event.step, event.reason);
+      const answer = `answer with: ${this.#attach(event.step, "--mode", "drive")}`;
+      if (event.reason) {
+        note(printable(`${event.step} needs attention: ${event.reason}; ${answer}`));
+      }
+    } else {
+      const { entry } = event;
+      if (entry.entry_type === "step.completed") this.#agents.delete(entry.step_id);
+      if (this.#json) return printJson(entry);
+      const lines = this.#narrator.tell(entry);
+      const drawnLive = this.#timer && entry.entry_type === "step.attempt.started";
+      if (!drawnLive) lines.forEach(print);
+    }
+    this.#redraw();
+  }
+
+  /** Says how the run ended, and what can be done next. */
+  conclude(): void {
+    this[Symbol.dispose]();
+    const status = statusOf(this.#run);
+    const lines = [summary(status), ...nextSteps(this.#run.dataDir, status)];
+    lines.forEach(this.#json ? note : print);
+  }
+
+  /** Takes the live steps off the terminal. */
+  [Symbol.dispose](): void {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    write(this.#erasure());
+  }
+
+  #attach(step: string, ...flags: string[]): string {
+    return commandLine(this.#run.dataDir, "attach", this.#run.sessionName(step), ...flags);
+  }
+
+  #erasure(): string {
+    const rows = this.#rowsDrawn;
+    this.#rowsDrawn = 0;
+    return rows > 0 ? `\r\x1b[${rows}A\x1b[J` : "";
+  }
+
+  #redraw(): void {
+    if (!this.#timer) return;
+    const size = Deno.consoleSize();
+    const columns = size.columns || 80;
+    // What scrolls off the top could not be erased.
+    const room = (size.rows || 24) - 1;
+    let text = this.#erasure();
+    for (const line of [...this.#run.state.running].flatMap((step) => this.#liveLines(step))) {
+      const rows = Math.ceil(cellsOf(line) / columns);
+      if (this.#rowsDrawn + rows > room) break;
+      this.#rowsDrawn += rows;
+      text += `${line}\n`;
+    }
+    write(text);
+  }
+
+  #liveLines({ step: { id }, phase, attempt }: StepState): string[] {
+    const elapsed = duration(phase.is === "running" ? Date.now() - phase.sinceMs : 0);
+    const needsPerson = this.#agents.get(id) !== undefined;
+    const doing = needsPerson ? "needs attention" : "running";
+    const line = `> ${id} ${doing}, ${elapsed}${attempt > 1 ? `, attempt ${attempt}` : ""}`;
+    if (!this.#agents.has(id)) return [line];
+    return [line, `    ${needsPerson ? this.#attach(id, "--mode", "drive") : this.#attach(id)}`];
+  }
+}
+
+/** The width of ids and paths: a mark takes no cell, and an East Asian letter or emoji two. */
+function cellsOf(line: string): number {
+  const wide = /[\p{scx=Han}\p{scx=Hangul}\p{scx=Hiragana}\p{scx=Katakana}\p{EPres}]/gu;
+  return [...line.replace(/\p{M}/gu, "").replace(wide, "  ")].length;
+}

@@ -1,0 +1,136 @@
+/** Carries out an `agent` step under a host, and learns how it went from files, never the socket. */
+import { closeSync, openSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { messageOf } from "../failure.ts";
+import type { HostSpec } from "../session/host_spec.ts";
+import { launchHost } from "../session/launch.ts";
+import { isHostAlive } from "../session/lock.ts";
+import { type Outcome, readOutcome } from "../session/outcome.ts";
+import { readRecord } from "../session/record.ts";
+import { stopSession } from "../session/stop.ts";
+import { readCast } from "../terminal/asciicast.ts";
+import { pause } from "../wait.ts";
+import { asArgument, brief, promptFor } from "./briefing.ts";
+import { attentionNeeded, isProfile, programPath } from "./clis.ts";
+import { type Attempt, cutShort, type Execution, identityVariables } from "./execution.ts";
+import { PlainText } from "./plain_text.ts";
+import { cliOf, type Step } from "./spec.ts";
+import { replyProduct } from "./text_file.ts";
+
+const POLL_MS = 50;
+/** The host enforces the timeout. One that is this late has been frozen or is stuck. */
+const STUCK_MS = 10_000;
+
+type AgentStep = Extract<Step, { type: "agent" }>;
+
+/** Runs an agent step, or adopts its host or its outcome. The host is gone when this returns. */
+export async function executeAgent(attempt: Attempt, step: AgentStep): Promise<Execution> {
+  const dir = attempt.run.stepDir(step.id);
+  const id = attempt.phase.sessionId ?? "";
+  const hasBegun = (): boolean => readRecord(dir)?.id === id;
+  // A host records its id before it starts the child, and never runs one id twice. So it is safe
+  // to launch an adopted attempt that has not begun, even against the first launch.
+  if (!attempt.adopted || !hasBegun()) {
+    try {
+      const { warnings } = await launchHost(hostSpec(attempt, step, dir, id));
+      for (const message of warnings) attempt.report({ type: "warning", step: step.id, message });
+    } catch (error) {
+      if (!attempt.adopted || !(isHostAlive(dir) || hasBegun())) throw error;
+    }
+  }
+  if (!attempt.adopted || isHostAlive(dir)) {
+    attempt.report({ type: "pty", step: step.id, socket: join(dir, "pty.sock") });
+  }
+  const overdue = await watchHost(attempt, dir);
+  const outcome = readOutcome(dir, id);
+  const textFile = join(attempt.dir, "text");
+  const lost = await writeText(
+    textFile,
+    outcome,
+    attempt.run.recordingPath(step.id, attempt.state.attempt),
+  );
+  return {
+    failure: (overdue ? cutShort("timeout", attempt) : failureOf(attempt, step, outcome)) ?? lost,
+    product: { ...replyProduct(textFile), reply_source: outcome?.turn?.source },
+    textFile,
+  };
+}
+
+function hostSpec(attempt: Attempt, step: AgentStep, dir: string, id: string): HostSpec {
+  const { run, state } = attempt;
+  const { cli = "", model } = cliOf(run.state.flow, step);
+  const briefing = brief(run, state);
+  const common = {
+    dir,
+    id,
+    name: run.sessionName(step.id),
+    step: true,
+    cwd: attempt.cwd,
+    env: identityVariables(attempt),
+    record: run.recordingPath(step.id, state.attempt),
+    timeoutMs: step.timeoutMs,
+  };
+  if (isProfile(cli)) {
+    const prompt = promptFor(step.instruction, briefing, step.output);
+    return { ...common, command: [], agent: { profile: cli, model, prompt } };
+  }
+  const instruction = asArgument(promptFor(step.instruction, briefing));
+  return { ...common, command: [programPath(cli, run.state.file), instruction] };
+}
+
+/** Waits until the host is gone, and says whether it had to be stopped for being overdue. */
+async function watchHost(attempt: Attempt, dir: string): Promise<boolean> {
+  const { id, timeoutMs = Infinity } = attempt.state.step;
+  // Counted from now, because an adopted attempt may have been launched only just now.
+  const stuckAt = Date.now() + timeoutMs + STUCK_MS;
+  for (let told: string | undefined; isHostAlive(dir); await pause(POLL_MS, attempt.stop)) {
+    if (attempt.stop.aborted || Date.now() >= stuckAt) {
+      await stopSession(dir);
+      return !attempt.stop.aborted;
+    }
+    const reason = attentionNeeded(dir);
+    if (reason !== told) attempt.report({ type: "attention", step: id, reason });
+    told = reason;
+  }
+  return false;
+}
+
+function failureOf(attempt: Attempt, step: AgentStep, outcome?: Outcome): Execution["failure"] {
+  if (!outcome) return cutShort("unknown", attempt);
+  if (outcome.reason === "timeout") return cutShort("timeout", attempt);
+  if (outcome.reason === "stopped") {
+    return cutShort(attempt.phase.interrupted ? "interrupted" : "stopped", attempt);
+  }
+  const failed = (detail: string) => ({ reason: "verification_failed", detail } as const);
+  const { turn, code, signal } = outcome;
+  if (turn?.result === "finished") return undefined;
+  if (turn) {
+    return failed(turn.error ? `the turn failed: ${turn.error}` : `the turn was ${turn.result}`);
+  }
+  const ending = signal ? `was killed by signal ${signal}` : `exited with ${code}`;
+  if (isProfile(cliOf(attempt.run.state.flow, step).cli)) {
+    return failed(`${ending} before its turn ended`);
+  }
+  return code === 0 && !signal ? undefined : failed(ending);
+}
+
+/** Writes the turn's reply, or else the recording's text, to `path`. Says if that is not whole. */
+async function writeText(
+  path: string,
+  outcome: Outcome | undefined,
+  recording: string,
+): Promise<Execution["failure"]> {
+  const file = openSync(path, "w", 0o600);
+  try {
+    if (outcome?.turn) return void writeFileSync(file, outcome.turn.reply);
+    const plain = new PlainText();
+    for await (const event of readCast(recording)) {
+      if (event.type === "output") writeFileSync(file, plain.push(event.text));
+    }
+    if (outcome?.recordingError) return { reason: "error", detail: outcome.recordingError };
+  } catch (error) {
+    return { reason: "error", detail: messageOf(error) };
+  } finally {
+    closeSync(file);
+  }
+}

@@ -1,0 +1,89 @@
+/** What an attempt is told: its inputs, and why the attempt before it failed. */
+import { join } from "node:path";
+import { Failure } from "../failure.ts";
+import type { Completion } from "./entries.ts";
+import { fieldName } from "./fault.ts";
+import type { Run } from "./run.ts";
+import { valueAt } from "./shape.ts";
+import { type Binding, fitsArgument, MAX_ARGUMENT_BYTES } from "./spec.ts";
+import { stepOf, type StepState } from "./state.ts";
+
+/** Enough for a compiler's last errors, and small beside the limit on an argument. */
+const MAX_FEEDBACK_CHARS = 8_000;
+
+/** What an attempt is told beyond its step's own text. */
+export interface Briefing {
+  /** The step's inputs as JSON, and a file that holds the same. */
+  input?: { json: string; file: string };
+  feedback?: string;
+}
+
+/** Gathers the briefing of the step's current attempt. Throws if an input does not exist. */
+export function brief(run: Run, state: StepState): Briefing {
+  const feedback = feedbackFrom(run.resultOf(state));
+  const bindings = Object.entries(state.step.input ?? {});
+  if (bindings.length === 0) return { feedback };
+  const values = bindings.map(([name, binding]) => [name, inputValue(run, name, binding)]);
+  const json = JSON.stringify(Object.fromEntries(values));
+  const file = join(run.attemptDir(state.step.id, state.attempt), "input.json");
+  Deno.writeTextFileSync(file, json, { mode: 0o600 });
+  return { input: { json, file }, feedback };
+}
+
+function inputValue(run: Run, name: string, { step, path = [] }: Binding): unknown {
+  const source = stepOf(run.state, step);
+  if (source.phase.is === "skipped") return null;
+  const value = valueAt(run.resultOf(source)?.output, path);
+  if (value !== undefined) return value;
+  const missing = path.length > 0 ? `no ${fieldName(path)} in its output` : "no output on disk";
+  throw new Failure(`input "${name}": step "${step}" has ${missing}`);
+}
+
+function feedbackFrom(previous: Completion | undefined): string | undefined {
+  if (!previous) return undefined;
+  const text = `${previous.detail ?? previous.completionReason}\n${previous.stderr_tail ?? ""}`;
+  return text.slice(0, MAX_FEEDBACK_CHARS).replaceAll("\0", "").trim().toWellFormed();
+}
+
+/** The variables that carry a briefing to a command. Those of an outer flow are removed. */
+export function commandVariables(
+  { input, feedback }: Briefing,
+): Record<string, string | undefined> {
+  return {
+    FLOWS_INPUT: input && fitsArgument(input.json) ? input.json : undefined,
+    FLOWS_INPUT_FILE: input?.file,
+    FLOWS_FEEDBACK: feedback,
+  };
+}
+
+/** Throws if `command` would look in `FLOWS_INPUT` for inputs that do not fit there. */
+export function checkInputReaches(command: string, { input }: Briefing): void {
+  if (!input || fitsArgument(input.json) || command.includes("FLOWS_INPUT_FILE")) return;
+  throw new Failure(
+    `the inputs are over ${MAX_ARGUMENT_BYTES} bytes, too large for FLOWS_INPUT; ` +
+      'have the command read "$FLOWS_INPUT_FILE"',
+  );
+}
+
+/** `text` with the briefing appended and, if there is one, the schema that the reply must match. */
+export function promptFor(text: string, { input, feedback }: Briefing, schema?: object): string {
+  const compose = (inputs: string | undefined): string =>
+    [
+      text,
+      inputs,
+      schema && `Reply with only JSON that matches this JSON Schema:\n${JSON.stringify(schema)}`,
+      feedback && `The previous attempt failed: ${feedback}`,
+    ].filter(Boolean).join("\n\n");
+  const whole = compose(input && `Inputs, as JSON:\n${input.json}`);
+  if (!input || fitsArgument(whole)) return whole;
+  return compose(`Inputs, as JSON, are in the file ${input.file}`);
+}
+
+/** `prompt` as an argument that no program takes for an option. Throws if it is too long. */
+export function asArgument(prompt: string): string {
+  if (fitsArgument(prompt)) return prompt.startsWith("-") ? ` ${prompt}` : prompt;
+  throw new Failure(
+    `the instruction is over ${MAX_ARGUMENT_BYTES} bytes, too long for an argument; ` +
+      "put the text in a file and name that",
+  );
+}

@@ -1,0 +1,142 @@
+/** Turns the text of a flow file into a value, and remembers where each field stood. */
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type YAMLError,
+} from "yaml";
+import { messageOf } from "../failure.ts";
+import { type Fault, fieldName, type FieldPath, type Problem } from "./fault.ts";
+
+const MAX_DEPTH = 64;
+/** Aliases let a small file stand for a huge value, so the value is measured too. */
+const MAX_EXPANDED_SIZE = 16 * 1024 * 1024;
+/** Enough for each of the most steps that a flow may have to use an anchor. */
+const MAX_ALIASES = 10_000;
+
+/** A parsed flow file. */
+export interface FlowDocument {
+  /** Meaningless unless `faults` is empty. */
+  value: unknown;
+  /** Faults of syntax. */
+  faults: Fault[];
+  /** Places a problem at its field or, if that is missing, at the nearest one around it. */
+  locate(problem: Problem): Fault;
+}
+
+/**
+ * Parses YAML or, for a `.json` or `.jsonc` file, JSON with comments and trailing commas.
+ * The YAML parser reads both, because it alone reports positions.
+ */
+export function parseFlowDocument(file: string, text: string): FlowDocument {
+  const json = /\.jsonc?$/i.test(file);
+  const lineCounter = new LineCounter();
+  const lines = text.replace(/\r\n?/g, "\n");
+  const document = parseDocument(json ? blankComments(lines) : lines, {
+    lineCounter,
+    schema: json ? "json" : "core",
+    merge: !json,
+    prettyErrors: false,
+    stringKeys: true,
+    uniqueKeys: false, // The parser's own check is quadratic.
+  });
+  const at = (offset: number, message: string, field = ""): Fault => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file, line: Math.max(line, 1), column: Math.max(col, 1), field, message };
+  };
+  const keys: KeyIndex = new Map();
+  const locate = ({ path, message }: Problem): Fault =>
+    at(offsetOf(document, keys, path), message, fieldName(path));
+
+  const faults = [...document.errors, ...document.warnings]
+    .map((error) => at(error.pos[0], describeSyntax(error)));
+  if (faults.length > 0) return { value: undefined, faults, locate };
+  try {
+    indexKeys(document, keys, (offset, message) => faults.push(at(offset, message)));
+    const value = document.toJS({ maxAliasCount: MAX_ALIASES });
+    measure(value, 0, { left: MAX_EXPANDED_SIZE });
+    return { value, faults, locate };
+  } catch (error) {
+    return { value: undefined, faults: [...faults, at(0, messageOf(error))], locate };
+  }
+}
+
+/** Replaces comments with spaces, so that everything else keeps its position. */
+function blankComments(json: string): string {
+  return json.replace(
+    /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\/.*|\/\*[^]*?(?:\*\/|$)/g,
+    (token) => token.startsWith('"') ? token : token.replace(/[^\n]/g, " "),
+  );
+}
+
+function describeSyntax(error: YAMLError): string {
+  switch (error.code) {
+    case "MULTIPLE_DOCS":
+      return "a second YAML document starts here; keep one flow in a file";
+    case "RESOURCE_EXHAUSTION":
+      return `the file nests more than ${MAX_DEPTH} levels deep`;
+    case "BLOCK_AS_IMPLICIT_KEY":
+      return `${error.message}; put quotes round a value that holds ": "`;
+    case "TAG_RESOLVE_FAILED":
+      return `${error.message}; put quotes round the value`;
+    default:
+      return error.message;
+  }
+}
+
+/** For each mapping in the file, its keys' offsets and values. */
+type KeyIndex = Map<unknown, Map<string, { offset: number; value: unknown }>>;
+
+function indexKeys(
+  document: Document,
+  index: KeyIndex,
+  report: (offset: number, message: string) => void,
+): void {
+  visit(document, {
+    Pair(_, { key, value }, ancestors): void {
+      const mapping = ancestors.at(-1);
+      if (!isMap(mapping) || !isScalar(key)) return;
+      const keys = index.get(mapping) ?? new Map();
+      index.set(mapping, keys);
+      const name = String(key.value);
+      const offset = key.range?.[0] ?? 0;
+      if (keys.has(name)) report(offset, `the key "${name}" is given twice; keep one`);
+      if (name === "__proto__") report(offset, 'the key "__proto__" is reserved; rename it');
+      keys.set(name, { offset, value });
+    },
+  });
+}
+
+function offsetOf(document: Document, index: KeyIndex, path: FieldPath): number {
+  let node: unknown = document.contents;
+  let offset = document.contents?.range?.[0] ?? 0;
+  for (const key of path) {
+    if (isAlias(node)) break;
+    if (isSeq(node)) {
+      node = node.items[Number(key)];
+      if (isNode(node)) offset = node.range?.[0] ?? offset;
+    } else {
+      const field = index.get(node)?.get(String(key));
+      if (!field) break;
+      ({ offset, value: node } = field);
+    }
+  }
+  return offset;
+}
+
+function measure(value: unknown, depth: number, budget: { left: number }): void {
+  if (depth > MAX_DEPTH) throw new Error(`the file nests more than ${MAX_DEPTH} levels deep`);
+  budget.left -= typeof value === "string" ? value.length + 1 : 4;
+  if (budget.left < 0) throw new Error("its aliases expand to more than 16 MiB");
+  if (typeof value !== "object" || value === null) return;
+  for (const [key, child] of Object.entries(value)) {
+    budget.left -= key.length;
+    measure(child, depth + 1, budget);
+  }
+}

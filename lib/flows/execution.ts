@@ -1,0 +1,61 @@
+/** What the two ways of carrying out a step, as a job or under a host, are given and give back. */
+import type { CompletionReason, Entry, Product } from "./entries.ts";
+import type { Run } from "./run.ts";
+import type { Phase, StepState } from "./state.ts";
+
+/** Something that whoever watches a run wants to know. */
+export type RunEvent =
+  | { type: "entry"; entry: Entry }
+  /** An agent step can be attached to. */
+  | { type: "pty"; step: string; socket: string }
+  /** An agent waits for a person or, with no `reason`, has stopped waiting. */
+  | { type: "attention"; step: string; reason?: string }
+  | { type: "warning"; step: string; message: string };
+
+/** One attempt at a step, whose start is in the journal. */
+export interface Attempt {
+  readonly run: Run;
+  readonly state: StepState;
+  readonly phase: Extract<Phase, { is: "running" }>;
+  /** Where it keeps its files. */
+  readonly dir: string;
+  /** Where its processes run. */
+  readonly cwd: string;
+  /** Whether an earlier runner started it. */
+  readonly adopted: boolean;
+  /** Aborts when the run is interrupted. */
+  readonly stop: AbortSignal;
+  report(event: RunEvent): void;
+}
+
+/** How an attempt's process ended, before its output is verified. */
+export interface Execution {
+  /** Absent if it ended well. */
+  failure?: { reason: Exclude<CompletionReason, "success">; detail: string };
+  product: Product;
+  /** The file that holds all its text. */
+  textFile: string;
+}
+
+/** The failure of a process that was cut short or lost. */
+export function cutShort(
+  reason: "timeout" | "stopped" | "interrupted" | "unknown",
+  { state }: Attempt,
+): NonNullable<Execution["failure"]> {
+  const details = {
+    timeout: `timed out after ${state.step.timeoutMs} ms`,
+    stopped: "stopped by 'relaykit stop'",
+    interrupted: "the run was interrupted",
+    unknown: "its process is gone and left no outcome",
+  };
+  return { reason, detail: details[reason] };
+}
+
+/** The variables that tell a step's processes where they are. */
+export function identityVariables({ run, state }: Attempt): Record<string, string> {
+  return {
+    FLOWS_RUN_ID: run.id,
+    FLOWS_STEP_ID: state.step.id,
+    FLOWS_ATTEMPT: String(state.attempt),
+  };
+}

@@ -1,0 +1,130 @@
+/** A run's append-only journal: one SQLite file. Only the holder of the run's lock writes it. */
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import { DatabaseSync, type StatementSync } from "node:sqlite";
+import { pathToFileURL } from "node:url";
+import { Failure, messageOf } from "../failure.ts";
+import { type Draft, Entry, type EntryOf } from "./entries.ts";
+import { Refusal } from "./fault.ts";
+
+const VERSION = 1;
+/** A reader can meet the writer's brief lock as it opens or closes the file. */
+const BUSY_TIMEOUT_MS = 5_000;
+
+const SCHEMA = `
+  CREATE TABLE entries (
+    seq INTEGER PRIMARY KEY,
+    entry_type TEXT NOT NULL,
+    step_id TEXT,
+    attempt INTEGER,
+    at_ms INTEGER NOT NULL,
+    payload TEXT NOT NULL
+  ) STRICT;
+  CREATE TRIGGER no_update BEFORE UPDATE ON entries
+    BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  CREATE TRIGGER no_delete BEFORE DELETE ON entries
+    BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;
+  PRAGMA user_version = ${VERSION};
+`;
+
+/** An open journal. */
+export class Journal implements Disposable {
+  readonly #path: string;
+  readonly #database: DatabaseSync;
+  #insert?: StatementSync;
+
+  private constructor(path: string, database: DatabaseSync) {
+    this.#path = path;
+    this.#database = database;
+  }
+
+  /** Makes a journal that appears at `path` with its first entry, or not at all. */
+  static create(path: string, first: Draft<EntryOf<"run.spawned">>): void {
+    const draft = `${path}.${crypto.randomUUID()}`;
+    Deno.writeFileSync(draft, new Uint8Array(), { mode: 0o600 });
+    {
+      using journal = new Journal(path, new DatabaseSync(draft));
+      journal.#database.exec(`BEGIN; ${SCHEMA}`);
+      journal.append(first);
+      journal.#database.exec("COMMIT; PRAGMA journal_mode = WAL");
+    }
+    Deno.renameSync(draft, path);
+    using directory = Deno.openSync(dirname(path));
+    directory.syncSync();
+  }
+
+  /** Opens a journal to append to it. */
+  static forWriting(path: string): Journal {
+    const journal = Journal.#open(path, () => new DatabaseSync(path));
+    journal.#database.exec("PRAGMA synchronous = FULL");
+    return journal;
+  }
+
+  /** Opens a journal, whether its writer is alive, gone or killed, and leaves no trace on disk. */
+  static forReading(path: string): Journal {
+    // Opened plainly, even to read, SQLite would create its side files or rewrite their index.
+    const logged = existsSync(`${path}-wal`);
+    const query = !logged ? "?immutable=1" : existsSync(`${path}-shm`) ? "?readonly_shm=1" : "";
+    const location = pathToFileURL(path).href + query;
+    return Journal.#open(path, () => new DatabaseSync(location, { readOnly: true }));
+  }
+
+  static #open(path: string, connect: () => DatabaseSync): Journal {
+    let database: DatabaseSync | undefined;
+    try {
+      database = connect();
+      database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+      const version = Number(database.prepare("PRAGMA user_version").get()?.user_version);
+      if (version > VERSION) throw new Error(`its format is ${version}; upgrade relaykit`);
+      if (version < VERSION) throw new Error("it is not a relaykit journal");
+      return new Journal(path, database);
+    } catch (error) {
+      database?.close();
+      throw unreadable(path, error);
+    }
+  }
+
+  /** Commits an entry to disk, and returns it as it will be read back. */
+  append(draft: Draft): Entry {
+    const { entry_type, step_id, attempt } = draft;
+    const at_ms = Date.now();
+    const payload = JSON.stringify(draft.payload);
+    try {
+      this.#insert ??= this.#database.prepare("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?)");
+      const { lastInsertRowid } = this.#insert.run(entry_type, step_id, attempt, at_ms, payload);
+      return parseRow({ ...draft, seq: Number(lastInsertRowid), at_ms, payload });
+    } catch (error) {
+      throw new Failure(`cannot write ${this.#path}: ${messageOf(error)}; fix that, then resume`);
+    }
+  }
+
+  /** Every entry in order, one in memory at a time. */
+  *entries(): Generator<Entry> {
+    try {
+      const rows = this.#database.prepare("SELECT * FROM entries ORDER BY seq").iterate();
+      for (const row of rows) yield parseRow(row);
+    } catch (error) {
+      throw unreadable(this.#path, error);
+    }
+  }
+
+  /** The entry numbered `seq`, which must exist. */
+  entry(seq: number): Entry {
+    return parseRow(this.#database.prepare("SELECT * FROM entries WHERE seq = ?").get(seq) ?? {});
+  }
+
+  /** Closes the file. */
+  [Symbol.dispose](): void {
+    this.#database.close();
+  }
+}
+
+function parseRow(row: Record<string, unknown>): Entry {
+  const parsed = Entry.safeParse({ ...row, payload: JSON.parse(String(row.payload)) });
+  if (!parsed.success) throw new Error(`entry ${row.seq} is damaged`);
+  return parsed.data;
+}
+
+function unreadable(path: string, cause: unknown): Refusal {
+  return new Refusal("unreadable_journal", `cannot read ${path}: ${messageOf(cause)}`);
+}

@@ -1,0 +1,170 @@
+/** A run on disk: its directory, its lock, its journal and the state folded from it. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Failure } from "../failure.ts";
+import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../session/layout.ts";
+import { isHostAlive, takeLock } from "../session/lock.ts";
+import { type Format, readStored, writeStored } from "../session/stored.ts";
+import {
+  type Completion,
+  type Draft,
+  type Entry,
+  type EntryOf,
+  Product,
+  WHOLE_RUN,
+} from "./entries.ts";
+import { Refusal } from "./fault.ts";
+import { Journal } from "./journal.ts";
+import { ID_RULE } from "./spec.ts";
+import { apply, fold, type RunState, type StepState } from "./state.ts";
+
+const WITHHELD: Format<Product> = { what: "withheld output", version: 1, schema: Product };
+
+function runDir(dataDir: string, id: string): string {
+  if (!isSafeName(id)) throw new Failure(`"${id}" is not a run id: ${ID_RULE}`, "usage");
+  return join(dataDir, "runs", id);
+}
+
+function journalPath(dataDir: string, id: string): string {
+  return join(runDir(dataDir, id), "journal.sqlite");
+}
+
+function existingJournal(dataDir: string, id: string): string {
+  const path = journalPath(dataDir, id);
+  if (existsSync(path)) return path;
+  const reason = `no run "${id}" in ${dataDir}; 'relaykit flows status' lists them`;
+  throw new Refusal("run_not_found", reason);
+}
+
+async function lockRun(dataDir: string, id: string): Promise<Disposable> {
+  const lock = await takeLock(runDir(dataDir, id));
+  if (lock) return lock;
+  const reason = `run "${id}" has a live runner; wait for it, or interrupt it first`;
+  throw new Refusal("run_in_progress", reason);
+}
+
+/** The ids of the runs in `dataDir`. */
+export function listRuns(dataDir: string): string[] {
+  return subdirectories(join(dataDir, "runs"))
+    .filter((id) => isSafeName(id) && existsSync(journalPath(dataDir, id)));
+}
+
+/** An id that sorts by the time of its making, in UTC. */
+export function newRunId(): string {
+  const time = new Date().toISOString().replace(/[-:]|\..*/g, "").replace("T", "-");
+  return `${time}-${crypto.randomUUID().slice(0, 4)}`;
+}
+
+/** An open run. */
+export class Run implements Disposable {
+  readonly dataDir: string;
+  readonly id: string;
+  readonly state: RunState;
+  readonly #journal: Journal;
+  readonly #held: DisposableStack;
+
+  private constructor(dataDir: string, id: string, open: () => Journal, lock?: Disposable) {
+    using held = new DisposableStack();
+    held.use(lock);
+    this.dataDir = dataDir;
+    this.id = id;
+    this.#journal = held.use(open());
+    this.state = fold(this.#journal.entries());
+    this.#held = held.move();
+  }
+
+  /** Makes a new run, as its only writer. */
+  static async create(
+    dataDir: string,
+    id: string,
+    payload: EntryOf<"run.spawned">["payload"],
+  ): Promise<Run> {
+    const path = journalPath(dataDir, id);
+    const refuseExisting = (): void => {
+      if (!existsSync(path)) return;
+      throw new Refusal("run_exists", `run "${id}" exists; resume it, or choose another id`);
+    };
+    refuseExisting();
+    makePrivateDir(runDir(dataDir, id));
+    return new Run(dataDir, id, () => {
+      refuseExisting(); // A rival may have come and gone while the lock was awaited.
+      Journal.create(path, { entry_type: "run.spawned", ...WHOLE_RUN, payload });
+      return Journal.forWriting(path);
+    }, await lockRun(dataDir, id));
+  }
+
+  /** Opens a run as its only writer. */
+  static async take(dataDir: string, id: string): Promise<Run> {
+    const path = existingJournal(dataDir, id);
+    return new Run(dataDir, id, () => Journal.forWriting(path), await lockRun(dataDir, id));
+  }
+
+  /** Opens a run to look at it. Nothing is written. */
+  static read(dataDir: string, id: string): Run {
+    return new Run(dataDir, id, () => Journal.forReading(existingJournal(dataDir, id)));
+  }
+
+  /** Whether a runner holds the run. */
+  get hasRunner(): boolean {
+    return isHostAlive(runDir(this.dataDir, this.id));
+  }
+
+  /** The journal, from its start. */
+  entries(): Generator<Entry> {
+    return this.#journal.entries();
+  }
+
+  /** Commits an entry, and advances the state by it. */
+  record(draft: Draft): Entry {
+    const entry = this.#journal.append(draft);
+    apply(this.state, entry);
+    return entry;
+  }
+
+  /** A step's name as a session, `RUN/STEP`. */
+  sessionName(step: string): string {
+    return `${this.id}/${step}`;
+  }
+
+  /** A step's session directory, which all its attempts share. */
+  stepDir(step: string): string {
+    return sessionDir(this.dataDir, this.sessionName(step));
+  }
+
+  /** Where one attempt keeps its files. */
+  attemptDir(step: string, attempt: number): string {
+    return join(this.stepDir(step), `attempt-${attempt}`);
+  }
+
+  /** The asciicast of one attempt of an agent step. */
+  recordingPath(step: string, attempt: number): string {
+    return join(this.attemptDir(step, attempt), "recording.cast");
+  }
+
+  /** Keeps an attempt's product beside the journal, not in it. */
+  withhold(step: string, attempt: number, product: Product): void {
+    makePrivateDir(this.attemptDir(step, attempt));
+    writeStored(this.#withheldPath(step, attempt), WITHHELD, product);
+  }
+
+  /** The payload of `entry` with what was withheld from it, unless that has been deleted. */
+  completion({ step_id, attempt, payload }: EntryOf<"step.completed">): Completion {
+    if (!payload.output_withheld) return payload;
+    return { ...payload, ...readStored(this.#withheldPath(step_id, attempt), WITHHELD) };
+  }
+
+  /** How the step's latest attempt ended, not counting interrupted ones. */
+  resultOf({ resultSeq }: StepState): Completion | undefined {
+    const entry = resultSeq === undefined ? undefined : this.#journal.entry(resultSeq);
+    return entry?.entry_type === "step.completed" ? this.completion(entry) : undefined;
+  }
+
+  /** Closes the journal and releases the lock. */
+  [Symbol.dispose](): void {
+    this.#held.dispose();
+  }
+
+  #withheldPath(step: string, attempt: number): string {
+    return join(this.attemptDir(step, attempt), "withheld.json");
+  }
+}
