@@ -15,6 +15,7 @@ export type SessionFile =
   | "connection.json"
   | "outcome.json"
   | "stop"
+  | "reaper"
   | "drive-mark.json"
   | "inbox.db"
   | "screen.json"

@@ -4,10 +4,11 @@ import { pollUntil } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
 import { isHostAlive, ringHost, signalHost, takeLock } from "./lock.ts";
 import { type Outcome, readOutcome, writeOutcome } from "./outcome.ts";
+import { awaitReaper } from "./reaper.ts";
 import { readRecord } from "./record.ts";
 import { discard } from "./stored.ts";
 
-/** A host gives its child 2 s to leave and its clients 2 s to read; past this it is stuck. */
+/** A host gives its child 2 s to leave before it kills it; past this the host is stuck. */
 const GRACE_MS = 10_000;
 
 /** Asks whichever host has `dir` to stop. An empty file, so that it works on a full disk. */
@@ -43,6 +44,7 @@ export async function stopSession(dir: string): Promise<Outcome | undefined> {
     }
     takeStopRequest(dir);
   }
+  await awaitReaper(dir);
   const record = readRecord(dir);
   if (!record) return undefined;
   return readOutcome(dir, record.id) ?? await endInterrupted(dir, record.id);

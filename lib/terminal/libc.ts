@@ -1,4 +1,4 @@
-/** The few libc calls that Deno has no API for. Only the PTY adapter and its helpers use them. */
+/** The few libc calls that Deno has no API for. */
 
 const DARWIN = Deno.build.os === "darwin";
 
@@ -13,6 +13,8 @@ const SYMBOLS = {
   close: { parameters: ["i32"], result: "i32" },
   pipe: { parameters: ["buffer"], result: "i32" },
   ioctl: { parameters: ["i32", "u64"], result: "i32" },
+  flock: { parameters: ["i32", "i32"], result: "i32" },
+  tcgetattr: { parameters: ["i32", "buffer"], result: "i32" },
   getsid: { parameters: ["i32"], result: "i32" },
   poll: { parameters: ["buffer", "u32", "i32"], result: "i32" },
   pollInThread: {
@@ -34,4 +36,11 @@ export function pollSet(...entries: [fd: number, events: number][]): Int32Array<
 /** The events that `poll` reported for the first entry of `set`. */
 export function polledEvents(set: Int32Array): number {
   return set[1] >>> 16;
+}
+
+/** The longest line that the terminal `fd` keeps whole, if it is gathering input by lines. */
+export function lineLimit(fd: number): number | undefined {
+  const [localFlags, canonical, limit] = DARWIN ? [6, 0x100, 1023] : [3, 0x2, 4095];
+  const termios = new Uint32Array(32);
+  return libc.tcgetattr(fd, termios) === 0 && termios[localFlags] & canonical ? limit : undefined;
 }

@@ -7,7 +7,7 @@
 import { fileURLToPath } from "node:url";
 import { pause } from "../wait.ts";
 import { checkLaunchable } from "./executable.ts";
-import { FIOCLEX, libc, polledEvents, POLLIN, POLLOUT, pollSet } from "./libc.ts";
+import { FIOCLEX, libc, lineLimit, polledEvents, POLLIN, POLLOUT, pollSet } from "./libc.ts";
 import { endProcessTree } from "./process_tree.ts";
 import type { Size } from "./size.ts";
 
@@ -109,6 +109,11 @@ export class Pty {
   /** How many bytes of input wait for the child to read. */
   get unwritten(): number {
     return this.#unwritten;
+  }
+
+  /** While the kernel edits the child's input by lines: the length past which it drops bytes. */
+  get lineLimit(): number | undefined {
+    return this.#closing.signal.aborted ? undefined : lineLimit(this.#fd);
   }
 
   /** Types `bytes`, after all earlier ones. Resolves to whether the terminal took them all. */

@@ -92,14 +92,24 @@ const Status = z.object({
 });
 export type Status = z.infer<typeof Status>;
 
+/** Ends a run of paint frames, which show the screen as it is at `offset`. */
+const Painted = z.object({
+  type: z.literal("painted"),
+  offset: z.int(),
+  /** How many of the client's rows the child has from here on. */
+  rows: z.int(),
+  /** Whether the child's own bytes follow. A window that they do not fit gets more paints. */
+  live: z.boolean(),
+});
+export type Painted = z.infer<typeof Painted>;
+
 export const HostMessage = z.discriminatedUnion("type", [
   Welcome,
   Refusal,
   Status,
   /** Without an id, it says only that the host is alive while it waits for the child to read. */
   z.object({ type: z.literal("pong"), id: z.optional(z.number()) }),
-  /** Ends a run of paint frames, which show the screen as it is at `offset`. */
-  z.object({ type: z.literal("painted"), offset: z.int() }),
+  Painted,
   z.object({ type: z.literal("cursor"), restore: z.string() }),
   /** The answer to `read` comes in parts, each but the last with `more`. */
   z.object({ type: z.literal("screen"), text: z.string(), more: z.boolean() }),

@@ -1,0 +1,66 @@
+/** `inbox.db`: its schema, and opening it so that damage is never taken for an empty queue. */
+import { DatabaseSync } from "node:sqlite";
+import { discard, refuseNewer } from "./stored.ts";
+
+const VERSION = 1;
+
+const SCHEMA = `
+  CREATE TABLE messages (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT NOT NULL UNIQUE,
+    state TEXT NOT NULL,
+    -- UTF-8, emptied once the message is delivered or dropped; the digest still knows a retry.
+    body BLOB NOT NULL,
+    digest TEXT NOT NULL,
+    queued_at INTEGER NOT NULL
+  );
+  CREATE INDEX messages_by_state ON messages (state, seq);
+  CREATE TABLE delivery (hold INTEGER NOT NULL, revision INTEGER NOT NULL, flushed INTEGER NOT NULL);
+  INSERT INTO delivery VALUES (0, 0, 0);
+  -- For each driver, the mode that it found and the revision that it wrote.
+  CREATE TABLE leases (client TEXT PRIMARY KEY, held INTEGER NOT NULL, revision INTEGER NOT NULL);
+  PRAGMA user_version = ${VERSION};
+`;
+
+/** Whether there is an inbox at `path`. */
+export function inboxExists(path: string): boolean {
+  try {
+    return Boolean(Deno.lstatSync(path));
+  } catch (error) {
+    if (error instanceof Deno.errors.NotFound) return false;
+    throw error;
+  }
+}
+
+/** Builds the database aside and links it into place, so `path` is never there but empty. */
+function create(path: string): void {
+  const draft = `${path}.${Deno.pid}.tmp`;
+  try {
+    Deno.writeFileSync(draft, new Uint8Array(), { mode: 0o600 });
+    using database = new DatabaseSync(draft);
+    database.exec(`BEGIN; ${SCHEMA} COMMIT;`);
+    Deno.linkSync(draft, path);
+  } catch (error) {
+    if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+  } finally {
+    discard(draft);
+  }
+}
+
+/** Opens the inbox at `path`, creating it if need be. A busy one is waited for up to `waitMs`. */
+export function openInboxDatabase(path: string, waitMs: number): DatabaseSync {
+  if (!inboxExists(path)) create(path);
+  const database = new DatabaseSync(path);
+  try {
+    database.exec(`PRAGMA busy_timeout = ${waitMs}; PRAGMA synchronous = FULL;`);
+    const version = Number(database.prepare("PRAGMA user_version").get()!.user_version);
+    refuseNewer(`inbox ${path}`, version, VERSION);
+    // SQLite reads a missing part of its last page as zeros.
+    const pageSize = Number(database.prepare("PRAGMA page_size").get()!.page_size);
+    if (version === 0 || Deno.statSync(path).size % pageSize) throw new Error("it is malformed");
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
+  }
+}

@@ -1,0 +1,150 @@
+/**
+ * Feeds the emulator late, and leaves out what nobody could ever see.
+ *
+ * Parsing costs ten times more than passing bytes on, so output waits in the ring until the child
+ * pauses or someone needs the screen. If what waits is plain and has more lines than the history
+ * holds, its start would only scroll away again: it is skipped, but for its colours.
+ */
+import type { Emulator } from "./emulator.ts";
+import type { EscapeScanner } from "./escape_scanner.ts";
+import type { OutputRing } from "./output_ring.ts";
+
+const ESC = 0x1b, CR = 0x0d, ZERO = 0x30, SEMICOLON = 0x3b, SGR_FINAL = 0x6d;
+
+/** How much may wait. Tests shrink these to reach every path with short streams. */
+export interface Patience {
+  /** Output that cannot be skipped. It is parsed in one go, so this bounds that pause. */
+  readonly unskippableBytes: number;
+  /** Plain output. Less than the ring holds. */
+  readonly plainBytes: number;
+  readonly chunks: number;
+}
+
+/** The end of a chunk of output. */
+interface Mark {
+  readonly end: number;
+  readonly boundary: number;
+  readonly lineFeeds: number;
+  /** The emulator's count of history lines here, once it has come this far. */
+  scrolled: number;
+}
+
+export class LazyParser {
+  #parsed = 0;
+  /** Those before `#next` are parsed, and kept for {@linkcode scrolledAt}. */
+  #marks: Mark[] = [{ end: 0, boundary: 0, lineFeeds: 0, scrolled: 0 }];
+  #next = 1;
+
+  constructor(
+    private readonly emulator: Emulator,
+    private readonly ring: OutputRing,
+    private readonly scanner: EscapeScanner,
+    private readonly history: number,
+    private readonly patience: Patience,
+  ) {}
+
+  /** How many whole bytes wait. */
+  get waiting(): number {
+    return this.scanner.boundary - this.#parsed;
+  }
+
+  /** Notes the chunk that was just scanned, and parses what can wait no longer. */
+  chunkScanned(): void {
+    const { boundary, lineFeeds, plainSince } = this.scanner;
+    const { unskippableBytes, plainBytes, chunks } = this.patience;
+    this.#marks.push({ end: this.ring.end, boundary, lineFeeds, scrolled: 0 });
+    if (this.waiting > unskippableBytes) this.#parseChunksPast(plainSince);
+    if (this.waiting > plainBytes || this.#marks.length - this.#next > chunks) this.#skipAhead();
+    this.#parseChunksPast(boundary - plainBytes);
+    while (this.#marks.length - this.#next > chunks) this.#parseChunk();
+    if (this.#next > 2 * chunks) {
+      this.#marks = this.#marks.slice(this.#next - chunks);
+      this.#next = chunks;
+    }
+  }
+
+  /** Parses about `bytes` more, or everything. */
+  parseSome(bytes = Infinity): void {
+    this.#parseChunksPast(Math.min(this.scanner.plainSince, this.#parsed + bytes));
+    this.#skipAhead();
+    const goal = this.#parsed + bytes;
+    while (this.#next < this.#marks.length && this.#parsed <= goal) this.#parseChunk();
+  }
+
+  /** Parses up to `offset`, the end of a sequence in the chunk that is being scanned. */
+  parseTo(offset: number): void {
+    while (this.#next < this.#marks.length) this.#parseChunk();
+    this.#feed(offset);
+  }
+
+  /** How many lines had scrolled into the history by `offset`; if unsure, more. */
+  scrolledAt(offset: number): number {
+    this.parseSome();
+    return this.#marks.find(({ end }) => end >= offset)?.scrolled ?? this.emulator.scrolled;
+  }
+
+  #parseChunksPast(offset: number): void {
+    while (this.#next < this.#marks.length && this.#parsed < offset) this.#parseChunk();
+  }
+
+  #parseChunk(): void {
+    const mark = this.#marks[this.#next++];
+    this.#feed(mark.boundary);
+    mark.scrolled = this.emulator.scrolled;
+  }
+
+  #feed(offset: number): void {
+    if (offset <= this.#parsed) return;
+    this.emulator.parse(this.ring.view(this.#parsed, offset));
+    this.#parsed = offset;
+  }
+
+  #skipAhead(): void {
+    if (this.#parsed < this.scanner.plainSince || !this.emulator.scrollsWhole) return;
+    // One screen of line feeds reaches the bottom row; the rest replace every line that is kept.
+    const needed = this.history + 2 * this.emulator.terminal.rows;
+    let last = this.#next - 1;
+    while (this.scanner.lineFeeds - this.#marks[last + 2]?.lineFeeds >= needed) last++;
+    if (last < this.#next) return;
+
+    // Parsing resumes at a carriage return, where the column is known.
+    const [from, to] = [this.#marks[last].boundary, this.#marks[last + 1].boundary];
+    const carriageReturn = this.ring.view(from, to).indexOf(CR);
+    if (carriageReturn < 0) return;
+    this.#carryPen(from + carriageReturn, last);
+    this.emulator.countSkipped(this.#marks[last].lineFeeds - this.#marks[this.#next - 1].lineFeeds);
+    while (this.#next <= last) this.#marks[this.#next++].scrolled = this.emulator.scrolled;
+    this.#parsed = from + carriageReturn;
+  }
+
+  /** Parses the colours up to `cut`, from the last reset on. `last` is the last mark before it. */
+  #carryPen(cut: number, last: number): void {
+    const chunk = (i: number): Uint8Array =>
+      this.ring.view(
+        Math.max(this.#marks[i].boundary, this.#parsed),
+        i === last ? cut : Math.max(this.#marks[i + 1].boundary, this.#parsed),
+      );
+    let first = last;
+    while (first >= this.#next && !hasReset(chunk(first))) first--;
+    for (let i = first; i <= last; i++) this.emulator.parse(coloursOf(chunk(i)));
+  }
+}
+
+/** Whether plain output holds an SGR that starts by resetting the pen. */
+function hasReset(plain: Uint8Array): boolean {
+  for (let at = plain.indexOf(ESC); at >= 0; at = plain.indexOf(ESC, at + 1)) {
+    const next = plain[at + 2] === ZERO ? plain[at + 3] : plain[at + 2];
+    if (next === SGR_FINAL || next === SEMICOLON) return true;
+  }
+  return false;
+}
+
+/** The SGR sequences of plain output, without the text between them. */
+function coloursOf(plain: Uint8Array): Uint8Array {
+  const colours = new Uint8Array(plain.length);
+  let length = 0;
+  for (let at = plain.indexOf(ESC); at >= 0; at = plain.indexOf(ESC, at)) {
+    do colours[length++] = plain[at]; while (plain[at++] !== SGR_FINAL && at < plain.length);
+  }
+  return colours.subarray(0, length);
+}

@@ -1,0 +1,131 @@
+import { decode } from "../bytes.ts";
+import { Emulator, type Terminal } from "./emulator.ts";
+import { EscapeScanner } from "./escape_scanner.ts";
+import { LazyParser, type Patience } from "./lazy_parser.ts";
+import { MODE_FINALS, Modes } from "./modes.ts";
+import { OutputRing } from "./output_ring.ts";
+import { answerQuery, isQuery, QUERY_FINALS } from "./queries.ts";
+import type { Size } from "./size.ts";
+
+/** Lines kept above the screen. */
+export const HISTORY_LINES = 10_000;
+/** Output kept for clients that are behind or coming back, and for the parser. */
+const RING_BYTES = 8 << 20;
+/** With a held-back sequence and one more piece, what waits still fits the ring. */
+const PATIENCE: Patience = { unskippableBytes: 128 << 10, plainBytes: 6 << 20, chunks: 4096 };
+const PIECE_BYTES = 64 << 10;
+/** After this long without output the parser catches up, a piece at a time. */
+const QUIET_MS = 50;
+/** No setting or query is longer; an image or a clipboard is not worth decoding. */
+const MAX_INSPECTED_BYTES = 8 << 10;
+
+export interface ScreenOptions {
+  /** Gets the one answer to each of the child's queries. */
+  readonly onReply?: (text: string) => void;
+  /** Report a light theme to the child. */
+  readonly light?: boolean;
+  readonly history?: number;
+  readonly patience?: Patience;
+}
+
+/** The model of a child's terminal: its recent output, and the screen that all of it has made. */
+export class Screen implements Disposable {
+  readonly output: OutputRing = new OutputRing(RING_BYTES);
+  readonly modes: Modes = new Modes();
+  /** When the child last asked its terminal something, by `performance.now()`. */
+  lastQueryAt = -Infinity;
+  /** When the child last printed. */
+  lastOutputAt = -Infinity;
+
+  readonly #emulator: Emulator;
+  readonly #scanner: EscapeScanner;
+  readonly #parser: LazyParser;
+  readonly #options: ScreenOptions;
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(size: Size, options: ScreenOptions = {}) {
+    const { history = HISTORY_LINES, patience = PATIENCE } = options;
+    this.#options = options;
+    this.#emulator = new Emulator(size, history);
+    this.#emulator.terminal.onData((reply) => options.onReply?.(reply));
+    this.#scanner = new EscapeScanner(
+      MODE_FINALS + QUERY_FINALS,
+      (start, end) => this.#inspect(start, end),
+    );
+    this.#parser = new LazyParser(this.#emulator, this.output, this.#scanner, history, patience);
+  }
+
+  get size(): Size {
+    const { cols, rows } = this.#emulator.terminal;
+    return { cols, rows };
+  }
+
+  /** The emulator, having parsed all output so far. Get it anew after each `await`. */
+  get emulator(): Emulator {
+    this.#parser.parseSome();
+    return this.#emulator;
+  }
+
+  /** xterm's public view of {@linkcode emulator}, for reading only. */
+  get terminal(): Terminal {
+    return this.emulator.terminal;
+  }
+
+  /** The start of a character or sequence that the child has not finished printing. */
+  get unfinished(): Uint8Array {
+    // The start of an overlong sequence is gone, so a string that means nothing takes its rest.
+    if (this.#scanner.overlong) return new TextEncoder().encode("\x1b]9999;");
+    return this.output.view(this.#scanner.boundary, this.output.end).slice();
+  }
+
+  write(bytes: Uint8Array): void {
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+      const piece = bytes.subarray(at, at + PIECE_BYTES);
+      this.output.append(piece);
+      this.#scanner.scan(piece);
+      this.#parser.chunkScanned();
+    }
+    this.lastOutputAt = performance.now();
+    this.#timer ??= setTimeout(() => this.#parseWhenQuiet(), QUIET_MS);
+  }
+
+  resize(size: Size): void {
+    this.emulator.resize(size);
+  }
+
+  /** How many lines had scrolled into the history by `offset` in the output; if unsure, more. */
+  scrolledAt(offset: number): number {
+    return this.#parser.scrolledAt(offset);
+  }
+
+  /** The rows as text, without trailing spaces; with `scrollback`, the history before them. */
+  lines({ scrollback = false } = {}): string[] {
+    const { buffer: { normal, active }, rows } = this.terminal;
+    const read = (grid: typeof active, from: number, length: number): string[] =>
+      Array.from({ length }, (_, i) => grid.getLine(from + i)!.translateToString(true).trimEnd());
+    return [...read(normal, 0, scrollback ? normal.baseY : 0), ...read(active, active.baseY, rows)];
+  }
+
+  [Symbol.dispose](): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  #inspect(start: number, end: number): void {
+    const sequence = decode(this.output.view(start, Math.min(end, start + MAX_INSPECTED_BYTES)));
+    if (!isQuery(sequence)) return this.modes.observe(sequence);
+    this.lastQueryAt = performance.now();
+    this.#parser.parseTo(end);
+    const { light = false, onReply } = this.#options;
+    const answer = answerQuery(sequence, { size: this.size, modes: this.modes, light });
+    if (answer) onReply?.(answer);
+  }
+
+  #parseWhenQuiet(): void {
+    const wait = this.lastOutputAt + QUIET_MS - performance.now();
+    if (wait <= 0) this.#parser.parseSome(PIECE_BYTES);
+    this.#timer = this.#parser.waiting > 0
+      ? setTimeout(() => this.#parseWhenQuiet(), Math.max(wait, 0))
+      : undefined;
+  }
+}

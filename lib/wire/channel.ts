@@ -1,0 +1,147 @@
+import { concat, decode } from "../bytes.ts";
+import { decodeFrame, encodeFrame, type Frame, frameLength, ProtocolError } from "./frames.ts";
+import type { ClientMessage, HostMessage } from "./messages.ts";
+
+/** The read buffer grows to this while reads keep filling it, and further only for one frame. */
+const BUSY_BUFFER_BYTES = 256 << 10;
+const IDLE_BUFFER_BYTES = 4 << 10;
+
+/** A stream of bytes each way: a socket, or the stdio of `ssh`. */
+export interface Link {
+  read(buffer: Uint8Array): Promise<number | null>;
+  /** May take only the start of `bytes`. */
+  write(bytes: Uint8Array): Promise<number>;
+  close(): void;
+}
+
+/**
+ * One connection, in either dialect. A broken link is not an error here: reads give `undefined`
+ * and writes are dropped. Only one read may be pending, and what it gives holds until the next.
+ */
+export class Channel implements Disposable {
+  /** When the peer last took some bytes, by `performance.now()`. */
+  lastWriteAt = 0;
+  readonly #link: Link;
+  readonly #closed = new AbortController();
+  #buffer = new Uint8Array(IDLE_BUFFER_BYTES);
+  #unread = this.#buffer.subarray(0, 0);
+  #filledBuffer = false;
+  #queue: Uint8Array[] = [];
+  #unsent = 0;
+  #sending: Promise<void> | undefined;
+
+  constructor(link: Link) {
+    this.#link = link;
+  }
+
+  /** Aborts when this end closes, or a write fails. */
+  get signal(): AbortSignal {
+    return this.#closed.signal;
+  }
+
+  /** How many bytes wait for the peer to read. */
+  get unsent(): number {
+    return this.#unsent;
+  }
+
+  /** Reads a line of at most `limit` bytes, without its line feed. */
+  async readLine(limit: number): Promise<string | undefined> {
+    for (;;) {
+      const end = this.#unread.subarray(0, limit + 1).indexOf(0x0a);
+      if (end >= 0) return decode(this.#take(end + 1).subarray(0, end));
+      if (this.#unread.length > limit) throw new ProtocolError("the greeting is too long");
+      if (!await this.#fill(limit + 1)) return undefined;
+    }
+  }
+
+  /** Reads whatever bytes come next. */
+  async readBytes(): Promise<Uint8Array | undefined> {
+    if (this.#unread.length === 0 && !await this.#fill(1)) return undefined;
+    return this.#take(this.#unread.length);
+  }
+
+  async readFrame(): Promise<Frame | undefined> {
+    for (;;) {
+      const length = frameLength(this.#unread);
+      if (length && length <= this.#unread.length) return decodeFrame(this.#take(length));
+      if (!await this.#fill(length ?? 0)) return undefined;
+    }
+  }
+
+  /** Sends `bytes` after all earlier ones. They must stay unchanged until it resolves. */
+  write(bytes: Uint8Array): Promise<void> {
+    if (!this.signal.aborted && bytes.length > 0) {
+      this.#queue.push(bytes);
+      this.#unsent += bytes.length;
+      this.#sending ??= this.#sendQueue();
+    }
+    return this.drained();
+  }
+
+  send(json: ClientMessage | HostMessage): Promise<void> {
+    return this.write(encodeFrame({ type: "message", json }));
+  }
+
+  /** Resolves once nothing waits to be sent. */
+  drained(): Promise<void> {
+    return this.#sending ?? Promise.resolve();
+  }
+
+  /** Closes the channel if the peer is gone altogether, and has not only stopped sending. */
+  async probe(): Promise<void> {
+    await this.#link.write(new Uint8Array()).catch(() => this.close());
+  }
+
+  close(): void {
+    if (this.signal.aborted) return;
+    this.#closed.abort();
+    this.#link.close();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  #take(count: number): Uint8Array {
+    const taken = this.#unread.subarray(0, count);
+    this.#unread = this.#unread.subarray(count);
+    return taken;
+  }
+
+  /** Reads once more, into a buffer with room for `needed` bytes. Says whether any came. */
+  async #fill(needed: number): Promise<boolean> {
+    const kept = this.#unread.length;
+    const size = Math.max(needed, this.#filledBuffer ? BUSY_BUFFER_BYTES : 0);
+    if (size > this.#buffer.length) this.#buffer = new Uint8Array(size);
+    if (kept > 0 && this.#unread.byteOffset + +(this.#unread.buffer !== this.#buffer.buffer) > 0) {
+      this.#buffer.set(this.#unread);
+    }
+    let count: number | null = null;
+    try {
+      if (!this.signal.aborted) count = await this.#link.read(this.#buffer.subarray(kept));
+    } catch {
+      // A reset, or our own close, ends the stream like any other end.
+    }
+    this.#unread = this.#buffer.subarray(0, kept + (count ?? 0));
+    this.#filledBuffer = this.#unread.length === this.#buffer.length;
+    return count !== null;
+  }
+
+  async #sendQueue(): Promise<void> {
+    try {
+      while (this.#queue.length > 0) {
+        let bytes = this.#queue.length === 1 ? this.#queue[0] : concat(this.#queue);
+        this.#queue = [];
+        while (bytes.length > 0) {
+          const count = await this.#link.write(bytes);
+          bytes = bytes.subarray(count);
+          this.#unsent -= count;
+          this.lastWriteAt = performance.now();
+        }
+      }
+    } catch {
+      this.close();
+    }
+    this.#sending = undefined;
+  }
+}

@@ -1,0 +1,43 @@
+/** The client's end of the framed dialect. */
+import { concat, encode } from "../bytes.ts";
+import type { Channel } from "./channel.ts";
+import { encodeFrame, FRAMED_GREETING, ProtocolError } from "./frames.ts";
+import { type Hello, HostMessage, type Refusal, type Welcome } from "./messages.ts";
+
+/** Something that a host sent. Bytes hold only until the next read. */
+export type FromHost =
+  | HostMessage
+  | { readonly type: "output"; readonly offset: number; readonly bytes: Uint8Array }
+  | { readonly type: "paint"; readonly bytes: Uint8Array };
+
+/** Reads the next thing from a host, passing over messages that a later release may add. */
+export async function readFromHost(channel: Channel): Promise<FromHost | undefined> {
+  for (let frame; (frame = await channel.readFrame());) {
+    if (frame.type === "output") return frame;
+    if (frame.type === "paint") return { type: "paint", bytes: frame.bytes };
+    if (frame.type !== "message") throw new ProtocolError("a host sent an input frame");
+    const message = HostMessage.safeParse(frame.json).data;
+    if (message) return message;
+  }
+  return undefined;
+}
+
+/** Greets a host. Gives `undefined` if the peer hangs up, as one that is only plain does. */
+export async function greet(
+  channel: Channel,
+  hello: Omit<Hello, "type">,
+): Promise<Welcome | Refusal | undefined> {
+  const frame = encodeFrame({ type: "message", json: { type: "hello", ...hello } });
+  channel.write(concat([encode(FRAMED_GREETING), frame]));
+  const answer = await readFromHost(channel);
+  if (!answer || answer.type === "welcome" || answer.type === "refused") return answer;
+  throw new ProtocolError(`a host answered the greeting with "${answer.type}"`);
+}
+
+/** Sends keys for the child, in frames of a modest size. */
+export function sendInput(channel: Channel, bytes: Uint8Array): void {
+  const FRAME_BYTES = 64 << 10;
+  for (let at = 0; at < bytes.length; at += FRAME_BYTES) {
+    channel.write(encodeFrame({ type: "input", bytes: bytes.subarray(at, at + FRAME_BYTES) }));
+  }
+}
