@@ -1,5 +1,14 @@
 import * as z from "zod/mini";
 
+/** A stdio MCP server for the agent to start. */
+export const McpServer = z.object({
+  name: z.string(),
+  command: z.string(),
+  args: z.array(z.string()),
+  env: z.record(z.string(), z.string()),
+});
+export type McpServer = z.infer<typeof McpServer>;
+
 /** Which agent a host runs. Plain data: it crosses from the launcher to the host as JSON. */
 export const AgentSpec = z.object({
   /** A profile's name. With one, the host's command is extra arguments for the profile's. */
@@ -9,5 +18,14 @@ export const AgentSpec = z.object({
   model: z.optional(z.string()),
   /** Run this one turn, then end the session with its reply in the outcome. */
   prompt: z.optional(z.string()),
+  /** Refused unless the profile has `mcp`. */
+  mcpServers: z.optional(z.array(McpServer)),
+  /**
+   * Carry on the conversation and the turn log of the session that last ran in this directory.
+   * Refused if that had turns and the profile cannot bring them back.
+   */
+  resume: z.optional(z.boolean()),
+  /** Send a screen-read reply line by line as well as at its end. */
+  streamScreen: z.optional(z.boolean()),
 });
 export type AgentSpec = z.infer<typeof AgentSpec>;

@@ -1,33 +1,116 @@
 /** What clients ask of a hosted agent, and what the agent reports, on the framed socket. */
 import * as z from "zod/mini";
 
+const Id = z.string().check(z.minLength(1), z.maxLength(256));
+
 /** A client's request to the turn driver. */
 export const AgentRequest = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("prompt"), turn: z.string(), text: z.string() }),
-  z.object({ type: z.literal("cancel"), turn: z.string() }),
-  z.object({ type: z.literal("answer"), request: z.string(), option: z.string() }),
+  /** Queues a turn under an id that the client makes up. It is typed when the agent is idle. */
+  z.object({ type: z.literal("prompt"), turn: Id, text: z.string() }),
+  /** Interrupts or unqueues a turn, which then ends. Does nothing to one that has ended. */
+  z.object({ type: z.literal("cancel"), turn: Id }),
+  z.object({ type: z.literal("answer"), request: Id, option: Id }),
   z.object({ type: z.literal("explain") }),
 ]);
 export type AgentRequest = z.infer<typeof AgentRequest>;
+
+/** Where text came from: the CLI's own record of the model's words, or the screen. */
+const Source = z.enum(["exact", "screen"]);
+export type Source = z.infer<typeof Source>;
 
 /** How a turn ended. */
 export const TurnEnd = z.object({
   type: z.literal("end"),
   turn: z.string(),
   result: z.enum(["finished", "cancelled", "failed"]),
+  /** Every message of the turn. When exact, it is the turn's `text` events joined. */
   reply: z.string(),
-  source: z.enum(["exact", "screen"]),
+  source: Source,
+  /** Where the last message starts in `reply`, if there were several. */
+  lastMessageAt: z.optional(z.int()),
+  /** Part of the reply is missing: it passed the limit, or left the screen unseen. */
+  truncated: z.optional(z.boolean()),
+  /** What cancelled it: a `cancel` request, a person at the terminal, or a refused approval. */
+  cancelledBy: z.optional(z.enum(["caller", "person", "denial"])),
+  /** The agent or its host went away in mid-turn. */
+  interrupted: z.optional(z.boolean()),
   error: z.optional(z.string()),
 });
 export type TurnEnd = z.infer<typeof TurnEnd>;
 
+/** What the agent is doing. `draft` is idle, but with someone's text in the input box. */
+export const AgentStatus = z.object({
+  type: z.literal("status"),
+  state: z.enum(["starting", "idle", "working", "attention"]),
+  /** With `attention`, what is needed. `approval` and `dialog` come with a `request` event. */
+  need: z.optional(z.enum(["approval", "dialog", "login", "unknown"])),
+  reason: z.optional(z.string()),
+  draft: z.optional(z.boolean()),
+  turn: z.optional(z.string()),
+});
+export type AgentStatus = z.infer<typeof AgentStatus>;
+
+/** A tool call or an update of one, from exact evidence only. Long values are cut. */
+export const ToolEvent = z.object({
+  type: z.literal("tool"),
+  turn: z.string(),
+  id: z.string(),
+  status: z.enum(["started", "completed", "failed"]),
+  name: z.string(),
+  input: z.optional(z.unknown()),
+  output: z.optional(z.string()),
+});
+export type ToolEvent = z.infer<typeof ToolEvent>;
+
+/** One choice of a dialog. `label` is the CLI's own; `kind` is judged from it. */
+const Option = z.object({
+  id: z.string(),
+  label: z.string(),
+  kind: z.enum(["allow_once", "allow_always", "reject_once", "reject_always", "other"]),
+});
+export type Option = z.infer<typeof Option>;
+
+/** A dialog on the screen: an approval in a turn, or any other, such as folder trust. */
+export const DialogRequest = z.object({
+  type: z.literal("request"),
+  request: z.string(),
+  kind: z.enum(["approval", "dialog"]),
+  turn: z.optional(z.string()),
+  /** The id of the tool call in question, if only one is open. */
+  tool: z.optional(z.string()),
+  /** The question, on one line, and all the dialog's text above its options. */
+  question: z.string(),
+  text: z.string(),
+  options: z.array(Option),
+});
+export type DialogRequest = z.infer<typeof DialogRequest>;
+
 /** Something that the turn driver observed. */
 export const AgentEvent = z.discriminatedUnion("type", [
+  AgentStatus,
+  /** A turn's first event. */
   z.object({
-    type: z.literal("status"),
-    state: z.enum(["starting", "idle", "working", "attention"]),
-    reason: z.optional(z.string()),
+    type: z.literal("prompt"),
+    turn: z.string(),
+    text: z.string(),
+    by: z.enum(["caller", "person"]),
   }),
+  z.object({
+    type: z.literal("turn"),
+    turn: z.string(),
+    state: z.enum(["queued", "submitted", "working", "waiting"]),
+  }),
+  /** More of the reply. Screen text comes only with `streamScreen`, and may differ from the end's. */
+  z.object({ type: z.literal("text"), turn: z.string(), text: z.string(), source: Source }),
+  ToolEvent,
+  DialogRequest,
+  /** The dialog is gone. With `option`, a caller answered; without, a person or the CLI closed it. */
+  z.object({ type: z.literal("resolved"), request: z.string(), option: z.optional(z.string()) }),
   TurnEnd,
+  /** The CLI's own id for the conversation, by which it can be resumed. */
+  z.object({ type: z.literal("conversation"), id: z.string() }),
+  /** To the one client: its `prompt` or `answer`, named by `id`, was not carried out. */
+  z.object({ type: z.literal("rejected"), id: z.string(), message: z.string() }),
+  z.object({ type: z.literal("explanation"), facts: z.record(z.string(), z.string()) }),
 ]);
 export type AgentEvent = z.infer<typeof AgentEvent>;

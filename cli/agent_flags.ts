@@ -1,0 +1,24 @@
+/** The flags that choose an agent. */
+import type { AgentSpec } from "../lib/agent/spec.ts";
+import { Failure } from "../lib/failure.ts";
+
+export const AGENT_FLAGS = {
+  agent: {
+    value: "PROFILE",
+    help: "Run this agent and follow its turns ('relaykit agents' lists them)",
+  },
+  "prompt-pattern": {
+    value: "REGEX",
+    help: "Follow the turns of any program, by its input prompt",
+  },
+  model: { value: "MODEL", help: "The model for the agent to use" },
+} as const;
+
+/** The agent that `flags` ask for, if any. */
+export function agentSpecFrom(
+  flags: { readonly [Name in keyof typeof AGENT_FLAGS]: string | undefined },
+): AgentSpec | undefined {
+  const { agent: profile, "prompt-pattern": promptPattern, model } = flags;
+  if (model !== undefined && !profile) throw new Failure("--model needs --agent", "usage");
+  return profile || promptPattern ? { profile, promptPattern, model } : undefined;
+}

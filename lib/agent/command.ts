@@ -1,0 +1,31 @@
+/** The command lines of a profile. */
+import { Failure } from "../failure.ts";
+import type { Profile } from "./profile.ts";
+
+/** What something adds to the start of an agent. */
+export interface LaunchExtras {
+  readonly args?: readonly string[];
+  readonly env?: Readonly<Record<string, string>>;
+}
+
+function fill(words: readonly string[], placeholder: string, value: string): string[] {
+  return words.map((word) => word.replaceAll(placeholder, () => value));
+}
+
+/** The arguments that choose `model`. */
+export function modelArgs(profile: Profile, model: string | undefined): string[] {
+  if (model === undefined) return [];
+  if (profile.model) return fill(profile.model, "{model}", model);
+  throw new Failure(`the profile ${profile.name} has no "model" arguments; add them`, "usage");
+}
+
+/** The arguments that bring back `conversation`. */
+export function resumeArgs(profile: Profile, conversation: string | undefined): string[] {
+  return conversation && profile.resume ? fill(profile.resume, "{conversation}", conversation) : [];
+}
+
+/** The command that reads a prompt on stdin and prints the reply. Run it with `profile.env`. */
+export function headlessCommand(profile: Profile, model?: string): string[] {
+  if (profile.headless) return [...profile.headless, ...modelArgs(profile, model)];
+  throw new Failure(`the profile ${profile.name} has no "headless" command; add one`, "usage");
+}

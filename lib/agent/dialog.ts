@@ -1,0 +1,119 @@
+/** Finds a menu in the rows of a screen. */
+import type { Option } from "../wire/agent_messages.ts";
+
+/** A question with choices. */
+export interface Dialog {
+  /** The rows above the options, without borders. */
+  readonly text: string;
+  readonly labels: readonly string[];
+  /** Which label is highlighted, if that shows. */
+  readonly selected?: number;
+  readonly layout: "numbered" | "column" | "row";
+}
+
+const NUMBERED = /^\s*(?<mark>[❯›>●▶→]\s*)?[[(]?(?<number>\d{1,2})[.)\]]\s+(?<label>\S.*)$/;
+const MARKED = /^\s*[❯›▶]\s+(?=\S)/;
+const RULE = /^[\s─━╌═╭╮╰╯┌┐└┘▀▄╹-]*$/;
+const TOP_EDGE = /^\s?[╭┌]?[─━═]{20,}[╮┐]?$/;
+/** Rows of hints that may follow a menu. Below more than these, it is old output. */
+const MAX_ROWS_BELOW = 5;
+const MAX_TEXT_ROWS = 20;
+
+function withoutSides(row: string): string {
+  return row.replace(/[│┃]/g, " ").trimEnd();
+}
+
+function indentOf(row: string): number {
+  return row.length - row.trimStart().length;
+}
+
+/** What a dialog says above row `end`: back to its top edge, or a gap of two rows. */
+export function textAbove(rows: readonly string[], end: number): string {
+  const said: string[] = [];
+  for (let at = end - 1; at >= 0 && said.length < MAX_TEXT_ROWS; at--) {
+    const gap = rows[at].trim() === "" && rows[at - 1]?.trim() === "";
+    if (TOP_EDGE.test(rows[at]) || (gap && said.length > 0)) break;
+    const row = withoutSides(rows[at]);
+    if (!RULE.test(row)) said.unshift(row.trim());
+  }
+  return said.join("\n");
+}
+
+function endsScreen(rows: readonly string[], last: number): boolean {
+  return rows.slice(last + 1).filter((row) => !RULE.test(row)).length <= MAX_ROWS_BELOW;
+}
+
+function numberedMenu(raw: readonly string[], rows: readonly string[]): Dialog | undefined {
+  const first = rows.findLastIndex((row) => NUMBERED.exec(row)?.groups!.number === "1");
+  if (first < 0) return undefined;
+  const labels: string[] = [];
+  let selected: number | undefined;
+  let last = first;
+  let labelColumn = 0;
+  for (let at = first; at < rows.length; at++) {
+    const option = NUMBERED.exec(rows[at])?.groups;
+    if (option && Number(option.number) === labels.length + 1) {
+      if (option.mark) selected = labels.length;
+      labels.push(option.label);
+      labelColumn = rows[at].length - option.label.length;
+      last = at;
+    } else if (at === last + 1 && rows[at] && indentOf(rows[at]) >= labelColumn) {
+      labels[labels.length - 1] += ` ${rows[at].trim()}`;
+      last = at;
+    }
+  }
+  if (labels.length < 2 || !endsScreen(rows, last)) return undefined;
+  return { text: textAbove(raw, first), labels, selected, layout: "numbered" };
+}
+
+function markedMenu(raw: readonly string[], rows: readonly string[]): Dialog | undefined {
+  const marked = rows.findLastIndex((row) => MARKED.test(row));
+  if (marked < 0) return undefined;
+  const column = MARKED.exec(rows[marked])![0].length;
+  const isOption = (at: number): boolean => !!rows[at] && indentOf(rows[at]) === column;
+  let [first, last] = [marked, marked];
+  while (isOption(first - 1)) first--;
+  while (isOption(last + 1)) last++;
+  if (first === last || !endsScreen(rows, last)) return undefined;
+  const labels = rows.slice(first, last + 1).map((row) => row.slice(column));
+  return { text: textAbove(raw, first), labels, selected: marked - first, layout: "column" };
+}
+
+/** The menu at the end of `rows`: numbered from 1, or a column with a pointer at one row. */
+export function findMenu(rows: readonly string[]): Dialog | undefined {
+  const bare = rows.map(withoutSides);
+  return numberedMenu(rows, bare) ?? markedMenu(rows, bare);
+}
+
+/** What choosing `label` means, as far as its words say. */
+export function kindOf(label: string): Option["kind"] {
+  const lasting = /\b(always|never|again|remember|session|all|switch)\b/i.test(label);
+  if (/^(no|n|deny|reject|cancel|don['’]t|do not|never|quit|exit)\b/i.test(label)) {
+    return lasting ? "reject_always" : "reject_once";
+  }
+  if (!/^(yes|y|allow|always|approve|accept|confirm|trust)\b/i.test(label)) return "other";
+  return lasting || /\btrust\b/i.test(label) ? "allow_always" : "allow_once";
+}
+
+/** The dialog's question on one line: its last row that asks one, else its first. */
+export function questionOf({ text }: Dialog): string {
+  const rows = text.split("\n");
+  return rows.findLast((row) => row.endsWith("?")) ??
+    rows.find((row) => row.includes("? "))?.replace(/\? .*/, "?") ?? rows[0];
+}
+
+/** Whether a program about which nothing is known seems to wait for a choice. */
+export function looksLikeDialog(lines: readonly string[]): boolean {
+  const rows = lines.map(withoutSides).filter((row) => !RULE.test(row));
+  if (/[[(]y(es)?\/no?(\/\S+)?[\])][?:]?$/i.test(rows.at(-1) ?? "")) return true;
+  const menu = findMenu(lines);
+  if (menu?.layout !== "numbered" && menu?.labels.every((label) => kindOf(label) === "other")) {
+    return false;
+  }
+  if (!menu) return false;
+  // A list that a shell's or a REPL's prompt follows is only output.
+  const below = rows.slice(rows.findLastIndex((row) => NUMBERED.test(row) || MARKED.test(row)) + 1);
+  if (/([$#%❯]|>>>)$/.test(below.at(-1) ?? "")) return false;
+  if (menu.selected !== undefined) return true;
+  return below.length <= 1 && menu.labels.some((label) => kindOf(label).startsWith("reject"));
+}

@@ -1,0 +1,92 @@
+/** What relaykit knows about one agent CLI. docs/agents.md describes each field. */
+import * as z from "zod/mini";
+import { Failure, messageOf } from "../failure.ts";
+
+/** The newest profile format that this release reads. */
+export const PROFILE_VERSION = 1;
+const MAX_PATTERN_LENGTH = 2000;
+
+function faultOfPattern(source: string): string | undefined {
+  if (source.length > MAX_PATTERN_LENGTH) return `is longer than ${MAX_PATTERN_LENGTH} characters`;
+  try {
+    return new RegExp(source).test("") ? "matches empty text, and so every screen" : undefined;
+  } catch (error) {
+    return `is not valid (${messageOf(error)})`;
+  }
+}
+
+const Pattern = z.pipe(
+  z.string().check((context) => {
+    const message = faultOfPattern(context.value);
+    if (message) context.issues.push({ code: "custom", message, input: context.value });
+  }),
+  z.transform((source) => new RegExp(source)),
+);
+const Words = z.array(z.string());
+const Count = z.int().check(z.gte(0), z.lte(10_000));
+
+function holding(placeholder: string): typeof Words {
+  return Words.check(z.refine(
+    (words) => words.some((word) => word.includes(placeholder)),
+    `must hold ${placeholder}`,
+  ));
+}
+
+const ScreenPatterns = z.strictObject({
+  prompt: z.optional(Pattern),
+  input: z.optional(Pattern.check(
+    z.refine(({ source }) => source.includes("(?<draft>"), "needs a group (?<draft>...)"),
+  )),
+  placeholder: z.optional(Pattern),
+  working: z.optional(Pattern),
+  workingTitle: z.optional(Pattern),
+  approval: z.optional(Pattern),
+  buttons: z.optional(Pattern),
+  login: z.optional(Pattern),
+  echo: z.optional(Pattern),
+  ignore: z.optional(Pattern),
+  margin: z.optional(Pattern),
+  error: z.optional(Pattern),
+  wrapMargin: z.optional(Count),
+}).check(z.refine(
+  ({ prompt, input }) => !prompt !== !input,
+  "needs either prompt or input, and not both",
+));
+export type ScreenPatterns = z.infer<typeof ScreenPatterns>;
+
+const Keys = z.prefault(
+  z.strictObject({
+    cancel: z._default(Words, ["\x03"]),
+    clear: z._default(Words, ["\x15"]),
+    commands: z.prefault(z.nullable(Pattern), "^\\s*[!/]"),
+    enterDelayMs: z._default(Count, 150),
+    pasteInPieces: z._default(z.boolean(), false),
+  }),
+  {},
+);
+
+export const Profile = z.strictObject({
+  version: z.optional(z.literal(PROFILE_VERSION)),
+  description: z._default(z.string(), ""),
+  command: Words.check(z.minLength(1, "must name a program")),
+  env: z._default(z.record(z.string(), z.string()), {}),
+  model: z.optional(holding("{model}")),
+  resume: z.optional(holding("{conversation}")),
+  headless: z.optional(Words.check(z.minLength(1, "must name a program"))),
+  mcp: z.optional(z.enum(["claude", "codex", "opencode", "copilot"])),
+  evidence: z.optional(z.enum(["claude", "codex", "gemini", "opencode", "copilot"])),
+  screen: ScreenPatterns,
+  keys: Keys,
+});
+export type Profile = z.infer<typeof Profile> & {
+  readonly name: string;
+  /** The user's file, if there is one. */
+  readonly file?: string;
+};
+
+/** Compiles the value of `--prompt-pattern`. */
+export function promptPattern(source: string): RegExp {
+  const fault = faultOfPattern(source);
+  if (fault) throw new Failure(`the prompt pattern ${fault}; try one like '>>> ?$'`, "usage");
+  return new RegExp(source);
+}

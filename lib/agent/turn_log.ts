@@ -1,0 +1,121 @@
+/** `turns.jsonl`: a header line, then each event of each turn with its time. */
+import { join } from "node:path";
+import * as z from "zod/mini";
+import { Failure, messageOf } from "../failure.ts";
+import { refuseNewer } from "../session/stored.ts";
+import { AgentEvent } from "../wire/agent_messages.ts";
+import { AgentSpec } from "./spec.ts";
+import { Tail } from "./tail.ts";
+
+const VERSION = 1;
+
+const Header = z.object({
+  version: z.int(),
+  session: z.string(),
+  /** What was launched, so that it can be launched again. */
+  agent: z.pick(AgentSpec, { profile: true, promptPattern: true, model: true }),
+  command: z.array(z.string()),
+  cwd: z.string(),
+});
+export type TurnLogHeader = z.infer<typeof Header>;
+
+/** An event, and when it was logged, in milliseconds since 1970. */
+export type LoggedEvent = AgentEvent & { at: number };
+
+/** A line that says that a later session carries the log on. */
+const Continued = z.object({ type: z.literal("session"), session: z.string() });
+const Timed = z.object({ at: z.number() });
+
+function logPath(dir: string): string {
+  return join(dir, "turns.jsonl");
+}
+
+/** Reads a session's turn log, also while it grows. */
+export class TurnLogReader {
+  /** Known once reading has begun. `session` is the latest that wrote. */
+  header: TurnLogHeader | undefined;
+  readonly #path: string;
+  readonly #tail: Tail;
+
+  constructor(dir: string) {
+    this.#path = logPath(dir);
+    this.#tail = new Tail(this.#path);
+  }
+
+  /** The events since the last call. A line that a crash tore is passed over. */
+  *read(): Generator<LoggedEvent> {
+    for (const record of this.#tail.read()) {
+      const version = z.pick(Header, { version: true }).safeParse(record).data?.version;
+      if (version !== undefined) {
+        refuseNewer(`turn log ${this.#path}`, version, VERSION);
+        this.header = Header.safeParse(record).data;
+      }
+      const session = Continued.safeParse(record).data?.session;
+      if (session && this.header) this.header.session = session;
+      const event = AgentEvent.safeParse(record).data;
+      if (event) yield { ...event, at: Timed.safeParse(record).data?.at ?? 0 };
+    }
+  }
+}
+
+/** What a log says about the turns so far. */
+export interface History {
+  readonly header?: TurnLogHeader;
+  /** The CLI's id for the conversation, once that has had a turn. */
+  readonly conversation?: string;
+  /** The first prompt, and the time of the last event. */
+  readonly firstPrompt?: string;
+  readonly updatedAt?: number;
+  /** Every turn's id, and how far those that never ended had come. */
+  readonly turns: ReadonlySet<string>;
+  readonly open: ReadonlyMap<string, { taken: boolean }>;
+}
+
+/** Sums up the turn log in `dir`, which may be absent. */
+export function readHistory(dir: string): History {
+  const reader = new TurnLogReader(dir);
+  const turns = new Set<string>();
+  const open = new Map<string, { taken: boolean }>();
+  let conversation, firstPrompt, updatedAt;
+  for (const event of reader.read()) {
+    updatedAt = event.at;
+    if (event.type === "conversation") conversation = event.id;
+    else if (event.type === "end") open.delete(event.turn);
+    else if (event.type === "turn") open.set(event.turn, { taken: event.state !== "queued" });
+    else if (event.type === "prompt") {
+      firstPrompt ??= event.text;
+      turns.add(event.turn);
+    }
+  }
+  return { header: reader.header, conversation, firstPrompt, updatedAt, turns, open };
+}
+
+/** The host's end of the log. */
+export class TurnLog {
+  /** Why the log stops short, if it does. A full disk does not stop the agent. */
+  fault: string | undefined;
+  readonly #path: string;
+
+  /** Starts a new log in `dir`, or carries on the one that is there. */
+  constructor(dir: string, header: Omit<TurnLogHeader, "version">, carryOn: boolean) {
+    this.#path = logPath(dir);
+    // The leading line break closes a line that a crash tore.
+    const first = carryOn
+      ? `\n${JSON.stringify({ type: "session", session: header.session })}`
+      : JSON.stringify({ version: VERSION, ...header });
+    try {
+      Deno.writeTextFileSync(this.#path, `${first}\n`, { append: carryOn, mode: 0o600 });
+    } catch (error) {
+      throw new Failure(`cannot write the turn log ${this.#path}: ${messageOf(error)}`);
+    }
+  }
+
+  append(event: AgentEvent): void {
+    const line = `${this.fault ? "\n" : ""}${JSON.stringify({ ...event, at: Date.now() })}\n`;
+    try {
+      Deno.writeTextFileSync(this.#path, line, { append: true, create: false });
+    } catch (error) {
+      this.fault = messageOf(error);
+    }
+  }
+}

@@ -1,0 +1,141 @@
+/** The pinned CLIs, and the configuration that points each at the mock model and nothing else. */
+
+export const CLI_NAMES = ["claude", "codex", "gemini", "opencode", "copilot"] as const;
+export type CliName = typeof CLI_NAMES[number];
+
+/** Where one test's copy of a CLI lives. */
+export interface Place {
+  home: string;
+  cwd: string;
+  url: string;
+  /** False leaves the folder untrusted, so that the CLI starts on its trust dialog. */
+  trusted: boolean;
+}
+
+interface Cli {
+  package: string;
+  version: string;
+  /** The executable, under node_modules. Install scripts are not run. */
+  binary: string;
+  /** What a user would have: variables, and files under HOME. */
+  configure(place: Place): { env: Record<string, string>; files: Record<string, string | object> };
+}
+
+const KEY = "dummy-key-for-the-mock-model-only";
+const PLATFORM = `${Deno.build.os}-${Deno.build.arch === "x86_64" ? "x64" : "arm64"}`;
+
+const switchedOn = (names: string[]) => Object.fromEntries(names.map((name) => [name, "1"]));
+
+export const CLIS: Record<CliName, Cli> = {
+  claude: {
+    package: "@anthropic-ai/claude-code",
+    version: "2.1.358",
+    binary: `@anthropic-ai/claude-code-${PLATFORM}/claude`,
+    configure: ({ cwd, url, trusted }) => ({
+      env: {
+        ANTHROPIC_BASE_URL: url,
+        ANTHROPIC_API_KEY: KEY,
+        ...switchedOn([
+          "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+          "DISABLE_TELEMETRY",
+          "DISABLE_AUTOUPDATER",
+          "DISABLE_ERROR_REPORTING",
+        ]),
+      },
+      files: {
+        ".claude.json": {
+          hasCompletedOnboarding: true,
+          customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
+          projects: { [cwd]: { hasTrustDialogAccepted: trusted } },
+        },
+        ".claude/settings.json": {
+          permissions: { defaultMode: "default" },
+          // Stands for a user's own hook, which must keep working beside relaykit's.
+          hooks: { Stop: [{ hooks: [{ type: "command", command: 'touch "$HOME/own-hook"' }] }] },
+        },
+      },
+    }),
+  },
+  codex: {
+    package: "@openai/codex",
+    version: "0.177.3",
+    binary: "@openai/codex/bin/codex.js",
+    configure: ({ cwd, url, trusted }) => ({
+      env: { MOCK_KEY: KEY },
+      files: {
+        ".codex/config.toml": `model = "mock-model"
+model_provider = "mock"
+approval_policy = "on-request"
+sandbox_mode = "read-only"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+features = { plugins = false, apps = false, daemon_updates = false }
+[model_providers.mock]
+name = "mock"
+base_url = "${url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}`,
+      },
+    }),
+  },
+  gemini: {
+    package: "@google/gemini-cli",
+    version: "0.72.0",
+    binary: "@google/gemini-cli/bundle/gemini.js",
+    configure: ({ cwd, url, trusted }) => ({
+      env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url },
+      files: {
+        ".gemini/settings.json": {
+          general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+          privacy: { usageStatisticsEnabled: false },
+          telemetry: { enabled: false },
+          security: { auth: { selectedType: "gemini-api-key" } },
+          model: { name: "gemini-2.5-flash" },
+        },
+        ".gemini/trustedFolders.json": trusted ? { [cwd]: "TRUST_FOLDER" } : {},
+      },
+    }),
+  },
+  opencode: {
+    package: "opencode-ai",
+    version: "1.19.5",
+    binary: `opencode-${PLATFORM}/bin/opencode`,
+    configure: ({ url }) => ({
+      env: switchedOn(
+        ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE"]
+          .map((name) => `OPENCODE_DISABLE_${name}`),
+      ),
+      files: {
+        ".config/opencode/opencode.json": {
+          $schema: "https://opencode.ai/config.json",
+          model: "mock/mock-model",
+          share: "disabled",
+          permission: { bash: "ask" },
+          provider: {
+            mock: {
+              npm: "@ai-sdk/openai-compatible",
+              options: { baseURL: `${url}/v1`, apiKey: KEY },
+              models: { "mock-model": {}, "other-model": {} },
+            },
+          },
+        },
+      },
+    }),
+  },
+  copilot: {
+    package: "@github/copilot",
+    version: "1.0.102",
+    binary: `@github/copilot-${PLATFORM}/copilot`,
+    configure: ({ cwd, url, trusted }) => ({
+      env: {
+        COPILOT_OFFLINE: "true",
+        COPILOT_AUTO_UPDATE: "false",
+        COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+        COPILOT_MODEL: "mock-model",
+      },
+      files: { ".copilot/config.json": { trustedFolders: trusted ? [cwd] : [] } },
+    }),
+  },
+};
