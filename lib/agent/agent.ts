@@ -21,6 +21,8 @@ export interface AgentPort {
   drafting(): boolean;
   /** Forgets those keys, when the screen or the CLI shows that the input box is empty. */
   clearDraft(): void;
+  /** Keeps a person's keys back until disposed, so that they cannot land inside a prompt. */
+  holdKeys(): Disposable;
   /** Sends an event to every client that asked for agent events. */
   emit(event: AgentEvent): void;
   /** Says that {@linkcode Agent.ready} may have become true. */

@@ -44,7 +44,7 @@ function endsScreen(rows: readonly string[], last: number): boolean {
 }
 
 function numberedMenu(raw: readonly string[], rows: readonly string[]): Dialog | undefined {
-  const first = rows.findLastIndex((row) => NUMBERED.exec(row)?.groups!.number === "1");
+  const first = rows.findLastIndex((row) => NUMBERED.exec(row)?.groups?.number === "1");
   if (first < 0) return undefined;
   const labels: string[] = [];
   let selected: number | undefined;

@@ -24,6 +24,7 @@ export type LoggedEvent = AgentEvent & { at: number };
 
 /** A line that says that a later session carries the log on. */
 const Continued = z.object({ type: z.literal("session"), session: z.string() });
+const Versioned = z.pick(Header, { version: true });
 const Timed = z.object({ at: z.number() });
 
 function logPath(dir: string): string {
@@ -45,7 +46,7 @@ export class TurnLogReader {
   /** The events since the last call. A line that a crash tore is passed over. */
   *read(): Generator<LoggedEvent> {
     for (const record of this.#tail.read()) {
-      const version = z.pick(Header, { version: true }).safeParse(record).data?.version;
+      const version = Versioned.safeParse(record).data?.version;
       if (version !== undefined) {
         refuseNewer(`turn log ${this.#path}`, version, VERSION);
         this.header = Header.safeParse(record).data;
@@ -66,28 +67,43 @@ export interface History {
   /** The first prompt, and the time of the last event. */
   readonly firstPrompt?: string;
   readonly updatedAt?: number;
-  /** Every turn's id, and how far those that never ended had come. */
+  /** Every turn's id, and those that never ended. */
   readonly turns: ReadonlySet<string>;
-  readonly open: ReadonlyMap<string, { taken: boolean }>;
+  readonly open: ReadonlySet<string>;
+  /** The prompt of the last turn that was submitted, if the agent or its host died in it. */
+  readonly cutShort?: string;
 }
 
 /** Sums up the turn log in `dir`, which may be absent. */
 export function readHistory(dir: string): History {
   const reader = new TurnLogReader(dir);
   const turns = new Set<string>();
-  const open = new Map<string, { taken: boolean }>();
-  let conversation, firstPrompt, updatedAt;
+  const open = new Map<string, string>();
+  let conversation, firstPrompt, updatedAt, last, cutShort;
   for (const event of reader.read()) {
     updatedAt = event.at;
     if (event.type === "conversation") conversation = event.id;
-    else if (event.type === "end") open.delete(event.turn);
-    else if (event.type === "turn") open.set(event.turn, { taken: event.state !== "queued" });
     else if (event.type === "prompt") {
       firstPrompt ??= event.text;
       turns.add(event.turn);
+      open.set(event.turn, event.text);
+    } else if (event.type === "turn" && event.state !== "queued") {
+      [last, cutShort] = [event.turn, open.get(event.turn)];
+    } else if (event.type === "end") {
+      open.delete(event.turn);
+      if (event.turn === last && !event.interrupted) cutShort = undefined;
     }
   }
-  return { header: reader.header, conversation, firstPrompt, updatedAt, turns, open };
+  const { header } = reader;
+  return {
+    header,
+    conversation,
+    firstPrompt,
+    updatedAt,
+    turns,
+    open: new Set(open.keys()),
+    cutShort,
+  };
 }
 
 /** The host's end of the log. */

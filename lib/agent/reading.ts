@@ -1,0 +1,110 @@
+/** Decides what a screen shows, by a profile's patterns. */
+import { type Dialog, findMenu, looksLikeDialog, textAbove } from "./dialog.ts";
+import type { ScreenPatterns } from "./profile.ts";
+import type { View } from "./view.ts";
+
+/** What the screen shows. `top` is the first row of the input box. */
+export type Reading =
+  | { readonly kind: "input"; readonly draft: string; readonly top: number }
+  | { readonly kind: "working"; readonly top?: number }
+  | { readonly kind: "dialog"; readonly dialog: Dialog; readonly approval: boolean }
+  | { readonly kind: "login" }
+  /** With `asking`, it looks like a question whose answers could not be read. */
+  | { readonly kind: "unknown"; readonly text: string; readonly asking: boolean };
+
+type Input = Extract<Reading, { kind: "input" }>;
+
+/** No prompt is longer, so no longer start of a line is tried against the pattern. */
+const MAX_PROMPT_LENGTH = 200;
+/** Text beyond such a gap is a hint or a side panel, not part of the draft. */
+const FAR_RIGHT = / {24,}.*/g;
+
+function rowAt(text: string, offset: number): number {
+  return text.slice(0, offset).split("\n").length - 2;
+}
+
+function findPrompt(prompt: RegExp, view: View): Input | undefined {
+  const { beforeCursor, afterCursor, cursorRow: top } = view;
+  const line = beforeCursor + afterCursor;
+  // The shortest start that fits is the prompt, so a draft that ends like one is still a draft.
+  for (let end = 1; end <= Math.min(beforeCursor.length, MAX_PROMPT_LENGTH); end++) {
+    if (prompt.test(line.slice(0, end))) {
+      return { kind: "input", draft: line.slice(end).trim(), top };
+    }
+  }
+  const fits = !afterCursor && prompt.test(beforeCursor.slice(-MAX_PROMPT_LENGTH));
+  return fits ? { kind: "input", draft: "", top } : undefined;
+}
+
+/** The input box, if the cursor is in it: a panel that opens over it takes the cursor away. */
+function findBox(
+  { input, placeholder }: ScreenPatterns,
+  view: View,
+  text: string,
+): Input | undefined {
+  const match = [...text.matchAll(new RegExp(input!, "dg"))].at(-1);
+  const span = match?.indices?.groups?.draft;
+  if (!match || !span) return undefined;
+  const [first, last] = span.map((offset) => rowAt(text, offset));
+  if (view.cursorRow < first || view.cursorRow > last) return undefined;
+  const column = span[0] - text.lastIndexOf("\n", span[0] - 1) - 1;
+  const draft = match.groups!.draft.split("\n").map((row, at) => {
+    const start = at === 0 ? column : 0;
+    return view.undimmed(first + at).slice(start, start + row.length).replace(/^\s*[│┃]/, "");
+  }).join("\n").replace(FAR_RIGHT, "").trim();
+  const top = rowAt(text, match.index + 1);
+  return { kind: "input", draft: placeholder?.test(draft) ? "" : draft, top };
+}
+
+/** Choices side by side, of which the chosen one has another background. */
+function findButtons(pattern: RegExp, view: View): Dialog | undefined {
+  const row = view.rows.findLastIndex((text) => pattern.test(text));
+  const buttons = pattern.exec(view.rows[row] ?? "")?.groups?.buttons;
+  if (!buttons) return undefined;
+  const start = view.rows[row].indexOf(buttons);
+  const found = [...buttons.matchAll(/\S+( \S+)*/g)];
+  const plain = view.background(row, start - 2);
+  const selected = found.findIndex(({ index }) => view.background(row, start + index) !== plain);
+  const top = view.rows.findLastIndex((text, at) => at < row && !/^\s*[│┃]/.test(text)) + 1;
+  const panel = view.rows.slice(top, row).filter((text) => /[^\s│┃]/.test(text));
+  return {
+    text: textAbove(panel, panel.length),
+    labels: found.map(([label]) => label),
+    selected: selected < 0 ? undefined : selected,
+    layout: "row",
+  };
+}
+
+/** Patterns see the rows as one text that starts with a line break and ends at the last letter. */
+export function readScreen(patterns: ScreenPatterns, view: View): Reading {
+  const text = `\n${view.rows.join("\n")}`.trimEnd();
+  if (patterns.login?.test(text)) return { kind: "login" };
+  const input = patterns.prompt ? findPrompt(patterns.prompt, view) : findBox(patterns, view, text);
+  const working = patterns.working?.test(text) || patterns.workingTitle?.test(view.title);
+  if (input) return working ? { kind: "working", top: input.top } : input;
+
+  const buttons = patterns.buttons && findButtons(patterns.buttons, view);
+  const dialog = buttons ?? findMenu(view.rows);
+  const approval = !!dialog && !!patterns.approval?.test(dialog.text);
+  if (dialog && approval) return { kind: "dialog", dialog, approval };
+  if (working) return { kind: "working" };
+  const asking = looksLikeDialog(view.rows);
+  return dialog && asking
+    ? { kind: "dialog", dialog, approval }
+    : { kind: "unknown", text, asking };
+}
+
+/** Equal for two readings that mean the same, whatever has blinked, wrapped or been highlighted. */
+export function keyOf(reading: Reading): string {
+  switch (reading.kind) {
+    case "input":
+      return `input ${reading.draft}`;
+    case "dialog":
+      return [reading.dialog.text, ...reading.dialog.labels].join("|")
+        .replace(/[^\p{L}\p{N}!-~]/gu, "");
+    case "unknown":
+      return `unknown ${reading.text}`;
+    default:
+      return reading.kind;
+  }
+}

@@ -1,0 +1,102 @@
+/** Turns rows of a screen back into the text of a reply. */
+
+/** How much of a prompt's start identifies its echo. */
+const HEAD_LENGTH = 24;
+/** Frames that share fewer rows of text than this may share them by chance. */
+const MIN_OVERLAP = 2;
+
+/** `text` without white space, which is what wrapping and tabs change. */
+export function squash(text: string): string {
+  return text.replace(/\s+/g, "");
+}
+
+/** `lines` as one text, without blank lines at either end. */
+export function joinLines(lines: readonly string[]): string {
+  return lines.join("\n").replace(/^\s*\n/, "").trimEnd();
+}
+
+/**
+ * Takes the echo of each line of `prompt` out of what a line-reading program showed, from the line
+ * that starts with `sign`. It is `complete` once the last line has been echoed, or if none is.
+ */
+export function withoutEchoes(
+  lines: readonly string[],
+  sign: string,
+  prompt: string,
+): { output: string[]; complete: boolean } {
+  const typed = prompt.split("\n").map(squash).filter((line) => line !== "");
+  const output: string[] = [];
+  let next = 0;
+  for (const [at, line] of lines.entries()) {
+    if (next < typed.length && squash(line).endsWith(typed[next])) next++;
+    else if (at === 0) output.push(line.slice(sign.length));
+    else if (line !== sign.trimEnd()) output.push(line);
+  }
+  return { output, complete: next === 0 || next === typed.length };
+}
+
+/** The index of the line after the last echo of `prompt`, whose first line matches `echo`. */
+export function echoEnd(
+  lines: readonly string[],
+  prompt: string,
+  echo?: RegExp,
+): number | undefined {
+  const whole = squash(prompt);
+  const head = squash(prompt.trim().split("\n", 1)[0]).slice(0, HEAD_LENGTH);
+  const starts = (line: string): boolean =>
+    (echo?.test(line) ?? true) && (squash(line).includes(head) || /\[Paste/.test(line));
+  // With no pattern, a reply that quotes the prompt must not pass for the echo.
+  const first = lines.findLastIndex((line) =>
+    starts(line) && (echo !== undefined || /^\s*[^\s\p{L}\p{N}]/u.test(line) &&
+        squash(line).slice(1).startsWith(head))
+  );
+  if (first < 0) return undefined;
+  let end = first + 1;
+  let offset = head.length;
+  for (let at = end; at < lines.length; at++) {
+    const text = squash(lines[at].replace(/^\s*[│┃]/, ""));
+    if (text === "") continue;
+    const found = whole.indexOf(text, offset);
+    if (found < 0) break;
+    [offset, end] = [found + text.length, at + 1];
+  }
+  return end;
+}
+
+/**
+ * Brings `joined` up to date with the next `frame` of a scrolling screen. Returns false if they
+ * share nothing, so that rows may have gone by unseen.
+ */
+export function stitch(joined: string[], frame: readonly string[]): boolean {
+  if (frame.length === 0) return true;
+  let best = { at: joined.length, skip: 0, score: 0 };
+  // The first rows may be a header that stays while the rest scrolls under it.
+  for (let skip = 0; skip < Math.min(3, frame.length); skip++) {
+    for (let at = Math.max(0, joined.length - 2 * frame.length - 8); at < joined.length; at++) {
+      let score = 0;
+      for (let n = 0; at + n < joined.length && joined[at + n] === frame[skip + n]; n++) {
+        if (joined[at + n] !== "") score++;
+      }
+      if (score > best.score) best = { at, skip, score };
+    }
+  }
+  const seen = joined.filter((line) => line !== "").length;
+  const overlaps = best.score >= Math.min(MIN_OVERLAP, seen);
+  if (overlaps) joined.length = best.at;
+  joined.push(...frame.slice(overlaps ? best.skip : 0));
+  return overlaps;
+}
+
+/** Rejoins the lines that a program broke between words to fit `width`. */
+export function unwrap(lines: readonly string[], width: number): string[] {
+  const joined: string[] = [];
+  for (const [at, line] of lines.entries()) {
+    const [word] = line.trim().split(" ", 1);
+    const previous = lines[at - 1] ?? "";
+    const startsItem = /^([-*•●✦│┃]|\d+[.)])$/.test(word);
+    const fitted = previous.length + 1 + word.length <= width;
+    if (word === "" || previous.trim() === "" || startsItem || fitted) joined.push(line);
+    else joined[joined.length - 1] += ` ${line.trim()}`;
+  }
+  return joined;
+}

@@ -1,0 +1,139 @@
+/** Reads a turn's reply off the screen, for when there is nothing better. */
+import type { Screen } from "../terminal/screen.ts";
+import type { ScreenPatterns } from "./profile.ts";
+import type { Reading } from "./reading.ts";
+import { echoEnd, stitch, unwrap, withoutEchoes } from "./reply_text.ts";
+import { cursorLine, linesBetween, topLine, viewOf } from "./view.ts";
+
+/** What the screen has gained since a turn's start. */
+export interface Gained {
+  readonly lines: readonly string[];
+  /** Whether the screen differs from before in a way that only this turn explains. */
+  readonly fresh: boolean;
+  readonly truncated: boolean;
+}
+
+/** Made while the input is empty, before a prompt is typed. */
+export interface ScreenReply {
+  /** Notes a frame that may be gone by the turn's end. */
+  follow(reading: Reading): void;
+  read(reading: Reading, prompt: string): Gained;
+  /** The prompt that a person has sent since, as the screen shows it. */
+  typedPrompt(reading: Reading): string | undefined;
+}
+
+/** For a program that prints a prompt, reads a line and prints below it. */
+class LineReply implements ScreenReply {
+  readonly #screen: Screen;
+  readonly #start: number;
+  readonly #sign: string;
+  #sawTyping = false;
+
+  constructor(screen: Screen) {
+    this.#screen = screen;
+    this.#start = cursorLine(screen);
+    this.#sign = viewOf(screen).beforeCursor;
+  }
+
+  follow(reading: Reading): void {
+    this.#sawTyping ||= reading.kind !== "input" || reading.draft !== "";
+  }
+
+  read(reading: Reading, prompt: string): Gained {
+    const cursor = cursorLine(this.#screen);
+    const truncated = this.#start < this.#screen.emulator.oldestLine;
+    const lines = linesBetween(this.#screen, this.#start, cursor);
+    const cleared = !truncated && !lines[0]?.startsWith(this.#sign.trimEnd());
+    if (cleared) {
+      const shown = linesBetween(this.#screen, topLine(this.#screen), cursor);
+      return { lines: shown, fresh: this.#sawTyping || cursor !== this.#start, truncated };
+    }
+    // Output with no final line break shares its line with the next prompt.
+    const { beforeCursor } = viewOf(this.#screen);
+    if (reading.kind === "input" && beforeCursor.endsWith(this.#sign)) {
+      lines.push(beforeCursor.slice(0, -this.#sign.length));
+    }
+    if (truncated) return { lines, fresh: true, truncated };
+    const { output, complete } = withoutEchoes(lines, this.#sign, prompt);
+    return { lines: output, fresh: complete, truncated };
+  }
+
+  typedPrompt(): string | undefined {
+    const [line] = linesBetween(this.#screen, this.#start, cursorLine(this.#screen));
+    return line?.startsWith(this.#sign) ? line.slice(this.#sign.length) : undefined;
+  }
+}
+
+/** For a program that draws a conversation above an input box. */
+class BoxReply implements ScreenReply {
+  readonly #screen: Screen;
+  readonly #patterns: ScreenPatterns;
+  readonly #start: number;
+  readonly #before: readonly string[];
+  /** On the alternate screen, which has no history, the frames seen so far, joined. */
+  #joined: string[];
+  #gap = false;
+
+  constructor(screen: Screen, patterns: ScreenPatterns, reading: Reading) {
+    this.#screen = screen;
+    this.#patterns = patterns;
+    this.#start = topLine(screen);
+    this.#before = this.#conversation(reading) ?? [];
+    this.#joined = [...this.#before];
+  }
+
+  follow(reading: Reading): void {
+    const frame = this.#screen.modes.alternate && this.#conversation(reading);
+    if (frame && !stitch(this.#joined, frame)) this.#gap = true;
+  }
+
+  read(reading: Reading, prompt: string): Gained {
+    const all = this.#all(reading);
+    const { echo, wrapMargin } = this.#patterns;
+    const [start, oldStart] = [all, this.#before].map((lines) => echoEnd(lines, prompt, echo));
+    const changed = all.findIndex((line, at) => line !== this.#before[at]);
+    // An echo that was there before, with all that followed it, is an earlier turn's.
+    const stale = start !== undefined && oldStart !== undefined && start <= oldStart &&
+      all.slice(start).join("\n").startsWith(this.#before.slice(oldStart).join("\n"));
+    const from = start === undefined || stale ? (changed < 0 ? all.length : changed) : start;
+    const lines = wrapMargin === undefined
+      ? all.slice(from)
+      : unwrap(all.slice(from), this.#screen.size.cols - wrapMargin);
+    const margin = this.#patterns.margin && new RegExp(this.#patterns.margin, "g");
+    const text = lines.map((line) => margin ? line.replace(margin, "") : line);
+    const lost = this.#gap || this.#start < this.#screen.emulator.oldestLine;
+    return {
+      lines: text,
+      fresh: !stale && text.some((line) => line.trim() !== ""),
+      truncated: lost && (start === undefined || this.#gap),
+    };
+  }
+
+  typedPrompt(reading: Reading): string | undefined {
+    const { echo } = this.#patterns;
+    const [now, before] = [this.#all(reading), this.#before]
+      .map((lines) => lines.filter((line) => echo?.test(line)));
+    return now.length > before.length ? now.at(-1)!.replace(echo!, "").trim() : undefined;
+  }
+
+  #all(reading: Reading): readonly string[] {
+    this.follow(reading);
+    return this.#screen.modes.alternate ? this.#joined : this.#conversation(reading) ?? [];
+  }
+
+  /** The lines above the input box, if that shows. */
+  #conversation(reading: Reading): string[] | undefined {
+    if (!("top" in reading) || reading.top === undefined) return undefined;
+    const top = topLine(this.#screen);
+    const from = this.#screen.modes.alternate ? top : Math.min(this.#start, top);
+    const lines = linesBetween(this.#screen, from, top + reading.top)
+      .map((line) => line.replace(/ +[┃█]$/, ""))
+      .filter((line) => !this.#patterns.ignore?.test(line));
+    return lines.slice(0, lines.findLastIndex((line) => line !== "") + 1);
+  }
+}
+
+/** Starts reading a reply from where `screen` is now. */
+export function screenReply(screen: Screen, patterns: ScreenPatterns, now: Reading): ScreenReply {
+  return patterns.prompt ? new LineReply(screen) : new BoxReply(screen, patterns, now);
+}
