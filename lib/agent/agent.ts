@@ -17,6 +17,8 @@ export interface AgentPort {
   readonly screen: Screen;
   /** Types into the child. Resolves once the terminal has taken every byte, or has closed. */
   write(text: string): Promise<void>;
+  /** While the kernel edits the child's input by lines: the length past which it drops bytes. */
+  lineLimit(): number | undefined;
   /** Whether a person's keys suggest a half-typed line. */
   drafting(): boolean;
   /** Forgets those keys, when the screen or the CLI shows that the input box is empty. */

@@ -59,6 +59,7 @@ const Keys = z.prefault(
     cancel: z._default(Words, ["\x03"]),
     clear: z._default(Words, ["\x15"]),
     commands: z.prefault(z.nullable(Pattern), "^\\s*[!/]"),
+    guard: z._default(z.string(), " "),
     enterDelayMs: z._default(Count, 150),
     pasteInPieces: z._default(z.boolean(), false),
   }),

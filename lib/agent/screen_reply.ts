@@ -1,23 +1,18 @@
 /** Reads a turn's reply off the screen, for when there is nothing better. */
 import type { Screen } from "../terminal/screen.ts";
+import type { Gained } from "./machine/state.ts";
 import type { ScreenPatterns } from "./profile.ts";
 import type { Reading } from "./reading.ts";
 import { echoEnd, stitch, unwrap, withoutEchoes } from "./reply_text.ts";
 import { cursorLine, linesBetween, topLine, viewOf } from "./view.ts";
 
-/** What the screen has gained since a turn's start. */
-export interface Gained {
-  readonly lines: readonly string[];
-  /** Whether the screen differs from before in a way that only this turn explains. */
-  readonly fresh: boolean;
-  readonly truncated: boolean;
-}
+type Lines = Pick<Gained, "fresh" | "truncated"> & { readonly lines: readonly string[] };
 
-/** Made while the input is empty, before a prompt is typed. */
+/** Made just before a prompt is sent. */
 export interface ScreenReply {
   /** Notes a frame that may be gone by the turn's end. */
   follow(reading: Reading): void;
-  read(reading: Reading, prompt: string): Gained;
+  read(reading: Reading, prompt: string): Lines;
   /** The prompt that a person has sent since, as the screen shows it. */
   typedPrompt(reading: Reading): string | undefined;
 }
@@ -29,17 +24,20 @@ class LineReply implements ScreenReply {
   readonly #sign: string;
   #sawTyping = false;
 
-  constructor(screen: Screen) {
+  constructor(screen: Screen, reading: Reading) {
+    const { beforeCursor, afterCursor } = viewOf(screen);
+    const line = beforeCursor + afterCursor;
+    const draft = reading.kind === "input" ? reading.draft : "";
     this.#screen = screen;
     this.#start = cursorLine(screen);
-    this.#sign = viewOf(screen).beforeCursor;
+    this.#sign = draft ? line.slice(0, line.lastIndexOf(draft)) : beforeCursor;
   }
 
   follow(reading: Reading): void {
     this.#sawTyping ||= reading.kind !== "input" || reading.draft !== "";
   }
 
-  read(reading: Reading, prompt: string): Gained {
+  read(reading: Reading, prompt: string): Lines {
     const cursor = cursorLine(this.#screen);
     const truncated = this.#start < this.#screen.emulator.oldestLine;
     const lines = linesBetween(this.#screen, this.#start, cursor);
@@ -87,7 +85,7 @@ class BoxReply implements ScreenReply {
     if (frame && !stitch(this.#joined, frame)) this.#gap = true;
   }
 
-  read(reading: Reading, prompt: string): Gained {
+  read(reading: Reading, prompt: string): Lines {
     const all = this.#all(reading);
     const { echo, wrapMargin } = this.#patterns;
     const [start, oldStart] = [all, this.#before].map((lines) => echoEnd(lines, prompt, echo));
@@ -135,5 +133,5 @@ class BoxReply implements ScreenReply {
 
 /** Starts reading a reply from where `screen` is now. */
 export function screenReply(screen: Screen, patterns: ScreenPatterns, now: Reading): ScreenReply {
-  return patterns.prompt ? new LineReply(screen) : new BoxReply(screen, patterns, now);
+  return patterns.prompt ? new LineReply(screen, now) : new BoxReply(screen, patterns, now);
 }

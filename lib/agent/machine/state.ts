@@ -1,0 +1,187 @@
+/** What the turn machine knows, is told and asks for. Times are milliseconds on any steady clock. */
+import type {
+  AgentEvent,
+  AgentRequest,
+  DialogRequest,
+  ToolEvent,
+} from "../../wire/agent_messages.ts";
+import type { Submission } from "../agent.ts";
+import type { Dialog } from "../dialog.ts";
+import type { Signal } from "../evidence/evidence.ts";
+import type { Reading } from "../reading.ts";
+
+/** What sort of program is being driven. */
+export interface Traits {
+  /** It prints a prompt and reads a line, where others draw an input box. */
+  readonly line: boolean;
+  /** The screen shows when it works. */
+  readonly showsWork: boolean;
+  /** It should give its own account of each turn. */
+  readonly evidence: boolean;
+  readonly streamScreen: boolean;
+}
+
+/** A caller's prompt that has not been sent. */
+export interface Queued {
+  readonly id: string;
+  readonly prompt: string;
+  /** How often typing it has been broken off. */
+  readonly attempts: number;
+}
+
+/** The one turn that is in progress. */
+export interface Turn extends Queued {
+  readonly by: "caller" | "person";
+  /** `entered` is after Enter, until something shows that the agent took the prompt. */
+  phase: "typing" | "entered" | "working" | "waiting";
+  /** When Enter was last pressed, and how often. */
+  enteredAt: number;
+  enters: number;
+  /** The CLI has itself reported the prompt, so the reply is exact. */
+  heard: boolean;
+  sawWork: boolean;
+  /** The CLI has said that the model is done, or only that it has spoken. */
+  closing?: "stop" | "answered";
+  closingAt: number;
+  /** The text that has been sent out as events. */
+  reply: string;
+  message?: string;
+  lastMessageAt?: number;
+  truncated?: boolean;
+  streamedAt: number;
+  tools: ReadonlyMap<string, ToolEvent>;
+  /** Who did something that may have ended the turn early. */
+  stoppedBy?: "caller" | "person" | "denial";
+  /** How often the cancel keys have been pressed for a caller, and when last. */
+  cancels: number;
+  cancelledAt: number;
+}
+
+/** A dialog that has been announced. */
+export interface OpenDialog {
+  readonly request: DialogRequest;
+  readonly dialog: Dialog;
+  /** The option that a caller is choosing. */
+  readonly choosing?: string;
+}
+
+export interface State {
+  traits: Traits;
+  now: number;
+  /** Whether there is a child, and whether it has shown its input yet. */
+  child: "absent" | "starting" | "up";
+  reading: Reading;
+  /** Since when the screen has meant the same, and since when it has been of the same kind. */
+  since: number;
+  kindSince: number;
+  /** Whether a prompt would go unnoticed by the CLI's evidence, or land on unechoed keys. */
+  blocked: boolean;
+  /** No prompt is typed before this time. */
+  calmAt: number;
+  /** The typist is pressing keys. */
+  busy: boolean;
+  queue: readonly Queued[];
+  turn?: Turn;
+  dialog?: OpenDialog;
+  /** The dialog on the screen has been answered, and is not announced again before this time. */
+  answeredUntil: number;
+  /** When a person last pressed Enter outside a turn. */
+  sentAt?: number;
+  /** A prompt of ours that may be left in the input box, and the draft that was last cleared. */
+  leftover?: { readonly prompt: string; readonly cleared?: string };
+  /** The prompt of the last turn, if that ended without the CLI reporting it. */
+  unheard?: string;
+  /** The signals that now arrive are about a turn that has ended. */
+  deaf: boolean;
+  conversation?: string;
+  /** This child was asked to bring the conversation back. */
+  resumed: boolean;
+  /** Ids that the machine makes up are this and a count. */
+  readonly idPrefix: string;
+  ids: number;
+}
+
+/** What the screen has gained since the turn's start. */
+export interface Gained {
+  readonly text: string;
+  /** Whether the screen differs from before in a way that only this turn explains. */
+  readonly fresh: boolean;
+  readonly truncated: boolean;
+  readonly error?: string;
+}
+
+/** One look at the screen. Its functions are costly, and are called only when they matter. */
+export interface Look {
+  readonly type: "look";
+  readonly reading: Reading;
+  /** How long the child has printed nothing. */
+  readonly quietMs: number;
+  readonly blocked: boolean;
+  gained(prompt: string): Gained;
+  /** The prompt that the screen shows a person to have sent. */
+  typedPrompt(): string | undefined;
+}
+
+/** What a person's key may have done. */
+export type Gesture = "enter" | "cancel" | "move" | "other";
+
+/** How the typist's last job went. */
+export type Typed =
+  | { readonly result: "done" | "abandoned" }
+  | { readonly result: "failed"; readonly error: string };
+
+export type Input =
+  | Exclude<AgentRequest, { type: "explain" }>
+  | Look
+  | { readonly type: "signal"; readonly signal: Signal }
+  | { readonly type: "person"; readonly gesture: Gesture }
+  | { readonly type: "typed"; readonly job: Job["job"]; readonly typed: Typed }
+  | { readonly type: "started"; readonly evidence: boolean; readonly resumed: boolean }
+  | {
+    readonly type: "exited";
+    readonly description: string;
+    readonly willRestart: boolean;
+    readonly gained?: Gained;
+  };
+
+/** Keys to press. There is one job at a time, and a `typed` input ends it. */
+export type Job =
+  | { readonly job: "prompt"; readonly text: string }
+  | { readonly job: "choose"; readonly dialog: Dialog; readonly index: number }
+  | { readonly job: "enter" | "cancel" | "clear" };
+
+export type Effect =
+  | { readonly type: "emit"; readonly event: AgentEvent }
+  | ({ readonly type: "type" } & Job)
+  /** Stops the typist before Enter. */
+  | { readonly type: "abandon" }
+  | { readonly type: "settle"; readonly turn: string; readonly submission: Submission };
+
+/** A copy of the state that one input is changing, and the effects so far. */
+export interface Step {
+  readonly state: State;
+  readonly effects: Effect[];
+}
+
+export const BLANK: Reading = { kind: "unknown", text: "", asking: false };
+
+export function initialState(traits: Traits, idPrefix: string, conversation?: string): State {
+  return {
+    traits,
+    now: 0,
+    child: "absent",
+    reading: BLANK,
+    since: 0,
+    kindSince: 0,
+    blocked: false,
+    calmAt: 0,
+    busy: false,
+    queue: [],
+    answeredUntil: 0,
+    deaf: false,
+    conversation,
+    resumed: false,
+    idPrefix,
+    ids: 0,
+  };
+}

@@ -1,0 +1,34 @@
+/** Makes a prompt safe to type: whatever it holds, the CLI takes it as words for the model. */
+import { encode } from "../bytes.ts";
+import { printableLines } from "../terminal/printable.ts";
+import type { Profile } from "./profile.ts";
+
+const MAX_PROMPT_BYTES = 1 << 20;
+/** At these endings Enter would pick a completion, or add a line. */
+const OPEN_END = /(^|\s)[@#$/:]\S*$|\\$/;
+/** Claude Code folds a paste of more than 800 characters or two line breaks. */
+const PIECE = /[^\n]{1,500}\n?|\n/gu;
+/** More pieces than this would keep a person's keys waiting too long. */
+const MAX_PIECES = 2000;
+
+/** Why `prompt` cannot be sent, if it cannot. */
+export function faultOfPrompt(prompt: string): string | undefined {
+  if (prompt.trim() === "") return "the prompt is empty";
+  if (encode(prompt).length <= MAX_PROMPT_BYTES) return undefined;
+  return "a prompt may have 1 MiB; put the rest in a file and name that";
+}
+
+/** The characters to type for `prompt`, as a paste or, where there is none, as keys. */
+export function asText(prompt: string, keys: Profile["keys"], pastes: boolean): string {
+  const lines = printableLines(prompt.toWellFormed().replace(/^\ufeff/, ""));
+  // As a key, a tab asks for a completion.
+  let text = pastes ? lines : lines.replaceAll("\t", "    ");
+  if (keys.commands?.test(text)) text = keys.guard + text;
+  return pastes && OPEN_END.test(text.slice(-1000)) ? `${text} ` : text;
+}
+
+/** `text` in parts that are each too small to be folded. */
+export function pieces(text: string): string[] {
+  const parts = text.match(PIECE) ?? [];
+  return parts.length <= MAX_PIECES ? parts : [text];
+}

@@ -1,0 +1,132 @@
+/** Presses keys in a child, checking the screen before each one that commits to something. */
+import { encode } from "../bytes.ts";
+import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
+import { pause, pollUntil } from "../wait.ts";
+import type { AgentPort } from "./agent.ts";
+import type { Dialog } from "./dialog.ts";
+import type { Job, Typed } from "./machine/state.ts";
+import type { Profile } from "./profile.ts";
+import { asText, pieces } from "./prompt_text.ts";
+import { keyOf, type Reading } from "./reading.ts";
+
+/** How long a busy machine may take to show a paste, or to move a menu's pointer. */
+const ECHO_MS = 10_000, MOVE_MS = 3000;
+/** A program that reads lines need not echo at all. */
+const LINE_ECHO_MS = 500;
+const PIECE_GAP_MS = 10;
+/** Two escapes closer than this read as one key, and much further apart as unrelated. */
+const KEY_GAP_MS = 200;
+/** A label's hint that Esc is its key. Choosing such an option with Enter may open a text field. */
+const ESCAPE_HINT = /\(esc\b[^)]*\)$/i;
+
+const DONE: Typed = { result: "done" };
+const ABANDONED: Typed = { result: "abandoned" };
+
+export class Typist {
+  readonly #port: AgentPort;
+  readonly #profile: Profile;
+  readonly #read: () => Reading;
+
+  constructor(port: AgentPort, profile: Profile, read: () => Reading) {
+    this.#port = port;
+    this.#profile = profile;
+    this.#read = read;
+  }
+
+  /** Does `job` with a person's keys held back. After `stop` aborts, no further key is pressed. */
+  async run(job: Job, stop: AbortSignal): Promise<Typed> {
+    using _held = this.#port.holdKeys();
+    const { cancel, clear } = this.#profile.keys;
+    switch (job.job) {
+      case "prompt":
+        return await this.#prompt(job.text, stop);
+      case "choose":
+        return await this.#choose(job.dialog, job.index, stop);
+      case "enter":
+        return await this.#keys(["\r"], stop);
+      case "cancel":
+        return await this.#keys(cancel, stop);
+      case "clear":
+        return await this.#keys(clear, stop);
+    }
+  }
+
+  /** A key after the first is pressed only while the screen is of the same kind. */
+  async #keys(keys: readonly string[], stop: AbortSignal): Promise<Typed> {
+    const { kind } = this.#read();
+    for (const [at, key] of keys.entries()) {
+      if (at > 0) await pause(KEY_GAP_MS, stop);
+      if (stop.aborted || this.#read().kind !== kind) return ABANDONED;
+      await this.#port.write(key);
+    }
+    return DONE;
+  }
+
+  async #prompt(prompt: string, stop: AbortSignal): Promise<Typed> {
+    const { screen } = this.#port;
+    const { keys, screen: patterns } = this.#profile;
+    const pastes = screen.modes.isOn("?2004");
+    const text = asText(prompt, keys, pastes);
+    const limit = this.#port.lineLimit() ?? Infinity;
+    if (text.split("\n").some((line) => encode(line).length > limit)) {
+      const error = `the program's terminal takes lines of up to ${limit} bytes; break them up`;
+      return { result: "failed", error };
+    }
+    const printed = screen.output.end;
+    for (const [at, piece] of (keys.pasteInPieces ? pieces(text) : [text]).entries()) {
+      if (at > 0) await pause(PIECE_GAP_MS);
+      if (stop.aborted || (at > 0 && this.#read().kind === "dialog")) return ABANDONED;
+      await this.#port.write(pastes ? PASTE_START + piece + PASTE_END : piece);
+    }
+    if (patterns.input) return await this.#enterInBox(stop);
+
+    await pollUntil(() => screen.output.end > printed, LINE_ECHO_MS);
+    if (pastes) await pause(keys.enterDelayMs, stop);
+    // Without a paste the earlier lines have been sent, and there is no way back.
+    const sent = !pastes && text.includes("\n");
+    if (!sent && (stop.aborted || this.#read().kind === "dialog")) return ABANDONED;
+    await this.#port.write("\r");
+    return DONE;
+  }
+
+  /** Presses Enter once the box shows text that has stopped changing. */
+  async #enterInBox(stop: AbortSignal): Promise<Typed> {
+    let [key, since] = ["", 0];
+    const settled = (): boolean => {
+      const reading = this.#read();
+      if (keyOf(reading) !== key) [key, since] = [keyOf(reading), performance.now()];
+      const shown = reading.kind === "input" ? reading.draft !== "" : reading.kind === "dialog";
+      return shown && performance.now() - since >= this.#profile.keys.enterDelayMs;
+    };
+    const shown = await pollUntil(() => stop.aborted || settled(), ECHO_MS);
+    if (!shown || stop.aborted || this.#read().kind !== "input") return ABANDONED;
+    await this.#port.write("\r");
+    return DONE;
+  }
+
+  async #choose(dialog: Dialog, index: number, stop: AbortSignal): Promise<Typed> {
+    const key = keyOf({ kind: "dialog", dialog, approval: false });
+    const showing = (): Dialog | undefined => {
+      const reading = this.#read();
+      const same = !stop.aborted && reading.kind === "dialog" && keyOf(reading) === key;
+      return same ? reading.dialog : undefined;
+    };
+    const byEscape = ESCAPE_HINT.test(dialog.labels[index]);
+    for (let moves = 0; moves <= dialog.labels.length; moves++) {
+      const now = showing();
+      if (!now) break;
+      const { selected } = now;
+      if (selected === undefined && dialog.layout !== "numbered") break;
+      if (byEscape || selected === undefined || selected === index) {
+        await this.#port.write(byEscape ? "\x1b" : selected === index ? "\r" : `${index + 1}\r`);
+        return DONE;
+      }
+      const [back, forth] = dialog.layout === "row" ? "DC" : "AB";
+      const lead = this.#port.screen.modes.isOn("?1") ? "\x1bO" : "\x1b[";
+      await this.#port.write(lead + (index < selected ? back : forth));
+      const moved = (): boolean => (showing()?.selected ?? selected) !== selected;
+      if (!await pollUntil(() => stop.aborted || moved(), MOVE_MS)) break;
+    }
+    return ABANDONED;
+  }
+}

@@ -1,0 +1,65 @@
+/** The driver's eyes: reads the screen once for each change, and follows a reply across frames. */
+import type { Screen } from "../terminal/screen.ts";
+import { BLANK, type Gained } from "./machine/state.ts";
+import type { ScreenPatterns } from "./profile.ts";
+import { type Reading, readScreen } from "./reading.ts";
+import { joinLines } from "./reply_text.ts";
+import { type ScreenReply, screenReply } from "./screen_reply.ts";
+import { viewOf } from "./view.ts";
+
+const NOTHING: Gained = { text: "", fresh: false, truncated: false };
+
+export class Watcher {
+  /** Whether frames are worth keeping for a reply. */
+  following = false;
+  readonly #screen: Screen;
+  readonly #patterns: ScreenPatterns;
+  #frame = "";
+  #reading: Reading = BLANK;
+  #reply: ScreenReply | undefined;
+  #gained: Gained | undefined;
+  #startedAt = 0;
+
+  constructor(screen: Screen, patterns: ScreenPatterns) {
+    this.#screen = screen;
+    this.#patterns = patterns;
+  }
+
+  /** A new child has started. Until it prints, the screen is the last child's. */
+  restart(): void {
+    this.#startedAt = this.#screen.output.end;
+    this.#reply = undefined;
+  }
+
+  read(): Reading {
+    const { output, size } = this.#screen;
+    if (output.end === this.#startedAt) return BLANK;
+    const frame = `${output.end} ${size.cols} ${size.rows}`;
+    if (frame === this.#frame) return this.#reading;
+    this.#frame = frame;
+    this.#gained = undefined;
+    this.#reading = readScreen(this.#patterns, viewOf(this.#screen));
+    if (this.following) this.#reply?.follow(this.#reading);
+    return this.#reading;
+  }
+
+  /** A prompt is about to be sent: what is on the screen now is not its reply. */
+  mark(): void {
+    this.#reply = screenReply(this.#screen, this.#patterns, this.read());
+    this.#gained = undefined;
+    this.following = true;
+  }
+
+  gained(prompt: string): Gained {
+    const reading = this.read();
+    if (!this.#reply) return NOTHING;
+    if (this.#gained) return this.#gained;
+    const { lines, fresh, truncated } = this.#reply.read(reading, prompt);
+    const text = joinLines(lines);
+    return this.#gained = { text, fresh, truncated, error: this.#patterns.error?.exec(text)?.[0] };
+  }
+
+  typedPrompt(): string | undefined {
+    return this.#reply?.typedPrompt(this.read());
+  }
+}
