@@ -239,8 +239,10 @@ export class Driver implements Agent {
   #start(job: Job): void {
     if (job.job === "prompt") this.#watcher.mark();
     const stop = new AbortController();
-    const done = this.#typist.run(job, stop.signal)
-      .then((typed) => this.#feed({ type: "typed", job: job.job, typed }));
-    this.#job = { stop, done };
+    const run = async (): Promise<void> => {
+      using _held = this.#port.holdKeys();
+      this.#feed({ type: "typed", job: job.job, typed: await this.#typist.run(job, stop.signal) });
+    };
+    this.#job = { stop, done: run() };
   }
 }

@@ -27,6 +27,13 @@ export function asText(prompt: string, keys: Profile["keys"], pastes: boolean): 
   return pastes && OPEN_END.test(text.slice(-1000)) ? `${text} ` : text;
 }
 
+/** The kernel's line editor drops what is past its `limit`. Ctrl+D hands over a line's start. */
+export function withinLineLimit(text: string, limit: number | undefined): string {
+  if (limit === undefined) return text;
+  const run = new RegExp(`[^\\n]{${Math.floor((limit - 1) / 4)}}(?=[^\\n])`, "gu");
+  return text.replace(run, "$&\x04");
+}
+
 /** `text` in parts that are each too small to be folded. */
 export function pieces(text: string): string[] {
   const parts = text.match(PIECE) ?? [];

@@ -24,11 +24,14 @@ export function withoutEchoes(
   sign: string,
   prompt: string,
 ): { output: string[]; complete: boolean } {
-  const typed = prompt.split("\n").map(squash).filter((line) => line !== "");
+  const typed = prompt.trimEnd().split("\n").map(squash);
   const output: string[] = [];
   let next = 0;
   for (const [at, line] of lines.entries()) {
-    if (next < typed.length && squash(line).endsWith(typed[next])) next++;
+    // The echo of a blank line is a bare prompt, such as "...", or is not there at all.
+    const bare = typed[next] === "" && !/[\p{L}\p{N}]/u.test(line);
+    while (!bare && typed[next] === "") next++;
+    if (bare || (next < typed.length && squash(line).endsWith(typed[next]))) next++;
     else if (at === 0) output.push(line.slice(sign.length));
     else if (line !== sign.trimEnd()) output.push(line);
   }

@@ -1,12 +1,11 @@
 /** Presses keys in a child, checking the screen before each one that commits to something. */
-import { encode } from "../bytes.ts";
 import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
 import { pause, pollUntil } from "../wait.ts";
 import type { AgentPort } from "./agent.ts";
 import type { Dialog } from "./dialog.ts";
 import type { Job, Typed } from "./machine/state.ts";
 import type { Profile } from "./profile.ts";
-import { asText, pieces } from "./prompt_text.ts";
+import { asText, pieces, withinLineLimit } from "./prompt_text.ts";
 import { keyOf, type Reading } from "./reading.ts";
 
 /** How long a busy machine may take to show a paste, or to move a menu's pointer. */
@@ -19,9 +18,6 @@ const KEY_GAP_MS = 200;
 /** A label's hint that Esc is its key. Choosing such an option with Enter may open a text field. */
 const ESCAPE_HINT = /\(esc\b[^)]*\)$/i;
 
-const DONE: Typed = { result: "done" };
-const ABANDONED: Typed = { result: "abandoned" };
-
 export class Typist {
   readonly #port: AgentPort;
   readonly #profile: Profile;
@@ -33,9 +29,8 @@ export class Typist {
     this.#read = read;
   }
 
-  /** Does `job` with a person's keys held back. After `stop` aborts, no further key is pressed. */
+  /** Does `job`. After `stop` aborts, no further key is pressed. */
   async run(job: Job, stop: AbortSignal): Promise<Typed> {
-    using _held = this.#port.holdKeys();
     const { cancel, clear } = this.#profile.keys;
     switch (job.job) {
       case "prompt":
@@ -56,26 +51,21 @@ export class Typist {
     const { kind } = this.#read();
     for (const [at, key] of keys.entries()) {
       if (at > 0) await pause(KEY_GAP_MS, stop);
-      if (stop.aborted || this.#read().kind !== kind) return ABANDONED;
+      if (stop.aborted || this.#read().kind !== kind) return "abandoned";
       await this.#port.write(key);
     }
-    return DONE;
+    return "done";
   }
 
   async #prompt(prompt: string, stop: AbortSignal): Promise<Typed> {
     const { screen } = this.#port;
     const { keys, screen: patterns } = this.#profile;
     const pastes = screen.modes.isOn("?2004");
-    const text = asText(prompt, keys, pastes);
-    const limit = this.#port.lineLimit() ?? Infinity;
-    if (text.split("\n").some((line) => encode(line).length > limit)) {
-      const error = `the program's terminal takes lines of up to ${limit} bytes; break them up`;
-      return { result: "failed", error };
-    }
+    const text = withinLineLimit(asText(prompt, keys, pastes), this.#port.lineLimit?.());
     const printed = screen.output.end;
     for (const [at, piece] of (keys.pasteInPieces ? pieces(text) : [text]).entries()) {
       if (at > 0) await pause(PIECE_GAP_MS);
-      if (stop.aborted || (at > 0 && this.#read().kind === "dialog")) return ABANDONED;
+      if (stop.aborted || (at > 0 && this.#read().kind === "dialog")) return "abandoned";
       await this.#port.write(pastes ? PASTE_START + piece + PASTE_END : piece);
     }
     if (patterns.input) return await this.#enterInBox(stop);
@@ -84,9 +74,9 @@ export class Typist {
     if (pastes) await pause(keys.enterDelayMs, stop);
     // Without a paste the earlier lines have been sent, and there is no way back.
     const sent = !pastes && text.includes("\n");
-    if (!sent && (stop.aborted || this.#read().kind === "dialog")) return ABANDONED;
+    if (!sent && (stop.aborted || this.#read().kind === "dialog")) return "abandoned";
     await this.#port.write("\r");
-    return DONE;
+    return "done";
   }
 
   /** Presses Enter once the box shows text that has stopped changing. */
@@ -99,9 +89,9 @@ export class Typist {
       return shown && performance.now() - since >= this.#profile.keys.enterDelayMs;
     };
     const shown = await pollUntil(() => stop.aborted || settled(), ECHO_MS);
-    if (!shown || stop.aborted || this.#read().kind !== "input") return ABANDONED;
+    if (!shown || stop.aborted || this.#read().kind !== "input") return "abandoned";
     await this.#port.write("\r");
-    return DONE;
+    return "done";
   }
 
   async #choose(dialog: Dialog, index: number, stop: AbortSignal): Promise<Typed> {
@@ -119,7 +109,7 @@ export class Typist {
       if (selected === undefined && dialog.layout !== "numbered") break;
       if (byEscape || selected === undefined || selected === index) {
         await this.#port.write(byEscape ? "\x1b" : selected === index ? "\r" : `${index + 1}\r`);
-        return DONE;
+        return "done";
       }
       const [back, forth] = dialog.layout === "row" ? "DC" : "AB";
       const lead = this.#port.screen.modes.isOn("?1") ? "\x1bO" : "\x1b[";
@@ -127,6 +117,6 @@ export class Typist {
       const moved = (): boolean => (showing()?.selected ?? selected) !== selected;
       if (!await pollUntil(() => stop.aborted || moved(), MOVE_MS)) break;
     }
-    return ABANDONED;
+    return "abandoned";
   }
 }

@@ -72,9 +72,8 @@ function onPromptTyped(step: Step, typed: Typed): void {
   const { state } = step;
   const { turn } = state;
   if (turn?.phase !== "typing") return;
-  if (typed.result === "done") return enter(step, turn);
+  if (typed === "done") return enter(step, turn);
   if (turn.stoppedBy === "caller") return end(step, turn, { result: "cancelled" });
-  if (typed.result === "failed") return end(step, turn, { result: "failed", error: typed.error });
   if (turn.attempts + 1 === MAX_ATTEMPTS) {
     const error = "the prompt did not appear in the agent's input; attach to see its screen";
     return end(step, turn, { result: "failed", error });
@@ -88,8 +87,8 @@ function onChosen(step: Step, typed: Typed): void {
   const { turn, now } = state;
   const option = state.dialog?.request.options.find(({ id }) => id === state.dialog?.choosing);
   if (!option) return;
-  resolve(step, typed.result === "done" ? option.id : undefined);
-  if (typed.result !== "done") return;
+  resolve(step, typed === "done" ? option.id : undefined);
+  if (typed !== "done") return;
   // The next dialog may look the same, so one that stays is announced anew.
   state.answeredUntil = now + EVIDENCE_MS;
   if (!turn || turn.stoppedBy === "caller") return;

@@ -126,9 +126,7 @@ export interface Look {
 export type Gesture = "enter" | "cancel" | "move" | "other";
 
 /** How the typist's last job went. */
-export type Typed =
-  | { readonly result: "done" | "abandoned" }
-  | { readonly result: "failed"; readonly error: string };
+export type Typed = "done" | "abandoned";
 
 export type Input =
   | Exclude<AgentRequest, { type: "explain" }>
