@@ -1,3 +1,4 @@
+import type { Exit } from "../lib/attach/machine.ts";
 import type { FailureKind } from "../lib/failure.ts";
 
 /** The exit code for each kind of failure. 75 and 77 are EX_TEMPFAIL and EX_NOPERM of sysexits. */
@@ -8,9 +9,33 @@ export const FAILURE_CODES: Readonly<Record<FailureKind, number>> = {
   denied: 77,
 };
 
-const SIGNAL_NUMBERS = { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGPIPE: 13, SIGTERM: 15 } as const;
+const SIGNAL_NUMBERS: Readonly<Record<string, number>> = {
+  SIGHUP: 1,
+  SIGINT: 2,
+  SIGQUIT: 3,
+  SIGPIPE: 13,
+  SIGTERM: 15,
+};
 
 /** The code of a process ended by `signal`, as shells report it. */
-export function signalCode(signal: keyof typeof SIGNAL_NUMBERS | number): number {
+export function signalCode(signal: string | number): number {
   return 128 + (typeof signal === "number" ? signal : SIGNAL_NUMBERS[signal]);
+}
+
+/** The code with which `attach` exits. */
+export function attachCode(exit: Exit): number {
+  switch (exit.reason) {
+    case "detached":
+      return 0;
+    case "signal":
+      return signalCode(exit.signal);
+    case "refused":
+      return FAILURE_CODES.denied;
+    case "exhausted":
+      return FAILURE_CODES.unreachable;
+    case "ended": {
+      const { reason, code } = exit.ending;
+      return reason === "timeout" || (reason === "exited" && code !== 0) ? FAILURE_CODES.failed : 0;
+    }
+  }
 }

@@ -19,6 +19,9 @@ const REMEMBERED_IDS = 100_000;
 /** A driver that vanishes leaves its lease behind; one this many writes old can restore nothing. */
 const REMEMBERED_LEASES = 1000;
 const WAITING = "state IN ('queued', 'claimed', 'uncertain', 'stranded')";
+/** The oldest message that the mode lets through. */
+const NEXT = `SELECT seq FROM messages, delivery
+  WHERE state = 'queued' AND (NOT hold OR seq <= flushed) ORDER BY seq LIMIT 1`;
 
 /** `stranded` is a message that its session ended without; the next of that name does not get it. */
 export type MessageState =
@@ -118,11 +121,14 @@ export class Inbox implements Disposable {
     return this.#run("SELECT state FROM messages WHERE id = ?", id)[0]?.state as MessageState;
   }
 
-  /** Claims the oldest message that the mode lets through. */
+  hasDeliverable(): boolean {
+    return this.#run(NEXT).length > 0;
+  }
+
+  /** Claims the next message to deliver. */
   claim(): Message | undefined {
-    return this.#run(`UPDATE messages SET state = 'claimed' WHERE seq = (
-      SELECT seq FROM messages, delivery WHERE state = 'queued' AND (NOT hold OR seq <= flushed)
-      ORDER BY seq LIMIT 1) RETURNING *`).map(toMessage)[0];
+    return this.#run(`UPDATE messages SET state = 'claimed' WHERE seq = (${NEXT}) RETURNING *`)
+      .map(toMessage)[0];
   }
 
   /** Moves message `id` to state `to`, if it is in one of the states `from`. Says whether it was. */

@@ -7,6 +7,9 @@ const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u;
 /** A file name may have 255 bytes. */
 const MAX_NAME_BYTES = 128;
 
+/** Holds the session's id in the environment of a hosted program. */
+export const SESSION_VARIABLE = "RELAYKIT_SESSION_ID";
+
 /** The files of a session directory. */
 export type SessionFile =
   | "pty.sock"

@@ -17,23 +17,42 @@ export type CastEvent =
   | { readonly type: "output"; readonly time: number; readonly text: string }
   | { readonly type: "resize"; readonly time: number; readonly size: Size };
 
+function fileSize(path: string): number | undefined {
+  try {
+    const { isFile, size } = Deno.statSync(path);
+    return isFile ? size : 0;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Moves aside what is at `path`: a supervisor restarts a host with the same `--record`. */
+function keepEarlier(path: string, onWarning: (message: string) => void): void {
+  if (!fileSize(path)) return;
+  let number = 1;
+  while (fileSize(`${path}.${number}`) !== undefined) number++;
+  Deno.renameSync(path, `${path}.${number}`);
+  onWarning(`the earlier ${path} is now ${path}.${number}`);
+}
+
 /** Writes a recording as it happens. If a write fails it stops, and says so once. */
 export class Recorder implements Disposable {
   readonly #file: Deno.FsFile;
   readonly #decoder = new TextDecoder("utf-8", { ignoreBOM: true });
   readonly #encoder = new TextEncoder();
   readonly #start = performance.now();
-  readonly #onError: (message: string) => void;
+  readonly #onWarning: (message: string) => void;
   #wholeBytes = 0;
   #error: string | undefined;
 
-  constructor(readonly path: string, size: Size, onError: (message: string) => void) {
+  constructor(readonly path: string, size: Size, onWarning: (message: string) => void) {
     try {
+      keepEarlier(path, onWarning);
       this.#file = Deno.openSync(path, { write: true, create: true, truncate: true, mode: 0o600 });
     } catch (error) {
       throw new Failure(`cannot record to ${path}: ${messageOf(error)}`);
     }
-    this.#onError = onError;
+    this.#onWarning = onWarning;
     this.#append({
       version: VERSION,
       width: size.cols,
@@ -73,7 +92,7 @@ export class Recorder implements Disposable {
       this.#wholeBytes += line.length;
     } catch (error) {
       this.#error = `the recording ${this.path} has stopped: ${messageOf(error)}`;
-      this.#onError(this.#error);
+      this.#onWarning(this.#error);
       this.#dropHalfLine();
     }
   }

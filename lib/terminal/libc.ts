@@ -15,6 +15,8 @@ const SYMBOLS = {
   ioctl: { parameters: ["i32", "u64"], result: "i32" },
   flock: { parameters: ["i32", "i32"], result: "i32" },
   tcgetattr: { parameters: ["i32", "buffer"], result: "i32" },
+  tcsetattr: { parameters: ["i32", "i32", "buffer"], result: "i32" },
+  cfmakeraw: { parameters: ["buffer"], result: "void" },
   getsid: { parameters: ["i32"], result: "i32" },
   poll: { parameters: ["buffer", "u32", "i32"], result: "i32" },
   pollInThread: {
@@ -43,4 +45,19 @@ export function lineLimit(fd: number): number | undefined {
   const [localFlags, canonical, limit] = DARWIN ? [6, 0x100, 1023] : [3, 0x2, 4095];
   const termios = new Uint32Array(32);
   return libc.tcgetattr(fd, termios) === 0 && termios[localFlags] & canonical ? limit : undefined;
+}
+
+/**
+ * Makes the terminal `fd` raw until disposed; with `outputOnly`, its keys work as before. Deno's
+ * own raw mode still turns each line feed into CR LF, which garbles full-screen programs.
+ */
+export function makeRaw(fd: number, outputOnly: boolean): Disposable {
+  const [NOW, OUTPUT_FLAGS, POSTPROCESS] = [0, DARWIN ? 2 : 1, 0x1];
+  const before = new Uint32Array(32);
+  const isTerminal = libc.tcgetattr(fd, before) === 0;
+  const raw = before.slice();
+  if (outputOnly) raw[OUTPUT_FLAGS] &= ~POSTPROCESS;
+  else libc.cfmakeraw(raw);
+  if (isTerminal) libc.tcsetattr(fd, NOW, raw);
+  return { [Symbol.dispose]: () => void (isTerminal && libc.tcsetattr(fd, NOW, before)) };
 }

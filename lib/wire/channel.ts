@@ -22,7 +22,8 @@ export class Channel implements Disposable {
   /** When the peer last took some bytes, by `performance.now()`. */
   lastWriteAt = 0;
   readonly #link: Link;
-  readonly #closed = new AbortController();
+  readonly #unwritable = new AbortController();
+  #closed = false;
   #buffer = new Uint8Array(IDLE_BUFFER_BYTES);
   #unread = this.#buffer.subarray(0, 0);
   #filledBuffer = false;
@@ -34,9 +35,9 @@ export class Channel implements Disposable {
     this.#link = link;
   }
 
-  /** Aborts when this end closes, or a write fails. */
+  /** Aborts when this end closes, or a write fails. What the peer sent can still be read then. */
   get signal(): AbortSignal {
-    return this.#closed.signal;
+    return this.#unwritable.signal;
   }
 
   /** How many bytes wait for the peer to read. */
@@ -87,14 +88,15 @@ export class Channel implements Disposable {
     return this.#sending ?? Promise.resolve();
   }
 
-  /** Closes the channel if the peer is gone altogether, and has not only stopped sending. */
+  /** Aborts the signal if the peer is gone altogether, and has not only stopped sending. */
   async probe(): Promise<void> {
-    await this.#link.write(new Uint8Array()).catch(() => this.close());
+    await this.#link.write(new Uint8Array()).catch(() => this.#unwritable.abort());
   }
 
   close(): void {
-    if (this.signal.aborted) return;
-    this.#closed.abort();
+    if (this.#closed) return;
+    this.#closed = true;
+    this.#unwritable.abort();
     this.#link.close();
   }
 
@@ -118,7 +120,7 @@ export class Channel implements Disposable {
     }
     let count: number | null = null;
     try {
-      if (!this.signal.aborted) count = await this.#link.read(this.#buffer.subarray(kept));
+      if (!this.#closed) count = await this.#link.read(this.#buffer.subarray(kept));
     } catch {
       // A reset, or our own close, ends the stream like any other end.
     }
@@ -140,7 +142,8 @@ export class Channel implements Disposable {
         }
       }
     } catch {
-      this.close();
+      this.#unwritable.abort();
+      [this.#queue, this.#unsent] = [[], 0];
     }
     this.#sending = undefined;
   }

@@ -83,14 +83,39 @@ const Refusal = z.object({
 });
 export type Refusal = z.infer<typeof Refusal>;
 
+/** What keeps a message from being typed. */
+const Obstacle = z.enum(["starting", "draft", "dialog", "agent"]);
+export type Obstacle = z.infer<typeof Obstacle>;
+
 const Status = z.object({
   type: z.literal("status"),
   size: Size,
   /** Whether the child is dead and waiting to be started again. */
   restarting: z.boolean(),
-  inbox: z.object({ hold: z.boolean(), pending: z.int(), uncertain: z.int() }),
+  inbox: z.object({
+    hold: z.boolean(),
+    pending: z.int(),
+    uncertain: z.int(),
+    waitingFor: z.optional(Obstacle),
+  }),
 });
 export type Status = z.infer<typeof Status>;
+
+const OBSTACLES: Readonly<Record<Obstacle, string>> = {
+  starting: "",
+  draft: " behind a half-typed line",
+  dialog: " behind a dialog",
+  agent: " until the agent is idle",
+};
+
+/** Says in words what is notable about an inbox, if anything is. */
+export function describeInbox({ hold, pending, uncertain, waitingFor }: Status["inbox"]): string {
+  return [
+    hold && "hold",
+    pending > 0 && `${pending} pending${waitingFor && !hold ? OBSTACLES[waitingFor] : ""}`,
+    uncertain > 0 && `${uncertain} uncertain`,
+  ].filter(Boolean).join(", ");
+}
 
 /** Ends a run of paint frames, which show the screen as it is at `offset`. */
 const Painted = z.object({

@@ -1,0 +1,50 @@
+import { LocalRoute, type Target } from "../lib/attach/route.ts";
+import { Failure } from "../lib/failure.ts";
+import { ATTACH_MODES } from "../lib/wire/messages.ts";
+import { DEFAULT_RECONNECT_SECONDS, runAttached } from "./attached.ts";
+import { defineCommand, numberFlag } from "./command.ts";
+
+/** Three weeks, which is about the longest that a timer runs. */
+const MAX_RECONNECT_SECONDS = 2_000_000;
+
+export default defineCommand({
+  operands: ["[SESSION]"],
+  details: `SESSION is a name, or RUN/STEP for a flow step.
+
+Modes:
+  view         Watch (the default). Ctrl+C detaches
+  drive        Type and resize, with a status line
+  passthrough  Type and resize, with the whole terminal
+
+Keys, after Ctrl+]:  d detaches, h holds the inbox, ? shows these, Ctrl+] sends itself.`,
+  flags: {
+    mode: { value: "MODE", choices: ATTACH_MODES, help: "What this terminal may do" },
+    "external-pty": { value: "PATH", help: "Attach to the socket at PATH" },
+    connection: { value: "FILE", help: "Attach through a session's connection file" },
+    "reconnect-timeout": {
+      value: "SECONDS",
+      help: `How long to wait for a lost host (default: ${DEFAULT_RECONNECT_SECONDS})`,
+    },
+  },
+  examples: [
+    "relaykit attach work --mode drive",
+    "relaykit attach demo/ask",
+    "relaykit attach --external-pty /tmp/work.sock | tee work.log",
+  ],
+  run({ operands: [session], flags, dataDir }): Promise<number> {
+    const { mode = "view", "external-pty": socket, connection: connectionFile } = flags;
+    const targets: Target[] = [
+      ...session === undefined ? [] : [{ session, dataDir }],
+      ...socket ? [{ socket }] : [],
+      ...connectionFile ? [{ connectionFile }] : [],
+    ];
+    if (targets.length !== 1) {
+      throw new Failure("give one of SESSION, --external-pty and --connection", "usage");
+    }
+    const timeout = flags["reconnect-timeout"];
+    const seconds = timeout
+      ? numberFlag("reconnect-timeout", timeout, 0, MAX_RECONNECT_SECONDS)
+      : undefined;
+    return runAttached(new LocalRoute(targets[0]), mode, seconds);
+  },
+});

@@ -1,0 +1,55 @@
+/** Runs an attach for `attach` and for `serve --attach`, and says how it ended. */
+import { attach, type Detached } from "../lib/attach/attach.ts";
+import { describeLosses } from "../lib/attach/banner.ts";
+import type { Route } from "../lib/attach/route.ts";
+import { readSettings } from "../lib/attach/settings.ts";
+import { printable } from "../lib/terminal/printable.ts";
+import { type AttachMode, describeEnding } from "../lib/wire/messages.ts";
+import { attachCode } from "./exit_codes.ts";
+import { note, warn } from "./print.ts";
+import { EndingSignals } from "./signals.ts";
+
+export const DEFAULT_RECONNECT_SECONDS = 300;
+
+export async function runAttached(
+  route: Route,
+  mode: AttachMode,
+  reconnectSeconds: number = DEFAULT_RECONNECT_SECONDS,
+): Promise<number> {
+  const { prefix } = await readSettings();
+  using signals = new EndingSignals();
+  // Stderr may be a terminal that is raw meanwhile.
+  const lineEnd = Deno.stderr.isTerminal() ? "\r" : "";
+  try {
+    const detached = await attach(route, {
+      ...{ mode, prefix, signal: signals.signal },
+      reconnectMs: 1000 * reconnectSeconds,
+      tell: (news) => note(`relaykit: ${printable(news)}${lineEnd}`),
+    });
+    const { exit, losses } = detached;
+    if (exit.reason !== "signal" || exit.signal !== "SIGPIPE") {
+      warn(
+        [farewell(detached, reconnectSeconds), ...losses ? describeLosses(losses) : []].join("; "),
+      );
+    }
+    return attachCode(exit);
+  } catch (error) {
+    if (signals.exitCode) return signals.exitCode;
+    throw error;
+  }
+}
+
+function farewell({ name, exit }: Detached, seconds: number): string {
+  switch (exit.reason) {
+    case "detached":
+      return `detached from "${name}"`;
+    case "signal":
+      return `detached from "${name}" by ${exit.signal}`;
+    case "ended":
+      return `"${name}" ${describeEnding(exit.ending)}`;
+    case "refused":
+      return exit.message;
+    case "exhausted":
+      return `gave up reconnecting to "${name}" after ${seconds} s: ${exit.message}`;
+  }
+}

@@ -1,0 +1,10 @@
+import { defineCommand } from "./command.ts";
+import { paceFrom, play, PLAY_FLAGS } from "./player.ts";
+
+export default defineCommand({
+  operands: ["FILE"],
+  details: "FILE is an asciicast of version 2, as 'sidechannel serve --record' writes.",
+  flags: PLAY_FLAGS,
+  examples: ["relaykit play work.cast --speed 4 --idle-limit 1"],
+  run: ({ operands: [file], flags }) => play(file, paceFrom(flags)),
+});

@@ -1,0 +1,47 @@
+import { Failure } from "../lib/failure.ts";
+import { MAX_MESSAGE_BYTES } from "../lib/session/inbox.ts";
+import { isHostAlive } from "../lib/session/lock.ts";
+import { findSession } from "../lib/session/record.ts";
+import { queueMessage } from "../lib/session/send.ts";
+import { defineCommand, JSON_FLAG } from "./command.ts";
+import { printJson, warn } from "./print.ts";
+
+export default defineCommand({
+  operands: ["SESSION", "TEXT"],
+  details: "Returns once the message is on disk. It is typed, with Enter, when the program can\n" +
+    "take it. With - for TEXT, it is read from stdin.",
+  flags: {
+    id: { value: "ID", help: "Name the message, so that sending it again does nothing" },
+    wait: { help: "Wait for the agent's reply, and print it" },
+    ...JSON_FLAG,
+  },
+  examples: [
+    "relaykit send work 'run the tests'",
+    "git diff | relaykit send work - --wait",
+  ],
+  async run({ operands: [name, operand], flags: { id, wait, json }, dataDir }): Promise<number> {
+    const session = findSession(dataDir, name);
+    if (wait && !session.record.agent) {
+      const needs = "a session started with --agent or --prompt-pattern";
+      throw new Failure(`--wait needs ${needs}, and "${name}" was not`, "usage");
+    }
+    const receipt = await queueMessage(session, operand === "-" ? await stdinText() : operand, id);
+    if (receipt.state === "queued" && !isHostAlive(session.dir)) {
+      warn(`the host of "${name}" is down; the message waits for its return`);
+    }
+    if (wait) {
+      return (await import("./reply.ts")).printReply({ ...session, turn: receipt.id, json });
+    }
+    if (json) printJson(receipt);
+    return 0;
+  },
+});
+
+/** All of stdin but its last line end. Reading stops once that is too long to be a message. */
+async function stdinText(): Promise<string> {
+  let text = "";
+  for await (const part of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
+    if ((text += part).length > MAX_MESSAGE_BYTES + 2) break;
+  }
+  return text.replace(/\r?\n$/, "");
+}

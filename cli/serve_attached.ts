@@ -1,0 +1,43 @@
+/** `serve --attach`: a host in the background, driven from this terminal. */
+import { LocalRoute } from "../lib/attach/route.ts";
+import { readSettings } from "../lib/attach/settings.ts";
+import { windowOf } from "../lib/attach/terminal_display.ts";
+import type { HostSpec } from "../lib/session/host_spec.ts";
+import { readLastScreen } from "../lib/session/last_screen.ts";
+import { launchHost } from "../lib/session/launch.ts";
+import { sessionFile } from "../lib/session/layout.ts";
+import { isHostAlive } from "../lib/session/lock.ts";
+import { readOutcome } from "../lib/session/outcome.ts";
+import { terminalSize } from "../lib/terminal/own_terminal.ts";
+import { pollUntil } from "../lib/wait.ts";
+import { describeEnding } from "../lib/wire/messages.ts";
+import { runAttached } from "./attached.ts";
+import { attachCode } from "./exit_codes.ts";
+import { print, warn } from "./print.ts";
+import type { Announce } from "./serve.ts";
+
+/** A host hangs up on newcomers a moment before it lets go of its lock. */
+const LEAVING_MS = 500;
+
+export async function serveAttached(spec: HostSpec, announce: Announce): Promise<number> {
+  const { dir, name } = spec;
+  // Bad settings must not leave behind a session that nobody has seen.
+  await readSettings();
+  const own = Deno.stdout.isTerminal() ? windowOf(terminalSize(), "drive", true).wants : undefined;
+  const host = await launchHost({ ...spec, size: spec.size ?? own });
+  host.warnings.forEach(warn);
+  announce(host);
+  try {
+    const connectionFile = sessionFile(dir, "connection.json");
+    return await runAttached(new LocalRoute({ connectionFile }), "drive");
+  } catch (error) {
+    // A quick program is over before anyone can attach.
+    const ending = await pollUntil(() => !isHostAlive(dir), LEAVING_MS) &&
+      readOutcome(dir, host.id);
+    if (!ending) throw error;
+    const output = readLastScreen(dir, host.id)?.lines.join("\n").trimEnd();
+    if (output) print(output);
+    warn(`"${name}" ${describeEnding(ending)}`);
+    return attachCode({ reason: "ended", ending });
+  }
+}

@@ -1,0 +1,18 @@
+import { findSession } from "../lib/session/record.ts";
+import { stopSession } from "../lib/session/stop.ts";
+import { describeEnding } from "../lib/wire/messages.ts";
+import { defineCommand, JSON_FLAG } from "./command.ts";
+import { note, printJson } from "./print.ts";
+
+export default defineCommand({
+  operands: ["SESSION"],
+  details: "Processes get SIGHUP and SIGTERM, and SIGKILL after 2 s. Returns when they are gone.",
+  flags: JSON_FLAG,
+  examples: ["relaykit stop work"],
+  async run({ operands: [name], flags, dataDir }): Promise<number> {
+    const outcome = await stopSession(findSession(dataDir, name).dir);
+    if (flags.json) printJson({ name, ...outcome });
+    else if (outcome) note(`${name} ${describeEnding(outcome)}`);
+    return 0;
+  },
+});

@@ -1,0 +1,174 @@
+/** The thin shell round the state machine: it turns what happens into events, and does the effects. */
+import { Failure, messageOf } from "../failure.ts";
+import type { Channel } from "../wire/channel.ts";
+import { describeEnding, type Position, type Status, type Welcome } from "../wire/messages.ts";
+import { Connection } from "./connection.ts";
+import { dial, type Dialed } from "./dial.ts";
+import type { Display } from "./display.ts";
+import {
+  begin,
+  type Effect,
+  type Event,
+  type Policy,
+  type State,
+  type Step,
+  step,
+} from "./machine.ts";
+import type { Route } from "./route.ts";
+
+/** Keys that the host has not taken. Past this, stdin is not read. */
+const MAX_UNSENT_BYTES = 16 << 20;
+
+type Connected = Exclude<Dialed, { ending: unknown }>;
+
+/** One logical attach, through all its connections. */
+export class Attachment {
+  readonly #client = crypto.randomUUID();
+  readonly #finished = Promise.withResolvers<State>();
+  #state!: State;
+  #connection: Connection | undefined;
+  #dialing = new AbortController();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+  #welcome: Welcome | undefined;
+  #position: Position | undefined;
+  #status: Status | undefined;
+
+  constructor(
+    private readonly route: Route,
+    private readonly policy: Policy,
+    private readonly display: Display,
+    private readonly stdout: Channel,
+  ) {}
+
+  get name(): string {
+    return this.#welcome?.name ?? this.route.name;
+  }
+
+  /** Makes the first connection, and throws if it cannot. */
+  async connect(signal: AbortSignal): Promise<Connected> {
+    const dialed = await this.#dial(signal);
+    if ("channel" in dialed) return dialed;
+    throw new Failure(
+      `session "${this.name}" ${describeEnding(dialed.ending)}; 'relaykit screen' shows its end`,
+    );
+  }
+
+  /** Runs from the first connection on. Resolves to the state that has the exit. */
+  run(first: Connected): Promise<State> {
+    this.#adopt(first);
+    this.#apply(begin(performance.now(), Boolean(first.welcome)));
+    return this.#finished.promise;
+  }
+
+  dispatch(event: Event): void {
+    this.#apply(step(this.policy, this.#state, event));
+  }
+
+  resized(): void {
+    this.display.resized();
+    this.#show();
+  }
+
+  /** Something to wait for before more keys are read, if the host is far behind. */
+  backpressure(): Promise<void> | undefined {
+    const channel = this.#connection?.channel;
+    return channel && channel.unsent > MAX_UNSENT_BYTES ? channel.drained() : undefined;
+  }
+
+  /** Tells the session that this attach is over, through its host or else its directory. */
+  async leave(): Promise<void> {
+    const ended = this.#state.exit?.reason === "ended";
+    const told = ended || await this.#connection?.sayGoodbye();
+    this.#hangUp();
+    if (told || this.policy.mode !== "drive" || !this.#welcome) return;
+    // The inbox stays on auto if this fails, which holds no message back.
+    await this.route.release(this.#welcome, this.#client).catch(() => {});
+  }
+
+  #apply([state, effects]: Step): void {
+    this.#state = state;
+    for (const effect of effects) this.#perform(effect);
+    if (!state.exit) return this.#show();
+    clearTimeout(this.#timer);
+    this.#dialing.abort();
+    this.#finished.resolve(state);
+  }
+
+  #show(): void {
+    const { name, policy } = this;
+    if (this.#state.exit) return;
+    this.display.update({ name, policy, state: this.#state, status: this.#status });
+  }
+
+  #perform(effect: Effect): void {
+    switch (effect.type) {
+      case "input":
+        return this.#connection?.type(effect.bytes);
+      case "ping":
+        return this.#connection?.send(effect);
+      case "toggle-hold":
+        return this.#connection?.send({ type: "toggle-hold" });
+      case "hang-up":
+        return this.#hangUp();
+      case "dial":
+        return void this.#redial((this.#dialing = new AbortController()).signal);
+      case "timer":
+        clearTimeout(this.#timer);
+        this.#timer = setTimeout(() => this.#timerFired(), effect.ms);
+    }
+  }
+
+  #timerFired(): void {
+    const { heard = false, blocked = false } = this.#connection ?? {};
+    if (this.#connection) this.#connection.heard = false;
+    this.dispatch({ type: "timer", at: performance.now(), heard, blocked });
+  }
+
+  #dial(signal: AbortSignal): Promise<Dialed> {
+    const { route, policy: { mode }, display } = this;
+    const hello = { mode, client: this.#client, output: true, resume: this.#position };
+    return dial({ route, hello: { ...hello, ...display.hello() }, known: this.#welcome, signal });
+  }
+
+  async #redial(signal: AbortSignal): Promise<void> {
+    try {
+      const dialed = await this.#dial(signal);
+      if ("ending" in dialed) return this.dispatch({ type: "ended", ending: dialed.ending });
+      if (signal.aborted) return dialed.channel.close();
+      this.#adopt(dialed);
+      this.dispatch({ type: "connected", at: performance.now(), framed: Boolean(dialed.welcome) });
+    } catch (error) {
+      if (error instanceof Failure && error.kind === "denied") {
+        this.dispatch({ type: "refused", message: error.message });
+      } else this.#lost(messageOf(error));
+    }
+  }
+
+  #adopt({ channel, welcome }: Connected): void {
+    const { display, stdout } = this;
+    this.#welcome = welcome;
+    this.#status = undefined;
+    display.connected(channel, Boolean(welcome), this.#position?.epoch !== welcome?.epoch);
+    this.#connection = new Connection(channel, Boolean(welcome), {
+      display,
+      stdout,
+      events: {
+        reached: (offset) => this.#position = { epoch: welcome!.epoch, offset },
+        status: (status) => (this.#status = status, this.#show()),
+        pong: (id) => this.dispatch({ type: "pong", id }),
+        ended: (ending) => this.dispatch({ type: "ended", ending }),
+        lost: (cause) => this.#lost(cause),
+      },
+    });
+  }
+
+  #lost(cause: string): void {
+    this.dispatch({ type: "lost", at: performance.now(), cause, random: Math.random() });
+  }
+
+  #hangUp(): void {
+    this.#connection?.close();
+    this.#connection = undefined;
+    this.display.disconnected();
+  }
+}

@@ -1,0 +1,114 @@
+/** One connection of an attach: reads it into the display, and says when it is over. */
+import { messageOf } from "../failure.ts";
+import { onAbort, pause, within } from "../wait.ts";
+import type { Channel } from "../wire/channel.ts";
+import { type FromHost, readFromHost, sendInput } from "../wire/client.ts";
+import type { ClientMessage, Ending, Status } from "../wire/messages.ts";
+import type { Display } from "./display.ts";
+
+/** After a failed write, the host's last words may still wait to be read. */
+const LAST_WORDS_MS = 100;
+/** How long the host gets to take the last keys and to confirm a detach. */
+const GOODBYE_MS = 1000;
+
+export interface ConnectionEvents {
+  /** The client now has the output up to `offset`. */
+  reached(offset: number): void;
+  status(status: Status): void;
+  pong(id: number | undefined): void;
+  ended(ending: Ending): void;
+  lost(cause: string): void;
+}
+
+export class Connection {
+  /** Set when anything arrives. */
+  heard = false;
+  /** Whether reading is waiting for stdout. */
+  blocked = false;
+  readonly #closed = new AbortController();
+  readonly #reading: Promise<void>;
+  #pieces: Uint8Array[] = [];
+  #leaving = false;
+
+  constructor(
+    readonly channel: Channel,
+    private readonly framed: boolean,
+    private readonly to: { display: Display; stdout: Channel; events: ConnectionEvents },
+  ) {
+    this.#reading = this.#read().then(() => "the connection closed", messageOf)
+      .then((cause) => this.#lose(cause));
+    onAbort(channel.signal, () => this.#writeFailed());
+  }
+
+  type(bytes: Uint8Array): void {
+    if (this.framed) sendInput(this.channel, bytes);
+    else this.channel.write(bytes);
+  }
+
+  send(message: ClientMessage): void {
+    if (this.framed) this.channel.send(message);
+  }
+
+  /** Tells the host that the attach is over. Says whether the host heard that. */
+  async sayGoodbye(): Promise<boolean> {
+    this.#leaving = true;
+    this.send({ type: "detach" });
+    const gone = this.framed ? this.#reading : this.channel.drained();
+    const writable = !this.channel.signal.aborted;
+    return await within(GOODBYE_MS, gone.then(() => writable)) ?? false;
+  }
+
+  close(): void {
+    this.#closed.abort();
+    this.channel.close();
+  }
+
+  async #read(): Promise<void> {
+    const { channel, to: { display, stdout } } = this;
+    for (;;) {
+      const message = await (this.framed ? readFromHost(channel) : channel.readBytes());
+      if (!message || this.#closed.signal.aborted) return;
+      if (this.#leaving) continue;
+      this.heard = true;
+      if (message instanceof Uint8Array) display.output(message);
+      else this.#handle(message);
+      if (stdout.unsent <= display.backlogBytes) continue;
+      this.blocked = true;
+      await stdout.drained();
+      this.blocked = false;
+    }
+  }
+
+  #handle(message: FromHost): void {
+    const { display, events } = this.to;
+    switch (message.type) {
+      case "output":
+        display.output(message.bytes);
+        return events.reached(message.offset + message.bytes.length);
+      case "paint":
+        // Half a paint would put history on the terminal that the next one repeats.
+        return void this.#pieces.push(message.bytes.slice());
+      case "painted":
+        display.paint(this.#pieces.splice(0), message);
+        return events.reached(message.offset);
+      case "cursor":
+        return display.cursor(message.restore);
+      case "status":
+        return events.status(message);
+      case "pong":
+        return events.pong(message.id);
+      case "end":
+        return events.ended(message);
+    }
+  }
+
+  async #writeFailed(): Promise<void> {
+    const { signal } = this.#closed;
+    do await pause(LAST_WORDS_MS, signal); while (this.blocked && !signal.aborted);
+    this.#lose("the host no longer takes input");
+  }
+
+  #lose(cause: string): void {
+    if (!this.#closed.signal.aborted) this.to.events.lost(cause);
+  }
+}

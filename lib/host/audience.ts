@@ -1,0 +1,107 @@
+/** Everyone who is connected, and which of them decides the child's size. */
+import { sameSize, type Size } from "../terminal/size.ts";
+import type { AgentEvent } from "../wire/agent_messages.ts";
+import type { Channel } from "../wire/channel.ts";
+import type { Ending, HostMessage, Status } from "../wire/messages.ts";
+import type { Child } from "./child.ts";
+import type { Feed } from "./feed.ts";
+
+export const MAX_CLIENTS = 128;
+/** Output never queues, but messages do. A client with this many unread bytes is cut off. */
+const MAX_UNSENT_BYTES = 32 << 20;
+
+export interface Subscriber {
+  readonly channel: Channel;
+  readonly framed: boolean;
+  readonly feed?: Feed;
+  /** Whether it asked for the agent's events. */
+  readonly agent?: boolean;
+  /** The size that it gives the child, if it may and has a window. */
+  wants?: Size;
+}
+
+export class Audience {
+  /** The last one that `wants` a size owns it. */
+  readonly #members = new Set<Subscriber>();
+  #owner: Subscriber | undefined;
+  #status = "";
+
+  constructor(private readonly child: Child, private readonly status: () => Status) {}
+
+  get members(): ReadonlySet<Subscriber> {
+    return this.#members;
+  }
+
+  /** Whether one more fits, once those that have gone without a word are counted out. */
+  async hasRoom(): Promise<boolean> {
+    if (this.#members.size < MAX_CLIENTS) return true;
+    await Promise.all([...this.#members].map(({ channel }) => channel.probe()));
+    return this.#members.size < MAX_CLIENTS;
+  }
+
+  /** Adds `member` until its channel closes. */
+  add(member: Subscriber): void {
+    if (member.channel.signal.aborted) return;
+    this.#members.add(member);
+    this.claimSize(member);
+    this.tell(member, this.status());
+    member.channel.signal.addEventListener("abort", () => {
+      this.#members.delete(member);
+      if (member !== this.#owner) return;
+      this.#owner = undefined;
+      const heir = [...this.#members].findLast(({ wants }) => wants);
+      if (heir) this.claimSize(heir);
+    });
+  }
+
+  /** Makes `member` the owner of the size, if it has one to give. */
+  claimSize(member: Subscriber): void {
+    if (!member.wants || member === this.#owner || !this.#members.delete(member)) return;
+    this.#members.add(this.#owner = member);
+    this.resize(member.wants);
+  }
+
+  /** Follows a change of `member`'s window. */
+  windowChanged(member: Subscriber, view: Size): void {
+    const follows = member === this.#owner && !sameSize(member.wants, this.child.screen.size);
+    if (follows) this.resize(member.wants!);
+    member.feed?.windowChanged(view, follows);
+  }
+
+  resize(size: Size): void {
+    if (sameSize(size, this.child.screen.size)) return;
+    for (const { feed } of this.#members) feed?.childResizing();
+    this.child.resize(size);
+    this.statusChanged();
+  }
+
+  outputArrived(): void {
+    for (const { feed } of this.#members) feed?.poke();
+  }
+
+  statusChanged(): void {
+    const status = this.status();
+    if (this.#status === (this.#status = JSON.stringify(status))) return;
+    for (const member of this.#members) this.tell(member, status);
+  }
+
+  agentEvent(event: AgentEvent): void {
+    for (const member of this.#members) {
+      if (member.agent) this.tell(member, { type: "agent", event });
+    }
+  }
+
+  tell({ channel, framed }: Subscriber, message: HostMessage): void {
+    if (channel.unsent > MAX_UNSENT_BYTES) channel.close();
+    else if (framed) channel.send(message);
+  }
+
+  /** Gives `member` the last output and the `ending`, if the session has one, then hangs up. */
+  async dismiss(member: Subscriber, ending: Ending | undefined): Promise<void> {
+    member.feed?.finish();
+    await member.feed?.done;
+    if (ending) this.tell(member, { type: "end", ...ending });
+    await member.channel.drained();
+    member.channel.close();
+  }
+}

@@ -1,0 +1,163 @@
+/** The host's side of the inbox: hands messages to the child, in order, when it can take them. */
+import type { Submission } from "../agent/agent.ts";
+import { messageOf } from "../failure.ts";
+import { EMPTY_INBOX, Inbox, type InboxSummary, type MessageState } from "../session/inbox.ts";
+import { Bell } from "../wait.ts";
+import type { Obstacle, Status } from "../wire/messages.ts";
+
+/** SQLite waits without letting anything else run, so a busy inbox is tried again instead. */
+const BUSY_WAIT_MS = 50;
+/** How often to look again while a message waits for the child, and after a fault. */
+const RECHECK_MS = 50, RETRY_MS = 500;
+
+const STATE_AFTER: Readonly<Record<Submission, MessageState>> = {
+  delivered: "delivered",
+  untouched: "queued",
+  uncertain: "uncertain",
+};
+
+/** Whoever types a message: an agent's turn driver, or the plain typist. */
+export interface Recipient {
+  obstacle(): Obstacle | undefined;
+  submit(id: string, text: string): Promise<Submission>;
+}
+
+export interface DeliveryOptions {
+  readonly dir: string;
+  readonly recipient: Recipient;
+  /** Runs before anything is typed, and forbids that by throwing. */
+  beforeTyping(): void;
+  /** What to send after a restart that finds no backlog. */
+  wake(): string | undefined;
+  changed(): void;
+  warning(message: string): void;
+}
+
+export class Delivery {
+  readonly #bell = new Bell();
+  readonly #stopping = new AbortController();
+  /** Changes to the inbox that are still to be made, oldest first. */
+  readonly #writes: ((inbox: Inbox) => unknown)[] = [];
+  #summary: InboxSummary = EMPTY_INBOX;
+  #obstacle: Obstacle | undefined;
+  #wakeDue = false;
+  #fault: string | undefined;
+
+  constructor(private readonly options: DeliveryOptions) {}
+
+  get status(): Status["inbox"] {
+    const { hold, pending, uncertain } = this.#summary;
+    return { hold, pending, uncertain, waitingFor: pending > 0 ? this.#obstacle : undefined };
+  }
+
+  /** Takes over what an earlier host left. */
+  recover(sameSession: boolean): void {
+    this.#wakeDue = sameSession;
+    try {
+      using inbox = Inbox.existing(this.options.dir);
+      inbox?.recover(sameSession);
+    } catch (error) {
+      this.#report(error);
+    }
+  }
+
+  /** Says that the inbox may have changed, or that the child may now be ready. */
+  poke(): void {
+    this.#bell.ring();
+  }
+
+  childRestarted(): void {
+    this.#wakeDue = true;
+    this.poke();
+  }
+
+  /** Switches to auto for a driver. With no inbox there is no other mode to leave or restore. */
+  lease(client: string): void {
+    this.#write((inbox) => inbox.lease(client), false);
+  }
+
+  release(client: string): void {
+    this.#write((inbox) => inbox.release(client), false);
+  }
+
+  toggleHold(): void {
+    this.#write((inbox) => inbox.setHold(!inbox.summary().hold), true);
+  }
+
+  /** Lets the message in hand finish, and takes no other. */
+  stop(): void {
+    this.#stopping.abort();
+    this.poke();
+  }
+
+  /** Delivers until stopped. */
+  async run(): Promise<void> {
+    while (!this.#stopping.signal.aborted) {
+      const again = await this.#step().catch((error) => this.#report(error));
+      this.options.changed();
+      if (again === 0) continue;
+      const timer = again && setTimeout(() => this.poke(), again);
+      await this.#bell.wait();
+      if (timer) clearTimeout(timer);
+    }
+  }
+
+  /** Delivers one message if it can. Gives the time after which to try again unasked. */
+  async #step(): Promise<number | undefined> {
+    const { recipient, beforeTyping, wake } = this.options;
+    using inbox = this.#catchUp();
+    if (this.#summary.pending === 0 && !this.#wakeDue) return undefined;
+    if ((this.#obstacle = recipient.obstacle())) return RECHECK_MS;
+    if (this.#wakeDue) {
+      const text = this.#summary.pending === 0 ? wake() : undefined;
+      using created = text === undefined ? undefined : this.#open(true);
+      await created?.add(`wake-${crypto.randomUUID()}`, text!);
+      this.#wakeDue = false;
+      return 0;
+    }
+    if (!inbox?.hasDeliverable()) return undefined;
+    beforeTyping();
+    const message = inbox.claim();
+    if (!message) return 0;
+    const submission = await recipient.submit(message.id, message.text)
+      .catch((error): Submission => (this.#report(error), "uncertain"));
+    this.#write((inbox) => inbox.move(message.id, ["claimed"], STATE_AFTER[submission]), false);
+    return submission === "untouched" ? RECHECK_MS : 0;
+  }
+
+  #write(change: (inbox: Inbox) => unknown, create: boolean): void {
+    this.#writes.push(change);
+    try {
+      this.#catchUp(create)?.[Symbol.dispose]();
+    } catch (error) {
+      this.#report(error);
+    }
+    this.poke();
+  }
+
+  /** Opens the inbox, makes the changes that wait, and reads its summary. */
+  #catchUp(create = false): Inbox | undefined {
+    const inbox = this.#open(create);
+    try {
+      for (; this.#writes.length > 0; this.#writes.shift()) if (inbox) this.#writes[0](inbox);
+      this.#summary = inbox?.summary() ?? EMPTY_INBOX;
+      return inbox;
+    } catch (error) {
+      inbox?.[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  #open(create: boolean): Inbox | undefined {
+    const { dir } = this.options;
+    return create ? new Inbox(dir, BUSY_WAIT_MS) : Inbox.existing(dir, BUSY_WAIT_MS);
+  }
+
+  /** Warns of a fault once, and gives the time after which to try again. */
+  #report(error: unknown): number {
+    const fault = messageOf(error);
+    if (fault.includes("database is locked")) return RECHECK_MS;
+    if (fault !== this.#fault) this.options.warning(this.#fault = fault);
+    return RETRY_MS;
+  }
+}

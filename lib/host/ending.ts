@@ -1,0 +1,77 @@
+/** How a host ends: the child first, then the files, the lock, and last its clients. */
+import { messageOf } from "../failure.ts";
+import { writeLastScreen } from "../session/last_screen.ts";
+import { type Outcome, writeOutcome } from "../session/outcome.ts";
+import { colouredLines } from "../terminal/paint.ts";
+import type { ChildStatus } from "../terminal/pty.ts";
+import { pause, within } from "../wait.ts";
+import type { TurnEnd } from "../wire/agent_messages.ts";
+import type { Ending } from "../wire/messages.ts";
+import type { Audience } from "./audience.ts";
+import type { Stage } from "./stage.ts";
+
+/** How long a message that is being typed may delay the end. */
+const LAST_MESSAGE_MS = 1000;
+/** Clients get the last output while they keep reading, but not for ever. */
+const LINGER = { stalledMs: 3000, atMostMs: 30_000, checkMs: 100 };
+
+/** Why a host ends. An interruption is no end of the session, and leaves no outcome. */
+export interface EndRequest {
+  readonly reason: Ending["reason"] | "interrupted";
+  readonly turn?: TurnEnd;
+}
+
+/** Delivers messages until the child has `exited` or an end is `asked` for, then closes down. */
+export async function runToEnd(
+  stage: Stage,
+  exited: Promise<ChildStatus>,
+  asked: Promise<EndRequest>,
+  resources: AsyncDisposable,
+): Promise<Outcome | undefined> {
+  const { child, delivery, identity: { id } } = stage;
+  const delivering = delivery.run();
+  const byItself = exited.then((): EndRequest => ({ reason: "exited" }));
+  const { reason, turn } = await Promise.race([asked, byItself]);
+  delivery.stop();
+  await within(LAST_MESSAGE_MS, delivering);
+  child.end();
+  const [status] = await Promise.all([exited, delivering]);
+
+  const ending = reason === "interrupted" ? undefined : { reason, ...status };
+  const { recordingError } = child;
+  const outcome = ending && { id, ...ending, turn, recordingError, endedAt: Date.now() };
+  save(stage, outcome);
+  await resources[Symbol.asyncDispose]();
+  await seeOff(stage.audience, ending);
+  return outcome;
+}
+
+function save({ spec: { dir }, identity: { id }, child, warn }: Stage, outcome?: Outcome): void {
+  const { screen } = child;
+  const writes = [
+    () => outcome && writeOutcome(dir, outcome),
+    () => writeLastScreen(dir, { id, lines: colouredLines(screen, true), rows: screen.size.rows }),
+  ];
+  for (const write of writes) {
+    try {
+      write();
+    } catch (error) {
+      warn(messageOf(error));
+    }
+  }
+}
+
+async function seeOff(audience: Audience, ending: Ending | undefined): Promise<void> {
+  const start = performance.now();
+  const left = new AbortController();
+  const leaving = [...audience.members].map((member) => audience.dismiss(member, ending));
+  Promise.all(leaving).then(() => left.abort());
+  while (!left.signal.aborted) {
+    await pause(LINGER.checkMs, left.signal);
+    const now = performance.now();
+    for (const { channel } of audience.members) {
+      const stalled = now - Math.max(channel.lastWriteAt, start) > LINGER.stalledMs;
+      if (stalled || now - start > LINGER.atMostMs) channel.close();
+    }
+  }
+}

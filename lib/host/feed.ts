@@ -1,0 +1,152 @@
+/**
+ * Sends one client the child's output, at that client's own pace.
+ *
+ * A feed is only a place in the shared ring of output, so a stalled client costs nothing and slows
+ * nobody. One that falls too far behind loses its backlog and is painted from the screen model.
+ */
+import { cursorRestorer } from "../terminal/cursor_state.ts";
+import { fits, paint, type Seen } from "../terminal/paint.ts";
+import type { Size } from "../terminal/size.ts";
+import { Bell, onAbort, pause } from "../wait.ts";
+import type { Channel } from "../wire/channel.ts";
+import { encodeFrame, OUTPUT_OVERHEAD } from "../wire/frames.ts";
+import type { Child } from "./child.ts";
+
+const SEND_BYTES = 128 << 10;
+/** A person would sooner see the present than watch a backlog this large for longer than this. */
+const LAG = { bytes: 1 << 20, ms: 1000 };
+/** The gap between paints for a window that the child's own bytes do not fit. */
+const PAINT_GAP_MS = 50;
+
+export interface FeedOptions {
+  /** Whether to send frames, or bare bytes. */
+  readonly framed: boolean;
+  /** The client's window. Without one, it takes the output as a stream. */
+  readonly view?: Size;
+  /** How much of this host's output the client has. */
+  readonly offset?: number;
+  /** Whether its screen needs painting even so. */
+  readonly repaint?: boolean;
+}
+
+export class Feed {
+  /** Resolves when the channel has closed, or has been given everything after {@link finish}. */
+  readonly done: Promise<void>;
+  readonly #bell = new Bell();
+  readonly #framed: boolean;
+  #view: Size | undefined;
+  #offset: number;
+  #live = true;
+  /** What the client's terminal has, as of the last paint; `#streamed` if output has followed. */
+  #seen: Seen | undefined;
+  #streamed: boolean;
+  #stale: boolean;
+  #behindSince: number | undefined;
+  #cursorWanted = false;
+  #finishing = false;
+  #buffer: Uint8Array | undefined;
+
+  constructor(private readonly channel: Channel, private readonly child: Child, from: FeedOptions) {
+    const { offset, view } = from;
+    const { output, size } = child.screen;
+    this.#framed = from.framed;
+    this.#view = view;
+    this.#offset = offset ?? 0;
+    this.#streamed = offset !== undefined;
+    this.#stale = !view
+      ? offset === undefined && output.end > 0
+      : offset === undefined || from.repaint || !fits(size, view) || child.resizedAt >= offset;
+    this.done = this.#run();
+  }
+
+  /** Says that the child has printed. */
+  poke(): void {
+    this.#bell.ring();
+  }
+
+  /** Notes what the client has in its scrollback, before a resize renumbers the model's lines. */
+  childResizing(): void {
+    if (!this.#view) return;
+    this.#settle();
+    this.#stale = true;
+    this.poke();
+  }
+
+  /** Call it after the child has followed. The terminal has moved lines as the model did. */
+  windowChanged(view: Size, childFollowed: boolean): void {
+    const { output, emulator } = this.child.screen;
+    this.#settle();
+    if (childFollowed && this.#seen && this.#offset === output.end) {
+      this.#seen = { scrolled: emulator.scrolled };
+    }
+    this.#view = view;
+    this.#stale = true;
+    this.poke();
+  }
+
+  /** Sends the way back to the child's cursor, once the client has everything before it. */
+  sendCursor(): void {
+    this.#cursorWanted = true;
+    this.poke();
+  }
+
+  /** Says that there will be no more output. */
+  finish(): void {
+    this.#finishing = true;
+    this.poke();
+  }
+
+  async #run(): Promise<void> {
+    const { channel, child: { screen } } = this;
+    using _closing = onAbort(channel.signal, () => this.poke());
+    while (!channel.signal.aborted) {
+      const waiting = screen.output.end - this.#offset;
+      if (this.#stale || this.#hasFallenBehind(waiting) || (waiting > 0 && !this.#live)) {
+        await this.#paint();
+      } else if (waiting > 0) await this.#sendOutput(Math.min(waiting, SEND_BYTES));
+      else if (this.#cursorWanted) {
+        this.#cursorWanted = false;
+        await channel.send({ type: "cursor", restore: cursorRestorer(screen.emulator) });
+      } else if (this.#finishing) return;
+      else await this.#bell.wait();
+    }
+  }
+
+  #hasFallenBehind(waiting: number): boolean {
+    if (!this.child.screen.output.reaches(this.#offset)) return true;
+    if (!this.#view || waiting < LAG.bytes) return Boolean(this.#behindSince = undefined);
+    return performance.now() - (this.#behindSince ??= performance.now()) > LAG.ms;
+  }
+
+  #sendOutput(count: number): Promise<void> {
+    const offset = this.#offset;
+    const bytes = this.child.screen.output.view(offset, this.#offset += count);
+    const buffer = this.#buffer ??= new Uint8Array(SEND_BYTES + OUTPUT_OVERHEAD);
+    const frame = encodeFrame({ type: "output", offset, bytes }, buffer);
+    this.#streamed = true;
+    return this.channel.write(this.#framed ? frame : frame.subarray(OUTPUT_OVERHEAD));
+  }
+
+  /** Brings `#seen` up to the output that has been sent since the last paint. */
+  #settle(): void {
+    if (this.#streamed) this.#seen = { scrolled: this.child.screen.scrolledAt(this.#offset) };
+    this.#streamed = false;
+  }
+
+  async #paint(): Promise<void> {
+    const { channel } = this;
+    this.#settle();
+    const { offset, rows, live, seen, pieces } = paint(this.child.screen, this.#view, this.#seen);
+    [this.#offset, this.#live, this.#seen] = [offset, live, seen];
+    this.#stale = false;
+    this.#behindSince = undefined;
+    for (const bytes of pieces) {
+      await channel.write(this.#framed ? encodeFrame({ type: "paint", bytes }) : bytes);
+      if (channel.signal.aborted) return;
+      // A write that the socket takes at once would not let another client's keys in.
+      if (bytes.length > SEND_BYTES / 4) await new Promise(setImmediate);
+    }
+    if (this.#framed) await channel.send({ type: "painted", offset, rows, live });
+    if (!live && !this.#finishing) await pause(PAINT_GAP_MS, channel.signal);
+  }
+}

@@ -1,0 +1,168 @@
+/** Serves a client of the framed dialect, from its hello to the end of its input. */
+import { messageOf } from "../failure.ts";
+import { isTyping, KeySplitter } from "../terminal/keys.ts";
+import { colouredLines } from "../terminal/paint.ts";
+import { pause } from "../wait.ts";
+import { AgentRequest } from "../wire/agent_messages.ts";
+import type { Channel } from "../wire/channel.ts";
+import { ProtocolError } from "../wire/frames.ts";
+import { ClientMessage, type Hello, type HostMessage, type Refusal } from "../wire/messages.ts";
+import { MAX_CLIENTS, type Subscriber } from "./audience.ts";
+import { Feed, type FeedOptions } from "./feed.ts";
+import type { Stage } from "./stage.ts";
+
+/** Pings wait behind a long paste, so a client that is sending one gets pongs unasked. */
+const UNASKED_PONG_MS = 1500;
+const FULL_RECHECK_MS = 50;
+const SCREEN_PART_LENGTH = 1 << 20;
+
+/** Why `hello` cannot be served, if it cannot. Otherwise a writer has been marked. */
+export async function refusalOf(stage: Stage, hello: Hello): Promise<Refusal | undefined> {
+  const { spec: { name, requireKey }, identity: { id, key, epoch }, audience } = stage;
+  const refuse = (reason: Refusal["reason"], message: string): Refusal => (
+    { type: "refused", reason, message, epoch }
+  );
+  if (hello.session !== undefined && hello.session !== id) {
+    return refuse("session", `another session, "${name}", is on that socket now`);
+  }
+  if (requireKey && hello.key !== key) {
+    return refuse("key", `session "${name}" needs its current key; attach by name or --connection`);
+  }
+  if (!await audience.hasRoom()) {
+    return refuse("busy", `session "${name}" has ${MAX_CLIENTS} clients; detach one first`);
+  }
+  try {
+    if (hello.mode !== "view") stage.markDriven();
+  } catch (error) {
+    return refuse("mark", `"${name}" can only be viewed: ${messageOf(error)}`);
+  }
+}
+
+function feedOptions({ child, identity }: Stage, { resume, window, repaint }: Hello): FeedOptions {
+  const { output } = child.screen;
+  const options = { framed: true, view: window?.view, repaint };
+  if (resume?.epoch === identity.epoch && resume.offset <= output.end) {
+    return { ...options, offset: resume.offset };
+  }
+  // A stream that outlived the last host misses nothing of this one.
+  return resume && !window && output.reaches(0) ? { ...options, offset: 0 } : options;
+}
+
+export class FramedClient {
+  readonly #member: Subscriber;
+  readonly #mayWrite: boolean;
+  readonly #keys = new KeySplitter();
+  /** Names the lease on the inbox's mode, which a driver holds. */
+  readonly #lease: string | undefined;
+  #pongAt = performance.now();
+
+  constructor(private readonly stage: Stage, channel: Channel, hello: Hello) {
+    const { spec: { name, dir }, identity: { id, epoch }, child, audience, delivery } = stage;
+    this.#mayWrite = hello.mode !== "view";
+    this.#lease = hello.mode === "drive" ? hello.client : undefined;
+    const wants = this.#mayWrite ? hello.window?.wants : undefined;
+    channel.send({ type: "welcome", session: id, epoch, name, dir });
+    if (wants) audience.resize(wants);
+    const feed = hello.output ? new Feed(channel, child, feedOptions(stage, hello)) : undefined;
+    if (this.#lease && !hello.resume) delivery.lease(this.#lease);
+    audience.add(this.#member = { channel, framed: true, feed, agent: hello.agent, wants });
+    if (!hello.agent) return;
+    for (const event of child.agent?.catchUp() ?? []) this.#tell({ type: "agent", event });
+  }
+
+  /** Resolves when the client has detached or stopped sending. */
+  async serve(): Promise<void> {
+    const { channel } = this.#member;
+    for (let frame; (frame = await channel.readFrame());) {
+      if (frame.type === "input") {
+        this.#type(frame.bytes);
+        if (this.stage.keyboard.full) await this.#untilChildReads();
+        continue;
+      }
+      if (frame.type !== "message") throw new ProtocolError("a client sent output");
+      // A later release may have messages that this one does not know.
+      const message = ClientMessage.safeParse(frame.json).data;
+      if (message?.type === "detach") return this.#detach();
+      if (message) await this.#handle(message);
+    }
+  }
+
+  #type(bytes: Uint8Array): void {
+    if (!this.#mayWrite) return;
+    // A client sends whole keys, so nothing is waited for.
+    const keys = [...this.#keys.push(bytes), ...this.#keys.flush()];
+    if (keys.some(isTyping)) this.stage.audience.claimSize(this.#member);
+    this.stage.keyboard.type(keys);
+    this.#reassure();
+  }
+
+  #reassure(): void {
+    if (performance.now() - this.#pongAt > UNASKED_PONG_MS) this.#pong();
+  }
+
+  #pong(id?: number): void {
+    this.#pongAt = performance.now();
+    this.#tell({ type: "pong", id });
+  }
+
+  async #untilChildReads(): Promise<void> {
+    const { signal } = this.#member.channel;
+    while (this.stage.keyboard.full && !signal.aborted) {
+      this.#reassure();
+      await pause(FULL_RECHECK_MS, signal);
+    }
+  }
+
+  #detach(): void {
+    if (this.#lease) this.stage.delivery.release(this.#lease);
+  }
+
+  #handle(message: ClientMessage): void | Promise<void> {
+    const { audience, delivery } = this.stage;
+    switch (message.type) {
+      case "ping":
+        return this.#pong(message.id);
+      case "window":
+        if (this.#mayWrite) this.#member.wants = message.wants;
+        return audience.windowChanged(this.#member, message.view);
+      case "cursor":
+        return this.#member.feed?.sendCursor();
+      case "toggle-hold":
+        return this.#mayWrite ? delivery.toggleHold() : undefined;
+      case "read":
+        return this.#sendScreen(message.scrollback, message.ansi);
+      case "agent":
+        return this.#askAgent(AgentRequest.safeParse(message.request).data);
+    }
+  }
+
+  async #sendScreen(scrollback: boolean, ansi: boolean): Promise<void> {
+    const { screen } = this.stage.child;
+    const all = (ansi ? colouredLines(screen, scrollback) : screen.lines({ scrollback })).join(
+      "\n",
+    );
+    for (let at = 0, more = true; more;) {
+      const text = all.slice(at, at += SCREEN_PART_LENGTH);
+      more = at < all.length;
+      await this.#member.channel.send({ type: "screen", text, more });
+    }
+  }
+
+  #askAgent(request: AgentRequest | undefined): void {
+    const { agent } = this.stage.child;
+    const reply = (event: unknown): void => this.#tell({ type: "agent", event });
+    if (!request) return;
+    if (agent && (this.#mayWrite || request.type === "explain")) {
+      return agent.handle(request, reply);
+    }
+    reply({
+      type: "rejected",
+      id: "turn" in request ? request.turn : "request" in request ? request.request : "",
+      message: agent ? "a viewer cannot do that" : "this session does not follow an agent's turns",
+    });
+  }
+
+  #tell(message: HostMessage): void {
+    this.stage.audience.tell(this.#member, message);
+  }
+}

@@ -1,0 +1,36 @@
+/** Serves a client of the plain dialect: `HELLO MODE`, then bare bytes each way. */
+import { type Key, readKeys } from "../terminal/keys.ts";
+import { onAbort, pause } from "../wait.ts";
+import type { Channel } from "../wire/channel.ts";
+import type { AttachMode } from "../wire/messages.ts";
+import { Feed } from "./feed.ts";
+import type { Stage } from "./stage.ts";
+
+/** A plain client's terminal sees the child's queries. The host has answered, so it must not. */
+const REPLY_WINDOW_MS = 5000;
+const FULL_RECHECK_MS = 50;
+
+/** Resolves when the client has stopped sending. Its output goes on until the channel closes. */
+export async function servePlain(stage: Stage, channel: Channel, mode: AttachMode): Promise<void> {
+  const { spec, child, audience } = stage;
+  if (spec.requireKey || !await audience.hasRoom()) return channel.close();
+  if (mode === "drive") stage.markDriven();
+  audience.add({ channel, framed: false, feed: new Feed(channel, child, { framed: false }) });
+  if (mode === "drive") await drive(stage, channel);
+  else while (await channel.readBytes());
+  onAbort(channel.signal, () => channel.close());
+  await channel.probe();
+}
+
+async function drive({ child, keyboard, delivery }: Stage, channel: Channel): Promise<void> {
+  const client = crypto.randomUUID();
+  const read = async (): Promise<Uint8Array | undefined> => {
+    while (keyboard.full && !channel.signal.aborted) await pause(FULL_RECHECK_MS, channel.signal);
+    return channel.readBytes();
+  };
+  const isSecondAnswer = ({ kind }: Key): boolean =>
+    kind === "reply" && performance.now() - child.screen.lastQueryAt < REPLY_WINDOW_MS;
+  delivery.lease(client);
+  await readKeys(read, (keys) => keyboard.type(keys.filter((key) => !isSecondAnswer(key))));
+  delivery.release(client);
+}

@@ -1,0 +1,33 @@
+import { Failure } from "../failure.ts";
+import { describeEnding } from "../wire/messages.ts";
+import { writeDriveMark } from "./drive_mark.ts";
+import { Inbox, type MessageState } from "./inbox.ts";
+import { ringHost } from "./lock.ts";
+import { readOutcome } from "./outcome.ts";
+import type { SessionRecord } from "./record.ts";
+
+/** What became of a message that was sent. */
+export interface Receipt {
+  readonly id: string;
+  readonly state: MessageState;
+  /** Whether the inbox had it already, under the same id. */
+  readonly duplicate: boolean;
+}
+
+/** Queues `text` for a session whose host may be down. It is on disk when this resolves. */
+export async function queueMessage(
+  { dir, record }: { dir: string; record: SessionRecord },
+  text: string,
+  id: string = crypto.randomUUID(),
+): Promise<Receipt> {
+  const outcome = readOutcome(dir, record.id);
+  using inbox = outcome ? Inbox.existing(dir) : new Inbox(dir);
+  // A retry is harmless even if the message itself made the session end.
+  if (!inbox || (outcome && !inbox.stateOf(id))) {
+    throw new Failure(`session "${record.name}" ${describeEnding(outcome!)}; start it again first`);
+  }
+  if (record.step && !outcome) writeDriveMark(dir);
+  const receipt = { id, ...await inbox.add(id, text) };
+  ringHost(dir);
+  return receipt;
+}

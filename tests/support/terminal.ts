@@ -1,0 +1,95 @@
+import { concat, decode, encode } from "../../lib/bytes.ts";
+import { Emulator } from "../../lib/terminal/emulator.ts";
+import { Pty } from "../../lib/terminal/pty.ts";
+import { matches, until } from "./until.ts";
+
+/** A program in a real PTY, and the terminal that a person would see it in. It answers queries. */
+export class Terminal {
+  #pty;
+  #chunks = [];
+  /** `{ code, signal }` once the program has exited. */
+  status;
+
+  constructor(command, { env, cwd, cols = 80, rows = 24 }) {
+    const size = { cols, rows };
+    this.emulator = new Emulator(size, 20_000);
+    this.xterm = this.emulator.terminal;
+    this.xterm.onData((reply) => this.type(reply));
+    const onOutput = (bytes) => {
+      this.#chunks.push(bytes.slice());
+      this.emulator.parse(bytes);
+    };
+    this.#pty = new Pty({ command, cwd, env, size, onOutput });
+    this.pid = this.#pty.pid;
+    this.#pty.closed.then((status) => this.status = status);
+  }
+
+  /** Every byte so far, as text. */
+  get raw() {
+    return decode(concat(this.#chunks));
+  }
+
+  /** The rows of the screen; with `scrollback`, the history before them. */
+  lines({ scrollback = false } = {}) {
+    const { normal, active } = this.xterm.buffer;
+    const read = (grid, from, length) =>
+      Array.from({ length }, (_, i) => grid.getLine(from + i).translateToString(true).trimEnd());
+    const history = read(normal, 0, scrollback ? normal.baseY : 0);
+    return [...history, ...read(active, active.baseY, this.xterm.rows)];
+  }
+
+  get text() {
+    return this.lines().join("\n");
+  }
+
+  get lastRow() {
+    return this.lines().at(-1);
+  }
+
+  get cursor() {
+    return { x: this.xterm.buffer.active.cursorX, y: this.xterm.buffer.active.cursorY };
+  }
+
+  /** Whether the kernel is gathering input by lines, as it does for a shell's `read`. */
+  get cooked() {
+    return this.#pty.lineLimit !== undefined;
+  }
+
+  type(keys) {
+    return this.#pty.write(typeof keys === "string" ? encode(keys) : keys);
+  }
+
+  resize(cols, rows) {
+    this.emulator.resize({ cols, rows });
+    this.#pty.resize({ cols, rows });
+  }
+
+  /** Waits until `check` holds, and shows the screen if it never does. */
+  until(check, what = `${check}`, ms) {
+    return until(check, () => `${what} on this screen:\n${this.text}`, ms);
+  }
+
+  /** Waits until the screen holds a string or matches a pattern. */
+  waitFor(expected, ms) {
+    return this.until(() => matches(this.text, expected), `${expected}`, ms);
+  }
+
+  /** Waits for the exit code. */
+  async exit() {
+    const { code, signal } = await this.until(() => this.status, "the exit");
+    return code ?? -signal;
+  }
+
+  detach() {
+    this.type("\x1dd");
+    return this.exit();
+  }
+
+  kill(signal) {
+    Deno.kill(this.pid, signal);
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.#pty.end();
+  }
+}
