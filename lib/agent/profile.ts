@@ -37,6 +37,7 @@ const ScreenPatterns = z.strictObject({
   input: z.optional(Pattern.check(
     z.refine(({ source }) => source.includes("(?<draft>"), "needs a group (?<draft>...)"),
   )),
+  showsCursor: z.optional(z.boolean()),
   placeholder: z.optional(Pattern),
   working: z.optional(Pattern),
   workingTitle: z.optional(Pattern),
@@ -59,7 +60,6 @@ const Keys = z.prefault(
     cancel: z._default(Words, ["\x03"]),
     clear: z._default(Words, ["\x15"]),
     commands: z.prefault(z.nullable(Pattern), "^\\s*[!/]"),
-    guard: z._default(z.string(), " "),
     enterDelayMs: z._default(Count, 150),
     pasteInPieces: z._default(z.boolean(), false),
   }),

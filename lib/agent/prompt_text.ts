@@ -23,7 +23,8 @@ export function asText(prompt: string, keys: Profile["keys"], pastes: boolean): 
   const lines = printableLines(prompt.toWellFormed().replace(/^\ufeff/, ""));
   // As a key, a tab asks for a completion.
   let text = pastes ? lines : lines.replaceAll("\t", "    ");
-  if (keys.commands?.test(text)) text = keys.guard + text;
+  // A space would not do, since several CLIs trim a prompt before they look for a command in it.
+  if (keys.commands?.test(text)) text = text.replace(/\S/, "\\$&");
   return pastes && OPEN_END.test(text.slice(-1000)) ? `${text} ` : text;
 }
 

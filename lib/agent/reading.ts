@@ -38,13 +38,13 @@ function findPrompt(prompt: RegExp, view: View): Input | undefined {
 
 /** The input box, if the cursor is in it: a panel that opens over it takes the cursor away. */
 function findBox(
-  { input, placeholder }: ScreenPatterns,
+  { input, placeholder, showsCursor }: ScreenPatterns,
   view: View,
   text: string,
 ): Input | undefined {
   const match = [...text.matchAll(new RegExp(input!, "dg"))].at(-1);
   const span = match?.indices?.groups?.draft;
-  if (!match || !span) return undefined;
+  if (!match || !span || (showsCursor && !view.cursorShows)) return undefined;
   const [first, last] = span.map((offset) => rowAt(text, offset));
   if (view.cursorRow < first || view.cursorRow > last) return undefined;
   const column = span[0] - text.lastIndexOf("\n", span[0] - 1) - 1;
@@ -94,14 +94,18 @@ export function readScreen(patterns: ScreenPatterns, view: View): Reading {
     : { kind: "unknown", text, asking };
 }
 
-/** Equal for two readings that mean the same, whatever has blinked, wrapped or been highlighted. */
+/** Equal for two dialogs that say the same, whatever has blinked, wrapped or been highlighted. */
+export function keyOfDialog({ text, labels }: Dialog): string {
+  return [text, ...labels].join("|").replace(/[^\p{L}\p{N}!-~]/gu, "");
+}
+
+/** Equal for two readings that mean the same. */
 export function keyOf(reading: Reading): string {
   switch (reading.kind) {
     case "input":
       return `input ${reading.draft}`;
     case "dialog":
-      return [reading.dialog.text, ...reading.dialog.labels].join("|")
-        .replace(/[^\p{L}\p{N}!-~]/gu, "");
+      return keyOfDialog(reading.dialog);
     case "unknown":
       return `unknown ${reading.text}`;
     default:

@@ -6,7 +6,7 @@ import type { Dialog } from "./dialog.ts";
 import type { Job, Typed } from "./machine/state.ts";
 import type { Profile } from "./profile.ts";
 import { asText, pieces, withinLineLimit } from "./prompt_text.ts";
-import { keyOf, type Reading } from "./reading.ts";
+import { keyOf, keyOfDialog, type Reading } from "./reading.ts";
 
 /** How long a busy machine may take to show a paste, or to move a menu's pointer. */
 const ECHO_MS = 10_000, MOVE_MS = 3000;
@@ -46,13 +46,19 @@ export class Typist {
     }
   }
 
+  /** Where the CLI has asked for it, Esc is sent in the form that cannot start a sequence. */
+  #press(key: string): Promise<void> {
+    const exact = key === "\x1b" && !!this.#port.screen.modes.keyboard.at(-1);
+    return this.#port.write(exact ? "\x1b[27u" : key);
+  }
+
   /** A key after the first is pressed only while the screen is of the same kind. */
   async #keys(keys: readonly string[], stop: AbortSignal): Promise<Typed> {
     const { kind } = this.#read();
     for (const [at, key] of keys.entries()) {
       if (at > 0) await pause(KEY_GAP_MS, stop);
       if (stop.aborted || this.#read().kind !== kind) return "abandoned";
-      await this.#port.write(key);
+      await this.#press(key);
     }
     return "done";
   }
@@ -61,7 +67,7 @@ export class Typist {
     const { screen } = this.#port;
     const { keys, screen: patterns } = this.#profile;
     const pastes = screen.modes.isOn("?2004");
-    const text = withinLineLimit(asText(prompt, keys, pastes), this.#port.lineLimit?.());
+    const text = withinLineLimit(asText(prompt, keys, pastes), this.#port.lineLimit());
     const printed = screen.output.end;
     for (const [at, piece] of (keys.pasteInPieces ? pieces(text) : [text]).entries()) {
       if (at > 0) await pause(PIECE_GAP_MS);
@@ -95,7 +101,7 @@ export class Typist {
   }
 
   async #choose(dialog: Dialog, index: number, stop: AbortSignal): Promise<Typed> {
-    const key = keyOf({ kind: "dialog", dialog, approval: false });
+    const key = keyOfDialog(dialog);
     const showing = (): Dialog | undefined => {
       const reading = this.#read();
       const same = !stop.aborted && reading.kind === "dialog" && keyOf(reading) === key;
@@ -108,7 +114,7 @@ export class Typist {
       const { selected } = now;
       if (selected === undefined && dialog.layout !== "numbered") break;
       if (byEscape || selected === undefined || selected === index) {
-        await this.#port.write(byEscape ? "\x1b" : selected === index ? "\r" : `${index + 1}\r`);
+        await this.#press(byEscape ? "\x1b" : selected === index ? "\r" : `${index + 1}\r`);
         return "done";
       }
       const [back, forth] = dialog.layout === "row" ? "DC" : "AB";

@@ -8,6 +8,7 @@ export interface View {
   readonly cols: number;
   readonly title: string;
   readonly cursorRow: number;
+  readonly cursorShows: boolean;
   /** The cursor's line up to the cursor and after it, with wrapped rows joined. */
   readonly beforeCursor: string;
   readonly afterCursor: string;
@@ -31,6 +32,7 @@ export function viewOf(screen: Screen): View {
     cols,
     title: screen.modes.title,
     cursorRow: cursorY,
+    cursorShows: screen.modes.isOn("?25"),
     beforeCursor,
     afterCursor: line(cursorY).translateToString(true, cursorX).trimEnd(),
     undimmed(row: number): string {

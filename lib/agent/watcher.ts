@@ -1,4 +1,5 @@
 /** The driver's eyes: reads the screen once for each change, and follows a reply across frames. */
+import { decode } from "../bytes.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { BLANK, type Gained } from "./machine/state.ts";
 import type { ScreenPatterns } from "./profile.ts";
@@ -7,6 +8,8 @@ import { joinLines } from "./reply_text.ts";
 import { type ScreenReply, screenReply } from "./screen_reply.ts";
 import { viewOf } from "./view.ts";
 
+/** The longest pause within one frame, and the largest frame, that are waited for. */
+const FRAME_MS = 500, FRAME_BYTES = 32 << 10;
 const NOTHING: Gained = { text: "", fresh: false, truncated: false };
 
 export class Watcher {
@@ -35,7 +38,7 @@ export class Watcher {
     const { output, size } = this.#screen;
     if (output.end === this.#startedAt) return BLANK;
     const frame = `${output.end} ${size.cols} ${size.rows}`;
-    if (frame === this.#frame) return this.#reading;
+    if (frame === this.#frame || this.#inMidFrame()) return this.#reading;
     this.#frame = frame;
     this.#gained = undefined;
     this.#reading = readScreen(this.#patterns, viewOf(this.#screen));
@@ -61,5 +64,13 @@ export class Watcher {
 
   typedPrompt(): string | undefined {
     return this.#reply?.typedPrompt(this.read());
+  }
+
+  /** Whether the child has begun a synchronized update, and is likely to finish it. */
+  #inMidFrame(): boolean {
+    const { output, lastOutputAt } = this.#screen;
+    if (performance.now() - lastOutputAt > FRAME_MS) return false;
+    const recent = decode(output.view(Math.max(output.end - FRAME_BYTES, 0), output.end));
+    return recent.lastIndexOf("\x1b[?2026h") > recent.lastIndexOf("\x1b[?2026l");
   }
 }

@@ -17,6 +17,8 @@ interface Cli {
   version: string;
   /** The executable, under node_modules. Install scripts are not run. */
   binary: string;
+  /** A model that is not the configured one. */
+  otherModel: string;
   /** What a user would have: variables, and files under HOME. */
   configure(place: Place): { env: Record<string, string>; files: Record<string, string | object> };
 }
@@ -31,6 +33,7 @@ export const CLIS: Record<CliName, Cli> = {
     package: "@anthropic-ai/claude-code",
     version: "2.1.358",
     binary: `@anthropic-ai/claude-code-${PLATFORM}/claude`,
+    otherModel: "other-model",
     configure: ({ cwd, url, trusted }) => ({
       env: {
         ANTHROPIC_BASE_URL: url,
@@ -45,6 +48,7 @@ export const CLIS: Record<CliName, Cli> = {
       files: {
         ".claude.json": {
           hasCompletedOnboarding: true,
+          hasSeenAutoDefaultNudge: true,
           customApiKeyResponses: { approved: [KEY.slice(-20)], rejected: [] },
           projects: { [cwd]: { hasTrustDialogAccepted: trusted } },
         },
@@ -60,6 +64,7 @@ export const CLIS: Record<CliName, Cli> = {
     package: "@openai/codex",
     version: "0.177.3",
     binary: "@openai/codex/bin/codex.js",
+    otherModel: "other-model",
     configure: ({ cwd, url, trusted }) => ({
       env: { MOCK_KEY: KEY },
       files: {
@@ -84,6 +89,7 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
     package: "@google/gemini-cli",
     version: "0.72.0",
     binary: "@google/gemini-cli/bundle/gemini.js",
+    otherModel: "gemini-2.5-pro",
     configure: ({ cwd, url, trusted }) => ({
       env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url },
       files: {
@@ -102,6 +108,7 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
     package: "opencode-ai",
     version: "1.19.5",
     binary: `opencode-${PLATFORM}/bin/opencode`,
+    otherModel: "mock/other-model",
     configure: ({ url }) => ({
       env: switchedOn(
         ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE"]
@@ -128,6 +135,7 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
     package: "@github/copilot",
     version: "1.0.102",
     binary: `@github/copilot-${PLATFORM}/copilot`,
+    otherModel: "other-model",
     configure: ({ cwd, url, trusted }) => ({
       env: {
         COPILOT_OFFLINE: "true",

@@ -4,6 +4,7 @@
  * - `mock-say WORD` replies with `replyTo(WORD)`.
  * - `mock-run FILE` says `BEFORE_TOOL`, calls the shell tool with `touch FILE`, then `AFTER_TOOL`.
  * - `mock-stream WORD` streams lines until the request is dropped.
+ * - `mock-lines N` streams N lines.
  * - `mock-stall WORD` sends no token until the request is dropped.
  * - `mock-fail WORD` answers HTTP 400 with `mock refuses WORD`.
  */
@@ -33,7 +34,7 @@ export interface MockModel extends AsyncDisposable {
   requests: ModelRequest[];
 }
 
-const DIRECTIVE = /mock-(say|run|stream|stall|fail) ([\w.-]+)/g;
+const DIRECTIVE = /mock-(say|run|stream|lines|stall|fail) ([\w.-]+)/g;
 
 async function* answer(
   dialect: Dialect,
@@ -45,14 +46,19 @@ async function* answer(
   const pause = (ms: number) => delay(ms, undefined, { signal: dropped }).catch(() => {});
   if (verb === "stall") await pause(120_000);
   yield* dialect.begin(id);
-  for (let line = 1; verb === "stream" && line < 1000 && !dropped.aborted; line++) {
-    yield* dialect.text(`streamed ${word} ${line}\n\n`, id);
-    await pause(150);
+  let streamed = "";
+  const lines = { stream: 1000, lines: Number(word) }[verb] ?? 0;
+  for (let line = 1; line <= lines && !dropped.aborted; line++) {
+    const text = `streamed ${word} ${line}\n\n`;
+    streamed += text;
+    yield* dialect.text(text, id);
+    await pause(100);
   }
-  const text = { run: BEFORE_TOOL, ran: AFTER_TOOL, side: "Title" }[verb] ?? replyTo(word);
+  const fixed = { run: BEFORE_TOOL, ran: AFTER_TOOL, side: "Title", lines: "" };
+  const text = fixed[verb] ?? replyTo(word);
   for (const piece of text.match(/.{1,24}/gs) ?? []) yield* dialect.text(piece, id);
   const call: Call = { id: id.replace("msg", "call"), command: `touch ${word}` };
-  yield* dialect.end(id, text, verb === "run" ? call : undefined);
+  yield* dialect.end(id, streamed + text, verb === "run" ? call : undefined);
 }
 
 async function* framed(events: AsyncIterable<object | string>): AsyncGenerator<Uint8Array> {

@@ -39,7 +39,7 @@ export async function rig(name: CliName, root: string, { trusted = true } = {}):
   for (const [path, content] of Object.entries(files)) put(join(home, path), content);
   const basics = { HOME: home, TMPDIR: tmp, PATH: `${bin}:/usr/bin:/bin`, LANG: "C.UTF-8" };
   return {
-    env: { ...basics, SHELL: "/bin/bash", ...env },
+    env: { ...basics, XDG_CACHE_HOME: join(home, ".cache"), SHELL: "/bin/bash", ...env },
     home,
     cwd,
     model,

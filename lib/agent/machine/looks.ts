@@ -1,15 +1,15 @@
 /** What the screen, and the passing of time, do to the turn. */
 import { kindOf, questionOf } from "../dialog.ts";
-import { keyOf } from "../reading.ts";
+import { keyOf, keyOfDialog } from "../reading.ts";
 import { squash } from "../reply_text.ts";
-import type { Look, State, Step, Turn } from "./state.ts";
+import type { Look, OpenDialog, State, Step, Turn } from "./state.ts";
 import { isIdle } from "./status.ts";
 import { advance, begin, emit, end, newId, observe, press, resolve, say } from "./transitions.ts";
 
 /** Some CLIs draw their input box first, and a start-up dialog over it a moment later. */
 const START_MS = 700;
-/** A dialog may be drawn in several writes. */
-const DIALOG_MS = 150;
+/** A dialog may be drawn in several writes, and vanishes for a moment when a window is resized. */
+const DIALOG_MS = 150, REDRAW_MS = 400;
 /** How long an input must show for the screen to be taken as idle, and not as between two frames. */
 const LINE_IDLE_MS = 60, BOX_IDLE_MS = 150;
 /** How long a CLI's account may trail its screen. It is also how long a person's Enter may. */
@@ -20,6 +20,17 @@ const STILL_MS = 1000;
 const ENTER_AGAIN_MS = 1500, MAX_ENTERS = 3, UNCONFIRMED_MS = 30_000;
 const CANCEL_AGAIN_MS = 2500, MAX_CANCELS = 4;
 const STREAM_GAP_MS = 200;
+
+function watchOpenDialog(step: Step, open: OpenDialog): void {
+  const { state } = step;
+  const { reading, now } = state;
+  const shows = reading.kind === "dialog" &&
+    keyOfDialog(reading.dialog) === keyOfDialog(open.dialog);
+  if (shows) state.dialog = { ...open, seenAt: now };
+  else if (!open.choosing && now - Math.max(open.seenAt, state.kindSince) >= REDRAW_MS) {
+    resolve(step);
+  }
+}
 
 function watchDialog(step: Step): void {
   const { state } = step;
@@ -39,7 +50,7 @@ function watchDialog(step: Step): void {
     text: dialog.text,
     options: dialog.labels.map((label, at) => ({ id: `${at + 1}`, label, kind: kindOf(label) })),
   } as const;
-  state.dialog = { request, dialog };
+  state.dialog = { request, dialog, seenAt: now };
   if (turn) advance(step, turn, "waiting");
   emit(step, request);
 }
@@ -83,15 +94,13 @@ function interrupt(step: Step, turn: Turn): void {
   press(step, { job: "cancel" });
 }
 
-/** How long the input must have shown before a turn that the CLI has reported is over. */
+/** Ends, now that the input shows, a turn whose prompt the CLI reported but not its end. */
 function heardEnd(step: Step, turn: Turn, look: Look, idleMs: number): void {
   const { now } = step.state;
-  const denied = turn.stoppedBy === "denial" && turn.closing === "answered";
-  if (turn.closing === "stop") return end(step, turn, { result: "finished" });
-  if (turn.closing && !denied && turn.sawWork && idleMs >= BOX_IDLE_MS) {
-    return end(step, turn, { result: "finished" });
-  }
-  if (turn.closing && !denied && Math.min(idleMs, now - turn.closingAt) >= STILL_MS) {
+  const settled = turn.sawWork && !turn.stoppedBy
+    ? idleMs >= BOX_IDLE_MS
+    : Math.min(idleMs, now - turn.closingAt) >= STILL_MS;
+  if (turn.closing === "stop" || (turn.closing && settled)) {
     return end(step, turn, { result: "finished" });
   }
   // Some CLIs report no cancel.
@@ -189,12 +198,12 @@ export function onLook(step: Step, look: Look): void {
   if (keyOf(reading) !== keyOf(state.reading)) {
     state.since = state.now;
     state.answeredUntil = 0;
-    if (state.dialog?.choosing === undefined) resolve(step);
   }
   Object.assign(state, { reading, blocked: look.blocked });
   const settled = state.now - state.since >= (state.traits.line ? LINE_IDLE_MS : START_MS);
   if (reading.kind === "input" && settled) state.child = "up";
 
+  if (state.dialog) watchOpenDialog(step, state.dialog);
   if (!state.turn && state.sentAt !== undefined) watchPerson(step, state.sentAt, look);
   if (state.turn) watchTurn(step, state.turn, look);
   watchDialog(step);

@@ -10,6 +10,8 @@ import { drop, emit, end, enter, press, resolve } from "./transitions.ts";
 const MAX_ATTEMPTS = 3;
 /** Keys that a person has just pressed may not show yet, and more are likely. */
 const CALM_AFTER_KEY_MS = 750;
+/** A start-up dialog may stay on the screen, answered, while the CLI restarts itself. */
+const LINGER_MS = 10_000;
 
 function onPrompt(step: Step, id: string, prompt: string): void {
   const error = faultOfPrompt(prompt);
@@ -85,12 +87,13 @@ function onPromptTyped(step: Step, typed: Typed): void {
 function onChosen(step: Step, typed: Typed): void {
   const { state } = step;
   const { turn, now } = state;
+  const kind = state.dialog?.request.kind;
   const option = state.dialog?.request.options.find(({ id }) => id === state.dialog?.choosing);
   if (!option) return;
   resolve(step, typed === "done" ? option.id : undefined);
   if (typed !== "done") return;
-  // The next dialog may look the same, so one that stays is announced anew.
-  state.answeredUntil = now + EVIDENCE_MS;
+  // The next approval may look the same, so one that stays is announced anew.
+  state.answeredUntil = now + (kind === "approval" ? EVIDENCE_MS : LINGER_MS);
   if (!turn || turn.stoppedBy === "caller") return;
   turn.stoppedBy = option.kind.startsWith("reject") ? "denial" : undefined;
   turn.cancelledAt = now;

@@ -69,6 +69,8 @@ function onTool(step: Step, turn: Turn, signal: Of<"tool">): void {
     output: signal.output?.slice(0, MAX_TOOL_TEXT),
   };
   turn.closing = undefined;
+  // A person's key in a dialog counts as a refusal until the tool is seen to have run.
+  if (signal.status === "completed" && turn.stoppedBy === "denial") turn.stoppedBy = undefined;
   turn.tools = new Map(turn.tools).set(event.id, { ...event, output: undefined });
   emit(step, event);
 }

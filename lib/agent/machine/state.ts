@@ -61,6 +61,8 @@ export interface Turn extends Queued {
 export interface OpenDialog {
   readonly request: DialogRequest;
   readonly dialog: Dialog;
+  /** When it was last on the screen. */
+  readonly seenAt: number;
   /** The option that a caller is choosing. */
   readonly choosing?: string;
 }

@@ -1,0 +1,85 @@
+/** Everything that is tested of each real CLI. */
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { join } from "node:path";
+import { until } from "../support/until.ts";
+import { type CliName, CLIS } from "./clis.ts";
+import { CASES } from "./conversation.ts";
+import { replyTo } from "./mock_model.ts";
+import { processesIn, realCli } from "./real_cli.ts";
+
+async function conversation(name, t) {
+  await using cli = await realCli(name, { trusted: false });
+  cli.client = await cli.serve();
+  for (const [behaviour, test] of Object.entries(CASES)) {
+    if (!await t.step(behaviour, () => test(cli))) break;
+  }
+}
+
+async function flow(name) {
+  await using cli = await realCli(name);
+  const { box, model } = cli;
+  const { otherModel } = CLIS[name];
+  const file = box.write(
+    "flow.json",
+    JSON.stringify({
+      version: "0.1.0",
+      cli: name,
+      steps: [
+        { id: "tui", type: "agent", model: otherModel, instruction: "mock-say tui" },
+        { id: "call", type: "llm", model: otherModel, prompt: "mock-say call", dependsOn: ["tui"] },
+        {
+          id: "keep",
+          type: "deterministic",
+          command: 'printf %s "$FLOWS_INPUT" >replies.json',
+          input: { tui: { step: "tui" }, call: { step: "call" } },
+        },
+      ],
+    }),
+  );
+  const { code, stderr } = await box.run(["flows", "run", file], cli.options);
+  assertEquals(code, 0, stderr);
+  const { tui, call } = JSON.parse(Deno.readTextFileSync(join(cli.cwd, "replies.json")));
+  assertEquals(tui.stdout_tail, replyTo("tui"));
+  assertStringIncludes(call.stdout_tail, "The word is **call**");
+  assertEquals(model.requests.map(({ model }) => otherModel.endsWith(model)), [true, true]);
+  await until(() => processesIn(box.dir).length === 0, () => processesIn(box.dir).join("\n"));
+}
+
+async function byScreen(name) {
+  await using cli = await realCli(name);
+  const { box, model } = cli;
+  box.write(`cli-home/.config/relaykit/profiles/${name}.jsonc`, '{"evidence": null}');
+  const server = {
+    name: "probe",
+    command: "node",
+    args: [join(import.meta.dirname, "mcp_server.cjs")],
+    env: { TOOL: "probe_tool" },
+  };
+  const mcpServers = name === "gemini" ? [] : [server];
+  const dir = box.sessionDir(name);
+  const host = box.spawn(["sidechannel", "host"]);
+  const agent = { profile: name, mcpServers };
+  await host.write(`${JSON.stringify({ dir, name, command: [], cwd: cli.cwd, agent })}\n`);
+  await host.waitFor("socket");
+  const client = await cli.connect();
+  for (const word of ["same", "same", "other"]) {
+    const { result, reply, source } = await client.turn(`mock-say ${word}`);
+    assertEquals([result, source], ["finished", "screen"]);
+    const rendered =
+      `^(# )?Reply\\s+The word is ${word}, café\\.\\s+. one +two\\s+(1 )?echo  ${word}$`;
+    assertMatch(reply, new RegExp(rendered));
+  }
+  const { tools } = model.requests.at(-1);
+  assertEquals(tools.some((tool) => tool.includes("probe_tool")), name !== "gemini", `${tools}`);
+  const { reply } = await client.turn("mock-lines 60");
+  const lines = Array.from({ length: 60 }, (_, n) => `streamed 60 ${n + 1}`);
+  assertEquals(reply.split(/\n+/), lines);
+  await box.ok("stop", name);
+  assert(await host.exit() === 0);
+}
+
+export function testCli(name: CliName): void {
+  Deno.test(`${name} holds a conversation`, (t) => conversation(name, t));
+  Deno.test(`${name} runs a flow's agent and llm steps with the step's model`, () => flow(name));
+  Deno.test(`${name} is read from its screen alone, and takes MCP servers`, () => byScreen(name));
+}
