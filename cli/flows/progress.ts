@@ -26,12 +26,31 @@ export class Progress implements Disposable {
     this.#json = json;
     this.#narrator = new Narrator(run, { outputs: false });
     if (!json && Deno.stdout.isTerminal() && Deno.env.get("TERM") !== "dumb") {
-      this.#timer = setInterval(() => this.#redraw(), REDRAW_MS);
+      this.#timer = setInterval(() => ifHeard(() => this.#redraw()), REDRAW_MS);
     }
   }
 
   /** Reports one event. */
   show(event: RunEvent): void {
+    ifHeard(() => this.#show(event));
+  }
+
+  /** Says how the run ended, and what can be done next. */
+  conclude(): void {
+    this[Symbol.dispose]();
+    const status = statusOf(this.#run);
+    const lines = [summary(status), ...nextSteps(this.#run.dataDir, status)];
+    ifHeard(() => lines.forEach(this.#json ? note : print));
+  }
+
+  /** Takes the live steps off the terminal. */
+  [Symbol.dispose](): void {
+    clearInterval(this.#timer);
+    this.#timer = undefined;
+    ifHeard(() => write(this.#erasure()));
+  }
+
+  #show(event: RunEvent): void {
     write(this.#erasure());
     if (event.type === "warning") warn(`${event.step}: ${event.message}`);
     else if (event.type === "pty") {
@@ -53,21 +72,6 @@ export class Progress implements Disposable {
       if (!drawnLive) lines.forEach(print);
     }
     this.#redraw();
-  }
-
-  /** Says how the run ended, and what can be done next. */
-  conclude(): void {
-    this[Symbol.dispose]();
-    const status = statusOf(this.#run);
-    const lines = [summary(status), ...nextSteps(this.#run.dataDir, status)];
-    lines.forEach(this.#json ? note : print);
-  }
-
-  /** Takes the live steps off the terminal. */
-  [Symbol.dispose](): void {
-    clearInterval(this.#timer);
-    this.#timer = undefined;
-    write(this.#erasure());
   }
 
   #attach(step: string, ...flags: string[]): string {
@@ -106,8 +110,17 @@ export class Progress implements Disposable {
   }
 }
 
+/** A run goes on when its reader has left, as `head` does, or its terminal has closed. */
+function ifHeard(tell: () => void): void {
+  try {
+    tell();
+  } catch (error) {
+    if (!(error instanceof Error && /os error \d+/.test(error.message))) throw error;
+  }
+}
+
 /** The width of ids and paths: a mark takes no cell, and an East Asian letter or emoji two. */
 function cellsOf(line: string): number {
-  const wide = /[\p{scx=Han}\p{scx=Hangul}\p{scx=Hiragana}\p{scx=Katakana}\p{EPres}]/gu;
+  const wide = /[\u2e80-\ud7a3\uf900-\ufaff\uff01-\uff60\u{1f300}-\u{3fffd}]/gu;
   return [...line.replace(/\p{M}/gu, "").replace(wide, "  ")].length;
 }

@@ -6,12 +6,13 @@ import type { HostSpec } from "../session/host_spec.ts";
 import { launchHost } from "../session/launch.ts";
 import { isHostAlive } from "../session/lock.ts";
 import { type Outcome, readOutcome } from "../session/outcome.ts";
+import { awaitReaper } from "../session/reaper.ts";
 import { readRecord } from "../session/record.ts";
 import { stopSession } from "../session/stop.ts";
 import { readCast } from "../terminal/asciicast.ts";
 import { pause } from "../wait.ts";
 import { asArgument, brief, promptFor } from "./briefing.ts";
-import { attentionNeeded, isProfile, programPath } from "./clis.ts";
+import { attentionNeeded, resolveCli } from "./clis.ts";
 import { type Attempt, cutShort, type Execution, identityVariables } from "./execution.ts";
 import { PlainText } from "./plain_text.ts";
 import { cliOf, type Step } from "./spec.ts";
@@ -41,7 +42,8 @@ export async function executeAgent(attempt: Attempt, step: AgentStep): Promise<E
   if (!attempt.adopted || isHostAlive(dir)) {
     attempt.report({ type: "pty", step: step.id, socket: join(dir, "pty.sock") });
   }
-  const overdue = await watchHost(attempt, dir);
+  const { overdue, waitedFor } = await watchHost(attempt, dir);
+  await awaitReaper(dir);
   const outcome = readOutcome(dir, id);
   const textFile = join(attempt.dir, "text");
   const lost = await writeText(
@@ -49,16 +51,19 @@ export async function executeAgent(attempt: Attempt, step: AgentStep): Promise<E
     outcome,
     attempt.run.recordingPath(step.id, attempt.state.attempt),
   );
-  return {
-    failure: (overdue ? cutShort("timeout", attempt) : failureOf(attempt, step, outcome)) ?? lost,
-    product: { ...replyProduct(textFile), reply_source: outcome?.turn?.source },
-    textFile,
-  };
+  const failure = overdue ? cutShort("timeout", attempt) : failureOf(attempt, dir, outcome);
+  if (failure?.reason === "timeout" && waitedFor) {
+    failure.detail += `, waiting for a person: ${waitedFor}`;
+  }
+  const product = { ...replyProduct(textFile), reply_source: outcome?.turn?.source };
+  if (outcome?.turn?.truncated) product.output_truncated = true;
+  return { failure: failure ?? lost, product, textFile };
 }
 
 function hostSpec(attempt: Attempt, step: AgentStep, dir: string, id: string): HostSpec {
   const { run, state } = attempt;
-  const { cli = "", model } = cliOf(run.state.flow, step);
+  const choice = cliOf(run.state.flow, step);
+  const { command, profile } = resolveCli("agent", choice, run.state.file);
   const briefing = brief(run, state);
   const common = {
     dir,
@@ -70,32 +75,48 @@ function hostSpec(attempt: Attempt, step: AgentStep, dir: string, id: string): H
     record: run.recordingPath(step.id, state.attempt),
     timeoutMs: step.timeoutMs,
   };
-  if (isProfile(cli)) {
+  if (profile) {
     const prompt = promptFor(step.instruction, briefing, step.output);
-    return { ...common, command: [], agent: { profile: cli, model, prompt } };
+    return {
+      ...common,
+      command: [],
+      agent: { profile: profile.name, model: choice.model, prompt },
+    };
   }
   const instruction = asArgument(promptFor(step.instruction, briefing));
-  return { ...common, command: [programPath(cli, run.state.file), instruction] };
+  return { ...common, command: [...command, instruction] };
 }
 
-/** Waits until the host is gone, and says whether it had to be stopped for being overdue. */
-async function watchHost(attempt: Attempt, dir: string): Promise<boolean> {
+/** What the runner saw of a host. */
+interface Watch {
+  /** It outlived its timeout, and had to be stopped. */
+  overdue: boolean;
+  /** What its agent still needed of a person when its time ran out. */
+  waitedFor?: string;
+}
+
+/** Waits until the host is gone. */
+async function watchHost(attempt: Attempt, dir: string): Promise<Watch> {
   const { id, timeoutMs = Infinity } = attempt.state.step;
   // Counted from now, because an adopted attempt may have been launched only just now.
   const stuckAt = Date.now() + timeoutMs + STUCK_MS;
-  for (let told: string | undefined; isHostAlive(dir); await pause(POLL_MS, attempt.stop)) {
+  let told: string | undefined;
+  let waitedFor: string | undefined;
+  while (isHostAlive(dir)) {
     if (attempt.stop.aborted || Date.now() >= stuckAt) {
       await stopSession(dir);
-      return !attempt.stop.aborted;
+      return { overdue: !attempt.stop.aborted, waitedFor };
     }
     const reason = attentionNeeded(dir);
     if (reason !== told) attempt.report({ type: "attention", step: id, reason });
     told = reason;
+    if (Date.now() < attempt.phase.sinceMs + timeoutMs || reason) waitedFor = reason;
+    await pause(POLL_MS, attempt.stop);
   }
-  return false;
+  return { overdue: false, waitedFor };
 }
 
-function failureOf(attempt: Attempt, step: AgentStep, outcome?: Outcome): Execution["failure"] {
+function failureOf(attempt: Attempt, dir: string, outcome?: Outcome): Execution["failure"] {
   if (!outcome) return cutShort("unknown", attempt);
   if (outcome.reason === "timeout") return cutShort("timeout", attempt);
   if (outcome.reason === "stopped") {
@@ -108,9 +129,7 @@ function failureOf(attempt: Attempt, step: AgentStep, outcome?: Outcome): Execut
     return failed(turn.error ? `the turn failed: ${turn.error}` : `the turn was ${turn.result}`);
   }
   const ending = signal ? `was killed by signal ${signal}` : `exited with ${code}`;
-  if (isProfile(cliOf(attempt.run.state.flow, step).cli)) {
-    return failed(`${ending} before its turn ended`);
-  }
+  if (readRecord(dir)?.agent) return failed(`${ending} before its turn ended`);
   return code === 0 && !signal ? undefined : failed(ending);
 }
 

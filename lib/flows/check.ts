@@ -2,14 +2,21 @@
 import { resolve } from "node:path";
 import { messageOf } from "../failure.ts";
 import { checkLaunchable } from "../terminal/executable.ts";
-import { isProfile, programOf, whyNotHeadless } from "./clis.ts";
+import { type Cli, resolveCli } from "./clis.ts";
 import { parseFlowDocument } from "./document.ts";
 import { type Fault, type FieldPath, type Problem, Refusal } from "./fault.ts";
 import { graphProblems } from "./graph.ts";
 import { compileSchema } from "./json_schema.ts";
 import { Outline, type StepOutline } from "./outline.ts";
 import { shapeProblems } from "./shape.ts";
-import { cliOf, fitsArgument, Flow, MAX_ARGUMENT_BYTES } from "./spec.ts";
+import {
+  type CliChoice,
+  cliOf,
+  fitsArgument,
+  Flow,
+  MAX_ARGUMENT_BYTES,
+  type ModelStep,
+} from "./spec.ts";
 import { didYouMean } from "./suggest.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -82,6 +89,7 @@ async function verificationProblems(step: StepOutline, at: FieldPath): Promise<P
 
 function cliProblems(flow: Outline, file: string, cwd: string): Problem[] {
   const agents = Object.keys(flow.agents ?? {});
+  const tried = new Map<string, Trial>();
   return flow.steps.flatMap((step, index): Problem[] => {
     if (step.type !== "agent" && step.type !== "llm") return [];
     const at = (field: string): FieldPath => ["steps", index, field];
@@ -92,26 +100,31 @@ function cliProblems(flow: Outline, file: string, cwd: string): Problem[] {
     const { cli, model } = cliOf(flow, step);
     if (!cli) return [{ path: at("cli"), message: "is missing; name a CLI here or at the top" }];
     // A fault in a shared choice is reported where the choice was made.
-    const origin = (field: "cli" | "model"): FieldPath =>
+    const origin = (field: keyof CliChoice): FieldPath =>
       step[field] ? at(field) : step.agent ? ["agents", step.agent, field] : [field];
 
-    const problems: Problem[] = [];
-    try {
-      checkLaunchable([programOf(cli, file)], cwd);
-      const whyNot = step.type === "llm" && whyNotHeadless(cli);
-      if (whyNot) problems.push({ path: at("cli"), message: whyNot });
-      if (isProfile(cli)) return problems;
-    } catch (error) {
-      return [{ path: origin("cli"), message: messageOf(error) }];
-    }
-    if (model) {
-      const message = `"${cli}" is not a profile, so it cannot be given a model; remove this`;
-      problems.push({ path: origin("model"), message });
-    }
-    if (step.instruction && !fitsArgument(step.instruction)) {
-      const message = `is over ${MAX_ARGUMENT_BYTES} bytes, too long for an argument; name a file`;
-      problems.push({ path: at("instruction"), message });
-    }
-    return problems;
+    // Reading a profile and searching PATH for each of 10,000 steps would take seconds.
+    const key = JSON.stringify([step.type, cli, model]);
+    const found = tried.get(key) ?? tryCli(step.type, { cli, model }, file, cwd);
+    tried.set(key, found);
+    if ("message" in found) return [{ path: origin(found.field), message: found.message }];
+    if (found.profile || fitsArgument(step.instruction ?? "")) return [];
+    const message = `is over ${MAX_ARGUMENT_BYTES} bytes, too long for an argument; name a file`;
+    return [{ path: at("instruction"), message }];
   });
+}
+
+/** A CLI that can start, or the field that is to blame. */
+type Trial = Cli | { field: keyof CliChoice; message: string };
+
+function tryCli(type: ModelStep["type"], choice: CliChoice, file: string, cwd: string): Trial {
+  let field: keyof CliChoice = "cli";
+  try {
+    const { command, profile } = resolveCli(type, { cli: choice.cli }, file);
+    checkLaunchable(command, cwd, profile?.env.PATH);
+    field = "model";
+    return resolveCli(type, choice, file);
+  } catch (error) {
+    return { field, message: messageOf(error) };
+  }
 }

@@ -1,24 +1,46 @@
 /** What a step's `cli` names: a profile, or any other program. */
 import { dirname, resolve } from "node:path";
-import type { CliChoice } from "./spec.ts";
+import { headlessCommand, modelArgs } from "../agent/command.ts";
+import type { Profile } from "../agent/profile.ts";
+import { findProfile } from "../agent/profiles.ts";
+import { readAgentStatus } from "../agent/status.ts";
+import { Failure } from "../failure.ts";
+import type { CliChoice, ModelStep } from "./spec.ts";
 
-export function isProfile(_cli: string | undefined): boolean {
-  return false;
-}
-export function attentionNeeded(_dir: string): string | undefined {
-  return undefined;
-}
-export function headlessCommand(_: CliChoice): string[] {
-  return [];
+/** How a step's CLI is started. */
+export interface Cli {
+  /** The program and its first arguments. */
+  readonly command: string[];
+  /** Absent for a program that has none. */
+  readonly profile?: Profile;
 }
 
-/** A program's name as it is, or its path taken from the flow file's directory. */
-export function programPath(cli: string, flowFile: string): string {
-  return cli.includes("/") ? resolve(dirname(flowFile), cli) : cli;
+/** How a step of `type` starts the CLI that it chose. Throws if that CLI cannot serve so. */
+export function resolveCli(
+  type: ModelStep["type"],
+  { cli = "", model }: CliChoice,
+  flowFile: string,
+): Cli {
+  const profile = cli.includes("/") ? undefined : findProfile(cli);
+  if (profile) {
+    const command = type === "llm"
+      ? headlessCommand(profile, model)
+      : [...profile.command, ...modelArgs(profile, model)];
+    return { command, profile };
+  }
+  if (type === "llm") {
+    throw new Failure(`an llm step needs a profile, not "${cli}"; 'relaykit agents' lists them`);
+  }
+  if (model) throw new Failure(`"${cli}" is not a profile, so it takes no model; remove that`);
+  return { command: [cli.includes("/") ? resolve(dirname(flowFile), cli) : cli] };
 }
-export function programOf(cli: string, flowFile: string): string {
-  return programPath(cli, flowFile);
-}
-export function whyNotHeadless(_cli: string): string | undefined {
-  return "an llm step needs a profile";
+
+/** Why the agent under the live host of `dir` waits for a person, if it does. */
+export function attentionNeeded(dir: string): string | undefined {
+  try {
+    const status = readAgentStatus(dir);
+    return status?.state === "attention" ? status.reason || "it waits for an answer" : undefined;
+  } catch {
+    return undefined; // The status is only a hint, and must not decide a step's outcome.
+  }
 }

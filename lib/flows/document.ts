@@ -20,6 +20,12 @@ const MAX_EXPANDED_SIZE = 16 * 1024 * 1024;
 /** Enough for each of the most steps that a flow may have to use an anchor. */
 const MAX_ALIASES = 10_000;
 
+/** Causes of syntax errors that the parser's own words would not lead anyone to. */
+const PASTING_SLIPS = [
+  [/^(?=```)/m, "a Markdown fence is not part of a flow; remove it"],
+  [/\u00a0(?<=[\n:] *\u00a0)/, "this is a no-break space; type an ordinary one"],
+] as const;
+
 /** A parsed flow file. */
 export interface FlowDocument {
   /** Meaningless unless `faults` is empty. */
@@ -56,7 +62,13 @@ export function parseFlowDocument(file: string, text: string): FlowDocument {
 
   const faults = [...document.errors, ...document.warnings]
     .map((error) => at(error.pos[0], describeSyntax(error)));
-  if (faults.length > 0) return { value: undefined, faults, locate };
+  if (faults.length > 0) {
+    for (const [pattern, message] of PASTING_SLIPS) {
+      const slip = pattern.exec(lines);
+      if (slip) faults.unshift(at(slip.index, message));
+    }
+    return { value: undefined, faults, locate };
+  }
   try {
     indexKeys(document, keys, (offset, message) => faults.push(at(offset, message)));
     const value = document.toJS({ maxAliasCount: MAX_ALIASES });

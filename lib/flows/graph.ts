@@ -95,5 +95,6 @@ function whyUnreachable(source: StepOutline, key: string): string | undefined {
     return `a command yields exit_code, stdout_tail and, with a json_schema verification, json; ` +
       "start the path with one of those";
   }
-  if (!structured) return `step "${source.id}" yields text; give it an "output", or drop the path`;
+  if (structured || (source.type !== "agent" && source.type !== "llm")) return;
+  return `step "${source.id}" yields text; give it an "output", or drop the path`;
 }

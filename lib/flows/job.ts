@@ -93,7 +93,7 @@ export class Job {
 
   /** Starts the job, in a directory that has not had one. */
   async start({ command, cwd, env, stdin = "/dev/null", timeoutMs }: JobSpec): Promise<void> {
-    checkLaunchable(command, cwd);
+    checkLaunchable(command, cwd, env.PATH);
     makePrivateDir(this.#dir);
     const seconds = timeoutMs ? String(Math.ceil(timeoutMs / 1000) + WATCHDOG_DELAY_S) : "";
     const lock = openSync(sessionFile(this.#dir, "lock"), "w", 0o600);

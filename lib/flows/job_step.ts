@@ -1,9 +1,10 @@
 /** Carries out the steps that need no terminal, and subprocess gates. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { asText } from "../agent/prompt_text.ts";
 import { Failure } from "../failure.ts";
 import { brief, checkInputReaches, commandVariables, promptFor } from "./briefing.ts";
-import { headlessCommand } from "./clis.ts";
+import { resolveCli } from "./clis.ts";
 import { type Attempt, cutShort, type Execution, identityVariables } from "./execution.ts";
 import { Job, type JobEnd, type JobSpec, MAX_OUTPUT_BYTES } from "./job.ts";
 import { cliOf, type Step } from "./spec.ts";
@@ -24,7 +25,10 @@ export async function executeJob(attempt: Attempt, step: JobStep, job: Job): Pro
   if (!existsSync(textFile)) return { failure, product: {}, textFile };
   const stderr_tail = tailOf(job, "stderr") || undefined;
   if (step.type === "llm") {
-    return { failure, product: { ...replyProduct(textFile), stderr_tail }, textFile };
+    const { output, output_truncated } = replyProduct(textFile);
+    // The last line break is the command's, not the model's.
+    const product = { output: output.replace(/\r?\n$/, ""), output_truncated, stderr_tail };
+    return { failure, product, textFile };
   }
   const { text, truncated } = readTail(textFile, STDOUT_TAIL_BYTES);
   const output = { exit_code: end.reason === "exited" ? end.code : null, stdout_tail: text };
@@ -41,10 +45,12 @@ function jobSpec(attempt: Attempt, step: JobStep): JobSpec {
     const env = { ...identityVariables(attempt), ...commandVariables(briefing) };
     return { ...common, command: ["/bin/sh", "-c", "--", step.command], env };
   }
+  const { command, profile } = resolveCli("llm", cliOf(run.state.flow, step), run.state.file);
   const stdin = join(attempt.dir, "prompt");
-  Deno.writeTextFileSync(stdin, promptFor(step.prompt, briefing, step.output), { mode: 0o600 });
-  const command = headlessCommand(cliOf(run.state.flow, step));
-  return { ...common, command, stdin, env: identityVariables(attempt) };
+  // A headless CLI obeys a leading `/` too.
+  const prompt = asText(promptFor(step.prompt, briefing, step.output), profile!.keys, true);
+  Deno.writeTextFileSync(stdin, prompt, { mode: 0o600 });
+  return { ...common, command, stdin, env: { ...profile!.env, ...identityVariables(attempt) } };
 }
 
 function failureOf(attempt: Attempt, job: Job, end: JobEnd): Execution["failure"] {

@@ -25,7 +25,7 @@ export function readTail(path: string, limit: number): Tail {
 }
 
 /** The text in a file as the output of an `agent` or `llm` step. */
-export function replyProduct(path: string): Product {
+export function replyProduct(path: string): Product & { output: string } {
   const { text, truncated } = readTail(path, REPLY_BYTES);
   return { output: text, output_truncated: truncated || undefined };
 }

@@ -128,6 +128,8 @@ Deno.test("an ambiguous, damaged or oversized file is refused with its cause", a
     ["version: 0.1.0\nversion: 0.2.0", /^2 : the key "version" is given twice/],
     ["a: 1\n---\nb: 2", /^2 : a second YAML document/],
     ["name: echo a: b", /put quotes/],
+    ["```yaml\nname: a\n```", /^1 : a Markdown fence/],
+    ["a: 1\nname:\u00a0a\nb: 2", /^2 : this is a no-break space/],
     ["name: !env X", /put quotes/],
     ["a: &a [*a]", /nests more than 64/],
     [`a: ${"[".repeat(5_000)}${"]".repeat(5_000)}`, /nests more than 64/],
