@@ -29,20 +29,23 @@ export function placeCursor(out: LineEncoder, emulator: Emulator): void {
   // Two states can only be reached by printing: waiting to wrap at the margin, and ready to join
   // a combining mark to the last character. So that character is printed again.
   const line = grid.lines.get(grid.ybase + grid.y);
-  const reprint = grid.x >= cols || (core._inputHandler._parser.precedingJoinState !== 0 && grid.x);
-  const from = reprint ? cellStart(line, grid.x - 1) : grid.x;
-  const start = moveTo(from, grid.y - (modes.originMode ? grid.scrollTop : 0));
-  out.text(start);
+  const joins = core._inputHandler._parser.precedingJoinState !== 0 && grid.x > 0;
+  const from = joins || grid.x >= cols ? cellStart(line, grid.x - 1) : grid.x;
+  // Any sequence after that character would end the joining.
+  if (joins) out.text(charsetsOf(emulator));
+  out.text(moveTo(from, grid.y - (modes.originMode ? grid.scrollTop : 0)));
   out.cells(line, from, grid.x);
-
   out.pen(core._inputHandler._curAttrData);
-  const { charset, glevel, _charsets: charsets } = core._charsetService;
-  const [g0, g1] = glevel === 1 ? [charsets[0], charset] : [charset, charsets[1]];
-  if (g0) out.text(`\x1b(${designator(g0)}`);
-  if (g1) out.text(`\x1b)${designator(g1)}`);
-  if (glevel === 1) out.text("\x0e");
+  if (!joins) out.text(charsetsOf(emulator));
   if (modes.insertMode) out.text("\x1b[4h");
   if (!modes.wraparoundMode) out.text("\x1b[?7l");
+}
+
+function charsetsOf({ core }: Emulator): string {
+  const { charset, glevel, _charsets: charsets } = core._charsetService;
+  const [g0, g1] = glevel === 1 ? [charsets[0], charset] : [charset, charsets[1]];
+  return (g0 ? `\x1b(${designator(g0)}` : "") + (g1 ? `\x1b)${designator(g1)}` : "") +
+    (glevel === 1 ? "\x0e" : "");
 }
 
 /** What a client writes after drawing a status line, to leave no trace in the child's state. */

@@ -6,9 +6,12 @@ import "./unpooled_buffers.ts";
 import { UnicodeGraphemesAddon } from "@xterm/addon-unicode-graphemes";
 // @ts-types="npm:@xterm/headless@6.0.0"
 import { Terminal } from "@xterm/headless";
-import type { Size } from "./size.ts";
+import { MAX_SIDE, type Size } from "./size.ts";
 
 export type { Terminal };
+
+/** The sequences that xterm.js carries out as many times as they say, be that two billion. */
+const REPEATING_FINALS = "ILMSTZb";
 
 /** Underline style and colour, and the hyperlink. */
 export interface ExtendedPen {
@@ -59,7 +62,16 @@ interface Core {
   readonly _inputHandler: {
     parse(bytes: Uint8Array): void;
     readonly _curAttrData: Pen;
-    readonly _parser: { readonly currentState: number; readonly precedingJoinState: number };
+    readonly _parser: {
+      readonly currentState: number;
+      readonly precedingJoinState: number;
+      reset(): void;
+      /** A handler that returns false leaves the sequence to xterm's own. */
+      registerCsiHandler(
+        id: { prefix?: string; final: string },
+        handler: (sequence: { params: Int32Array }) => boolean,
+      ): unknown;
+    };
   };
   readonly _charsetService: {
     readonly charset: Charset;
@@ -89,6 +101,7 @@ export class Emulator {
     this.core = (this.terminal as unknown as { _core: Core })._core;
     this.core.buffers.onBufferActivate(() => this.#watchNormalGrid());
     this.#watchNormalGrid();
+    this.#guardParser();
   }
 
   /** How many lines have ever scrolled into the history. Lines are numbered by this count. */
@@ -109,7 +122,12 @@ export class Emulator {
   }
 
   parse(bytes: Uint8Array): void {
-    this.core._inputHandler.parse(bytes);
+    try {
+      this.core._inputHandler.parse(bytes);
+    } catch {
+      // A fault in xterm.js costs the model the rest of this chunk, and must not cost the session.
+      this.core._inputHandler._parser.reset();
+    }
     this.#scrolled = this.scrolled;
   }
 
@@ -130,6 +148,25 @@ export class Emulator {
     const movedY = normal.savedY;
     this.#resizing = false;
     normal.savedY = movedY;
+  }
+
+  /** Changes the sequences that would hang xterm.js or make it throw into ones that do the same. */
+  #guardParser(): void {
+    const { core, terminal } = this;
+    const parser = core._inputHandler._parser;
+    for (const final of REPEATING_FINALS) {
+      parser.registerCsiHandler({ final }, ({ params }) => {
+        params[0] = Math.min(params[0], MAX_SIDE);
+        return false;
+      });
+    }
+    for (const prefix of [undefined, "?"]) {
+      parser.registerCsiHandler({ prefix, final: "J" }, ({ params }) => {
+        const { x, y } = core.buffers.active;
+        if (params[0] === 1 && x >= terminal.cols - 1 && y === terminal.rows - 1) params[0] = 2;
+        return false;
+      });
+    }
   }
 
   /** A full reset replaces the grid, so this runs again after one. */

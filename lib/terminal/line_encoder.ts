@@ -80,14 +80,17 @@ export class LineEncoder {
 
   /** Switches to `pen`, or to the plain one. */
   pen(pen: Pen = { fg: 0, bg: 0 }): void {
-    this.#switchPen(pen.fg, pen.bg, pen.bg & HAS_EXTENDED ? pen.extended : undefined);
+    this.#switchPen(pen.fg >>> 0, pen.bg >>> 0, pen.bg & HAS_EXTENDED ? pen.extended : undefined);
   }
 
   /** Prints the cells of `line` from column `from` up to `to`. */
   cells(line: Line, from: number, to: number, placed = false): void {
     const data = line._data;
     for (let x = from; x < to;) {
-      const content = data[3 * x], fg = data[3 * x + 1], bg = data[3 * x + 2];
+      // An empty cell shows only its background, whatever pen it was left with.
+      const content = data[3 * x], filled = content & HAS_TEXT;
+      const fg = filled && data[3 * x + 1],
+        bg = filled ? data[3 * x + 2] : data[3 * x + 2] & COLOUR;
       if (fg !== this.#fg || bg !== this.#bg || bg & HAS_EXTENDED) {
         this.#switchPen(fg, bg, bg & HAS_EXTENDED ? line._extendedAttrs[x] : undefined);
       }
@@ -109,7 +112,8 @@ export class LineEncoder {
     const width = Math.min(cols, line.length);
     if (wrapsInto) {
       const gap = !(data[3 * width - 3] & HAS_TEXT) && cellStart(line, width - 1) === width - 1 &&
-        wrapsInto._data[0] >>> WIDTH_SHIFT === 2;
+        wrapsInto._data[0] >>> WIDTH_SHIFT === 2 &&
+        !((data[3 * width - 1] ^ wrapsInto._data[2]) & COLOUR);
       return this.cells(line, 0, gap ? width - 1 : width, placed);
     }
     const erased = data[3 * width - 1] & COLOUR;

@@ -1,0 +1,75 @@
+import { assertEquals } from "@std/assert";
+import * as fc from "fast-check";
+import { concat, decode, encode } from "../../lib/bytes.ts";
+import { paint } from "../../lib/terminal/paint.ts";
+import { Screen } from "../../lib/terminal/screen.ts";
+import { anyPiece, observed, plainModel, runs, sizes, streamOf } from "./streams.ts";
+
+const HISTORY = 500;
+
+function screenAfter(size, ...streams) {
+  const screen = new Screen(size, { history: HISTORY });
+  for (const stream of streams) screen.write(typeof stream === "string" ? encode(stream) : stream);
+  return screen;
+}
+
+/**
+ * With wrapping off or in insert mode, xterm.js leaves half characters in a row, which no sequence
+ * can recreate. A stream that uses either has only narrow characters.
+ */
+function paintable(...parts) {
+  const breaksCharacters = ["[?7l", "[4h"].some((mode) => parts.join("").includes(mode));
+  return parts.map((part) => breaksCharacters ? part.replace(/世|界|😀|\u0301/gu, "é") : part);
+}
+
+const bytesOf = (painted) => concat([...painted.pieces]);
+
+const settings = (
+  { modes },
+) => [modes.apply().split("\x1b").sort(), modes.keyboard, modes.alternate];
+
+Deno.test("a snapshot at any byte, followed by the rest, equals the whole stream", async () => {
+  const property = fc.property(sizes, streamOf(anyPiece, 60), fc.nat(), (size, text, cut) => {
+    const whole = encode(...paintable(text));
+    const at = cut % (whole.length + 1);
+    using host = screenAfter(size, whole.subarray(0, at));
+    using late = screenAfter(size, bytesOf(paint(host)), whole.subarray(at));
+    host.write(whole.subarray(at));
+    assertEquals(observed(late, HISTORY), observed(plainModel(size, HISTORY, whole), HISTORY));
+    assertEquals(settings(late), settings(host));
+  });
+  await fc.assert(property, runs(600));
+});
+
+Deno.test("a client that missed any part is repainted to the same screen, with its history once", async () => {
+  const stream = streamOf(anyPiece, 40);
+  const property = fc.property(sizes, stream, stream, (size, first, second) => {
+    const [seen, missed] = paintable(first, second);
+    using host = screenAfter(size, seen, missed);
+    const scrolled = host.scrolledAt(encode(seen).length);
+    using client = screenAfter(size, seen, bytesOf(paint(host, size, { scrolled })));
+    assertEquals(observed(client, HISTORY), observed(host, HISTORY));
+    assertEquals(settings(client), settings(host));
+  });
+  await fc.assert(property, runs(300));
+});
+
+Deno.test("a snapshot carries what xterm's own serializer drops", () => {
+  const state =
+    "\x1b[?25l\x1b[5 q\x1b]0;title\x07\x1b[?1006h\x1b[>4;2m\x1b]4;1;#aa0000\x07\x1b[>5u";
+  using host = screenAfter(
+    { cols: 20, rows: 6 },
+    `${state}\x1b]8;;https://example.com\x1b\\link\x1b]8;;\x1b\\\x1b[4:3mcurly\x1b[2;5r\x1b(0\x1b[3`,
+  );
+  const snapshot = decode(bytesOf(paint(host)));
+  const parts = [...state.split(/(?=\p{Cc}[[\]])/u), "https://example.com", "4:3m", "\x1b[2;5r"];
+  assertEquals(parts.filter((part) => !snapshot.includes(part)), []);
+  assertEquals(snapshot.slice(-6), "\x1b(0\x1b[3");
+});
+
+Deno.test("a smaller window gets the part round the cursor, and is not given live bytes", () => {
+  using host = screenAfter({ cols: 10, rows: 4 }, "0123456789\r\nsecond\r\nthi世界\r\n$ ");
+  const cropped = paint(host, { cols: 6, rows: 2 });
+  using client = screenAfter({ cols: 6, rows: 2 }, bytesOf(cropped));
+  assertEquals([client.lines(), cropped.live], [["thi世", "$"], false]);
+});

@@ -1,0 +1,85 @@
+import { assert, assertEquals } from "@std/assert";
+import * as fc from "fast-check";
+import { encode } from "../../lib/bytes.ts";
+import { Emulator } from "../../lib/terminal/emulator.ts";
+import { Screen } from "../../lib/terminal/screen.ts";
+import {
+  anyPiece,
+  chunksOf,
+  observed,
+  plainModel,
+  plainPiece,
+  runs,
+  sizes,
+  streamOf,
+} from "./streams.ts";
+
+const HISTORY = 5;
+const patiences = fc.record({
+  unskippableBytes: fc.integer({ min: 1, max: 200 }),
+  plainBytes: fc.integer({ min: 50, max: 3000 }),
+  chunks: fc.integer({ min: 2, max: 200 }),
+});
+const lengths = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1, maxLength: 5 });
+/** Floods, with any state before and between them. */
+const floods = fc.array(fc.tuple(streamOf(anyPiece, 12), streamOf(plainPiece, 400)), {
+  maxLength: 3,
+})
+  .map((parts) => parts.flat().join(""));
+
+/** Counts the bytes that any emulator parses, until disposed. */
+function countParsing() {
+  const { parse } = Emulator.prototype;
+  const counter = { bytes: 0, [Symbol.dispose]: () => Emulator.prototype.parse = parse };
+  Emulator.prototype.parse = function (bytes) {
+    counter.bytes += bytes.length;
+    parse.call(this, bytes);
+  };
+  return counter;
+}
+
+Deno.test("the model that skips ahead equals the one that parses everything", async () => {
+  let skipped = 0;
+  const property = fc.property(
+    sizes,
+    floods,
+    lengths,
+    patiences,
+    (size, text, lengths, patience) => {
+      // The probe shows up a wrong pen or a wrong wait to wrap.
+      const bytes = encode(`${text}probe`);
+      const plain = plainModel(size, HISTORY, bytes);
+      using parsed = countParsing();
+      using screen = new Screen(size, { history: HISTORY, patience });
+      for (const chunk of chunksOf(bytes, lengths)) screen.write(chunk);
+      assertEquals(observed(screen, HISTORY), observed(plain, HISTORY));
+      if (parsed.bytes < bytes.length) skipped++;
+    },
+  );
+  await fc.assert(property, runs(400));
+  assert(skipped > 40, `only ${skipped} streams reached the shortcut`);
+});
+
+Deno.test("a query in a flood is answered from the screen as it was at that byte", async () => {
+  const property = fc.property(
+    sizes,
+    floods,
+    lengths,
+    patiences,
+    (size, text, lengths, patience) => {
+      const bytes = encode(`${text}\x1b[6nmore\r\n`);
+      const [expected, replies] = [[], []];
+      const plain = plainModel(size, HISTORY);
+      plain.terminal.onData((reply) => expected.push(reply));
+      plain.parse(bytes);
+      using screen = new Screen(size, {
+        history: HISTORY,
+        patience,
+        onReply: (to) => replies.push(to),
+      });
+      for (const chunk of chunksOf(bytes, lengths)) screen.write(chunk);
+      assertEquals(replies, expected);
+    },
+  );
+  await fc.assert(property, runs(150));
+});
