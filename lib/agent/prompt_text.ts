@@ -18,9 +18,14 @@ export function faultOfPrompt(prompt: string): string | undefined {
   return "a prompt may have 1 MiB; put the rest in a file and name that";
 }
 
+/** `prompt` with nothing in it that a terminal would take for a key. */
+export function withoutKeys(prompt: string): string {
+  return printableLines(prompt.toWellFormed().replace(/^\ufeff/, ""));
+}
+
 /** The characters to type for `prompt`, as a paste or, where there is none, as keys. */
 export function asText(prompt: string, keys: Profile["keys"], pastes: boolean): string {
-  const lines = printableLines(prompt.toWellFormed().replace(/^\ufeff/, ""));
+  const lines = withoutKeys(prompt);
   // As a key, a tab asks for a completion.
   let text = pastes ? lines : lines.replaceAll("\t", "    ");
   // A space would not do, since several CLIs trim a prompt before they look for a command in it.

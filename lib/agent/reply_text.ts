@@ -39,7 +39,7 @@ export function withoutEchoes(
 }
 
 /** The index of the line after the last echo of `prompt`, whose first line matches `echo`. */
-export function echoEnd(
+function echoEnd(
   lines: readonly string[],
   prompt: string,
   echo?: RegExp,
@@ -67,15 +67,40 @@ export function echoEnd(
 }
 
 /**
- * Brings `joined` up to date with the next `frame` of a scrolling screen. Returns false if they
- * share nothing, so that rows may have gone by unseen.
+ * Where the reply to `prompt` starts in `all`, which grew from `before`. It `repeats` if the same
+ * echo and reply ended the conversation before, so that they may be an earlier turn's.
  */
-export function stitch(joined: string[], frame: readonly string[]): boolean {
+export function replyStart(
+  before: readonly string[],
+  all: readonly string[],
+  prompt: string,
+  echo?: RegExp,
+): { from: number; repeats: boolean } {
+  const differs = all.findIndex((line, at) => line !== before[at]);
+  const changed = differs < 0 ? all.length : differs;
+  const [start, oldStart] = [all, before].map((lines) => echoEnd(lines, prompt, echo));
+  if (start === undefined || oldStart === undefined || start > oldStart) {
+    return { from: start ?? changed, repeats: false };
+  }
+  const [reply, oldReply] = [all.slice(start), before.slice(oldStart)].map(joinLines);
+  if (reply === oldReply) return { from: start, repeats: true };
+  return { from: reply.startsWith(oldReply) ? Math.max(start, changed) : start, repeats: false };
+}
+
+/**
+ * Brings `joined` up to date with the next `frame` of a scrolling screen. Returns false if they
+ * share nothing, so that rows may have gone by unseen; `lastGap` is where that last happened.
+ */
+export function stitch(joined: string[], frame: readonly string[], lastGap = 0): boolean {
   if (frame.length === 0) return true;
   let best = { at: joined.length, skip: 0, score: 0 };
   // The first rows may be a header that stays while the rest scrolls under it.
   for (let skip = 0; skip < Math.min(3, frame.length); skip++) {
-    for (let at = Math.max(0, joined.length - 2 * frame.length - 8); at < joined.length; at++) {
+    for (
+      let at = Math.max(lastGap, joined.length - 2 * frame.length - 8);
+      at < joined.length;
+      at++
+    ) {
       let score = 0;
       for (let n = 0; at + n < joined.length && joined[at + n] === frame[skip + n]; n++) {
         if (joined[at + n] !== "") score++;
@@ -83,7 +108,7 @@ export function stitch(joined: string[], frame: readonly string[]): boolean {
       if (score > best.score) best = { at, skip, score };
     }
   }
-  const seen = joined.filter((line) => line !== "").length;
+  const seen = joined.slice(lastGap).filter((line) => line !== "").length;
   const overlaps = best.score >= Math.min(MIN_OVERLAP, seen);
   if (overlaps) joined.length = best.at;
   joined.push(...frame.slice(overlaps ? best.skip : 0));

@@ -3,10 +3,10 @@ import type { Screen } from "../terminal/screen.ts";
 import type { Gained } from "./machine/state.ts";
 import type { ScreenPatterns } from "./profile.ts";
 import type { Reading } from "./reading.ts";
-import { echoEnd, stitch, unwrap, withoutEchoes } from "./reply_text.ts";
+import { replyStart, stitch, unwrap, withoutEchoes } from "./reply_text.ts";
 import { cursorLine, linesBetween, topLine, viewOf } from "./view.ts";
 
-type Lines = Pick<Gained, "fresh" | "truncated"> & { readonly lines: readonly string[] };
+type Lines = Omit<Gained, "text" | "error"> & { readonly lines: readonly string[] };
 
 /** Made just before a prompt is sent. */
 export interface ScreenReply {
@@ -70,7 +70,10 @@ class BoxReply implements ScreenReply {
   readonly #before: readonly string[];
   /** On the alternate screen, which has no history, the frames seen so far, joined. */
   #joined: string[];
-  #gap = false;
+  /** Where in them rows may last have gone by unseen. */
+  #gapAt = -1;
+  /** Whether the conversation has been seen to end differently than before. */
+  #moved = false;
 
   constructor(screen: Screen, patterns: ScreenPatterns, reading: Reading) {
     this.#screen = screen;
@@ -82,28 +85,26 @@ class BoxReply implements ScreenReply {
 
   follow(reading: Reading): void {
     const frame = this.#screen.modes.alternate && this.#conversation(reading);
-    if (frame && !stitch(this.#joined, frame)) this.#gap = true;
+    const { length } = this.#joined;
+    if (frame && frame.at(-1) !== this.#before.at(-1)) this.#moved = true;
+    if (frame && !stitch(this.#joined, frame, Math.max(this.#gapAt, 0))) this.#gapAt = length;
   }
 
   read(reading: Reading, prompt: string): Lines {
     const all = this.#all(reading);
     const { echo, wrapMargin } = this.#patterns;
-    const [start, oldStart] = [all, this.#before].map((lines) => echoEnd(lines, prompt, echo));
-    const changed = all.findIndex((line, at) => line !== this.#before[at]);
-    // An echo that was there before, with all that followed it, is an earlier turn's.
-    const stale = start !== undefined && oldStart !== undefined && start <= oldStart &&
-      all.slice(start).join("\n").startsWith(this.#before.slice(oldStart).join("\n"));
-    const from = start === undefined || stale ? (changed < 0 ? all.length : changed) : start;
+    const { from, repeats } = replyStart(this.#before, all, prompt, echo);
     const lines = wrapMargin === undefined
       ? all.slice(from)
       : unwrap(all.slice(from), this.#screen.size.cols - wrapMargin);
     const margin = this.#patterns.margin && new RegExp(this.#patterns.margin, "g");
     const text = lines.map((line) => margin ? line.replace(margin, "") : line);
-    const lost = this.#gap || this.#start < this.#screen.emulator.oldestLine;
+    const forgotten = from === 0 && this.#start < this.#screen.emulator.oldestLine;
     return {
       lines: text,
-      fresh: !stale && text.some((line) => line.trim() !== ""),
-      truncated: lost && (start === undefined || this.#gap),
+      repeats,
+      fresh: (!repeats || this.#moved) && text.some((line) => line.trim() !== ""),
+      truncated: forgotten || this.#gapAt >= from,
     };
   }
 
@@ -125,7 +126,7 @@ class BoxReply implements ScreenReply {
     const top = topLine(this.#screen);
     const from = this.#screen.modes.alternate ? top : Math.min(this.#start, top);
     const lines = linesBetween(this.#screen, from, top + reading.top)
-      .map((line) => line.replace(/ +[┃█]$/, ""))
+      .map((line) => line.replaceAll("\u00a0", " ").replace(/ +[┃█]$/, ""))
       .filter((line) => !this.#patterns.ignore?.test(line));
     return lines.slice(0, lines.findLastIndex((line) => line !== "") + 1);
   }

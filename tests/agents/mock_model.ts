@@ -25,7 +25,8 @@ export interface ModelRequest {
   /** The user message that holds the last directive. */
   prompt: string;
   conversation: Said[];
-  tools: string[];
+  /** The whole request. */
+  json: string;
   model: string;
 }
 
@@ -89,7 +90,7 @@ async function respond(
   if (tools.length === 0) verb = "side";
   else {
     const model = body.model ?? pathname.match(/models\/(.*):/)?.[1];
-    requests.push({ prompt, conversation, tools, model });
+    requests.push({ prompt, conversation, json: JSON.stringify(body), model });
   }
   if (verb === "run" && conversation.slice(at).some(({ role }) => role === "tool")) verb = "ran";
   if (verb === "fail") {

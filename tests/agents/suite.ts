@@ -1,5 +1,5 @@
 /** Everything that is tested of each real CLI. */
-import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { join } from "node:path";
 import { until } from "../support/until.ts";
 import { type CliName, CLIS } from "./clis.ts";
@@ -62,20 +62,19 @@ async function byScreen(name) {
   await host.write(`${JSON.stringify({ dir, name, command: [], cwd: cli.cwd, agent })}\n`);
   await host.waitFor("socket");
   const client = await cli.connect();
-  for (const word of ["same", "same", "other"]) {
-    const { result, reply, source } = await client.turn(`mock-say ${word}`);
-    assertEquals([result, source], ["finished", "screen"]);
+  for (const word of ["same", "same", "same", "same", "other"]) {
+    const { result, reply, source, truncated } = await client.turn(`mock-say ${word}`);
+    assertEquals([result, source, truncated], ["finished", "screen", undefined]);
     const rendered =
       `^(# )?Reply\\s+The word is ${word}, café\\.\\s+. one +two\\s+(1 )?echo  ${word}$`;
     assertMatch(reply, new RegExp(rendered));
   }
-  const { tools } = model.requests.at(-1);
-  assertEquals(tools.some((tool) => tool.includes("probe_tool")), name !== "gemini", `${tools}`);
+  assertEquals(model.requests.at(-1).json.includes("probe_tool"), name !== "gemini");
   const { reply } = await client.turn("mock-lines 60");
   const lines = Array.from({ length: 60 }, (_, n) => `streamed 60 ${n + 1}`);
   assertEquals(reply.split(/\n+/), lines);
   await box.ok("stop", name);
-  assert(await host.exit() === 0);
+  assertEquals(await host.exit(), 0);
 }
 
 export function testCli(name: CliName): void {

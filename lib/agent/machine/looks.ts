@@ -16,6 +16,7 @@ const LINE_IDLE_MS = 60, BOX_IDLE_MS = 150;
 export const EVIDENCE_MS = 2000;
 /** With no sign of work to wait for, how long a reply must stand still. */
 const STILL_MS = 1000;
+const EMPTY_REPLY_MS = 5000;
 /** How long Enter may seem to do nothing before it is pressed again, and before the turn fails. */
 const ENTER_AGAIN_MS = 1500, MAX_ENTERS = 3, UNCONFIRMED_MS = 30_000;
 const CANCEL_AGAIN_MS = 2500, MAX_CANCELS = 4;
@@ -126,7 +127,8 @@ function screenEnd(step: Step, turn: Turn, look: Look, idleMs: number): void {
   }
   const gained = look.gained(turn.prompt);
   const stopped = turn.stoppedBy && (turn.stoppedBy !== "caller" || turn.cancels > 0);
-  if (!gained.fresh && !turn.sawWork && !stopped) return;
+  // Work that leaves nothing on the screen is more often a pause than an empty reply.
+  if (!gained.fresh && !stopped && !(turn.sawWork && idleMs >= EMPTY_REPLY_MS)) return;
   const result = stopped ? "cancelled" : gained.error ? "failed" : "finished";
   end(step, turn, { result, error: stopped ? undefined : gained.error }, gained);
 }

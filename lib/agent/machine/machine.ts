@@ -1,5 +1,5 @@
 /** The turn machine: a pure function from a state and an input to the next state and its effects. */
-import { faultOfPrompt } from "../prompt_text.ts";
+import { faultOfPrompt, withoutKeys } from "../prompt_text.ts";
 import { EVIDENCE_MS, onLook } from "./looks.ts";
 import { onSignal } from "./signals.ts";
 import { BLANK, type Effect, type Gesture, type Input, type State } from "./state.ts";
@@ -17,7 +17,7 @@ function onPrompt(step: Step, id: string, prompt: string): void {
   const error = faultOfPrompt(prompt);
   emit(step, { type: "prompt", turn: id, text: prompt, by: "caller" });
   if (error) return drop(step, id, { result: "failed", error });
-  step.state.queue = [...step.state.queue, { id, prompt, attempts: 0 }];
+  step.state.queue = [...step.state.queue, { id, prompt: withoutKeys(prompt), attempts: 0 }];
   emit(step, { type: "turn", turn: id, state: "queued" });
 }
 

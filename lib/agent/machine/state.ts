@@ -108,6 +108,8 @@ export interface Gained {
   readonly text: string;
   /** Whether the screen differs from before in a way that only this turn explains. */
   readonly fresh: boolean;
+  /** It was there before too: the same reply again, or the last one if this turn said nothing. */
+  readonly repeats?: boolean;
   readonly truncated: boolean;
   readonly error?: string;
 }

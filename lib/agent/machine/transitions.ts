@@ -93,9 +93,10 @@ export function drop(step: Step, turn: string, ending: Ending): void {
   step.effects.push({ type: "settle", turn, submission: "uncertain" });
 }
 
-/** Ends the turn in progress. With `gained`, the reply is the screen's. */
-export function end(step: Step, turn: Turn, ending: Ending, gained?: Gained): void {
+/** Ends the turn in progress. With `shown`, the reply is the screen's. */
+export function end(step: Step, turn: Turn, ending: Ending, shown?: Gained): void {
   const { state } = step;
+  const gained = shown?.repeats && ending.result !== "finished" ? { ...shown, text: "" } : shown;
   if (state.dialog?.request.turn === turn.id) resolve(step);
   const streams = state.traits.streamScreen && !turn.heard;
   if (streams && gained?.text.startsWith(turn.reply)) {
