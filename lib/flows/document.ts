@@ -1,4 +1,5 @@
 /** Turns the text of a flow file into a value, and remembers where each field stood. */
+import { printParseErrorCode, visit as visitJson } from "jsonc-parser";
 import {
   type Document,
   isAlias,
@@ -15,6 +16,7 @@ import { messageOf } from "../failure.ts";
 import { type Fault, fieldName, type FieldPath, type Problem } from "./fault.ts";
 
 const MAX_DEPTH = 64;
+const TOO_DEEP = `the file nests more than ${MAX_DEPTH} levels deep`;
 /** Aliases let a small file stand for a huge value, so the value is measured too. */
 const MAX_EXPANDED_SIZE = 16 * 1024 * 1024;
 /** Enough for each of the most steps that a flow may have to use an anchor. */
@@ -38,7 +40,7 @@ export interface FlowDocument {
 
 /**
  * Parses YAML or, for a `.json` or `.jsonc` file, JSON with comments and trailing commas.
- * The YAML parser reads both, because it alone reports positions.
+ * The YAML parser reads both, so that fields are located in one way.
  */
 export function parseFlowDocument(file: string, text: string): FlowDocument {
   const json = /\.jsonc?$/i.test(file);
@@ -60,15 +62,21 @@ export function parseFlowDocument(file: string, text: string): FlowDocument {
   const locate = ({ path, message }: Problem): Fault =>
     at(offsetOf(document, keys, path), message, fieldName(path));
 
-  const faults = [...document.errors, ...document.warnings]
-    .map((error) => at(error.pos[0], describeSyntax(error)));
-  if (faults.length > 0) {
-    for (const [pattern, message] of PASTING_SLIPS) {
-      const slip = pattern.exec(lines);
-      if (slip) faults.unshift(at(slip.index, message));
-    }
+  const misspelt = json ? jsonErrors(lines) : [];
+  const errors = misspelt.length > 0 ? misspelt : yamlErrors(document);
+  if (errors.length > 0) {
+    // One slip sets off errors on every later line, which would only hide it.
+    const slips = PASTING_SLIPS.map(([pattern, message]) => ({
+      offset: lines.search(pattern),
+      message,
+    }))
+      .filter(({ offset }) => offset >= 0);
+    const faults = (slips.length > 0 ? slips : errors).map(({ offset, message }) =>
+      at(offset, message)
+    );
     return { value: undefined, faults, locate };
   }
+  const faults: Fault[] = [];
   try {
     indexKeys(document, keys, (offset, message) => faults.push(at(offset, message)));
     const value = document.toJS({ maxAliasCount: MAX_ALIASES });
@@ -87,12 +95,41 @@ function blankComments(json: string): string {
   );
 }
 
+interface SyntaxFault {
+  offset: number;
+  message: string;
+}
+
+/** YAML takes much that is not JSON, and would join the lines of a string that has a line break. */
+function jsonErrors(text: string): SyntaxFault[] {
+  const errors: SyntaxFault[] = [];
+  try {
+    visitJson(text, {
+      onError(code, offset): void {
+        const fault = printParseErrorCode(code).replace(/\B[A-Z]/g, " $&").toLowerCase();
+        errors.push({ offset, message: `not valid JSON: ${fault}` });
+      },
+    }, { allowTrailingComma: true, allowEmptyContent: true });
+  } catch {
+    errors.push({ offset: 0, message: TOO_DEEP }); // The parser ran out of stack.
+  }
+  return errors.slice(0, 1);
+}
+
+function yamlErrors({ errors, warnings }: Document): SyntaxFault[] {
+  const tabs = errors.filter(({ code }) => code === "TAB_AS_INDENT");
+  return (tabs.length > 0 ? tabs : [...errors, ...warnings])
+    .map((error) => ({ offset: error.pos[0], message: describeSyntax(error) }));
+}
+
 function describeSyntax(error: YAMLError): string {
   switch (error.code) {
     case "MULTIPLE_DOCS":
       return "a second YAML document starts here; keep one flow in a file";
     case "RESOURCE_EXHAUSTION":
-      return `the file nests more than ${MAX_DEPTH} levels deep`;
+      return TOO_DEEP;
+    case "TAB_AS_INDENT":
+      return "YAML cannot be indented with a tab; use spaces";
     case "BLOCK_AS_IMPLICIT_KEY":
       return `${error.message}; put quotes round a value that holds ": "`;
     case "TAG_RESOLVE_FAILED":
@@ -143,7 +180,7 @@ function offsetOf(document: Document, index: KeyIndex, path: FieldPath): number 
 }
 
 function measure(value: unknown, depth: number, budget: { left: number }): void {
-  if (depth > MAX_DEPTH) throw new Error(`the file nests more than ${MAX_DEPTH} levels deep`);
+  if (depth > MAX_DEPTH) throw new Error(TOO_DEEP);
   budget.left -= typeof value === "string" ? value.length + 1 : 4;
   if (budget.left < 0) throw new Error("its aliases expand to more than 16 MiB");
   if (typeof value !== "object" || value === null) return;

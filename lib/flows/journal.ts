@@ -102,7 +102,12 @@ export class Journal implements Disposable {
   *entries(): Generator<Entry> {
     try {
       const rows = this.#database.prepare("SELECT * FROM entries ORDER BY seq").iterate();
-      for (const row of rows) yield parseRow(row);
+      let seq = 0;
+      for (const row of rows) {
+        // Without a step's completion, a resume would run that step again.
+        if (row.seq !== ++seq) throw new Error(`entry ${seq} is missing`);
+        yield parseRow(row);
+      }
     } catch (error) {
       throw unreadable(this.#path, error);
     }
@@ -120,9 +125,11 @@ export class Journal implements Disposable {
 }
 
 function parseRow(row: Record<string, unknown>): Entry {
-  const parsed = Entry.safeParse({ ...row, payload: JSON.parse(String(row.payload)) });
-  if (!parsed.success) throw new Error(`entry ${row.seq} is damaged`);
-  return parsed.data;
+  try {
+    return Entry.parse({ ...row, payload: JSON.parse(String(row.payload)) });
+  } catch {
+    throw new Error(`entry ${row.seq} is damaged`);
+  }
 }
 
 function unreadable(path: string, cause: unknown): Refusal {

@@ -134,7 +134,10 @@ Deno.test("an ambiguous, damaged or oversized file is refused with its cause", a
     ["a: &a [*a]", /nests more than 64/],
     [`a: ${"[".repeat(5_000)}${"]".repeat(5_000)}`, /nests more than 64/],
     [`a0: &a0 x\n${bomb.join("\n")}`, /alias/],
-    ['{\n"a": 1\n"b": 2}', /^[23] /, "f.json"],
+    ['{\n"a": 1\n"b": 2}', /^3 : not valid JSON: comma expected/, "f.json"],
+    ['{\n"command": "rm a\n  ls"}', /^2 : not valid JSON: unexpected end of string/, "f.json"],
+    ["[".repeat(50_000), /nests more than 64/, "f.json"],
+    ["steps:\n\t- id: a\n\t\ttype: llm", /^2 : YAML cannot be indented with a tab/],
   ];
   for (const [text, expected, name] of cases) assertMatch((await faults(text, name))[0], expected);
   await assertRejects(() => load(Uint8Array.of(0xff, 0xfe, 0x61, 0)), Refusal, "save it as UTF-8");
@@ -151,11 +154,11 @@ Deno.test("a cycle through 10,000 steps is found", async () => {
   assertEquals(others, []);
 });
 
-Deno.test("any JSON reads as JSON.parse reads it", () => {
+Deno.test("any JSON reads as JSON.parse reads it", async () => {
   const value = fc.jsonValue({ stringUnit: "binary" }).filter((v) =>
     !JSON.stringify(v).includes("__proto__")
   );
-  fc.assert(
+  await fc.assert(
     fc.property(value, fc.constantFrom("", " ", "\t"), (value, indent) => {
       const text = JSON.stringify({ value }, null, indent);
       const document = parseFlowDocument("f.json", text);

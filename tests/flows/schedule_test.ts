@@ -57,9 +57,9 @@ const graphs = fc.array(
     }))
   );
 
-Deno.test("any run keeps order, capacity and attempt limits, and ends with nothing left to do", () => {
+Deno.test("any run keeps order, capacity and attempt limits, and ends with nothing left to do", async () => {
   const dice = fc.array(fc.nat(1000), { minLength: 40, maxLength: 40 });
-  fc.assert(
+  await fc.assert(
     fc.property(graphs, fc.integer({ min: 1, max: 4 }), dice, (steps, capacity, dice) => {
       const { state, entries } = simulate(
         steps,

@@ -73,10 +73,10 @@ Deno.test("a tail never starts in the middle of a character", () => {
   assertEquals(readTail(files.write("out", "a😀é"), 5), { text: "é", truncated: true });
 });
 
-Deno.test("a terminal's output becomes the same text wherever it is cut", () => {
+Deno.test("a terminal's output becomes the same text wherever it is cut", async () => {
   const output = "\x1b[?25l\x1b]0;title\x07\x1b[1;31mred\x1b(B\x1b[m\r\r\n" +
     "\x1b]8;;http://x\x1b\\link\x1b]8;;\x1b\\\r\n10%\r\x1b[K99%\r\n\r\ta\x07\x1bP+q\x1b\\é\x1b7\r\n";
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.nat(output.length)), (cuts) => {
       const plain = new PlainText();
       const ends = [...cuts.toSorted((a, b) => a - b), output.length];
