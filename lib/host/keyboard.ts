@@ -1,4 +1,5 @@
 /** The way from every person's keys to the child. */
+import { findMenu, looksLikeDialog } from "../agent/dialog.ts";
 import { bytesOf, isTyping, type Key } from "../terminal/keys.ts";
 import type { Child } from "./child.ts";
 import { draftAfter } from "./draft.ts";
@@ -35,9 +36,17 @@ export class Keyboard {
     }
     if (!this.child.pty) return;
     this.child.write(bytesOf(keys));
-    this.#draft = keys.reduce(draftAfter, this.#draft);
+    const draft = keys.reduce(draftAfter, this.#draft);
+    if (this.#draft > 0 || draft === 0 || !this.#menuTakesKeys()) this.#draft = draft;
     const typed = keys.filter(isTyping);
     if (typed.length > 0) this.child.agent?.typed(bytesOf(typed));
+  }
+
+  /** In a menu, a digit or an arrow chooses at once and is left on no line. */
+  #menuTakesKeys(): boolean {
+    const { pty, screen } = this.child;
+    const lines = pty?.lineLimit ? [] : screen.lines();
+    return findMenu(lines) !== undefined && looksLikeDialog(lines);
   }
 
   /** Keeps keys back until disposed, so that they do not land inside a message being typed. */
