@@ -21,10 +21,10 @@ export async function stage(directory: string, entry: string, target: string): P
   if (!Object.hasOwn(TARGETS, target)) {
     throw new Failure(`Cannot build for ${target}: use one of ${Object.keys(TARGETS).join(", ")}.`);
   }
+  // Not minified: that inlines a `using` variable that is read once, and never disposes of it.
   await run(Deno.execPath(), [
     "bundle",
     "--quiet",
-    "--minify",
     // A command then loads only the code that it runs.
     "--code-splitting",
     // The `deno` platform makes every command import node:module, which doubles start-up time.

@@ -35,6 +35,10 @@ Deno.test("the portable build", async (t) => {
     assertEquals(Deno.statSync(cache).mode & 0o777, 0o700);
   });
 
+  await t.step("disposes of a `using` variable that is read only once", async () => {
+    assertEquals((await probe([file])).disposed, true);
+  });
+
   await t.step("keeps its pid, and then needs no program on PATH", async () => {
     const { pid, startedAs } = await probe([file], { PATH: "/nowhere" });
     assertEquals(pid, startedAs);

@@ -2,6 +2,16 @@
 import "../../../scripts/build/prelude.ts";
 import { selfCommand } from "../../../lib/session/self.ts";
 
+let disposed = false;
+const open = () => ({ ready: true, [Symbol.dispose]: () => disposed = true });
+function readOnce() {
+  using resource = open();
+  return resource.ready;
+}
+readOnce();
+
 const { args, pid } = Deno;
 const addon = import.meta.resolve("node-pty/prebuilds/");
-console.log(JSON.stringify({ args, pid, env: Deno.env.toObject(), self: selfCommand(), addon }));
+console.log(
+  JSON.stringify({ args, pid, env: Deno.env.toObject(), self: selfCommand(), addon, disposed }),
+);
