@@ -1,0 +1,44 @@
+import { serveAcp } from "../lib/acp/server.ts";
+import { Failure } from "../lib/failure.ts";
+import { sessionDir } from "../lib/session/layout.ts";
+import { AGENT_FLAGS, agentSpecFrom } from "./agent_flags.ts";
+import { defineCommand } from "./command.ts";
+import { note } from "./print.ts";
+
+export default defineCommand({
+  rest: "ARGS...",
+  details: "Speaks the Agent Client Protocol, version 1, on stdin and stdout. ARGS are more\n" +
+    "arguments for the profile's command or, with only --prompt-pattern, the command. With\n" +
+    "neither flag, the editor offers the installed agents.",
+  flags: {
+    ...AGENT_FLAGS,
+    join: { value: "SESSION", help: "Put the editor on this running session, and start no agent" },
+    "stream-screen": { help: "Send a screen-read reply line by line, not whole at its end" },
+  },
+  examples: [
+    "relaykit acp --agent claude",
+    "relaykit acp --join work",
+    "relaykit acp --prompt-pattern '>>> ?$' -- python3 -q",
+  ],
+  async run({ flags, rest: command, dataDir }): Promise<number> {
+    const { join, "stream-screen": streamScreen } = flags;
+    const agent = agentSpecFrom(flags);
+    if (join !== undefined) {
+      sessionDir(dataDir, join);
+      if (agent || command.length > 0 || streamScreen) {
+        throw new Failure("--join takes the session as it runs; drop the other options", "usage");
+      }
+    } else if (agent) {
+      (await import("../lib/agent/profiles.ts")).profileFor(agent);
+      if (!agent.profile && command.length === 0) {
+        throw new Failure("--prompt-pattern needs --agent, or a command after --", "usage");
+      }
+    } else if (command.length > 0) {
+      throw new Failure("a command needs --agent or --prompt-pattern", "usage");
+    }
+    if (Deno.stdin.isTerminal()) note("This command is for an editor to start. Ctrl+D ends it.");
+    const options = { dataDir, agent, command, join, streamScreen };
+    await serveAcp(options, Deno.stdin.readable, Deno.stdout.writable);
+    return 0;
+  },
+});

@@ -1,0 +1,65 @@
+/** Which agent a session runs, and what that agent can be given. */
+import type { McpServer as EditorServer, SessionConfigOption } from "@agentclientprotocol/sdk";
+import type { Profile } from "../agent/profile.ts";
+import { findProfile, profileNames } from "../agent/profiles.ts";
+import type { McpServer } from "../agent/spec.ts";
+import { Failure } from "../failure.ts";
+import { findExecutable } from "../terminal/executable.ts";
+
+export const AGENT_OPTION = "agent";
+
+/** The profiles whose program can be started in `cwd`. `relaykit agents` reports faulty ones. */
+export function installedProfiles(cwd: string): Profile[] {
+  return profileNames().flatMap((name) => {
+    try {
+      const profile = findProfile(name)!;
+      return findExecutable(profile.command[0], cwd, profile.env.PATH) ? [profile] : [];
+    } catch (error) {
+      if (error instanceof Failure) return [];
+      throw error;
+    }
+  });
+}
+
+/** The option that lets the user swap `current` for another installed agent. */
+export function agentOption(current: string, cwd: string): SessionConfigOption {
+  const options = installedProfiles(cwd)
+    .map(({ name, description }) => ({ value: name, name: description || name }));
+  if (!options.some(({ value }) => value === current)) {
+    options.push({ value: current, name: current });
+  }
+  return {
+    id: AGENT_OPTION,
+    name: "Agent",
+    description: "It can be changed until the first prompt.",
+    type: "select",
+    currentValue: current,
+    options,
+  };
+}
+
+/** Those of an editor's servers that `profile` can be started with. */
+export function serversFor(profile: Profile, servers: readonly EditorServer[]): McpServer[] {
+  return servers.flatMap((server) => {
+    if (!profile.mcp || !("command" in server)) return [];
+    const { name, command, args, env } = server;
+    return { name, command, args, env: Object.fromEntries(env.map((v) => [v.name, v.value])) };
+  });
+}
+
+/** Says which `servers` the agent goes without. It has no `profile` if it was running already. */
+export function missingServers(
+  servers: readonly EditorServer[],
+  profile: Profile | undefined,
+): string | undefined {
+  const missing = servers.filter((server) => !profile?.mcp || !("command" in server));
+  if (missing.length === 0) return undefined;
+  const why = !profile
+    ? "it was running already"
+    : profile.mcp
+    ? "only stdio servers are passed on"
+    : "it cannot be given any at launch";
+  const names = missing.map(({ name }) => JSON.stringify(name)).join(", ");
+  return `the agent does not have the editor's MCP servers ${names}, since ${why}; ` +
+    "set them up in the CLI itself";
+}

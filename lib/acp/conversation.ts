@@ -1,0 +1,154 @@
+/** What passes between the editor and one agent: prompts and answers in, events out. */
+import type { PromptResponse } from "@agentclientprotocol/sdk";
+import { onAbort } from "../wait.ts";
+import type {
+  AgentEvent,
+  AgentRequest,
+  AgentStatus,
+  DialogRequest,
+} from "../wire/agent_messages.ts";
+import { Dialogs } from "./dialogs.ts";
+import { afterAnswer, type Editor } from "./editor.ts";
+import { asRpcError, rpcError } from "./errors.ts";
+import { OpenPrompt } from "./open_prompt.ts";
+import { Transcript } from "./transcript.ts";
+
+/** The way to a hosted agent. */
+export interface AgentLine {
+  /** The command line that runs `relaykit COMMAND` on this session. */
+  commandLine(command: "attach" | "screen"): string;
+  /** Resolves once there is an agent to `send` to. */
+  reach(): Promise<void>;
+  send(request: AgentRequest): void;
+}
+
+export class Conversation {
+  readonly #transcript: Transcript;
+  readonly #dialogs: Dialogs;
+  /** Turns that the editor has heard the last of. */
+  readonly #closed = new Set<string>();
+  /** Events of others' turns, which would read as the reply to the open prompt. */
+  #held: AgentEvent[] = [];
+  #prompt: OpenPrompt | undefined;
+  #status: AgentStatus | undefined;
+  #ignoresCancel = false;
+
+  constructor(
+    private readonly editor: Editor,
+    private readonly line: AgentLine,
+    streamScreen: boolean,
+  ) {
+    this.#transcript = new Transcript(streamScreen);
+    this.#dialogs = new Dialogs(editor, {
+      chosen: ({ request }, option) => line.send({ type: "answer", request, option }),
+      unanswered: (dialog, fault) => this.#unanswered(dialog, fault),
+    });
+  }
+
+  /** Whether a prompt waits for its answer. */
+  get busy(): boolean {
+    return this.#prompt !== undefined;
+  }
+
+  /** Runs one turn. `withdrawn` aborts if the editor takes the request back, or hangs up. */
+  async prompt(text: string, withdrawn: AbortSignal): Promise<PromptResponse> {
+    if (this.busy) throw rpcError("request", "a prompt is running; wait for it or cancel it");
+    const prompt = this.#prompt = this.#openPrompt();
+    this.#transcript.promptedByEditor(prompt.turn);
+    // A joined session's turn goes on without the editor.
+    using _ = onAbort(withdrawn, () => this.editor.gone || this.cancel());
+    this.line.reach().then(() => {
+      prompt.send(() => this.line.send({ type: "prompt", turn: prompt.turn, text }));
+      this.#review();
+    }, (error) => prompt.fail(asRpcError(error)));
+    return await prompt.answer;
+  }
+
+  cancel(): void {
+    this.#prompt?.cancel();
+    this.#review();
+  }
+
+  /** Sends the turns of `events`, which have all ended, as the conversation so far. */
+  async replay(events: Iterable<AgentEvent>): Promise<void> {
+    const transcript = new Transcript(false);
+    for (const event of events) {
+      if (event.type === "end") this.#closed.add(event.turn);
+      for (const update of transcript.updatesFor(event)) this.editor.update(update);
+      await this.editor.drained();
+    }
+  }
+
+  see(event: AgentEvent): void {
+    const prompt = this.#prompt;
+    this.#dialogs.see(event);
+    if (event.type === "status") {
+      this.#status = event;
+      if (event.state === "idle" || (event.turn && !this.#closed.has(event.turn))) {
+        this.#ignoresCancel = false;
+      }
+    } else if (event.type === "rejected") {
+      if (event.id === prompt?.turn) prompt.fail(rpcError("failed", event.message));
+    } else if ("turn" in event && event.turn && !this.#closed.has(event.turn)) {
+      const own = event.turn === prompt?.turn;
+      if (own || (!prompt && this.#held.length === 0)) this.#show(event);
+      else this.#held.push(event);
+      if (own && event.type === "end") prompt!.end(event);
+    }
+    this.#review();
+  }
+
+  /** The agent is out of reach, for the reason given. */
+  lost(reason: string): void {
+    this.#status = undefined;
+    this.#ignoresCancel = false;
+    this.#dialogs.forget();
+    if (this.#prompt?.sent) this.#prompt.fail(rpcError("failed", reason));
+  }
+
+  /** Cancels the open prompt without waiting for the agent, and says no more. */
+  close(): void {
+    this.#held = [];
+    this.#dialogs.forget();
+    this.#prompt?.drop();
+  }
+
+  #openPrompt(): OpenPrompt {
+    const prompt: OpenPrompt = new OpenPrompt({
+      attach: this.line.commandLine("attach"),
+      screen: this.line.commandLine("screen"),
+      interrupt: () => this.line.send({ type: "cancel", turn: prompt.turn }),
+      ignoredCancel: () => this.#ignoresCancel = this.#status?.turn === prompt.turn,
+      tell: (message) => this.editor.tell(message),
+      answered: () => {
+        this.#closed.add(prompt.turn);
+        this.#prompt = undefined;
+        this.#review();
+        afterAnswer(() => this.busy || this.#held.splice(0).forEach((event) => this.#show(event)));
+      },
+    });
+    return prompt;
+  }
+
+  #show(event: AgentEvent): void {
+    for (const update of this.#transcript.updatesFor(event)) this.editor.update(update);
+    if (event.type !== "end" || event.turn === this.#prompt?.turn) return;
+    if (event.error) this.editor.tell(`that turn failed: ${event.error}`);
+  }
+
+  #review(): void {
+    const prompt = this.#prompt;
+    if (this.#status) prompt?.watch(this.#status, this.#ignoresCancel);
+    // A dialog outside any turn, such as folder trust, matters to the editor once it has a prompt.
+    this.#dialogs.offer(({ turn }) =>
+      !turn || turn === prompt?.turn ? Boolean(prompt?.wanted) : !this.#closed.has(turn)
+    );
+  }
+
+  /** The dialog of someone else's turn stays open for them. */
+  #unanswered({ turn }: DialogRequest, fault?: string): void {
+    if (turn && turn !== this.#prompt?.turn) return;
+    if (fault) this.#prompt?.fail(rpcError("failed", fault));
+    else this.cancel();
+  }
+}

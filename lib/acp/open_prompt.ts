@@ -1,0 +1,139 @@
+/** One `session/prompt`, from its arrival to its one answer. */
+import type { PromptResponse, RequestError } from "@agentclientprotocol/sdk";
+import type { AgentStatus, TurnEnd } from "../wire/agent_messages.ts";
+import { rpcError } from "./errors.ts";
+
+/** How long an agent gets to stop before the editor is told `cancelled` all the same. */
+const CANCEL_GRACE_MS = 4000;
+/** Obstacles come and go as a CLI starts or clears its input. One that lasts this long is real. */
+const PATIENCE_MS = 3000;
+
+/** What holds a prompt up. With an `error`, waiting is no use. */
+interface Obstacle {
+  readonly text: string;
+  readonly error?: "login" | "failed";
+}
+
+export interface PromptSurroundings {
+  /** The commands that take over the session's terminal, and that print its screen. */
+  readonly attach: string;
+  readonly screen: string;
+  /** Asks the host to interrupt or unqueue the turn. */
+  interrupt(): void;
+  /** The agent has not stopped for a cancel. */
+  ignoredCancel(): void;
+  tell(message: string): void;
+  /** Called once, as the answer is settled. */
+  answered(): void;
+}
+
+function obstacleTo(turn: string, status: AgentStatus, deaf: boolean): Obstacle | undefined {
+  if (status.need === "login") return { text: "the agent is not signed in", error: "login" };
+  if (deaf) return { text: "the agent has not stopped for the last cancel", error: "failed" };
+  if (status.need === "unknown") return { text: `the agent needs a person (${status.reason})` };
+  if (status.turn === turn) return undefined;
+  if (status.turn) return { text: "the agent is in a turn that was started elsewhere" };
+  return status.draft ? { text: "the agent's input holds someone's unsent text" } : undefined;
+}
+
+export class OpenPrompt {
+  readonly turn: string = crypto.randomUUID();
+  readonly #answer = Promise.withResolvers<PromptResponse>();
+  readonly #told = new Set<string>();
+  #state: "unsent" | "sent" | "cancelling" | "answered" = "unsent";
+  #obstacle: string | undefined;
+  /** Times the obstacle, or else the cancel. */
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(private readonly around: PromptSurroundings) {}
+
+  get answer(): Promise<PromptResponse> {
+    return this.#answer.promise;
+  }
+
+  get sent(): boolean {
+    return this.#state !== "unsent";
+  }
+
+  /** Whether the host has the prompt, and the editor still wants it run. */
+  get wanted(): boolean {
+    return this.#state === "sent";
+  }
+
+  /** Calls `send`, unless the prompt was answered while the agent was starting. */
+  send(send: () => void): void {
+    if (this.sent) return;
+    this.#state = "sent";
+    send();
+  }
+
+  /** Follows the agent's status. `deaf` is an agent that is still at a cancelled turn. */
+  watch(status: AgentStatus, deaf: boolean): void {
+    const obstacle = obstacleTo(this.turn, status, deaf);
+    if (!this.wanted || obstacle?.text === this.#obstacle) return;
+    this.#obstacle = obstacle?.text;
+    clearTimeout(this.#timer);
+    if (obstacle) this.#timer = setTimeout(() => this.#report(obstacle), PATIENCE_MS);
+  }
+
+  cancel(): void {
+    if (!this.sent) return this.#settle(this.#cancelled());
+    if (!this.wanted) return;
+    this.#state = "cancelling";
+    this.around.interrupt();
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      this.around.ignoredCancel();
+      this.around.tell(`the agent has not stopped yet; see it with \`${this.around.attach}\``);
+      this.#settle(this.#cancelled());
+    }, CANCEL_GRACE_MS);
+  }
+
+  /** Gives the turn up, and answers `error` unless the editor has cancelled. */
+  fail(error: RequestError): void {
+    if (this.wanted) this.around.interrupt();
+    this.#settle(this.#state === "cancelling" ? this.#cancelled() : error);
+  }
+
+  /** Gives the turn up, and answers `cancelled` at once. */
+  drop(): void {
+    this.cancel();
+    this.#settle(this.#cancelled());
+  }
+
+  end({ turn, result, source, truncated, cancelledBy, interrupted, error }: TurnEnd): void {
+    if (truncated) {
+      this.around.tell("part of the reply is missing: too long, or scrolled by unseen");
+    }
+    if (result === "failed" && this.wanted) {
+      const next = interrupted ? `; \`${this.around.screen}\` shows its last screen` : "";
+      return this.#settle(rpcError("failed", `${error}${next}`));
+    }
+    // A refused approval is an answer that the turn came to, and no interruption.
+    const stopped = !this.wanted || (result === "cancelled" && cancelledBy !== "denial");
+    this.#settle({
+      stopReason: stopped ? "cancelled" : "end_turn",
+      _meta: { relaykit: { turn, source, truncated, cancelledBy } },
+    });
+  }
+
+  #report({ text, error }: Obstacle): void {
+    const attach = `\`${this.around.attach}\``;
+    if (error) return this.fail(rpcError(error, `${text}; run ${attach}, then send this again`));
+    if (!this.#told.has(text)) this.around.tell(`waiting, since ${text}; ${attach} takes over`);
+    this.#told.add(text);
+  }
+
+  #cancelled(): PromptResponse {
+    return { stopReason: "cancelled", _meta: { relaykit: { turn: this.turn } } };
+  }
+
+  #settle(answer: PromptResponse | RequestError): void {
+    if (this.#state === "answered") return;
+    this.#state = "answered";
+    clearTimeout(this.#timer);
+    this.around.answered();
+    if (answer instanceof Error) this.#answer.reject(answer);
+    else this.#answer.resolve(answer);
+  }
+}

@@ -1,0 +1,90 @@
+/** One connection to an editor: what relaykit declares, and which code answers each method. */
+import {
+  agent,
+  type AnyMessage,
+  DEFAULT_MAX_MESSAGE_BYTES,
+  type InitializeResponse,
+  MessageTooLargeError,
+  ndJsonStream,
+  PROTOCOL_VERSION,
+} from "@agentclientprotocol/sdk";
+import { Failure } from "../failure.ts";
+import { VERSION } from "../version.ts";
+import { within } from "../wait.ts";
+import { asRpcError } from "./errors.ts";
+import type { AcpOptions } from "./options.ts";
+import type { Sessions } from "./sessions.ts";
+
+/** How long an editor that has closed stdin gets to read the last answer. */
+const LAST_WRITE_MS = 1000;
+
+const DECLARATION: InitializeResponse = {
+  protocolVersion: PROTOCOL_VERSION,
+  agentInfo: { name: "relaykit", version: VERSION },
+  agentCapabilities: {
+    loadSession: true,
+    promptCapabilities: { embeddedContext: true },
+    sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {} },
+  },
+  authMethods: [],
+};
+
+/** Some hosts send a date as the version, which the SDK would refuse. */
+function withNumericVersion(message: AnyMessage): AnyMessage {
+  if (!("method" in message) || message.method !== "initialize") return message;
+  const params = message.params as { protocolVersion?: unknown } | null | undefined;
+  if (typeof params?.protocolVersion !== "string") return message;
+  return { ...message, params: { ...params, protocolVersion: PROTOCOL_VERSION } };
+}
+
+/** Serves an editor until it hangs up, then ends the agents that were started for it. */
+export async function serveAcp(
+  options: AcpOptions,
+  input: ReadableStream<Uint8Array>,
+  output: WritableStream<Uint8Array>,
+): Promise<void> {
+  let showsNotices = false;
+  let sessions: Promise<Sessions> | undefined;
+  // `initialize` does not wait for the code behind the other methods.
+  const call = <Result>(
+    method: (loaded: Sessions) => Result | Promise<Result>,
+  ): Promise<Result> => {
+    sessions ??= import("./sessions.ts")
+      .then(({ Sessions }) => new Sessions(options, { connection, showsNotices }));
+    return sessions.then(method).catch((error) => Promise.reject(asRpcError(error)));
+  };
+
+  const writer = output.getWriter();
+  let written = Promise.resolve();
+  const lines = ndJsonStream(
+    new WritableStream({ write: (b) => written = writer.write(b) }),
+    input,
+  );
+  const readable = lines.readable.pipeThrough(
+    new TransformStream<AnyMessage, AnyMessage>({
+      transform: (message, next) => next.enqueue(withNumericVersion(message)),
+    }),
+  );
+  const connection = agent({ name: "relaykit" })
+    .onRequest("initialize", ({ params }) => {
+      showsNotices = Boolean(params.clientCapabilities?.session?.notices);
+      return DECLARATION;
+    })
+    .onRequest("session/new", ({ params }) => call((all) => all.create(params)))
+    .onRequest("session/load", ({ params }) => call((all) => all.reopen(params, "replay")))
+    .onRequest("session/resume", ({ params }) => call((all) => all.reopen(params)))
+    .onRequest("session/list", ({ params }) => call((all) => all.list(params)))
+    .onRequest("session/close", ({ params }) => call((all) => all.close(params)))
+    .onRequest("session/delete", ({ params }) => call((all) => all.delete(params)))
+    .onRequest("session/set_config_option", ({ params }) => call((all) => all.configure(params)))
+    .onRequest("session/prompt", ({ params, signal }) => call((all) => all.prompt(params, signal)))
+    .onNotification("session/cancel", ({ params }) => call((all) => all.cancel(params)))
+    .connect({ readable, writable: lines.writable });
+
+  await connection.closed;
+  await Promise.allSettled([within(LAST_WRITE_MS, written), sessions?.then((all) => all.leave())]);
+  if (connection.signal.reason instanceof MessageTooLargeError) {
+    const limit = `${DEFAULT_MAX_MESSAGE_BYTES >> 20} MiB`;
+    throw new Failure(`the editor sent a line of more than ${limit}; attach less to a prompt`);
+  }
+}

@@ -1,0 +1,219 @@
+/** The sessions of one connection, and the answer to each `session/*` method. */
+import type * as acp from "@agentclientprotocol/sdk";
+import { isAbsolute, resolve } from "node:path";
+import type { AgentSpec } from "../agent/spec.ts";
+import { Failure } from "../failure.ts";
+import { sessionDir } from "../session/layout.ts";
+import { pruneSession } from "../session/prune.ts";
+import { findSession, readRecord } from "../session/record.ts";
+import { AGENT_OPTION, agentOption, installedProfiles } from "./agent_choice.ts";
+import { bringBack, erase, findEntry, joinedId, listEntries, newName, putAway } from "./catalog.ts";
+import { promptText } from "./content.ts";
+import { afterAnswer, Editor, type Peer } from "./editor.ts";
+import { rpcError } from "./errors.ts";
+import type { AcpOptions } from "./options.ts";
+import { type Plan, Session } from "./session.ts";
+
+/** Each is a host and an agent, of some hundreds of megabytes together. */
+const MAX_SESSIONS = 64;
+
+type Setup = Omit<acp.ResumeSessionRequest, "sessionId">;
+type Opened = Pick<acp.NewSessionResponse, "configOptions" | "_meta">;
+
+/** `path` without links, if it is a directory. */
+function realDirectory(path: string): string | undefined {
+  try {
+    return Deno.statSync(path).isDirectory ? Deno.realPathSync(path) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function sameDirectory(a: string, b: string): boolean {
+  return (realDirectory(a) ?? resolve(a)) === (realDirectory(b) ?? resolve(b));
+}
+
+function checkAbsolute(cwd: string): void {
+  if (!isAbsolute(cwd)) throw rpcError("params", `cwd must be an absolute path, not "${cwd}"`);
+}
+
+function checkSetup({ cwd, additionalDirectories, systemPrompt }: Setup): void {
+  checkAbsolute(cwd);
+  if (!realDirectory(cwd)) throw rpcError("params", `cwd is not a directory: ${cwd}`);
+  if (additionalDirectories?.length || systemPrompt) {
+    const field = systemPrompt ? "systemPrompt" : "additionalDirectories";
+    throw rpcError("params", `${field} is not supported; give the CLI its own flag, after --`);
+  }
+}
+
+function firstInstalled(cwd: string): AgentSpec {
+  const [first] = installedProfiles(cwd);
+  if (first) return { profile: first.name };
+  throw new Failure("no agent is on the editor's PATH; 'relaykit agents' lists those it knows");
+}
+
+export class Sessions {
+  readonly #open = new Map<string, Session>();
+  /** Closes that are under way. The same id is opened again only after its own. */
+  readonly #closing = new Map<string, Promise<unknown>>();
+
+  constructor(private readonly options: AcpOptions, private readonly peer: Peer) {}
+
+  async create(setup: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
+    checkSetup(setup);
+    const { dataDir, join, agent, command } = this.options;
+    const { cwd, mcpServers } = setup;
+    if (join) return await this.#join(join, setup);
+    const name = newName();
+    const plan = { name, cwd, mcpServers, command, agent: agent ?? firstInstalled(cwd) };
+    try {
+      return { sessionId: name, ...await this.#start(name, plan, setup) };
+    } catch (error) {
+      // An agent that ran has left a screen, which may say why it ended.
+      if (!readRecord(sessionDir(dataDir, name))) {
+        await pruneSession(dataDir, name, true).catch(() => {});
+      }
+      throw error;
+    }
+  }
+
+  async reopen(setup: acp.ResumeSessionRequest, replay?: "replay"): Promise<Opened> {
+    checkSetup(setup);
+    const { dataDir, join, agent, command } = this.options;
+    const { sessionId, mcpServers = [] } = setup;
+    await this.#closing.get(sessionId);
+    const entry = findEntry(this.options, sessionId);
+    if (!entry) throw rpcError("missing", `no session "${sessionId}" of this agent in ${dataDir}`);
+    const { name, closed, header } = entry;
+    if (!join && !sameDirectory(header.cwd, setup.cwd)) {
+      throw rpcError("params", `session "${name}" belongs to ${header.cwd}; open it from there`);
+    }
+    const open = this.#open.get(sessionId);
+    if (open) return await open.reach(replay).then(() => this.#describe(open));
+
+    const launch = agent || join ? { agent, command } : header;
+    const plan = {
+      name,
+      cwd: header.cwd,
+      mcpServers,
+      agent: launch.agent,
+      command: launch.command,
+    };
+    if (closed) bringBack(dataDir, name);
+    try {
+      return await this.#start(sessionId, plan, setup, replay);
+    } catch (error) {
+      if (closed) await putAway(dataDir, name);
+      throw error;
+    }
+  }
+
+  list({ cwd, cursor }: acp.ListSessionsRequest): acp.ListSessionsResponse {
+    if (cursor) throw rpcError("params", "the list has one page, and so no cursor");
+    if (typeof cwd === "string") checkAbsolute(cwd);
+    const all = listEntries(this.options);
+    return { sessions: all.filter((session) => !cwd || sameDirectory(session.cwd, cwd)) };
+  }
+
+  async close({ sessionId }: acp.CloseSessionRequest): Promise<acp.CloseSessionResponse> {
+    const { dataDir, join } = this.options;
+    const session = this.#find(sessionId);
+    this.#open.delete(sessionId);
+    const closed = session.close().then(() => !join && putAway(dataDir, sessionId));
+    this.#closing.set(
+      sessionId,
+      closed.catch(() => {}).then(() => this.#closing.delete(sessionId)),
+    );
+    await closed;
+    return {};
+  }
+
+  async delete({ sessionId }: acp.DeleteSessionRequest): Promise<acp.DeleteSessionResponse> {
+    const { dataDir, join } = this.options;
+    if (join) throw rpcError("request", `"${join}" is not the editor's; 'relaykit stop' ends it`);
+    await (this.#open.has(sessionId) ? this.close({ sessionId }) : this.#closing.get(sessionId));
+    if (findEntry(this.options, sessionId)) await erase(dataDir, sessionId);
+    return {};
+  }
+
+  async configure(
+    { sessionId, configId, value }: acp.SetSessionConfigOptionRequest,
+  ): Promise<acp.SetSessionConfigOptionResponse> {
+    const session = this.#find(sessionId);
+    if (configId !== AGENT_OPTION || this.#configOptions(session).length === 0) {
+      throw rpcError("params", `this session has no option "${configId}"`);
+    }
+    if (value !== session.plan.agent?.profile) {
+      const profile = installedProfiles(session.plan.cwd).find(({ name }) => name === value);
+      if (!profile) throw rpcError("params", `"${value}" is not an installed agent`);
+      await session.changeAgent(profile.name);
+      afterAnswer(() => session.reportServers());
+    }
+    return { configOptions: this.#configOptions(session) };
+  }
+
+  prompt(request: acp.PromptRequest, withdrawn: AbortSignal): Promise<acp.PromptResponse> {
+    return this.#find(request.sessionId).conversation.prompt(promptText(request.prompt), withdrawn);
+  }
+
+  cancel({ sessionId }: acp.CancelNotification): void {
+    this.#open.get(sessionId)?.conversation.cancel();
+  }
+
+  /** Ends the agents that were started for the editor, which has gone. */
+  async leave(): Promise<void> {
+    await Promise.all(this.#open.values().map((session) => session.leave()));
+  }
+
+  #find(id: string): Session {
+    const session = this.#open.get(id);
+    if (session) return session;
+    throw rpcError("missing", `no session "${id}" is open; load it, or start a new one`);
+  }
+
+  async #join(name: string, setup: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
+    const { record } = findSession(this.options.dataDir, name);
+    if (!record.agent) {
+      throw new Failure(
+        `"${name}" has no turns to follow; serve it with --agent or --prompt-pattern`,
+      );
+    }
+    // Each of an editor's threads needs an id of its own, although all show the one session.
+    const sessionId = `${joinedId(record)}.${crypto.randomUUID().slice(0, 8)}`;
+    const plan = { name, cwd: record.cwd, mcpServers: setup.mcpServers, command: [] };
+    return { sessionId, ...await this.#start(sessionId, plan, setup) };
+  }
+
+  async #start(id: string, plan: Plan, { cwd }: Setup, replay?: "replay"): Promise<Opened> {
+    if (this.#open.size >= MAX_SESSIONS) {
+      throw rpcError("request", `${MAX_SESSIONS} sessions are open; close one first`);
+    }
+    const editor = new Editor(this.peer, id);
+    const session = new Session(this.options, editor, plan);
+    this.#open.set(id, session);
+    try {
+      await session.reach(replay);
+    } catch (error) {
+      this.#open.delete(id);
+      await session.close();
+      throw error;
+    }
+    afterAnswer(() => {
+      if (!sameDirectory(plan.cwd, cwd)) editor.tell(`this agent works in ${plan.cwd}`);
+      session.reportServers();
+    });
+    return this.#describe(session);
+  }
+
+  #describe(session: Session): Opened {
+    const configOptions = this.#configOptions(session);
+    return {
+      configOptions: configOptions.length > 0 ? configOptions : undefined,
+      _meta: { relaykit: { session: session.plan.name, attach: session.commandLine("attach") } },
+    };
+  }
+
+  #configOptions({ plan: { agent, cwd } }: Session): acp.SessionConfigOption[] {
+    return !this.options.agent && agent?.profile ? [agentOption(agent.profile, cwd)] : [];
+  }
+}

@@ -1,0 +1,100 @@
+/** Turns an agent's events, live or from the turn log, into session updates. */
+import type { SessionUpdate } from "@agentclientprotocol/sdk";
+import type { AgentEvent, Source, ToolEvent, TurnEnd } from "../wire/agent_messages.ts";
+import { progressOf, toolCallOf } from "./tool_calls.ts";
+
+interface OpenTurn {
+  readonly id: string;
+  readonly prompt: string;
+  readonly by: "caller" | "person";
+  readonly calls: Set<string>;
+  /** As much of the reply as has been sent. */
+  sent: string;
+  /** Counts the reply's messages: text that follows a tool call starts a new one. */
+  message: number;
+}
+
+export class Transcript {
+  readonly #turns = new Map<string, OpenTurn>();
+  /** The turn whose prompt is the last that the editor shows. */
+  #heading: string | undefined;
+
+  constructor(private readonly streamScreen: boolean) {}
+
+  /** Notes that the editor shows the prompt of `turn` by itself, having sent it. */
+  promptedByEditor(turn: string): void {
+    this.#heading = turn;
+  }
+
+  /** The updates for `event`. Whatever a turn says stands under its own prompt. */
+  updatesFor(event: AgentEvent): SessionUpdate[] {
+    if (event.type === "prompt" && !this.#turns.has(event.turn)) {
+      const { turn: id, text: prompt, by } = event;
+      this.#turns.set(id, { id, prompt, by, calls: new Set(), sent: "", message: 1 });
+    }
+    const turn = "turn" in event && event.turn ? this.#turns.get(event.turn) : undefined;
+    if (!turn) return [];
+    // A prompt that is shown again, and what follows it, are new messages.
+    const heading = this.#heading === turn.id ? [] : [promptChunk(turn)];
+    const updates = this.#said(turn, event);
+    if (updates.length === 0 && (event.type !== "turn" || event.state === "queued")) return [];
+    this.#heading = turn.id;
+    return [...heading, ...updates];
+  }
+
+  #said(turn: OpenTurn, event: AgentEvent): SessionUpdate[] {
+    switch (event.type) {
+      case "text":
+        if (event.source === "screen" && !this.streamScreen) return [];
+        turn.sent += event.text;
+        return [chunk(turn, event.text, { source: event.source })];
+      case "tool":
+        return [toolUpdate(turn, event)];
+      case "end":
+        this.#turns.delete(turn.id);
+        return restOfReply(turn, event);
+      default:
+        return [];
+    }
+  }
+}
+
+function promptChunk(turn: OpenTurn): SessionUpdate {
+  return {
+    sessionUpdate: "user_message_chunk",
+    messageId: `${turn.id}/prompt/${++turn.message}`,
+    content: { type: "text", text: turn.prompt },
+    _meta: { relaykit: { turn: turn.id, by: turn.by } },
+  };
+}
+
+function chunk(
+  turn: OpenTurn,
+  text: string,
+  meta: { source: Source; replaces?: true },
+): SessionUpdate {
+  return {
+    sessionUpdate: "agent_message_chunk",
+    messageId: `${turn.id}/${turn.message}`,
+    content: { type: "text", text },
+    _meta: { relaykit: { turn: turn.id, ...meta } },
+  };
+}
+
+function toolUpdate(turn: OpenTurn, event: ToolEvent): SessionUpdate {
+  const _meta = { relaykit: { turn: turn.id, source: "exact" } };
+  if (turn.calls.has(event.id)) {
+    return { sessionUpdate: "tool_call_update", ...progressOf(event), _meta };
+  }
+  turn.calls.add(event.id);
+  turn.message++;
+  return { sessionUpdate: "tool_call", ...toolCallOf(event), _meta };
+}
+
+function restOfReply(turn: OpenTurn, { reply, source }: TurnEnd): SessionUpdate[] {
+  if (turn.sent.startsWith(reply)) return [];
+  if (reply.startsWith(turn.sent)) return [chunk(turn, reply.slice(turn.sent.length), { source })];
+  // The screen was redrawn under what had been sent, and ACP cannot take text back.
+  turn.message++;
+  return [chunk(turn, `\n\n${reply}`, { source, replaces: true })];
+}
