@@ -1,5 +1,5 @@
 /** Carries out an `agent` step under a host, and learns how it went from files, never the socket. */
-import { closeSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../failure.ts";
 import type { HostSpec } from "../session/host_spec.ts";
@@ -13,7 +13,14 @@ import { readCast } from "../terminal/asciicast.ts";
 import { pause } from "../wait.ts";
 import { asArgument, brief, promptFor } from "./briefing.ts";
 import { attentionNeeded, resolveCli } from "./clis.ts";
-import { type Attempt, cutShort, type Execution, identityVariables } from "./execution.ts";
+import {
+  type Attempt,
+  cutShort,
+  type Execution,
+  identityVariables,
+  TOO_MUCH_OUTPUT,
+} from "./execution.ts";
+import { MAX_OUTPUT_BYTES } from "./job.ts";
 import { PlainText } from "./plain_text.ts";
 import { cliOf, type Step } from "./spec.ts";
 import { replyProduct } from "./text_file.ts";
@@ -42,16 +49,13 @@ export async function executeAgent(attempt: Attempt, step: AgentStep): Promise<E
   if (!attempt.adopted || isHostAlive(dir)) {
     attempt.report({ type: "pty", step: step.id, socket: join(dir, "pty.sock") });
   }
-  const { overdue, waitedFor } = await watchHost(attempt, dir);
+  const recording = attempt.run.recordingPath(step.id, attempt.state.attempt);
+  const { cut, waitedFor } = await watchHost(attempt, dir, recording);
   await awaitReaper(dir);
   const outcome = readOutcome(dir, id);
   const textFile = join(attempt.dir, "text");
-  const lost = await writeText(
-    textFile,
-    outcome,
-    attempt.run.recordingPath(step.id, attempt.state.attempt),
-  );
-  const failure = overdue ? cutShort("timeout", attempt) : failureOf(attempt, dir, outcome);
+  const lost = await writeText(textFile, outcome, recording);
+  const failure = cut ?? failureOf(attempt, dir, outcome);
   if (failure?.reason === "timeout" && waitedFor) {
     failure.detail += `, waiting for a person: ${waitedFor}`;
   }
@@ -89,31 +93,38 @@ function hostSpec(attempt: Attempt, step: AgentStep, dir: string, id: string): H
 
 /** What the runner saw of a host. */
 interface Watch {
-  /** It outlived its timeout, and had to be stopped. */
-  overdue: boolean;
+  /** Why the runner stopped it, other than for an interruption. */
+  cut?: Execution["failure"];
   /** What its agent still needed of a person when its time ran out. */
   waitedFor?: string;
 }
 
 /** Waits until the host is gone. */
-async function watchHost(attempt: Attempt, dir: string): Promise<Watch> {
+async function watchHost(attempt: Attempt, dir: string, recording: string): Promise<Watch> {
   const { id, timeoutMs = Infinity } = attempt.state.step;
   // Counted from now, because an adopted attempt may have been launched only just now.
   const stuckAt = Date.now() + timeoutMs + STUCK_MS;
   let told: string | undefined;
   let waitedFor: string | undefined;
   while (isHostAlive(dir)) {
-    if (attempt.stop.aborted || Date.now() >= stuckAt) {
+    const full = (statSync(recording, { throwIfNoEntry: false })?.size ?? 0) >= MAX_OUTPUT_BYTES;
+    const cut = full
+      ? TOO_MUCH_OUTPUT
+      : Date.now() >= stuckAt
+      ? cutShort("timeout", attempt)
+      : undefined;
+    if (cut || attempt.stop.aborted) {
       await stopSession(dir);
-      return { overdue: !attempt.stop.aborted, waitedFor };
+      return { cut, waitedFor };
     }
     const reason = attentionNeeded(dir);
     if (reason !== told) attempt.report({ type: "attention", step: id, reason });
     told = reason;
-    if (Date.now() < attempt.phase.sinceMs + timeoutMs || reason) waitedFor = reason;
+    // A host clears its agent's status as it ends it.
+    if (reason || Date.now() < attempt.phase.sinceMs + timeoutMs) waitedFor = reason;
     await pause(POLL_MS, attempt.stop);
   }
-  return { overdue: false, waitedFor };
+  return { waitedFor };
 }
 
 function failureOf(attempt: Attempt, dir: string, outcome?: Outcome): Execution["failure"] {

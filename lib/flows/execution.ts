@@ -37,6 +37,12 @@ export interface Execution {
   textFile: string;
 }
 
+/** The failure of a process that reached the limit on what is kept. */
+export const TOO_MUCH_OUTPUT: Execution["failure"] = {
+  reason: "error",
+  detail: "printed 1 GiB, the most that is kept; redirect its output",
+};
+
 /** The failure of a process that was cut short or lost. */
 export function cutShort(
   reason: "timeout" | "stopped" | "interrupted" | "unknown",

@@ -5,7 +5,13 @@ import { asText } from "../agent/prompt_text.ts";
 import { Failure } from "../failure.ts";
 import { brief, checkInputReaches, commandVariables, promptFor } from "./briefing.ts";
 import { resolveCli } from "./clis.ts";
-import { type Attempt, cutShort, type Execution, identityVariables } from "./execution.ts";
+import {
+  type Attempt,
+  cutShort,
+  type Execution,
+  identityVariables,
+  TOO_MUCH_OUTPUT,
+} from "./execution.ts";
 import { Job, type JobEnd, type JobSpec, MAX_OUTPUT_BYTES } from "./job.ts";
 import { cliOf, type Step } from "./spec.ts";
 import { readTail, replyProduct } from "./text_file.ts";
@@ -58,9 +64,7 @@ function failureOf(attempt: Attempt, job: Job, end: JobEnd): Execution["failure"
     return cutShort(end.reason === "stopped" ? "interrupted" : end.reason, attempt);
   }
   const sizes = [job.file("stdout"), job.file("stderr")].map((file) => Deno.statSync(file).size);
-  if (Math.max(...sizes) >= MAX_OUTPUT_BYTES) {
-    return { reason: "error", detail: "printed 1 GiB, the most that is kept; redirect its output" };
-  }
+  if (Math.max(...sizes) >= MAX_OUTPUT_BYTES) return TOO_MUCH_OUTPUT;
   if (end.code !== 0) return { reason: "verification_failed", detail: `exited with ${end.code}` };
 }
 

@@ -22,9 +22,8 @@ export async function compileSchema(schema: Record<string, unknown>): Promise<Va
 async function compile(schema: Record<string, unknown>): Promise<ValidateFunction> {
   // Such a validator returns a promise, which would pass for success.
   if (schema.$async) throw new Error('"$async" is not supported');
-  const Validator = String(schema.$schema).includes("draft-07")
-    ? (await import("ajv")).Ajv
-    : (await import("ajv/dist/2020.js")).Ajv2020;
+  const { Ajv, Ajv2020 } = await import("./validators.ts");
+  const Validator = String(schema.$schema).includes("draft-07") ? Ajv : Ajv2020;
   return new Validator({
     allErrors: true,
     logger: false,

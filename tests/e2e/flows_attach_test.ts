@@ -151,6 +151,8 @@ e2e("replay and resume refuse a marked step, and each proceeds with the flag", a
   assertEquals(entries(box)[before.length].payload, { allow_human_influenced: ["ask"] });
   assertEquals(ran(box), ["ask", "last", "last"]);
 
+  await box.ok("prune");
+  assertRefused(await resume(box), "human_influenced_run");
   // The override lasted one invocation, and the journal is a witness without the mark.
   Deno.removeSync(join(box.sessionDir("r/ask"), "drive-mark.json"));
   assertRefused(await resume(box), "human_influenced_run");

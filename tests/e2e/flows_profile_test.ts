@@ -1,8 +1,9 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { existsSync } from "node:fs";
+import { existsSync, globSync } from "node:fs";
+import { join } from "node:path";
 import { installScripted, SCRIPTED } from "../fixtures/scripted_tui_profiles.ts";
 import { assertExit, completions, crash, flow, reasons, resume, socketOf } from "../flows/runs.ts";
-import { e2e } from "../support/sandbox.ts";
+import { e2e, ROOT } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";
 
 const turn = (id, instruction, more) => ({
@@ -144,3 +145,11 @@ e2e(
     faults.forEach(({ field, message }, at) => assertMatch(`${field} ${message}`, expected[at]));
   },
 );
+
+e2e("the flows in the manual and in examples/ have no faults", async (box) => {
+  profile(box, "claude", { headless: ["true"] });
+  const [, shown] = /```yaml\n([^]*?)```/.exec(textOf(join(ROOT, "docs/flows.md")));
+  for (const file of [box.write("shown.yaml", shown), ...globSync(join(ROOT, "examples/*.yaml"))]) {
+    assertStringIncludes(await box.ok("flows", "check", file), "no faults");
+  }
+});

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import {
   agent,
   assertExit,
-  assertRefused,
   command,
   completions,
   entries,
@@ -157,6 +156,14 @@ e2e("a timeout or a stop ends a step's whole process tree", async (box) => {
     "stopped",
   ]);
   assertEquals(textOf(box.path("pids")).trim().split("\n").filter(isAlive), []);
+});
+
+e2e("an agent whose recording reaches 1 GiB is stopped", async (box) => {
+  const runner = box.spawn(flow(box, [agent(box, "work", HOLD)]));
+  await socketOf(runner, "work");
+  Deno.truncateSync(join(box.sessionDir("r/work"), "attempt-1/recording.cast"), 1024 ** 3);
+  assertEquals(await runner.exit(), 1);
+  assertMatch(completions(box, "work")[0].detail, /printed 1 GiB/);
 });
 
 e2e("a host that is killed under a live runner parks its step", async (box) => {
