@@ -24,7 +24,7 @@ const QUERY = new RegExp(
     /\](?:4|5|1\d|52);(?:[^;]*;)*\?/, // colours, clipboard
     /\]99;[^;]*p=\?/, // notification support
     /\]1337;(?:Capabilities|ReportCellSize|ReportVariable)/,
-    /P[$+]q/, // settings, terminfo
+    /P\d*[$+]q/, // settings, terminfo
     /_G[^;]*a=q/, // image support
   ].map(({ source }) => source).join("|") + ")",
 );
