@@ -1,8 +1,11 @@
-import { LocalRoute, type Target } from "../lib/attach/route.ts";
+import { PREDICT_MODES } from "../lib/attach/round_trip.ts";
+import { LocalRoute, type Route, type Target } from "../lib/attach/route.ts";
 import { Failure } from "../lib/failure.ts";
+import { printable } from "../lib/terminal/printable.ts";
 import { ATTACH_MODES } from "../lib/wire/messages.ts";
 import { DEFAULT_RECONNECT_SECONDS, runAttached } from "./attached.ts";
-import { defineCommand, numberFlag } from "./command.ts";
+import { defineCommand, numberFlag, SSH_FLAG } from "./command.ts";
+import { note } from "./print.ts";
 
 /** Three weeks, which is about the longest that a timer runs. */
 const MAX_RECONNECT_SECONDS = 2_000_000;
@@ -25,13 +28,20 @@ Keys, after Ctrl+]:  d detaches, h holds the inbox, ? shows these, Ctrl+] sends 
       value: "SECONDS",
       help: `How long to wait for a lost host (default: ${DEFAULT_RECONNECT_SECONDS})`,
     },
+    ...SSH_FLAG,
+    predict: {
+      value: "WHEN",
+      choices: PREDICT_MODES,
+      help: "Show keys ahead of their echo (default: auto, on a slow link)",
+    },
   },
   examples: [
     "relaykit attach work --mode drive",
+    "relaykit attach work --mode drive --ssh me@server",
     "relaykit attach demo/ask",
     "relaykit attach --external-pty /tmp/work.sock | tee work.log",
   ],
-  run({ operands: [session], flags, dataDir }): Promise<number> {
+  async run({ operands: [session], flags, dataDir }): Promise<number> {
     const { mode = "view", "external-pty": socket, connection: connectionFile } = flags;
     const targets: Target[] = [
       ...session === undefined ? [] : [{ session, dataDir }],
@@ -45,6 +55,16 @@ Keys, after Ctrl+]:  d detaches, h holds the inbox, ? shows these, Ctrl+] sends 
     const seconds = timeout
       ? numberFlag("reconnect-timeout", timeout, 0, MAX_RECONNECT_SECONDS)
       : undefined;
-    return runAttached(new LocalRoute(targets[0]), mode, seconds);
+    const route = flags.ssh
+      ? await sshRoute(flags.ssh, targets[0], flags["data-dir"])
+      : new LocalRoute(targets[0]);
+    return runAttached(route, mode, seconds, flags.predict);
   },
 });
+
+/** Only a data directory that was given is meant for the far side, which has its own default. */
+async function sshRoute(host: string, target: Target, dataDir?: string): Promise<Route> {
+  const { SshRoute } = await import("../lib/attach/ssh_route.ts");
+  const far = "session" in target ? { ...target, dataDir } : target;
+  return new SshRoute(host, far, (line) => note(printable(line)));
+}

@@ -1,6 +1,7 @@
 /** Runs an attach for `attach` and for `serve --attach`, and says how it ended. */
 import { attach, type Detached } from "../lib/attach/attach.ts";
 import { describeLosses } from "../lib/attach/banner.ts";
+import type { PredictMode } from "../lib/attach/round_trip.ts";
 import type { Route } from "../lib/attach/route.ts";
 import { readSettings } from "../lib/attach/settings.ts";
 import { printable } from "../lib/terminal/printable.ts";
@@ -15,6 +16,7 @@ export async function runAttached(
   route: Route,
   mode: AttachMode,
   reconnectSeconds: number = DEFAULT_RECONNECT_SECONDS,
+  predict?: PredictMode,
 ): Promise<number> {
   const { prefix } = await readSettings();
   using signals = new EndingSignals();
@@ -22,7 +24,7 @@ export async function runAttached(
   const lineEnd = Deno.stderr.isTerminal() ? "\r" : "";
   try {
     const detached = await attach(route, {
-      ...{ mode, prefix, signal: signals.signal },
+      ...{ mode, prefix, predict, signal: signals.signal },
       reconnectMs: 1000 * reconnectSeconds,
       tell: (news) => note(`relaykit: ${printable(news)}${lineEnd}`),
     });

@@ -21,11 +21,15 @@ type FlagValue<F extends Flag> = F extends { repeat: true } ? string[]
 
 /** A command line, checked. */
 export interface Invocation<F extends Flags = Flags> {
-  readonly flags: { readonly [Name in keyof F]: FlagValue<F[Name]> };
+  readonly flags: { readonly [Name in keyof F]: FlagValue<F[Name]> } & {
+    readonly "data-dir"?: string;
+  };
   readonly operands: string[];
   /** What follows `--`, for a command that takes it. */
   readonly rest: string[];
   readonly dataDir: string;
+  /** The text of stdin, if it was read on the other side of `--ssh`. */
+  readonly stdin?: string;
 }
 
 /** Everything about one command but its name and summary, which are in `commands.ts`. */
@@ -49,6 +53,9 @@ export function defineCommand<const F extends Flags>(command: Command<F>): Comma
 
 /** The `--json` flag of commands that print data. */
 export const JSON_FLAG = { json: { help: "Print JSON" } } as const;
+
+/** The `--ssh` flag of commands that work on another machine's sessions. */
+export const SSH_FLAG = { ssh: { value: "HOST", help: "Do it on HOST, through ssh" } } as const;
 
 /** A command's own flags, and those that every command takes. */
 export function flagsOf(command: Command): Flags {

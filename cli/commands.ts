@@ -14,6 +14,7 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   },
   "sidechannel host": { load: () => import("./host.ts") },
   "sidechannel reap": { load: () => import("./reap.ts") },
+  "sidechannel remote": { load: () => import("./remote.ts") },
   attach: { summary: "Watch or drive a session", load: () => import("./attach.ts") },
   ls: { summary: "List sessions", load: () => import("./ls.ts") },
   screen: { summary: "Print a session's screen", load: () => import("./screen.ts") },

@@ -4,16 +4,17 @@ import { type Listed, listSessions } from "../lib/session/listing.ts";
 import { shellQuote } from "../lib/terminal/printable.ts";
 import type { AgentStatus } from "../lib/wire/agent_messages.ts";
 import { describeEnding, describeInbox } from "../lib/wire/messages.ts";
-import { defineCommand, JSON_FLAG } from "./command.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson, table, warn } from "./print.ts";
 
 const COMMAND_WIDTH = 60;
 
 export default defineCommand({
   details: "Lists every session, and the flow steps that are running.",
-  flags: JSON_FLAG,
+  flags: { ...JSON_FLAG, ...SSH_FLAG },
   examples: ["relaykit ls", "relaykit ls --json"],
-  run({ flags, dataDir }): number {
+  async run({ flags, dataDir }): Promise<number> {
+    if (flags.ssh) return (await import("./over_ssh.ts")).runOverSsh("ls", flags, []);
     const sessions = listSessions(dataDir);
     for (const session of sessions) if (session.state === "damaged") warn(session.error);
     if (flags.json) printJson(sessions.map(toJson));

@@ -5,7 +5,7 @@ import { isHostAlive } from "../lib/session/lock.ts";
 import { findSession } from "../lib/session/record.ts";
 import { pollUntil, within } from "../lib/wait.ts";
 import { readFromHost } from "../lib/wire/client.ts";
-import { defineCommand, JSON_FLAG } from "./command.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { printJson, write } from "./print.ts";
 
 /** A host that has not sent the next part of its screen in this time is frozen. */
@@ -28,9 +28,11 @@ export default defineCommand({
     scrollback: { help: "Print the history too" },
     ansi: { help: "Keep the colours" },
     ...JSON_FLAG,
+    ...SSH_FLAG,
   },
   examples: ["relaykit screen work", "relaykit screen work --scrollback | grep error"],
   async run({ operands: [name], flags, dataDir }): Promise<number> {
+    if (flags.ssh) return (await import("./over_ssh.ts")).runOverSsh("screen", flags, [name]);
     const { dir, record } = findSession(dataDir, name);
     const lines = await liveLines(dir, flags).catch(async (error) => {
       if (!await pollUntil(() => !isHostAlive(dir), LEAVING_MS)) throw error;

@@ -3,7 +3,7 @@ import { MAX_MESSAGE_BYTES } from "../lib/session/inbox.ts";
 import { isHostAlive } from "../lib/session/lock.ts";
 import { findSession } from "../lib/session/record.ts";
 import { queueMessage } from "../lib/session/send.ts";
-import { defineCommand, JSON_FLAG } from "./command.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { printJson, warn } from "./print.ts";
 
 export default defineCommand({
@@ -14,18 +14,25 @@ export default defineCommand({
     id: { value: "ID", help: "Name the message, so that sending it again does nothing" },
     wait: { help: "Wait for the agent's reply, and print it" },
     ...JSON_FLAG,
+    ...SSH_FLAG,
   },
   examples: [
     "relaykit send work 'run the tests'",
     "git diff | relaykit send work - --wait",
   ],
-  async run({ operands: [name, operand], flags: { id, wait, json }, dataDir }): Promise<number> {
+  async run({ operands: [name, operand], flags, dataDir, stdin }): Promise<number> {
+    const { id, wait, json } = flags;
+    if (flags.ssh) {
+      const text = operand === "-" ? await stdinText() : operand;
+      return (await import("./over_ssh.ts")).runOverSsh("send", flags, [name, "-"], text);
+    }
     const session = findSession(dataDir, name);
     if (wait && !session.record.agent) {
       const needs = "a session started with --agent or --prompt-pattern";
       throw new Failure(`--wait needs ${needs}, and "${name}" was not`, "usage");
     }
-    const receipt = await queueMessage(session, operand === "-" ? await stdinText() : operand, id);
+    const text = operand === "-" ? stdin ?? await stdinText() : operand;
+    const receipt = await queueMessage(session, text, id);
     if (receipt.state === "queued" && !isHostAlive(session.dir)) {
       warn(`the host of "${name}" is down; the message waits for its return`);
     }

@@ -8,6 +8,7 @@ import { Channel } from "../wire/channel.ts";
 import { Attachment } from "./attachment.ts";
 import { StreamDisplay } from "./display.ts";
 import type { Exit, Losses, Policy } from "./machine.ts";
+import type { PredictMode } from "./round_trip.ts";
 import type { Route } from "./route.ts";
 import { TerminalDisplay } from "./terminal_display.ts";
 
@@ -15,6 +16,8 @@ import { TerminalDisplay } from "./terminal_display.ts";
 const RESTORE_MS = 2000;
 
 export interface AttachOptions extends Omit<Policy, "maxBackoffMs"> {
+  /** When to show typed characters ahead of their echo. The default is `auto`. */
+  readonly predict?: PredictMode;
   /** Ends the attach. Its reason is the name of a signal. */
   readonly signal: AbortSignal;
   /** Gets the news that a status line would show, when stdout is no terminal. */
@@ -30,11 +33,13 @@ export interface Detached {
 
 /** Throws if the first connection fails. Until that is made, the terminal is left alone. */
 export async function attach(route: Route, options: AttachOptions): Promise<Detached> {
-  const { mode, signal, tell } = options;
+  const { mode, predict, signal, tell } = options;
   const sizeAtGreeting = terminalSize();
   const stdio = new Channel(STDIO);
   const [keyboard, screen] = [Deno.stdin.isTerminal(), Deno.stdout.isTerminal()];
-  const display = screen ? new TerminalDisplay(stdio, mode) : new StreamDisplay(stdio, tell);
+  const display = screen
+    ? new TerminalDisplay(stdio, mode, predict)
+    : new StreamDisplay(stdio, tell);
   const policy = { ...options, maxBackoffMs: route.maxBackoffMs };
   const attachment = new Attachment(route, policy, display, stdio);
   const first = await attachment.connect(signal);

@@ -103,7 +103,8 @@ export class Attachment {
   #perform(effect: Effect): void {
     switch (effect.type) {
       case "input":
-        return this.#connection?.type(effect.bytes);
+        this.#connection?.type(effect.bytes);
+        return this.display.typed(effect.bytes);
       case "ping":
         return this.#connection?.send(effect);
       case "toggle-hold":
@@ -155,7 +156,10 @@ export class Attachment {
       events: {
         reached: (offset) => this.#position = { epoch: welcome!.epoch, offset },
         status: (status) => (this.#status = status, this.#show()),
-        pong: (id) => this.dispatch({ type: "pong", id }),
+        pong: (id) => {
+          if (id !== undefined) display.measured(performance.now() - id);
+          this.dispatch({ type: "pong", id });
+        },
         ended: (ending) => this.dispatch({ type: "ended", ending }),
         lost: (cause) => this.#lost(cause),
       },

@@ -17,6 +17,10 @@ export interface Display {
   paint(pieces: readonly Uint8Array[], painted: Painted): void;
   /** The host's answer to a `cursor` request. */
   cursor(restore: string): void;
+  /** Keys have been sent to the child. */
+  typed(bytes: Uint8Array): void;
+  /** A ping has been answered. */
+  measured(roundTripMs: number): void;
   resized(): void;
   update(situation: Situation): void;
   /** Leaves the terminal as it was found. */
@@ -54,6 +58,8 @@ export class StreamDisplay implements Display {
   connected(): void {}
   disconnected(): void {}
   cursor(): void {}
+  typed(): void {}
+  measured(): void {}
   resized(): void {}
   close(): void {}
 }

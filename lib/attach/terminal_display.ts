@@ -14,6 +14,8 @@ import type { Channel } from "../wire/channel.ts";
 import type { AttachMode, Hello, Painted, Window } from "../wire/messages.ts";
 import { bannerOf, type Situation } from "./banner.ts";
 import type { Display } from "./display.ts";
+import { PredictiveEcho } from "./predictive_echo.ts";
+import type { PredictMode } from "./round_trip.ts";
 
 /** A scroll region has at least two rows, so a shorter terminal gets no status line. */
 const MIN_ROWS = 3;
@@ -31,6 +33,7 @@ export function windowOf(size: Size, mode: AttachMode, hasBanner: boolean): Wind
 export class TerminalDisplay implements Display {
   readonly backlogBytes = 256 << 10;
   readonly #filter = new OutputFilter();
+  readonly #out: PredictiveEcho;
   #size = terminalSize();
   #host: { readonly channel: Channel; readonly framed: boolean } | undefined;
   /** Whether the terminal has nothing of this host's yet. */
@@ -46,7 +49,13 @@ export class TerminalDisplay implements Display {
   #askedCursor = false;
   #resting: ReturnType<typeof setTimeout> | undefined;
 
-  constructor(private readonly stdout: Channel, private readonly mode: AttachMode) {}
+  constructor(stdout: Channel, private readonly mode: AttachMode, predict: PredictMode = "auto") {
+    this.#out = new PredictiveEcho(stdout, mode === "view" ? "never" : predict, {
+      // A host answers any word about the window with a paint.
+      repaint: () => this.#host?.channel.send({ type: "window", ...this.#window() }),
+      ping: () => this.#host?.channel.send({ type: "ping", id: performance.now() }),
+    });
+  }
 
   hello(): Pick<Hello, "window" | "repaint"> {
     const window = this.#window();
@@ -64,12 +73,13 @@ export class TerminalDisplay implements Display {
   }
 
   disconnected(): void {
+    this.#out.clear();
     this.#host = undefined;
     this.#askedCursor = false;
   }
 
   output(bytes: Uint8Array): void {
-    this.stdout.write(this.#filter.push(bytes));
+    this.#out.write(this.#filter.push(bytes));
     if (this.#filter.erasedBelow) this.#refreshBanner();
   }
 
@@ -78,7 +88,8 @@ export class TerminalDisplay implements Display {
     const before = this.#fresh ? this.#makeRoom() : filter.cut() + this.#eraseFrom(rows);
     filter.rows = rows < this.#size.rows ? rows : undefined;
     const { usedSavedCursor } = filter;
-    this.stdout.write(concat([encode(before), ...pieces.map((piece) => filter.push(piece))]));
+    const bytes = concat([encode(before), ...pieces.map((piece) => filter.push(piece))]);
+    this.#out.paint(bytes, this.#size);
     filter.usedSavedCursor = usedSavedCursor;
     [this.#live, this.#used, this.#fresh, this.#spoiled] = [live, true, false, false];
     this.#drawn = undefined;
@@ -95,7 +106,16 @@ export class TerminalDisplay implements Display {
     this.#write(this.#bannerRow() + this.#filter.aside(restore));
   }
 
+  typed(bytes: Uint8Array): void {
+    this.#out.typed(bytes);
+  }
+
+  measured(roundTripMs: number): void {
+    this.#out.measured(roundTripMs);
+  }
+
   resized(): void {
+    this.#out.forgetScreen();
     this.#size = terminalSize();
     this.#drawn = undefined;
     // Even at the same size again, the terminal has dropped its scroll region.
@@ -117,6 +137,7 @@ export class TerminalDisplay implements Display {
 
   close(): void {
     clearTimeout(this.#resting);
+    this.#out.forgetScreen();
     this.#write(`${this.#used ? this.#leave() : ""}${POP_TITLE}`);
   }
 
@@ -125,7 +146,7 @@ export class TerminalDisplay implements Display {
   }
 
   #write(text: string): void {
-    this.stdout.write(encode(text));
+    this.#out.write(encode(text));
   }
 
   #refreshBanner(): void {

@@ -1,0 +1,87 @@
+/** The far end of `--ssh`: reads one request on stdin, and answers it on stdout. */
+import {
+  type Answer,
+  encodeAnswer,
+  MAX_REQUEST_BYTES,
+  parseRequest,
+  type RemoteTarget,
+  type RunRequest,
+} from "../lib/attach/remote_messages.ts";
+import { LocalRoute } from "../lib/attach/route.ts";
+import { Failure, messageOf } from "../lib/failure.ts";
+import { resolveDataDir } from "../lib/session/layout.ts";
+import { STDIO } from "../lib/terminal/own_terminal.ts";
+import { Channel } from "../lib/wire/channel.ts";
+import { defineCommand, parseInvocation } from "./command.ts";
+import { COMMANDS } from "./commands.ts";
+import { FAILURE_CODES, signalCode } from "./exit_codes.ts";
+import { warn } from "./print.ts";
+
+export default defineCommand({
+  details: "Run by --ssh on the far machine.",
+  flags: {},
+  examples: [],
+  async run(): Promise<number> {
+    const caller = new Channel(STDIO);
+    try {
+      return await serve(caller);
+    } catch (error) {
+      const kind = error instanceof Failure ? error.kind : "failed";
+      await answer(caller, { failure: { message: messageOf(error), kind } });
+      return FAILURE_CODES[kind];
+    }
+  },
+});
+
+function answer(caller: Channel, message: Answer): Promise<void> {
+  return caller.write(encodeAnswer(message));
+}
+
+async function serve(caller: Channel): Promise<number> {
+  // A request that the link cut short has no line end, so half a message is never sent.
+  const request = parseRequest(await caller.readLine(MAX_REQUEST_BYTES) ?? "");
+  if (!request) throw new Failure("the request is not understood; use the same release", "denied");
+  if (request.type === "run") return await runCommand(caller, request);
+  const route = routeTo(request.target);
+  if (request.type === "release") {
+    await route.release(request.known, request.client);
+    await answer(caller, {});
+    return 0;
+  }
+  const reached = await route.reach(request.known);
+  if ("ending" in reached) await answer(caller, reached);
+  else {
+    using host = reached.channel;
+    await answer(caller, { expected: reached.expected });
+    await Promise.race([copy(caller, host), copy(host, caller)]);
+  }
+  return 0;
+}
+
+function routeTo(target: RemoteTarget): LocalRoute {
+  return new LocalRoute(
+    "session" in target ? { ...target, dataDir: resolveDataDir(target.dataDir) } : target,
+  );
+}
+
+/** Goes on to the end of `from` even if `to` has gone, whose last words may still be on their way. */
+async function copy(from: Channel, to: Channel): Promise<void> {
+  for (let bytes; (bytes = await from.readBytes());) await to.write(bytes);
+}
+
+async function runCommand(caller: Channel, request: RunRequest): Promise<number> {
+  const command = (await COMMANDS[request.command].load()).default;
+  const invocation = parseInvocation(command, request.args);
+  if (invocation === "help") throw new Failure("--help is answered by the caller", "usage");
+  await answer(caller, {});
+  // With no terminal there is no SIGHUP, so only the end of stdin says that nobody waits any more.
+  const abandoned = invocation.flags.wait
+    ? [caller.readBytes().then(() => signalCode("SIGHUP"))]
+    : [];
+  try {
+    return await Promise.race([command.run({ ...invocation, stdin: request.stdin }), ...abandoned]);
+  } catch (error) {
+    warn(messageOf(error));
+    return FAILURE_CODES[error instanceof Failure ? error.kind : "failed"];
+  }
+}
