@@ -6,18 +6,14 @@ import type { HostSpec } from "../lib/session/host_spec.ts";
 import { readLastScreen } from "../lib/session/last_screen.ts";
 import { launchHost } from "../lib/session/launch.ts";
 import { sessionFile } from "../lib/session/layout.ts";
-import { isHostAlive } from "../lib/session/lock.ts";
+import { hostHasLeft } from "../lib/session/lock.ts";
 import { readOutcome } from "../lib/session/outcome.ts";
 import { terminalSize } from "../lib/terminal/own_terminal.ts";
-import { pollUntil } from "../lib/wait.ts";
 import { describeEnding } from "../lib/wire/messages.ts";
 import { runAttached } from "./attached.ts";
 import { attachCode } from "./exit_codes.ts";
 import { print, warn } from "./print.ts";
 import type { Announce } from "./serve.ts";
-
-/** A host hangs up on newcomers a moment before it lets go of its lock. */
-const LEAVING_MS = 500;
 
 export async function serveAttached(spec: HostSpec, announce: Announce): Promise<number> {
   const { dir, name } = spec;
@@ -32,7 +28,7 @@ export async function serveAttached(spec: HostSpec, announce: Announce): Promise
     return await runAttached(new LocalRoute({ connectionFile }), "drive");
   } catch (error) {
     // A quick program is over before anyone can attach.
-    const ending = await pollUntil(() => !isHostAlive(dir), LEAVING_MS) &&
+    const ending = await hostHasLeft(dir) &&
       readOutcome(dir, host.id);
     if (!ending) throw error;
     const output = readLastScreen(dir, host.id)?.lines.join("\n").trimEnd();

@@ -9,6 +9,7 @@ import { sessionFile } from "./layout.ts";
 
 /** Whoever only asks whether a host is alive holds the lock for an instant; this outlasts that. */
 const PATIENCE_MS = 300;
+const LEAVING_MS = 500;
 
 /** Takes the lock of `dir`, or gives `undefined` if a host has it. Death releases it. */
 export async function takeLock(dir: string): Promise<Disposable | undefined> {
@@ -32,6 +33,11 @@ export function isHostAlive(dir: string): boolean {
     if (error instanceof Deno.errors.NotFound) return false;
     throw error;
   }
+}
+
+/** Whether the host of `dir` is gone, or goes in a moment: it closes its socket before its lock. */
+export function hostHasLeft(dir: string): Promise<boolean> {
+  return pollUntil(() => !isHostAlive(dir), LEAVING_MS);
 }
 
 /** The pid of the live host of `dir`. */

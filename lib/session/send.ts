@@ -2,16 +2,36 @@ import { Failure } from "../failure.ts";
 import { describeEnding } from "../wire/messages.ts";
 import { writeDriveMark } from "./drive_mark.ts";
 import { Inbox, type MessageState } from "./inbox.ts";
+import { resolveDataDir } from "./layout.ts";
 import { ringHost } from "./lock.ts";
 import { readOutcome } from "./outcome.ts";
-import type { SessionRecord } from "./record.ts";
+import { findSession, type SessionRecord } from "./record.ts";
 
 /** What became of a message that was sent. */
 export interface Receipt {
+  /** The id that was given, or one made up. */
   readonly id: string;
+  /** `queued`, unless the message is a duplicate that has got further. */
   readonly state: MessageState;
   /** Whether the inbox had it already, under the same id. */
   readonly duplicate: boolean;
+}
+
+/** Where to find a session, and what to call a message. */
+export interface SendOptions {
+  /** By default, the one that the command line uses. */
+  readonly dataDir?: string;
+  /** Sending the same text under the same id again does nothing. */
+  readonly id?: string;
+}
+
+/** Queues `text` for the session called `name`. It is on disk when this resolves. */
+export async function sendMessage(
+  name: string,
+  text: string,
+  { dataDir, id }: SendOptions = {},
+): Promise<Receipt> {
+  return await queueMessage(findSession(resolveDataDir(dataDir), name), text, id);
 }
 
 /** Queues `text` for a session whose host may be down. It is on disk when this resolves. */
