@@ -133,7 +133,7 @@ export class Conversation {
   #show(event: AgentEvent): void {
     for (const update of this.#transcript.updatesFor(event)) this.editor.update(update);
     if (event.type !== "end" || event.turn === this.#prompt?.turn) return;
-    if (event.error) this.editor.tell(`that turn failed: ${event.error}`);
+    if (event.error) this.editor.tell(`a turn that was started elsewhere failed: ${event.error}`);
   }
 
   #review(): void {

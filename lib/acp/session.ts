@@ -51,6 +51,9 @@ export class Session implements AgentLine {
   #host: LaunchedHost | undefined;
   #followed: string | undefined;
   #channel: Channel | undefined;
+  /** Resolves when the channel is over. It is about to be if the agent has `died`. */
+  #following: Promise<void> | undefined;
+  #died = false;
   /** Starts and stops happen one at a time. */
   #lifecycle: Promise<unknown> = Promise.resolve();
 
@@ -129,6 +132,7 @@ export class Session implements AgentLine {
   }
 
   async #reach(replay?: "replay"): Promise<void> {
+    if (this.#died) await this.#following;
     if (this.#left.signal.aborted) throw new Failure("the session has been closed");
     if (!this.#channel && this.#plan.agent && !isHostAlive(this.#dir)) {
       await this.#startHost(this.#plan.agent);
@@ -138,7 +142,7 @@ export class Session implements AgentLine {
       // The log is read after connecting, so that no turn falls between the two.
       if (replay) await this.conversation.replay(endedTurns(this.#dir));
     } finally {
-      if (channel) this.#follow(channel);
+      if (channel) this.#following = this.#follow(channel);
     }
   }
 
@@ -198,12 +202,16 @@ export class Session implements AgentLine {
 
   async #follow(channel: Channel): Promise<void> {
     let reason = "the agent's host went away";
+    this.#died = false;
     try {
       // The answer that opens the session goes first.
       await pause(0);
       for (let message; (message = await readFromHost(channel)) && this.#channel === channel;) {
         const event = message.type === "agent" && AgentEvent.safeParse(message.event).data;
-        if (event && !this.#left.signal.aborted) this.conversation.see(event);
+        if (!event || this.#left.signal.aborted) continue;
+        // Only a joined session's host may start its agent again.
+        if (event.type === "end" && event.interrupted && this.#plan.agent) this.#died = true;
+        this.conversation.see(event);
         await this.editor.drained();
       }
       reason = this.#ending() ?? reason;

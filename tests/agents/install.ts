@@ -6,9 +6,12 @@ import { type CliName, CLIS } from "./clis.ts";
 
 const CACHE = fileURLToPath(new URL("../../.cache/agents", import.meta.url));
 
+/** A real ACP client. Unpinned, Node 20 would get a far older one. */
+const ACPX = { package: "acpx", version: "0.19.1", binary: "acpx/dist/cli.js" };
+
 /** The path of the CLI's executable. The first call downloads it; install scripts are not run. */
-export async function installed(name: CliName): Promise<string> {
-  const { package: pack, version, binary } = CLIS[name];
+export async function installed(name: CliName | "acpx"): Promise<string> {
+  const { package: pack, version, binary } = name === "acpx" ? ACPX : CLIS[name];
   const dir = join(CACHE, `${name}-${version}`);
   await Deno.mkdir(dir, { recursive: true });
   using lock = await Deno.open(join(dir, "lock"), { create: true, write: true });
