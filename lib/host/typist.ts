@@ -3,6 +3,7 @@ import type { Submission } from "../agent/agent.ts";
 import { looksLikeDialog } from "../agent/dialog.ts";
 import { concat, encode } from "../bytes.ts";
 import { printableLines } from "../terminal/printable.ts";
+import type { Pty } from "../terminal/pty.ts";
 import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
 import { pause } from "../wait.ts";
 import type { Obstacle } from "../wire/messages.ts";
@@ -34,18 +35,22 @@ export class Typist {
     return looksLikeDialog(this.child.screen.lines()) ? "dialog" : undefined;
   }
 
+  /** A message counts as delivered once the program has read it: a crash discards unread input. */
   async submit(_id: string, message: string): Promise<Submission> {
-    const { pty, screen } = this.child;
+    const { pty } = this.child;
     if (!pty) return "untouched";
-    using _held = this.keyboard.hold();
-    const text = printableLines(message);
-    const limit = pty.lineLimit;
-    const body = encode(screen.modes.isOn("?2004") ? PASTE_START + text + PASTE_END : text);
-    if (!await pty.write(limit ? withinLineLimit(body, limit) : body)) return "uncertain";
-    if (!limit || screen.modes.isOn("?2004")) await pause(ENTER_GAP_MS);
-    if (!await pty.write(encode("\r"))) return "uncertain";
+    const delivered = await this.#type(pty, printableLines(message)) && await pty.consumed();
     this.#typedAt = performance.now();
-    return "delivered";
+    return delivered ? "delivered" : "uncertain";
+  }
+
+  async #type(pty: Pty, text: string): Promise<boolean> {
+    using _held = this.keyboard.hold();
+    const [limit, bracketed] = [pty.lineLimit, this.child.screen.modes.isOn("?2004")];
+    const body = encode(bracketed ? PASTE_START + text + PASTE_END : text);
+    if (!await pty.write(limit ? withinLineLimit(body, limit) : body)) return false;
+    if (!limit || bracketed) await pause(ENTER_GAP_MS);
+    return await pty.write(encode("\r"));
   }
 
   #hasStarted(): boolean {

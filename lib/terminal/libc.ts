@@ -10,6 +10,7 @@ export const POLLOUT = 0x4;
 const SYMBOLS = {
   read: { parameters: ["i32", "buffer", "usize"], result: "i32" },
   write: { parameters: ["i32", "buffer", "usize"], result: "i32" },
+  open: { parameters: ["buffer", "i32"], result: "i32" },
   close: { parameters: ["i32"], result: "i32" },
   pipe: { parameters: ["buffer"], result: "i32" },
   ioctl: { parameters: ["i32", "u64"], result: "i32" },
@@ -45,6 +46,16 @@ export function lineLimit(fd: number): number | undefined {
   const [localFlags, canonical, limit] = DARWIN ? [6, 0x100, 1023] : [3, 0x2, 4095];
   const termios = new Uint32Array(32);
   return libc.tcgetattr(fd, termios) === 0 && termios[localFlags] & canonical ? limit : undefined;
+}
+
+/** Whether input waits to be read from the terminal at `path`. */
+export function hasUnreadInput(path: string): boolean {
+  const NOT_CONTROLLING_OR_BLOCKING = DARWIN ? 0x20004 : 0x900;
+  const fd = libc.open(new TextEncoder().encode(`${path}\0`), NOT_CONTROLLING_OR_BLOCKING);
+  const set = pollSet([fd, POLLIN]);
+  libc.poll(set, 1, 0);
+  libc.close(fd);
+  return (polledEvents(set) & POLLIN) !== 0;
 }
 
 /**

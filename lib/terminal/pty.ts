@@ -5,9 +5,18 @@
  * drop the last output of a child that exits, and decode bytes as text, so libc moves the bytes.
  */
 import { fileURLToPath } from "node:url";
-import { pause } from "../wait.ts";
+import { pause, pollUntil } from "../wait.ts";
 import { checkLaunchable } from "./executable.ts";
-import { FIOCLEX, libc, lineLimit, polledEvents, POLLIN, POLLOUT, pollSet } from "./libc.ts";
+import {
+  FIOCLEX,
+  hasUnreadInput,
+  libc,
+  lineLimit,
+  polledEvents,
+  POLLIN,
+  POLLOUT,
+  pollSet,
+} from "./libc.ts";
 import { endProcessTree } from "./process_tree.ts";
 import type { Size } from "./size.ts";
 
@@ -35,7 +44,7 @@ interface NativePty {
     utf8: boolean,
     helper: string,
     onExit: (code: number, signal: number) => void,
-  ): { fd: number; pid: number };
+  ): { fd: number; pid: number; pty: string };
   resize(fd: number, cols: number, rows: number, width: number, height: number): void;
 }
 
@@ -71,6 +80,7 @@ export class Pty {
   readonly closed: Promise<ChildStatus>;
 
   readonly #fd: number;
+  readonly #device: string;
   readonly #onOutput: PtyOptions["onOutput"];
   readonly #chunk = new Uint8Array(CHUNK_BYTES);
   readonly #readable: Int32Array<ArrayBuffer>;
@@ -80,11 +90,12 @@ export class Pty {
   #ending: Promise<void> | undefined;
   #writing: Promise<boolean> | undefined;
   #unwritten = 0;
+  #leftUnread = false;
 
   constructor({ command, cwd, env, size, onOutput }: PtyOptions) {
     checkLaunchable(command, cwd, env.PATH);
     const exit = Promise.withResolvers<ChildStatus>();
-    const { fd, pid } = native.fork(
+    const { fd, pid, pty } = native.fork(
       command[0],
       command.slice(1),
       Object.entries({ ...env, PWD: cwd }).map(([name, value]) => `${name}=${value}`),
@@ -101,6 +112,7 @@ export class Pty {
     for (const own of [fd, ...this.#wake]) libc.ioctl(own, FIOCLEX);
     this.pid = pid;
     this.#fd = fd;
+    this.#device = pty;
     this.#readable = pollSet([fd, POLLIN]);
     this.#onOutput = onOutput;
     this.closed = this.#run(exit.promise);
@@ -128,6 +140,13 @@ export class Pty {
     return this.#writing = writing;
   }
 
+  /** Waits until the child has read all that was typed, or has gone. Says whether it read it. */
+  async consumed(): Promise<boolean> {
+    const { signal } = this.#closing;
+    await pollUntil(() => signal.aborted || !hasUnreadInput(this.#device), Infinity);
+    return !this.#leftUnread;
+  }
+
   resize({ cols, rows }: Size): void {
     if (!this.#closing.signal.aborted) native.resize(this.#fd, cols, rows, 0, 0);
   }
@@ -148,6 +167,7 @@ export class Pty {
     const reading = this.#readUntilClosing();
     const status = await exit;
     await (this.#ending ??= endProcessTree(this.pid));
+    this.#leftUnread = hasUnreadInput(this.#device);
     this.#closing.abort();
     libc.close(this.#wake[1]);
     await Promise.all([reading, this.#writing]);

@@ -229,3 +229,16 @@ e2e("senders that race each get their message through once", async (box) => {
   await Promise.all([...texts, ...texts].map((text) => box.ok("send", "work", text, "--id", text)));
   assertEquals((await linesSoFar(box)).sort(), texts);
 });
+
+e2e("a message that the program died without reading is uncertain, not delivered", async (box) => {
+  await box.serve(
+    "work",
+    `[ -e go ] || { echo busy; ${awaitFile("go")}; exit 1; }; ${LINE_LOGGER}`,
+    ["--restart"],
+  );
+  await box.ok("send", "work", "unread", "--id", "first");
+  await box.screenShows("work", "unread");
+  box.write("go", "");
+  assertEquals(await linesSoFar(box), []);
+  assertMatch(await box.ok("inbox", "work"), /first +uncertain/);
+});

@@ -1,0 +1,41 @@
+/** The kinds of output that the child prints in bulk. */
+import { encode } from "../../lib/bytes.ts";
+import { SIZE } from "./outer_terminal.ts";
+
+const WORDS = "fetch linking resolved lib/parse.ts 0.42s FAIL deprecated checked 8191 units".split(
+  " ",
+);
+const WIDE = ["端末", "日本語の", "한국어", "测试", "😀", "🚀", "👩‍💻", "é"];
+
+/** A fixed but irregular choice. */
+function pick<T>(from: readonly T[], n: number): T {
+  return from[(Math.imul(n + 1, 0x9e3779b1) >>> 12) % from.length];
+}
+
+function line(words: readonly string[], n: number): string {
+  return Array.from({ length: 12 }, (_, i) => {
+    const word = pick(words, 12 * n + i);
+    return i % 3 ? word : `\x1b[${31 + (n + i) % 6}m${word}\x1b[0m`;
+  }).join(" ");
+}
+
+/** Each gives its `n`th row. Only the first two are plain enough for the model to skip ahead. */
+export const FLOODS = {
+  coloured: (n: number): string => `${line(WORDS, n)}\r\n`,
+  "CJK and emoji": (n: number): string => `${line(WIDE, n)}\r\n`,
+  redraws: (n: number): string => `\x1b[${n % SIZE.rows + 1};1H${line(WORDS, n)}\x1b[K`,
+};
+
+/** Writes `rows` rows to `path`, again and again until it has `bytes`. */
+export function writeFlood(
+  path: string,
+  row: (n: number) => string,
+  rows: number,
+  bytes = 1,
+): string {
+  const block = encode(Array.from({ length: rows }, (_, n) => row(n)).join(""));
+  for (let written = 0; written < bytes; written += block.length) {
+    Deno.writeFileSync(path, block, { append: written > 0 });
+  }
+  return path;
+}

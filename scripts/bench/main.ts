@@ -1,0 +1,56 @@
+/** `deno task bench [GROUP...] [--rounds N]`: measures the figures in docs/performance.md. Linux only. */
+import { parseArgs } from "@std/cli/parse-args";
+import { join } from "node:path";
+import { buildPortable } from "../build/portable.ts";
+import { ENTRY } from "../build/stage.ts";
+import type { Figures } from "./figures.ts";
+
+type Group = (exe: string[], rounds: number, scratch: string) => Promise<Figures>;
+
+const GROUPS: Record<string, Group> = {
+  compare: async (...args) => (await import("./side_by_side.ts")).sideBySideFigures(...args),
+  sessions: async (...args) => (await import("./sessions.ts")).sessionFigures(...args),
+  flows: async (exe) => (await import("./flows.ts")).flowFigures(exe),
+  turns: async (exe) => (await import("./turns.ts")).turnFigures(exe),
+  acp: async (exe) => (await import("./acp.ts")).acpFigures(exe),
+  remote: async (exe) => (await import("./remote.ts")).remoteFigures(exe),
+};
+
+/** The most that a figure may be. */
+const TARGETS: [name: RegExp, limit: number][] = [
+  [/^coloured s \/ dtach$/, 1.8],
+  [/^coloured s \/ tmux$/, 0.4],
+  [/^echo p50 ms \/ tmux$/, 2],
+  [/^relaykit: idle MB$/, 65],
+  [/^(relaykit: peak|peak with .*) MB$/, 120],
+  [/^first paint \/ empty/, 3],
+  [/^stalled \/ healthy$/, 1.5],
+  [/^back after/, 1000],
+];
+
+const { _: names, rounds = "5" } = parseArgs(Deno.args, { string: ["_", "rounds"] });
+const unknown = names.find((name) => !Object.hasOwn(GROUPS, name));
+if (unknown) throw new Error(`"${unknown}" is not one of ${Object.keys(GROUPS).join(", ")}`);
+
+const scratch = Deno.makeTempDirSync({ prefix: "bench-" });
+try {
+  const exe = Deno.env.get("RELAYKIT_EXE") ?? join(scratch, "relaykit");
+  if (!Deno.env.has("RELAYKIT_EXE")) await buildPortable(ENTRY, exe);
+  await new Deno.Command(exe, { args: ["--version"] }).output();
+  for (const group of names.length > 0 ? names : Object.keys(GROUPS)) {
+    console.log(`\n${group}`);
+    const figures = await GROUPS[group]([exe], Number(rounds), scratch);
+    for (const [name, value] of Object.entries(figures)) {
+      if (!Number.isNaN(value)) report(name, value);
+    }
+  }
+} finally {
+  Deno.removeSync(scratch, { recursive: true });
+}
+
+function report(name: string, value: number): void {
+  const limit = TARGETS.find(([pattern]) => pattern.test(name))?.[1];
+  const verdict = limit === undefined ? "" : `  ${value <= limit ? "within" : "OVER"} ${limit}`;
+  if (limit !== undefined && value > limit) Deno.exitCode = 1;
+  console.log(`  ${name.padEnd(44)}${`${+value.toPrecision(3)}`.padStart(8)}${verdict}`);
+}
