@@ -15,8 +15,8 @@ import { Transcript } from "./transcript.ts";
 
 /** The way to a hosted agent. */
 export interface AgentLine {
-  /** The command line that runs `relaykit COMMAND` on this session. */
-  commandLine(command: "attach" | "screen"): string;
+  /** The command line that takes over the session's terminal. */
+  readonly attachCommand: string;
   /** Resolves once there is an agent to `send` to. */
   reach(): Promise<void>;
   send(request: AgentRequest): void;
@@ -115,8 +115,7 @@ export class Conversation {
 
   #openPrompt(): OpenPrompt {
     const prompt: OpenPrompt = new OpenPrompt({
-      attach: this.line.commandLine("attach"),
-      screen: this.line.commandLine("screen"),
+      attach: this.line.attachCommand,
       interrupt: () => this.line.send({ type: "cancel", turn: prompt.turn }),
       ignoredCancel: () => this.#ignoresCancel = this.#status?.turn === prompt.turn,
       tell: (message) => this.editor.tell(message),

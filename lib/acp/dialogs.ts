@@ -27,6 +27,9 @@ export class Dialogs {
     } else if (event.type === "request" || event.type === "resolved") {
       this.forget();
       if (event.type === "request") this.#dialog = event;
+    } else if (event.type === "rejected" && event.id === this.#dialog?.request) {
+      // The host was pressing other keys. If the dialog stays open, it is asked again.
+      this.#asking = undefined;
     }
   }
 

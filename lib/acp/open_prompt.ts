@@ -15,9 +15,8 @@ interface Obstacle {
 }
 
 export interface PromptSurroundings {
-  /** The commands that take over the session's terminal, and that print its screen. */
+  /** The command that takes over the session's terminal. */
   readonly attach: string;
-  readonly screen: string;
   /** Asks the host to interrupt or unqueue the turn. */
   interrupt(): void;
   /** The agent has not stopped for a cancel. */
@@ -101,14 +100,11 @@ export class OpenPrompt {
     this.#settle(this.#cancelled());
   }
 
-  end({ turn, result, source, truncated, cancelledBy, interrupted, error }: TurnEnd): void {
+  end({ turn, result, source, truncated, cancelledBy, error = "the turn failed" }: TurnEnd): void {
     if (truncated) {
       this.around.tell("part of the reply is missing: too long, or scrolled by unseen");
     }
-    if (result === "failed" && this.wanted) {
-      const next = interrupted ? `; \`${this.around.screen}\` shows its last screen` : "";
-      return this.#settle(rpcError("failed", `${error}${next}`));
-    }
+    if (result === "failed" && this.wanted) return this.#settle(rpcError("failed", error));
     // A refused approval is an answer that the turn came to, and no interruption.
     const stopped = !this.wanted || (result === "cancelled" && cancelledBy !== "denial");
     this.#settle({

@@ -13,7 +13,7 @@ import { readRecord } from "../session/record.ts";
 import { stopSession } from "../session/stop.ts";
 import { shellQuote } from "../terminal/printable.ts";
 import { pause, within } from "../wait.ts";
-import { AgentEvent, type AgentRequest } from "../wire/agent_messages.ts";
+import { AgentEvent, type AgentRequest, type TurnEnd } from "../wire/agent_messages.ts";
 import type { Channel } from "../wire/channel.ts";
 import { readFromHost } from "../wire/client.ts";
 import { describeEnding } from "../wire/messages.ts";
@@ -51,9 +51,8 @@ export class Session implements AgentLine {
   #host: LaunchedHost | undefined;
   #followed: string | undefined;
   #channel: Channel | undefined;
-  /** Resolves when the channel is over. It is about to be if the agent has `died`. */
+  /** Resolves when the channel has been read to its end. */
   #following: Promise<void> | undefined;
-  #died = false;
   /** Starts and stops happen one at a time. */
   #lifecycle: Promise<unknown> = Promise.resolve();
 
@@ -68,15 +67,8 @@ export class Session implements AgentLine {
     return this.#plan;
   }
 
-  commandLine(command: "attach" | "screen"): string {
-    const { dataDir } = this.options;
-    // The user's terminal does not have the flags and variables that the editor gave.
-    const usual = dataDir === join(Deno.env.get("HOME") ?? "", ".local/state/relaykit");
-    const flags = [
-      command === "attach" ? ["--mode", "drive"] : [],
-      usual ? [] : ["--data-dir", dataDir],
-    ];
-    return ["relaykit", command, this.#plan.name, ...flags.flat()].map(shellQuote).join(" ");
+  get attachCommand(): string {
+    return this.#commandLine("attach", "--mode", "drive");
   }
 
   /** Connects, if need be to a host that it starts. `replay` sends the conversation so far first. */
@@ -101,7 +93,7 @@ export class Session implements AgentLine {
       }
       this.#hangUp();
       await this.#stopHost();
-      this.#plan = { ...this.#plan, agent: { profile } };
+      this.#plan = { ...this.#plan, agent: { profile }, command: [] };
       await this.#reach();
     });
   }
@@ -125,6 +117,14 @@ export class Session implements AgentLine {
     if (this.#host) await within(RELEASE_MS, this.#host.exited);
   }
 
+  #commandLine(command: string, ...flags: string[]): string {
+    const { dataDir } = this.options;
+    // The user's terminal does not have the flags and variables that the editor gave.
+    const usual = dataDir === join(Deno.env.get("HOME") ?? "", ".local/state/relaykit");
+    const words = [command, this.#plan.name, ...flags, ...usual ? [] : ["--data-dir", dataDir]];
+    return `relaykit ${words.map(shellQuote).join(" ")}`;
+  }
+
   #inOrder(step: () => Promise<void>): Promise<void> {
     const done = this.#lifecycle.then(step);
     this.#lifecycle = done.catch(() => {});
@@ -132,7 +132,7 @@ export class Session implements AgentLine {
   }
 
   async #reach(replay?: "replay"): Promise<void> {
-    if (this.#died) await this.#following;
+    if (this.#channel && !isHostAlive(this.#dir)) await this.#following;
     if (this.#left.signal.aborted) throw new Failure("the session has been closed");
     if (!this.#channel && this.#plan.agent && !isHostAlive(this.#dir)) {
       await this.#startHost(this.#plan.agent);
@@ -148,6 +148,9 @@ export class Session implements AgentLine {
 
   async #startHost(agent: AgentSpec): Promise<void> {
     const { name, cwd, command, mcpServers } = this.#plan;
+    if (this.#followed && !readRecord(this.#dir)) {
+      throw new Failure(`session "${name}" has been pruned or closed elsewhere; start a new one`);
+    }
     const profile = profileFor(agent);
     this.#missingServers = missingServers(mcpServers, profile);
     await this.#host?.release();
@@ -190,7 +193,7 @@ export class Session implements AgentLine {
   #ending(): string | undefined {
     const record = readRecord(this.#dir);
     const outcome = record && readOutcome(this.#dir, record.id);
-    const screen = this.commandLine("screen");
+    const screen = this.#commandLine("screen");
     return outcome && `the agent ${describeEnding(outcome)}; \`${screen}\` shows its last screen`;
   }
 
@@ -202,16 +205,17 @@ export class Session implements AgentLine {
 
   async #follow(channel: Channel): Promise<void> {
     let reason = "the agent's host went away";
-    this.#died = false;
+    const cutShort: TurnEnd[] = [];
     try {
       // The answer that opens the session goes first.
       await pause(0);
       for (let message; (message = await readFromHost(channel)) && this.#channel === channel;) {
         const event = message.type === "agent" && AgentEvent.safeParse(message.event).data;
         if (!event || this.#left.signal.aborted) continue;
-        // Only a joined session's host may start its agent again.
-        if (event.type === "end" && event.interrupted && this.#plan.agent) this.#died = true;
-        this.conversation.see(event);
+        // This host ends with its agent. Were the editor told before that, its next prompt would go
+        // to a dying host.
+        if (event.type === "end" && event.interrupted && this.#plan.agent) cutShort.push(event);
+        else this.conversation.see(event);
         await this.editor.drained();
       }
       reason = this.#ending() ?? reason;
@@ -221,6 +225,7 @@ export class Session implements AgentLine {
     channel.close();
     if (this.#channel !== channel) return;
     this.#channel = undefined;
+    for (const end of cutShort) this.conversation.see({ ...end, error: reason });
     this.conversation.lost(reason);
     if (!this.#plan.agent) await this.#redial().catch(() => {});
   }

@@ -209,7 +209,7 @@ export class Sessions {
     const configOptions = this.#configOptions(session);
     return {
       configOptions: configOptions.length > 0 ? configOptions : undefined,
-      _meta: { relaykit: { session: session.plan.name, attach: session.commandLine("attach") } },
+      _meta: { relaykit: { session: session.plan.name, attach: session.attachCommand } },
     };
   }
 

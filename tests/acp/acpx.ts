@@ -1,6 +1,7 @@
 /** The real client `acpx`, with only the sandbox's environment and no network. */
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { existsSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { findExecutable } from "../../lib/terminal/executable.ts";
 import { shellQuote } from "../../lib/terminal/printable.ts";
@@ -30,14 +31,19 @@ function readTranscript(stdout) {
   }
   const turn = messages.slice(messages.findIndex(({ method }) => method === "session/prompt"));
   const updates = turn.flatMap(({ params }) => params?.update ?? []);
+  const exact = updates.filter(({ _meta }) => _meta.relaykit.source === "exact");
   const stopReason = turn.find(({ result }) => result?.stopReason)?.result.stopReason;
-  return { stopReason, reply: textOf(updates), updates };
+  return { stopReason, reply: textOf(exact), updates };
 }
 
 /** Gives a function that starts acpx on `relaykit acp --agent PROFILE`. */
 export async function acpxFor(box, profile, cwd) {
   const agent = [...RELAYKIT, "acp", "--agent", profile].map(shellQuote).join(" ");
   const program = [...isolation(), findExecutable("node", "/"), await installed("acpx")];
+  const sockets = `/tmp/acpx-${
+    createHash("sha256").update(box.env.HOME).digest("hex").slice(0, 10)
+  }`;
+  box.use({ [Symbol.dispose]: () => rmSync(sockets, { recursive: true, force: true }) });
   // Without --agent, acpx would start a coding agent of its own choice.
   const common = ["--agent", agent, "--cwd", cwd, "--format", "json"];
   return (...args) => {

@@ -1,15 +1,10 @@
 /** The real CLIs over ACP. */
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { acpxCases, acpxFor } from "../acp/acpx.ts";
 import { AcpClient, textOf } from "../acp/client.ts";
 import { until } from "../support/until.ts";
 import { CLI_NAMES } from "./clis.ts";
 import { replyTo } from "./mock_model.ts";
 import { processesIn, realCli } from "./real_cli.ts";
-
-function noProcessIsLeft({ box }) {
-  return until(() => processesIn(box.dir).length === 0, () => processesIn(box.dir).join("\n"));
-}
 
 for (const name of CLI_NAMES) {
   Deno.test(`${name} asks an editor for trust, completes a turn and ends with it`, async () => {
@@ -28,7 +23,8 @@ for (const name of CLI_NAMES) {
     const exact = updates.filter(({ _meta }) => _meta.relaykit.source === "exact");
     assertEquals(textOf(exact), replyTo("editor"));
     await client.quit();
-    await noProcessIsLeft(cli);
+    const left = () => processesIn(cli.box.dir);
+    await until(() => left().length === 0, () => left().join("\n"));
     if (name !== "claude" && name !== "codex") return;
 
     const next = await AcpClient.start(cli.box, ["--agent", name], cli.options);
@@ -36,17 +32,5 @@ for (const name of CLI_NAMES) {
     assertEquals(await next.reply(id, "mock-say again"), replyTo("again"));
     assert(cli.model.requests.at(-1).conversation.some(({ text }) => text === replyTo("editor")));
     await next.quit();
-  });
-}
-
-for (const name of ["claude", "codex"]) {
-  Deno.test(`acpx drives ${name}`, async (t) => {
-    await using cli = await realCli(name);
-    const acpx = await acpxFor(cli.box, name, cli.cwd);
-    const isStalled = () => cli.asked().includes("mock-stall long");
-    for (const [what, test] of Object.entries(acpxCases(acpx, cli.cwd, replyTo, isStalled))) {
-      await t.step(what, test);
-    }
-    await noProcessIsLeft(cli);
   });
 }

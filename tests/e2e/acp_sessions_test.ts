@@ -222,3 +222,31 @@ acpTest("--join says why a session cannot be joined, or where it works", async (
   await client.says(id, `this agent works in ${box.dir}`);
   await client.says(id, '"db", since it was running already');
 });
+
+acpTest("a session that was pruned under the editor does not go on with no memory", async (t) => {
+  const client = await t.start(...EXACT);
+  const id = await client.open();
+  await client.reply(id, "mock-say once");
+  await t.box.ok("stop", id);
+  await t.box.ok("prune");
+  assertMatch((await client.prompt(id, "mock-say twice")).error.message, /has been pruned/);
+  assertEquals(t.seen("started").length, 1);
+});
+
+acpTest("a connection holds 64 sessions, and refuses the next", async ({ box, start }) => {
+  await box.serve("work", "cat", ["--prompt-pattern", "> $"]);
+  const client = await start("--join", "work");
+  for (let open = 0; open < 64; open++) await client.open();
+  const { error } = await client.request("session/new", { cwd: box.dir, mcpServers: [] });
+  assertMatch(error.message, /64 sessions are open/);
+});
+
+acpTest("an agent that exits as it starts gives an error that leads to its screen", async (t) => {
+  const client = await t.start("--prompt-pattern", "> $", "--", "sh", "-c", "echo oops; exit 4");
+  // It may be gone before the session is opened, or only before the prompt is typed.
+  const opened = await client.request("session/new", { cwd: t.box.dir, mcpServers: [] });
+  const { message } = opened.error ?? (await client.prompt(opened.result.sessionId, "hi")).error;
+  assertMatch(message, /exited with status 4/);
+  const [, command] = /`relaykit (screen .*)`/.exec(message);
+  assertMatch(await t.box.ok(...command.split(" ")), /oops/);
+});

@@ -1,0 +1,113 @@
+import { assert, assertEquals, assertThrows } from "@std/assert";
+import * as fc from "fast-check";
+import { fenced, promptText } from "../../lib/acp/content.ts";
+import { questionOf, toolCallOf } from "../../lib/acp/tool_calls.ts";
+import { Transcript } from "../../lib/acp/transcript.ts";
+import { text, textOf } from "./client.ts";
+import { checkMessage } from "./schema.ts";
+
+const SEEDED = { seed: 6, numRuns: 200 };
+
+const notification = (update) =>
+  JSON.parse(JSON.stringify({
+    jsonrpc: "2.0",
+    method: "session/update",
+    params: { sessionId: "s", update },
+  }));
+
+Deno.test("the schema check refuses a wrong value, a stray field and an unknown method", () => {
+  const answer = (result) => () =>
+    checkMessage({ jsonrpc: "2.0", id: 1, result }, "session/prompt");
+  answer({ stopReason: "end_turn" })();
+  assertThrows(answer({ stopReason: "done" }), Error, "not a PromptResponse");
+  assertThrows(answer({ stopReason: "end_turn", reply: "" }), Error, 'no field "reply"');
+  assertThrows(() => checkMessage(notification({ sessionUpdate: "agent_message_chunk" })));
+  assertThrows(() => checkMessage({ jsonrpc: "2.0", method: "x", params: {} }), Error, "no method");
+});
+
+Deno.test("blocks keep their order and their spacing, and never run together", () => {
+  const link = (uri) => ({ type: "resource_link", name: "n", uri });
+  const cases = [
+    [[text("one"), text("two")], "one\ntwo"],
+    [[text("one "), text("two")], "one two"],
+    [[text("see"), link("file:///a%20b.ts#L3:9"), link("zed:///x")], "see /a b.ts#L3:9 zed:///x"],
+    [[link("file://elsewhere/a"), link("not a URI")], "file://elsewhere/a not a URI"],
+  ];
+  for (const [blocks, expected] of cases) assertEquals(promptText(blocks), expected);
+});
+
+Deno.test("no embedded text can close its own code block", async () => {
+  const texts = fc.string({ unit: fc.constantFrom("`", "```", "\n", "a") });
+  await fc.assert(
+    fc.property(texts, (body) => {
+      const [fence, ...rest] = fenced(body).split("\n");
+      assertEquals([rest.pop(), rest.join("\n")], [fence, body.replace(/\n$/, "")]);
+      assert(fence.length >= 3 && !body.includes(fence));
+    }),
+    SEEDED,
+  );
+});
+
+/** The events of turn `n`, whose reply is `pieces`. */
+function turnEvents({ pieces, source }, n) {
+  const turn = `${n}`;
+  return [
+    { type: "prompt", turn, text: `prompt ${n}`, by: "person" },
+    { type: "turn", turn, state: "working" },
+    ...pieces.map((text) => ({ type: "text", turn, text, source })),
+    { type: "end", turn, result: "finished", reply: pieces.join(""), source },
+  ];
+}
+
+Deno.test("however turns interleave, each reply is sent once, under its own prompt", async () => {
+  const turn = fc.record({
+    pieces: fc.array(fc.string({ minLength: 1 })),
+    source: fc.constantFrom("exact", "screen"),
+  });
+  const property = (turns, dice, streamScreen) => {
+    const transcript = new Transcript(streamScreen);
+    const queues = turns.map(turnEvents);
+    const events = [...dice.flatMap((die) => queues[die % turns.length].splice(0, 1))];
+    const replies = {};
+    let heading;
+    for (const event of [...events, ...queues.flat()]) {
+      for (const update of transcript.updatesFor(event)) {
+        checkMessage(notification(update));
+        if (update.sessionUpdate === "user_message_chunk") heading = update.content.text;
+        replies[heading] = (replies[heading] ?? "") + textOf([update]);
+      }
+    }
+    assertEquals(
+      replies,
+      Object.fromEntries(turns.map(({ pieces }, n) => [`prompt ${n}`, pieces.join("")])),
+    );
+  };
+  const turns = fc.array(turn, { minLength: 1, maxLength: 4 });
+  await fc.assert(fc.property(turns, fc.array(fc.nat()), fc.boolean(), property), SEEDED);
+});
+
+Deno.test("a screen that is redrawn under streamed text is sent again, marked", () => {
+  const transcript = new Transcript(true);
+  const events = turnEvents({ pieces: ["draft"], source: "screen" }, 1);
+  events.at(-1).reply = "final";
+  const [, streamed, whole] = events.flatMap((event) => transcript.updatesFor(event));
+  assertEquals([whole.content.text.trim(), whole._meta.relaykit.replaces], ["final", true]);
+  assert(streamed.messageId !== whole.messageId);
+});
+
+Deno.test("a tool's kind is never guessed, and any input makes a valid call", async () => {
+  const call = (name, input) => toolCallOf({ id: "1", status: "started", name, input });
+  assertEquals(call("mcp__db__read", {}).kind, "other");
+  assertEquals(call("Read", { file_path: "/a" }).locations, [{ path: "/a" }]);
+  assertEquals(call("Read", { file_path: "a" }).locations, undefined);
+  assertEquals(call("Bash", { command: "😀".repeat(500) }).title.isWellFormed(), true);
+  const valid = (input) =>
+    checkMessage(notification({ sessionUpdate: "tool_call", ...call("Bash", input) }));
+  await fc.assert(fc.property(fc.jsonValue(), valid), SEEDED);
+});
+
+Deno.test("an option that says neither yes nor no is not offered as a way to deny", () => {
+  const options = [{ id: "1", label: "Update now", kind: "other" }];
+  const question = questionOf({ request: "r", question: "?", text: "?", options });
+  assertEquals(question.options, [{ optionId: "1", name: "Update now", kind: "allow_once" }]);
+});
