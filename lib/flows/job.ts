@@ -39,7 +39,8 @@ const SUPERVISOR = `
   keep() {
     trap '' HUP INT TERM
     ulimit -c 0; ulimit -f ${MAX_OUTPUT_BYTES / 512}
-    command -p cat >"$job_dir/$1"
+    PATH=/usr/bin:/bin:$PATH
+    exec cat >"$job_dir/$1"
   }
   watch() {
     trap 'kill $!; exit' USR1
