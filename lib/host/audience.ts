@@ -13,6 +13,8 @@ const MAX_UNSENT_BYTES = 32 << 20;
 export interface Subscriber {
   readonly channel: Channel;
   readonly framed: boolean;
+  /** Names its attach, across connections. */
+  readonly client?: string;
   readonly feed?: Feed;
   /** Whether it asked for the agent's events. */
   readonly agent?: boolean;
@@ -42,8 +44,11 @@ export class Audience {
   /** Adds `member` until its channel closes. */
   add(member: Subscriber): void {
     if (member.channel.signal.aborted) return;
+    const replaced = [...this.#members].find(({ client }) => client && client === member.client);
     this.#members.add(member);
     this.claimSize(member);
+    // Keys caught on a stalled link must not arrive after those typed since.
+    replaced?.channel.close();
     this.tell(member, this.status());
     member.channel.signal.addEventListener("abort", () => {
       this.#members.delete(member);

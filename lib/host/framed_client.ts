@@ -65,7 +65,8 @@ export class FramedClient {
     if (wants) audience.resize(wants);
     const feed = hello.output ? new Feed(channel, child, feedOptions(stage, hello)) : undefined;
     if (this.#lease && !hello.resume) delivery.lease(this.#lease);
-    audience.add(this.#member = { channel, framed: true, feed, agent: hello.agent, wants });
+    const { client, agent } = hello;
+    audience.add(this.#member = { channel, framed: true, client, feed, agent, wants });
     if (!hello.agent) return;
     for (const event of child.agent?.catchUp() ?? []) this.#tell({ type: "agent", event });
   }
