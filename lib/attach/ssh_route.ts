@@ -9,7 +9,7 @@ import { Ssh } from "./ssh.ts";
 /** How long an unattended login may take. Each that runs out gives the next one longer. */
 const PATIENCE_MS = [8000, 16_000, 30_000];
 /** Someone who detaches in an outage is kept no longer than this. */
-const RELEASE_MS = 1500;
+const RELEASE_MS = 3000;
 /** An `ssh` that is ended at each outage must not be the one that carries others' connections. */
 const NEVER_MASTER = "ControlMaster=no";
 
@@ -20,6 +20,8 @@ export class SshRoute implements Route {
   /** After the first login the terminal is the session's, and `ssh` must keep off it. */
   #loggedIn = false;
   #timeouts = 0;
+  /** Servers ban those whose logins keep failing. */
+  #denied = false;
 
   /** `tell` gets what `ssh` says during the first login. */
   constructor(
@@ -40,6 +42,7 @@ export class SshRoute implements Route {
     const { ending, expected } = await ssh
       .ask({ type: "reach", target: this.target, known }, AbortSignal.any([signal, ...timeout]))
       .catch((error) => {
+        this.#denied = error instanceof Failure && error.kind === "denied";
         if (!timeout[0]?.aborted) throw error;
         this.#timeouts++;
         throw new Failure(`${this.host} does not answer`, "unreachable");
@@ -51,6 +54,7 @@ export class SshRoute implements Route {
   }
 
   async release(known: Welcome, client: string): Promise<void> {
+    if (this.#denied) return;
     using ssh = this.#start();
     const { target } = this;
     await ssh.ask({ type: "release", target, known, client }, AbortSignal.timeout(RELEASE_MS));
