@@ -1,5 +1,6 @@
 import { Failure } from "../lib/failure.ts";
 import { connectSession, GREETING_TIMEOUT_MS } from "../lib/session/connect.ts";
+import { Inbox } from "../lib/session/inbox.ts";
 import { isHostAlive } from "../lib/session/lock.ts";
 import { findSession } from "../lib/session/record.ts";
 import { within } from "../lib/wait.ts";
@@ -37,6 +38,10 @@ export default defineCommand({
     const facts = await within(GREETING_TIMEOUT_MS, askForFacts(channel))
       .finally(() => channel.close());
     if (!facts) throw new Failure(`the host of "${name}" does not answer; try again`);
+    using inbox = Inbox.existing(dir);
+    if (inbox?.summary().hold) {
+      facts.inbox = "on hold, so its messages wait whatever the agent does";
+    }
     if (json) printJson(facts);
     else print(table(Object.entries(facts)));
     return 0;

@@ -63,7 +63,8 @@ function numberedMenu(raw: readonly string[], rows: readonly string[]): Dialog |
     }
   }
   if (labels.length < 2 || !endsScreen(rows, last)) return undefined;
-  return { text: textAbove(raw, first), labels, selected, layout: "numbered" };
+  const tidy = labels.map((label) => label.replace(/\s+/g, " "));
+  return { text: textAbove(raw, first), labels: tidy, selected, layout: "numbered" };
 }
 
 function markedMenu(raw: readonly string[], rows: readonly string[]): Dialog | undefined {

@@ -59,7 +59,7 @@ const Keys = z.prefault(
   z.strictObject({
     cancel: z._default(Words, ["\x03"]),
     clear: z._default(Words, ["\x15"]),
-    commands: z.prefault(z.nullable(Pattern), "^\\s*[!/]"),
+    commands: z.prefault(z.nullable(Pattern), "^\\s*(!|/\\w)"),
     enterDelayMs: z._default(Count, 150),
     pasteInPieces: z._default(z.boolean(), false),
   }),

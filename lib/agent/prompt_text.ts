@@ -7,7 +7,7 @@ const MAX_PROMPT_BYTES = 1 << 20;
 /** At these endings Enter would pick a completion, or add a line. */
 const OPEN_END = /(^|\s)[@#$/:]\S*$|\\$/;
 /** Claude Code folds a paste of more than 800 characters or two line breaks. */
-const PIECE = /[^\n]{1,500}\n?|\n/gu;
+const PIECE = /[^\n]{1,390}\n?|\n/gu;
 /** More pieces than this would keep a person's keys waiting too long. */
 const MAX_PIECES = 2000;
 
@@ -25,12 +25,13 @@ export function withoutKeys(prompt: string): string {
 
 /** The characters to type for `prompt`, as a paste or, where there is none, as keys. */
 export function asText(prompt: string, keys: Profile["keys"], pastes: boolean): string {
-  const lines = withoutKeys(prompt);
-  // As a key, a tab asks for a completion.
-  let text = pastes ? lines : lines.replaceAll("\t", "    ");
   // A space would not do, since several CLIs trim a prompt before they look for a command in it.
-  if (keys.commands?.test(text)) text = text.replace(/\S/, "\\$&");
-  return pastes && OPEN_END.test(text.slice(-1000)) ? `${text} ` : text;
+  const escaped = (text: string): string =>
+    keys.commands?.test(text) ? text.replace(/\S/, "\\$&") : text;
+  const text = withoutKeys(prompt);
+  // As keys, each line is sent by itself, and a tab asks for a completion.
+  if (!pastes) return text.replaceAll("\t", "    ").split("\n").map(escaped).join("\n");
+  return escaped(text) + (OPEN_END.test(text.slice(-1000)) ? " " : "");
 }
 
 /** The kernel's line editor drops what is past its `limit`. Ctrl+D hands over a line's start. */

@@ -1,6 +1,7 @@
 /** Decides what a screen shows, by a profile's patterns. */
 import { type Dialog, findMenu, looksLikeDialog, textAbove } from "./dialog.ts";
 import type { ScreenPatterns } from "./profile.ts";
+import { CONTINUATION } from "./reply_text.ts";
 import type { View } from "./view.ts";
 
 /** What the screen shows. `top` is the first row of the input box. */
@@ -16,8 +17,9 @@ type Input = Extract<Reading, { kind: "input" }>;
 
 /** No prompt is longer, so no longer start of a line is tried against the pattern. */
 const MAX_PROMPT_LENGTH = 200;
-/** Text beyond such a gap is a hint or a side panel, not part of the draft. */
-const FAR_RIGHT = / {24,}.*/g;
+const LABEL_HEAD = 20;
+/** Text beyond such a gap is a hint or a side panel, unless the cursor has passed it. */
+const FAR_RIGHT = / {24,}.*/;
 
 function rowAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length - 2;
@@ -45,13 +47,19 @@ function findBox(
   const match = [...text.matchAll(new RegExp(input!, "dg"))].at(-1);
   const span = match?.indices?.groups?.draft;
   if (!match || !span || (showsCursor && !view.cursorShows)) return undefined;
-  const [first, last] = span.map((offset) => rowAt(text, offset));
+  const [first, end] = span.map((offset) => rowAt(text, offset));
+  // Where the cursor shows only in the input, rows that looked like a footer are draft.
+  const last = showsCursor ? Math.max(end, view.cursorRow) : end;
   if (view.cursorRow < first || view.cursorRow > last) return undefined;
   const column = span[0] - text.lastIndexOf("\n", span[0] - 1) - 1;
-  const draft = match.groups!.draft.split("\n").map((row, at) => {
+  const matched = match.groups!.draft.split("\n");
+  const draft = view.rows.slice(first, last + 1).map((row, at) => {
     const start = at === 0 ? column : 0;
-    return view.undimmed(first + at).slice(start, start + row.length).replace(/^\s*[│┃]/, "");
-  }).join("\n").replace(FAR_RIGHT, "").trim();
+    const shown = view.undimmed(first + at).slice(start, start + (matched[at] ?? row).length);
+    const typed = first + at === view.cursorRow ? Math.max(view.cursorColumn - start, 0) : 0;
+    const own = shown.slice(0, typed) + shown.slice(typed).replace(FAR_RIGHT, "");
+    return own.replace(/^\s*[│┃]/, "");
+  }).join("\n").trim();
   const top = rowAt(text, match.index + 1);
   return { kind: "input", draft: placeholder?.test(draft) ? "" : draft, top };
 }
@@ -88,15 +96,18 @@ export function readScreen(patterns: ScreenPatterns, view: View): Reading {
   const approval = !!dialog && !!patterns.approval?.test(dialog.text);
   if (dialog && approval) return { kind: "dialog", dialog, approval };
   if (working) return { kind: "working" };
-  const asking = looksLikeDialog(view.rows);
-  return dialog && asking
+  const unfinished = CONTINUATION.test(view.beforeCursor) && view.beforeCursor.endsWith(" ");
+  const asking = unfinished || looksLikeDialog(view.rows);
+  return dialog && asking && !unfinished
     ? { kind: "dialog", dialog, approval }
     : { kind: "unknown", text, asking };
 }
 
 /** Equal for two dialogs that say the same, whatever has blinked, wrapped or been highlighted. */
 export function keyOfDialog({ text, labels }: Dialog): string {
-  return [text, ...labels].join("|").replace(/[^\p{L}\p{N}!-~]/gu, "");
+  const bare = (words: string): string => words.replace(/[^\p{L}\p{N}!-~]/gu, "");
+  // A label that is too long for its row may be laid out anew when the pointer reaches it.
+  return [bare(text), ...labels.map((label) => bare(label).slice(0, LABEL_HEAD))].join("|");
 }
 
 /** Equal for two readings that mean the same. */

@@ -4,6 +4,8 @@
 const HEAD_LENGTH = 24;
 /** Frames that share fewer rows of text than this may share them by chance. */
 const MIN_OVERLAP = 2;
+/** What REPLs show when they want the rest of a statement. */
+export const CONTINUATION = /^\s*\.{3}:?\s*$/;
 
 /** `text` without white space, which is what wrapping and tabs change. */
 export function squash(text: string): string {
@@ -15,6 +17,17 @@ export function joinLines(lines: readonly string[]): string {
   return lines.join("\n").replace(/^\s*\n/, "").trimEnd();
 }
 
+/** How many rows from `at` echo `typed`. Python's REPL breaks a long line with a backslash. */
+function echoRows(lines: readonly string[], at: number, typed: string): number {
+  for (let text = "", rows = 1; at + rows <= lines.length; rows++) {
+    text += squash(lines[at + rows - 1]);
+    if (text.endsWith(typed)) return rows;
+    if (!text.endsWith("\\")) break;
+    text = text.slice(0, -1);
+  }
+  return 0;
+}
+
 /**
  * Takes the echo of each line of `prompt` out of what a line-reading program showed, from the line
  * that starts with `sign`. It is `complete` once the last line has been echoed, or if none is.
@@ -24,18 +37,20 @@ export function withoutEchoes(
   sign: string,
   prompt: string,
 ): { output: string[]; complete: boolean } {
-  const typed = prompt.trimEnd().split("\n").map(squash);
+  const typed = `${prompt}\n`.split("\n").map(squash);
   const output: string[] = [];
   let next = 0;
-  for (const [at, line] of lines.entries()) {
-    // The echo of a blank line is a bare prompt, such as "...", or is not there at all.
-    const bare = typed[next] === "" && !/[\p{L}\p{N}]/u.test(line);
+  for (let at = 0; at < lines.length; at++) {
+    const line = lines[at];
+    // The echo of a blank line is a bare continuation prompt, or is not there at all.
+    const bare = typed[next] === "" && CONTINUATION.test(line);
     while (!bare && typed[next] === "") next++;
-    if (bare || (next < typed.length && squash(line).endsWith(typed[next]))) next++;
+    const rows = bare ? 1 : next < typed.length ? echoRows(lines, at, typed[next]) : 0;
+    if (rows > 0) [next, at] = [next + 1, at + rows - 1];
     else if (at === 0) output.push(line.slice(sign.length));
     else if (line !== sign.trimEnd()) output.push(line);
   }
-  return { output, complete: next === 0 || next === typed.length };
+  return { output, complete: next === 0 || typed.slice(next).join("") === "" };
 }
 
 /** The index of the line after the last echo of `prompt`, whose first line matches `echo`. */

@@ -1,5 +1,5 @@
 /** Reads a turn's reply off the screen, for when there is nothing better. */
-import type { Screen } from "../terminal/screen.ts";
+import { HISTORY_LINES, type Screen } from "../terminal/screen.ts";
 import type { Gained } from "./machine/state.ts";
 import type { ScreenPatterns } from "./profile.ts";
 import type { Reading } from "./reading.ts";
@@ -88,6 +88,10 @@ class BoxReply implements ScreenReply {
     const { length } = this.#joined;
     if (frame && frame.at(-1) !== this.#before.at(-1)) this.#moved = true;
     if (frame && !stitch(this.#joined, frame, Math.max(this.#gapAt, 0))) this.#gapAt = length;
+    if (this.#joined.length > 2 * HISTORY_LINES) {
+      this.#joined = this.#joined.slice(-HISTORY_LINES);
+      this.#gapAt = 0;
+    }
   }
 
   read(reading: Reading, prompt: string): Lines {

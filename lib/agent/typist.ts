@@ -16,7 +16,7 @@ const PIECE_GAP_MS = 10;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
 const KEY_GAP_MS = 200;
 /** A label's hint that Esc is its key. Choosing such an option with Enter may open a text field. */
-const ESCAPE_HINT = /\(esc\b[^)]*\)$/i;
+const ESCAPE_HINT = /\(esc\b/i;
 
 export class Typist {
   readonly #port: AgentPort;
@@ -67,7 +67,11 @@ export class Typist {
     const { screen } = this.#port;
     const { keys, screen: patterns } = this.#profile;
     const pastes = screen.modes.isOn("?2004");
-    const text = withinLineLimit(asText(prompt, keys, pastes), this.#port.lineLimit());
+    // A REPL runs a pasted block only if its last line is ended. In a box, blank lines at the end
+    // could scroll the text out of sight.
+    const unended = pastes && prompt.includes("\n") && !prompt.endsWith("\n");
+    const block = patterns.input ? prompt.trimEnd() : unended ? `${prompt}\n` : prompt;
+    const text = withinLineLimit(asText(block, keys, pastes), this.#port.lineLimit());
     const printed = screen.output.end;
     for (const [at, piece] of (keys.pasteInPieces ? pieces(text) : [text]).entries()) {
       if (at > 0) await pause(PIECE_GAP_MS);

@@ -8,6 +8,7 @@ export interface View {
   readonly cols: number;
   readonly title: string;
   readonly cursorRow: number;
+  readonly cursorColumn: number;
   readonly cursorShows: boolean;
   /** The cursor's line up to the cursor and after it, with wrapped rows joined. */
   readonly beforeCursor: string;
@@ -32,6 +33,7 @@ export function viewOf(screen: Screen): View {
     cols,
     title: screen.modes.title,
     cursorRow: cursorY,
+    cursorColumn: cursorX,
     cursorShows: screen.modes.isOn("?25"),
     beforeCursor,
     afterCursor: line(cursorY).translateToString(true, cursorX).trimEnd(),

@@ -80,6 +80,15 @@ export class AgentClient implements AsyncDisposable {
     this.ask({ type: "answer", request, option: option.id });
   }
 
+  /** Answers `request` or, if its dialog changed first, the request that took its place. */
+  async insist(request: Of<"request">, kind: string): Promise<void> {
+    this.answer(request, kind);
+    const resolved = () => this.all("resolved").find((event) => event.request === request.request);
+    if ((await this.until("the answer's effect", resolved)).option) return;
+    const next = () => this.all("request")[this.all("request").indexOf(request) + 1];
+    await this.insist(await this.until("the changed dialog", next), kind);
+  }
+
   /** Presses keys, as a person who is attached. */
   type(keys: string): void {
     sendInput(this.#channel, encode(keys));

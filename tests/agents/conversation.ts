@@ -57,7 +57,7 @@ export const CASES = {
       assertEquals([request.kind, client.all("prompt")], ["dialog", []]);
       await send.waitFor("needs attention", "stderr");
       assertStringIncludes(await box.ok("ls"), "needs attention");
-      client.answer(request, "allow_always");
+      await client.insist(request, "allow_always");
     }
     assertEquals([await send.exit(120_000), send.stdout], [0, `${replyTo("first")}\n`]);
     cli.settings = readFileSync(join(cli.home, SETTINGS[name]), "utf8");
@@ -87,11 +87,12 @@ export const CASES = {
     const prompts = [
       ["!touch bang mock-say a", "\\!touch bang mock-say a"],
       [" /help mock-say b", "\\/help mock-say b"],
-      ["mock-say c @na", "mock-say c @na"],
+      ["mock-say c @na"],
       ["mock-say d \x1b[201~\r!touch bang\x03", "mock-say d ␛[201~\n!touch bang␃"],
-      ["1. Yes\n2. No\nmock-say e", "1. Yes\n2. No\nmock-say e"],
+      ["1. Yes\n2. No\nmock-say e"],
+      [`${"a paragraph\n\n".repeat(20)}taller than\nthe box mock-say f`],
     ];
-    for (const [prompt, expected] of prompts) {
+    for (const [prompt, expected = prompt] of prompts) {
       const { result, source } = await cli.client.turn(prompt);
       assertEquals([result, source, received(cli)], ["finished", "exact", expected]);
     }
@@ -101,7 +102,7 @@ export const CASES = {
 
   async "an approval that is allowed runs the tool, and the turn goes on"(cli) {
     const { turn, request, made } = await approval(cli, "allowed");
-    cli.client.answer(request, "allow_once");
+    await cli.client.insist(request, "allow_once");
     const { result, reply, lastMessageAt } = await cli.client.first("end", turn);
     assertEquals([result, reply, made()], ["finished", `${BEFORE_TOOL}\n\n${AFTER_TOOL}`, true]);
     assertEquals(reply.slice(lastMessageAt), AFTER_TOOL);
@@ -112,7 +113,7 @@ export const CASES = {
 
   async "an approval that is denied runs nothing, and ends the turn"(cli) {
     const { turn, request, made } = await approval(cli, "denied");
-    cli.client.answer(request, "reject_once");
+    await cli.client.insist(request, "reject_once");
     const { result, cancelledBy } = await cli.client.first("end", turn);
     assertEquals([result, cancelledBy], ["cancelled", "denial"]);
     await cleanTurn(cli, "after-denial");

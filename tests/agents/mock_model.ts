@@ -55,7 +55,12 @@ async function* answer(
     yield* dialect.text(text, id);
     await pause(100);
   }
-  const fixed = { run: BEFORE_TOOL, ran: AFTER_TOOL, side: "Title", lines: "" };
+  const fixed: Record<string, string> = {
+    run: BEFORE_TOOL,
+    ran: AFTER_TOOL,
+    side: "Title",
+    lines: "",
+  };
   const text = fixed[verb] ?? replyTo(word);
   for (const piece of text.match(/.{1,24}/gs) ?? []) yield* dialect.text(piece, id);
   const call: Call = { id: id.replace("msg", "call"), command: `touch ${word}` };

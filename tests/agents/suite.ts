@@ -1,5 +1,5 @@
 /** Everything that is tested of each real CLI. */
-import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { assertEquals, assertMatch } from "@std/assert";
 import { join } from "node:path";
 import { until } from "../support/until.ts";
 import { type CliName, CLIS } from "./clis.ts";
@@ -39,8 +39,7 @@ async function flow(name) {
   const { code, stderr } = await box.run(["flows", "run", file], cli.options);
   assertEquals(code, 0, stderr);
   const { tui, call } = JSON.parse(Deno.readTextFileSync(join(cli.cwd, "replies.json")));
-  assertEquals(tui.stdout_tail, replyTo("tui"));
-  assertStringIncludes(call.stdout_tail, "The word is **call**");
+  assertEquals([tui, call.trim()], [replyTo("tui"), replyTo("call")]);
   assertEquals(model.requests.map(({ model }) => otherModel.endsWith(model)), [true, true]);
   await until(() => processesIn(box.dir).length === 0, () => processesIn(box.dir).join("\n"));
 }

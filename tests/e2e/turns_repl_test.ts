@@ -43,7 +43,7 @@ e2e("a Python REPL is driven by its prompt", async (box, t) => {
   });
   await t.step("a question in mid-turn needs attention", async () => {
     const turn = client.prompt("input('Go on? [y/N] ')");
-    await client.until("attention", () => client.status.reason === "Go on? [y/N]");
+    await client.until("attention", () => client.status.reason?.includes("Go on? [y/N]"));
     client.type("y\r");
     assertMatch((await client.first("end", turn)).reply, /'y'$/);
   });

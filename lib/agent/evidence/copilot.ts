@@ -29,7 +29,10 @@ const Event = z.discriminatedUnion("type", [
     success: z.boolean(),
     result: z.optional(z.object({ content: z.catch(z.string(), "") })),
   }),
-  event("hook.start", { hookType: z.literal("agentStop") }),
+  event("hook.end", {
+    hookType: z.literal("agentStop"),
+    output: z.nullish(z.object({ decision: z.optional(z.string()) })),
+  }),
   event("abort", {}),
   event("session.error", { message: z.string() }),
 ]);
@@ -40,6 +43,8 @@ export class CopilotEvents {
   readonly #conversation: string;
   readonly #since: number;
   readonly #seen = new Set<string>();
+  /** A user's hook has refused the stop, and its reason comes as the next prompt. */
+  #sentOn = false;
 
   constructor(conversation: string, since: number) {
     this.#conversation = conversation;
@@ -50,13 +55,15 @@ export class CopilotEvents {
     const event = Event.safeParse(record).data;
     if (!event || isOld(event.timestamp, this.#since) || this.#seen.has(event.id)) return;
     this.#seen.add(event.id);
-    yield this.#signal(event);
+    const sentOn = event.type === "hook.end" && event.data.output?.decision === "block";
+    if (!sentOn) yield this.#signal(event);
+    this.#sentOn = sentOn;
   }
 
   #signal({ type, data }: z.infer<typeof Event>): Signal {
     switch (type) {
       case "user.message": {
-        const joins = data.delivery === "steering";
+        const joins = this.#sentOn || data.delivery === "steering";
         return { type: "prompt", text: data.content, conversation: this.#conversation, joins };
       }
       case "assistant.message":
@@ -69,8 +76,8 @@ export class CopilotEvents {
         const status = data.success ? "completed" : "failed";
         return { type: "tool", id: data.toolCallId, status, output: data.result?.content };
       }
-      case "hook.start":
-        return { type: "stop" };
+      case "hook.end":
+        return { type: "end", result: "finished" };
       case "abort":
         return { type: "end", result: "cancelled" };
       case "session.error":

@@ -9,7 +9,7 @@ import { advance, begin, emit, end, newId, observe, press, resolve, say } from "
 /** Some CLIs draw their input box first, and a start-up dialog over it a moment later. */
 const START_MS = 700;
 /** A dialog may be drawn in several writes, and vanishes for a moment when a window is resized. */
-const DIALOG_MS = 150, REDRAW_MS = 400;
+const DIALOG_MS = 250, REDRAW_MS = 400;
 /** How long an input must show for the screen to be taken as idle, and not as between two frames. */
 const LINE_IDLE_MS = 60, BOX_IDLE_MS = 150;
 /** How long a CLI's account may trail its screen. It is also how long a person's Enter may. */
@@ -17,6 +17,8 @@ export const EVIDENCE_MS = 2000;
 /** With no sign of work to wait for, how long a reply must stand still. */
 const STILL_MS = 1000;
 const EMPTY_REPLY_MS = 5000;
+/** A tool call, which would carry the turn on, is recorded within this time of its message. */
+const ANSWERED_MS = 60;
 /** How long Enter may seem to do nothing before it is pressed again, and before the turn fails. */
 const ENTER_AGAIN_MS = 1500, MAX_ENTERS = 3, UNCONFIRMED_MS = 30_000;
 const CANCEL_AGAIN_MS = 2500, MAX_CANCELS = 4;
@@ -97,10 +99,9 @@ function interrupt(step: Step, turn: Turn): void {
 
 /** Ends, now that the input shows, a turn whose prompt the CLI reported but not its end. */
 function heardEnd(step: Step, turn: Turn, look: Look, idleMs: number): void {
-  const { now } = step.state;
-  const settled = turn.sawWork && !turn.stoppedBy
-    ? idleMs >= BOX_IDLE_MS
-    : Math.min(idleMs, now - turn.closingAt) >= STILL_MS;
+  const { now, reading } = step.state;
+  const wait = turn.sawWork && !turn.stoppedBy ? ANSWERED_MS : STILL_MS;
+  const settled = Math.min(idleMs, now - turn.closingAt) >= wait;
   if (turn.closing === "stop" || (turn.closing && settled)) {
     return end(step, turn, { result: "finished" });
   }
@@ -110,7 +111,8 @@ function heardEnd(step: Step, turn: Turn, look: Look, idleMs: number): void {
     return end(step, turn, { result: "cancelled" });
   }
   // The account has broken off, or the CLI dropped the prompt, as a user's hook can make it do.
-  if (Math.min(idleMs, look.quietMs) >= (turn.sawWork ? 2 : 5) * EVIDENCE_MS) {
+  const empty = reading.kind === "input" && reading.draft === "";
+  if (empty && Math.min(idleMs, look.quietMs) >= (turn.sawWork ? 2 : 5) * EVIDENCE_MS) {
     const gained = look.gained(turn.prompt);
     const error = gained.error ?? (turn.sawWork ? undefined : "the agent gave no answer");
     end(step, turn, { result: error ? "failed" : "finished", error }, gained);
@@ -186,7 +188,7 @@ function watchPerson(step: Step, sentAt: number, look: Look): void {
   const { state } = step;
   const overdue = state.now - sentAt >= EVIDENCE_MS;
   // A CLI that has been reporting prompts would report this one, so it was a command of its own.
-  const reports = state.traits.evidence && state.conversation !== undefined;
+  const reports = state.traits.evidence && !!state.conversation && state.unheard === undefined;
   const prompt = reports || (state.traits.evidence && !overdue) ? undefined : look.typedPrompt();
   if (prompt?.trim()) observe(step, prompt).sawWork = state.reading.kind === "working";
   else if (overdue) state.sentAt = undefined;

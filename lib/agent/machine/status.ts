@@ -3,7 +3,7 @@ import type { AgentEvent, AgentStatus } from "../../wire/agent_messages.ts";
 import type { State } from "./state.ts";
 
 /** When a screen that no pattern knows needs a person: once it stands still, or even if it moves. */
-const UNKNOWN_STILL_MS = 3000;
+const ASKING_MS = 300, UNKNOWN_STILL_MS = 3000;
 const UNKNOWN_MS = 30_000;
 /** An input that has only just come back may still be filled or covered. */
 const IDLE_MS = 50;
@@ -32,7 +32,9 @@ function attention(state: State): Pick<AgentStatus, "need" | "reason"> | undefin
   if (reading.kind !== "unknown") return undefined;
   const still = reading.text !== "" && now - state.since >= UNKNOWN_STILL_MS;
   const last = reading.text.slice(reading.text.lastIndexOf("\n") + 1).trim();
-  if (reading.asking && now - state.since >= IDLE_MS) return { need: "unknown", reason: last };
+  if (reading.asking && now - state.since >= ASKING_MS) {
+    return { need: "unknown", reason: `it waits at "${last}"` };
+  }
   // A program that reads lines shows no prompt while it works.
   if (state.traits.line && state.turn) return undefined;
   if (!still && now - state.kindSince < UNKNOWN_MS) return undefined;

@@ -1,0 +1,140 @@
+import { assertEquals } from "@std/assert";
+import { ClaudeHooks } from "../../lib/agent/evidence/claude.ts";
+import { CodexRollout } from "../../lib/agent/evidence/codex.ts";
+import { CopilotEvents } from "../../lib/agent/evidence/copilot.ts";
+import { GeminiTranscript } from "../../lib/agent/evidence/gemini.ts";
+import { HookSpool } from "../../lib/agent/evidence/hooks.ts";
+import { OpenCodeEvents } from "../../lib/agent/evidence/opencode.ts";
+
+const SINCE = Date.parse("2026-01-02"), OLD = "2026-01-01", timestamp = "2026-01-03";
+const JUNK = [undefined, null, 7, "text", [], { type: "new" }];
+
+/** What `reader` makes of `records`, among which is junk, in short. */
+function told(reader, records) {
+  return [...JUNK, ...records, ...JUNK].flatMap((record) => [...reader.take(record)])
+    .filter(({ text }) => text !== "")
+    .map(({ type, text, status, result, error, joins }) =>
+      [type, joins && "joins", text, status, result, error].filter(Boolean).join(" ")
+    );
+}
+
+Deno.test("claude: pieces are put in order, and Stop completes a message whose end is late", () => {
+  const hook = (name, more) => ({
+    hook_event_name: name,
+    session_id: "s",
+    prompt_id: "p",
+    ...more,
+  });
+  const piece = (index, delta) => hook("MessageDisplay", { message_id: "m", index, delta });
+  const hooks = [
+    hook("UserPromptSubmit", { prompt: "hi" }),
+    piece(1, "b"),
+    piece(0, "a"),
+    hook("Stop", { last_assistant_message: "sub", agent_id: "subagent" }),
+    hook("Stop", { last_assistant_message: "abc" }),
+    hook("UserPromptSubmit", { prompt: "next", prompt_id: "q" }),
+    piece(2, "c"),
+  ];
+  assertEquals(told(new ClaudeHooks(), hooks), [
+    "prompt hi",
+    "text a",
+    "text b",
+    "text c",
+    "stop",
+    "prompt next",
+  ]);
+});
+
+Deno.test("codex: an earlier run's records and a subagent's rollout say nothing", () => {
+  const item = (type, text) => ({
+    type: "item_completed",
+    item: { type, id: "i", content: [{ text }] },
+  });
+  const rollout = (source) => [
+    { type: "session_meta", payload: { id: "c", source } },
+    { timestamp: OLD, payload: item("AgentMessage", "old") },
+    ...[
+      { type: "task_started" },
+      item("UserMessage", "hi"),
+      item("UserMessage", "and"),
+      { type: "task_complete", error: { message: '{"error":{"message":"no \\"credit\\""}}' } },
+    ].map((payload) => ({ timestamp, payload })),
+  ];
+  assertEquals(told(new CodexRollout(SINCE), rollout("cli")), [
+    "prompt hi",
+    "prompt joins and",
+    'end failed no "credit"',
+  ]);
+  assertEquals(told(new CodexRollout(SINCE), rollout({ subagent: {} })), []);
+});
+
+Deno.test("copilot: a user's hook that refuses the stop carries the same turn on", () => {
+  const events = [
+    ["user.message", { content: "hi" }],
+    ["assistant.turn_end", {}],
+    ["hook.end", { hookType: "agentStop", output: { decision: "block" } }],
+    ["user.message", { content: "go on", delivery: "queued" }],
+    ["assistant.message", { messageId: "m", content: "sub", parentToolCallId: "t" }],
+    ["hook.end", { hookType: "agentStop" }],
+  ].map(([type, data], id) => ({ type, id: `${id}`, timestamp, data }));
+  assertEquals(told(new CopilotEvents("c", SINCE), [...events, ...events]), [
+    "prompt hi",
+    "prompt joins go on",
+    "end finished",
+  ]);
+});
+
+Deno.test("gemini: a message that is written again is told once, and context is no prompt", () => {
+  const message = { id: "m", timestamp, type: "gemini", content: "a" };
+  const records = [
+    { id: "c", timestamp, type: "user", content: [{ text: "<session_context>" }] },
+    { id: "u", timestamp, type: "user", content: [{ text: "hi" }, { text: "a file" }] },
+    message,
+    { ...message, toolCalls: [{ id: "t", name: "sh", args: {}, status: "success" }] },
+    { id: "r", timestamp, type: "user", content: [{ functionResponse: {} }] },
+  ];
+  assertEquals(told(new GeminiTranscript("c", SINCE), records), [
+    "prompt hi",
+    "text a",
+    "answered",
+    "tool completed",
+  ]);
+});
+
+Deno.test("opencode: a subagent's idle ends nothing, and a second idle is not another end", () => {
+  const event = (type, more, sessionID = "s") => ({ type, properties: { sessionID, ...more } });
+  const part = (id, text) =>
+    event("message.part.updated", { part: { type: "text", id, messageID: id, text } });
+  const events = [
+    event("message.updated", { info: { id: "u", role: "user" } }),
+    part("u", "hi"),
+    event("message.updated", { info: { id: "a", role: "assistant" } }),
+    part("a", ""),
+    event("message.part.delta", { partID: "a", delta: "on" }),
+    event("session.created", { info: { parentID: "s" } }, "sub"),
+    event("session.idle", {}, "sub"),
+    part("a", "one"),
+    event("session.error", { error: { name: "MessageAbortedError", data: {} } }),
+    event("session.idle"),
+    event("session.idle"),
+  ];
+  assertEquals(told(new OpenCodeEvents(), events), [
+    "prompt hi",
+    "text on",
+    "text e",
+    "end cancelled",
+  ]);
+});
+
+Deno.test("large hooks that run side by side all arrive whole, under any directory name", async () => {
+  const dir = Deno.makeTempDirSync({ prefix: "it's $é " });
+  const spool = new HookSpool(dir);
+  const payloads = [..."abcdefgh"].map((letter) => letter.repeat(200_000));
+  await Promise.all(payloads.map(async (payload) => {
+    const hook = new Deno.Command("sh", { args: ["-c", spool.command], stdin: "piped" }).spawn();
+    await new Blob([JSON.stringify(payload)]).stream().pipeTo(hook.stdin);
+    await hook.status;
+  }));
+  assertEquals([...spool.read()].sort(), payloads);
+  Deno.removeSync(dir, { recursive: true });
+});

@@ -1,0 +1,105 @@
+import { assertEquals } from "@std/assert";
+import { kindOf, looksLikeDialog, questionOf } from "../../lib/agent/dialog.ts";
+import { findProfile } from "../../lib/agent/profiles.ts";
+import { readScreen } from "../../lib/agent/reading.ts";
+import { viewOf } from "../../lib/agent/view.ts";
+import { encode } from "../../lib/bytes.ts";
+import { Screen } from "../../lib/terminal/screen.ts";
+
+const patternsOf = (name) => findProfile(name, "/nonexistent").screen;
+
+/** What a recording's screen is taken for, at each pause in its output. */
+function readings(cast) {
+  const text = Deno.readTextFileSync(new URL(`../fixtures/casts/${cast}.cast`, import.meta.url));
+  const [{ width, height }, ...events] = text.trim().split("\n").map((line) => JSON.parse(line));
+  using screen = new Screen({ cols: width, rows: height });
+  const patterns = patternsOf(cast.split("-")[0]);
+  return events.flatMap(([time, type, data], at) => {
+    if (type !== "o") return [];
+    screen.write(encode(data));
+    return events[at + 1]?.[0] - time < 0.01 ? [] : [readScreen(patterns, viewOf(screen))];
+  });
+}
+
+function read(patterns, output) {
+  using screen = new Screen({ cols: 60, rows: 12 });
+  screen.write(encode(output.replaceAll("\n", "\r\n")));
+  return readScreen(patterns, viewOf(screen));
+}
+
+for (const name of ["claude-plain", "codex-plain", "copilot-plain", "opencode-plain"]) {
+  Deno.test(`${name}: the draft, the work and the empty box are seen, and no dialog`, () => {
+    const seen = readings(name);
+    const draft = seen.findLastIndex(({ draft }) => /^PLAIN say hello\s+second line$/.test(draft));
+    const work = seen.findLastIndex(({ kind }) => kind === "working");
+    assertEquals([draft >= 0, work > draft], [true, true]);
+    assertEquals([seen.at(-1).kind, seen.at(-1).draft], ["input", ""]);
+    assertEquals(seen.filter(({ kind }) => kind === "dialog"), []);
+  });
+}
+
+for (
+  const [name, question, kinds] of [
+    ["claude", "Do you want to proceed?", "allow_once allow_always allow_always reject_once"],
+    ["gemini", "Allow execution of [Shell]?", "allow_once allow_always reject_once"],
+    ["opencode", "△ Permission required", "allow_once allow_always reject_once"],
+  ]
+) {
+  Deno.test(`${name}: an approval is read with its question, options and pointer`, () => {
+    const { dialog, approval } = readings(`${name}-approval`).findLast(({ dialog }) => dialog);
+    assertEquals([approval, questionOf(dialog), dialog.selected], [true, question, 0]);
+    assertEquals(dialog.labels.map(kindOf).join(" "), kinds);
+  });
+}
+
+Deno.test("a dialog that a reply only quotes, above the input box, is no dialog", () => {
+  const rule = "─".repeat(60);
+  const quoted = "● Do you want to proceed?\n❯ 1. Yes\n  2. No\n";
+  const reading = read(patternsOf("claude"), `${quoted}${rule}\n❯ \n${rule}\x1b[5;3H`);
+  assertEquals([reading.kind, reading.draft], ["input", ""]);
+});
+
+Deno.test("a dim suggestion in the box is no draft, and shell mode is one", () => {
+  const rule = "─".repeat(60);
+  const draft = (row) => read(patternsOf("claude"), `${rule}\n${row}\n${rule}\x1b[2;3H`).draft;
+  assertEquals([draft("❯ \x1b[2mrun the tests\x1b[0m"), draft("❯ run"), draft("!")], [
+    "",
+    "run",
+    "!",
+  ]);
+});
+
+Deno.test("a footer that wraps, and a draft with a gap or a deep indent, leave the box known", () => {
+  const box = (rows, cursor) =>
+    read(patternsOf("codex"), `\n\n${rows}\n\n  a\n  b\n  c\x1b[${cursor}H`);
+  assertEquals(box("› 1. one\n\n  two", "5;6").draft, "1. one\n\n  two");
+  assertEquals(box(`› ${" ".repeat(30)}x`, "3;34").draft, "x");
+});
+
+Deno.test("a CLI that is not signed in is told from a reply that quotes its words", () => {
+  const rule = "─".repeat(60);
+  const kind = (row) => read(patternsOf("claude"), `${row}\n${rule}\n❯ \n${rule}\x1b[3;3H`).kind;
+  const words = "Not logged in · run /login";
+  assertEquals([kind(words.padStart(58)), kind(`● ${words}`)], ["login", "input"]);
+});
+
+Deno.test("only the prompt at the cursor counts, and a draft that ends like one is a draft", () => {
+  const patterns = { prompt: />>> $/ };
+  assertEquals(read(patterns, ">>> \nbusy").kind, "unknown");
+  assertEquals(read(patterns, "old\n>>> ").draft, "");
+  assertEquals(read(patterns, ">>> 1 >>> ").draft, "1 >>>");
+  assertEquals(read(patterns, ">>> if x:\n... ").asking, true);
+});
+
+Deno.test("questions are told from lists that are only output", () => {
+  const asks = (text) => looksLikeDialog(text.split("\n"));
+  const questions = [
+    "Go?\n1. Yes\n2. No",
+    "Pick\n> 1) a\n  2) b",
+    "Sure? [y/N]",
+    "Ok?\n❯ Yes\n  No",
+  ];
+  const output = ["Steps:\n1. Mix\n2. Bake", "1. Yes\n2. No\n$", "❯ ls\n  a.txt", "", "1. Yes"];
+  assertEquals(questions.filter((text) => !asks(text)), []);
+  assertEquals(output.filter(asks), []);
+});
