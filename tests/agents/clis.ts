@@ -24,6 +24,8 @@ interface Cli {
 }
 
 const KEY = "dummy-key-for-the-mock-model-only";
+/** Stands for a user's own hook, which must keep working beside relaykit's. */
+const OWN_HOOK = 'touch "$HOME/own-hook"';
 const PLATFORM = `${Deno.build.os}-${Deno.build.arch === "x86_64" ? "x64" : "arm64"}`;
 
 const switchedOn = (names: string[]) => Object.fromEntries(names.map((name) => [name, "1"]));
@@ -54,8 +56,7 @@ export const CLIS: Record<CliName, Cli> = {
         },
         ".claude/settings.json": {
           permissions: { defaultMode: "default" },
-          // Stands for a user's own hook, which must keep working beside relaykit's.
-          hooks: { Stop: [{ hooks: [{ type: "command", command: 'touch "$HOME/own-hook"' }] }] },
+          hooks: { Stop: [{ hooks: [{ type: "command", command: OWN_HOOK }] }] },
         },
       },
     }),
@@ -143,7 +144,13 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
         COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
         COPILOT_MODEL: "mock-model",
       },
-      files: { ".copilot/config.json": { trustedFolders: trusted ? [cwd] : [] } },
+      files: {
+        ".copilot/config.json": { trustedFolders: trusted ? [cwd] : [] },
+        ".copilot/hooks/own.json": {
+          version: 1,
+          hooks: { agentStop: [{ type: "command", bash: OWN_HOOK }] },
+        },
+      },
     }),
   },
 };

@@ -163,7 +163,7 @@ export const CASES = {
 
   async "the user's settings are unchanged, their hook has run, and no port is open to all"(cli) {
     assertEquals(readFileSync(join(cli.home, SETTINGS[cli.name]), "utf8"), cli.settings);
-    assertEquals(existsSync(join(cli.home, "own-hook")), cli.name === "claude");
+    assertEquals(existsSync(join(cli.home, "own-hook")), ["claude", "copilot"].includes(cli.name));
     const { evidence } = await cli.box.json("agents", "explain", cli.name);
     const address = /127\.0\.0\.1:\d+/.exec(evidence)?.[0];
     assertEquals(!!address, cli.name === "opencode");

@@ -12,6 +12,8 @@ import type { Evidence, EvidenceContext, Moment, Signal } from "./evidence.ts";
 const HOSTNAME = "127.0.0.1";
 const ATTEMPTS = 20;
 const RETRY_MS = 250;
+/** Prompts wait this long for the stream. After that they go ahead, and the screen is read. */
+const CONNECT_MS = 45_000;
 const STATUSES: Record<string, "started" | "completed" | "failed"> = {
   running: "started",
   completed: "completed",
@@ -160,12 +162,17 @@ class OpenCodeServer implements Evidence {
     using client = Deno.createHttpClient({
       proxy: { transport: "tcp", hostname: HOSTNAME, port: this.#port },
     });
+    pause(CONNECT_MS, signal).then(() => this.#stopWaiting());
     let fault = "it ended";
     for (let attempt = 0; attempt < ATTEMPTS && !signal.aborted; attempt++) {
       await this.#stream(client).catch((error) => fault = messageOf(error));
       await pause(RETRY_MS, signal);
     }
     this.origin += `, lost: ${fault}`;
+    this.#stopWaiting();
+  }
+
+  #stopWaiting(): void {
     this.connecting = false;
     this.#context.ring();
   }
