@@ -8,8 +8,8 @@ import { LineEncoder } from "../terminal/line_encoder.ts";
 import type { Size } from "../terminal/size.ts";
 
 const PLAIN_PEN = "\x1b[0m", UNDERLINE = "\x1b[4m";
-/** The part of a cell's third word that is its background colour. */
-const BACKGROUND = 0x3ffffff;
+/** The colour in a word of a cell's attributes. */
+const COLOUR = 0x3ffffff;
 
 export interface Drawing {
   readonly draw: string;
@@ -39,8 +39,9 @@ export class Overlay {
     const { _parser: parser, _curAttrData: pen } = core._inputHandler;
     const { isCursorHidden } = (core as unknown as { coreService: { isCursorHidden: boolean } })
       .coreService;
+    const { _urlId: link = 0, _ext: underline = 0 } = pen.extended ?? {};
     const unusual = isCursorHidden || modes.synchronizedOutputMode || modes.insertMode ||
-      core._charsetService.charset || parser.currentState !== 0 || pen.extended?._urlId;
+      core._charsetService.charset || parser.currentState !== 0 || link || underline & COLOUR;
     if (unusual) return undefined;
     return active.getLine(active.baseY + active.cursorY)!
       .translateToString(false, 0, active.cursorX);
@@ -87,7 +88,7 @@ export class Overlay {
       for (const [i, blank] of blanks.entries()) {
         if (blank) out.cells(line, x + i, x + i + 1);
         else {
-          out.pen({ fg: 0, bg: line._data[3 * (x + i) + 2] & BACKGROUND });
+          out.pen({ fg: 0, bg: line._data[3 * (x + i) + 2] & COLOUR });
           out.text("\x1b[X\x1b[C");
         }
       }

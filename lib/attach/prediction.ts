@@ -91,19 +91,16 @@ function onKey(state: Prediction, char: string, at: number, roundTrip: number): 
 function onOutput(before: Prediction, line: string | undefined): Prediction {
   const state = { ...before, line: line ?? before.line, obscured: line === undefined };
   if (state.line === before.line) return state;
-  if (!state.line.startsWith(before.line)) return { ...rollBack(state), unsettledUntil: -Infinity };
-
   // The earliest characters that explain the growth get the credit, since they are the least proof.
   const growth = state.line.slice(before.line.length);
-  const start = textOf(state.strokes).indexOf(growth);
+  const start = state.line.startsWith(before.line) ? textOf(state.strokes).indexOf(growth) : -1;
   if (start < 0) return { ...rollBack(state), unsettledUntil: -Infinity };
   const echoed = state.strokes.slice(0, start + growth.length);
   const rest = { ...state, strokes: state.strokes.slice(echoed.length) };
-  const { shown, stale } = echoed[start];
-  if (shown) return echoed[start - 1]?.shown ? rollBack(rest) : rest;
-  if (stale) return rest;
+  if (echoed[0].shown) return start === 0 ? rest : rollBack(state);
+  if (!CONVINCING.test(growth)) return state;
+  if (echoed[start].stale) return rest;
   if (!state.line.endsWith(textOf(echoed.filter(({ stale }) => !stale)))) return rollBack(rest);
-  if (!CONVINCING.test(growth)) return rest;
   const strokes = rest.strokes.map((stroke) => ({ ...stroke, shown: true }));
   return { ...rest, strokes, echoing: true };
 }
