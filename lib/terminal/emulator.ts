@@ -6,6 +6,7 @@ import "./unpooled_buffers.ts";
 import { UnicodeGraphemesAddon } from "@xterm/addon-unicode-graphemes";
 // @ts-types="npm:@xterm/headless@6.0.0"
 import { Terminal } from "@xterm/headless";
+import { Links } from "./links.ts";
 import { MAX_SIDE, type Size } from "./size.ts";
 
 export type { Terminal };
@@ -78,7 +79,7 @@ interface Core {
     readonly glevel: number;
     readonly _charsets: readonly Charset[];
   };
-  readonly _oscLinkService: { getLinkData(id: number): { id?: string; uri: string } | undefined };
+  readonly _oscLinkService: Links;
 }
 
 export class Emulator {
@@ -99,6 +100,7 @@ export class Emulator {
     });
     this.terminal.loadAddon(new UnicodeGraphemesAddon());
     this.core = (this.terminal as unknown as { _core: Core })._core;
+    Object.assign(this.core._oscLinkService, new Links());
     this.core.buffers.onBufferActivate(() => this.#watchNormalGrid());
     this.#watchNormalGrid();
     this.#guardParser();

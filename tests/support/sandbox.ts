@@ -1,6 +1,6 @@
 /** A temporary home in which a test runs the executable, and which ends all that it started. */
 import { assertEquals } from "@std/assert";
-import { globSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { sessionDir } from "../../lib/session/layout.ts";
@@ -146,7 +146,8 @@ export class Sandbox {
     for (const resource of this.#started.reverse()) {
       await (resource[Symbol.asyncDispose] ?? resource[Symbol.dispose]).call(resource);
     }
-    const locks = globSync(["**/sessions/*/lock", "**/runs/*/steps/*/lock"], { cwd: this.dir });
+    const locks = readdirSync(this.dir, { recursive: true })
+      .filter((path) => /\/(sessions|steps)\/[^/]+\/lock$/.test(path));
     await Promise.all(locks.map(async (lock) => {
       const dir = dirname(this.path(lock));
       for (const signal of ["SIGTERM", "SIGCONT"]) signalHost(dir, signal);

@@ -73,3 +73,17 @@ Deno.test("a smaller window gets the part round the cursor, and is not given liv
   using client = screenAfter({ cols: 6, rows: 2 }, bytesOf(cropped));
   assertEquals([client.lines(), cropped.live], [["thi世", "$"], false]);
 });
+
+Deno.test("a link on every line leaves no marker to slow scrolling, and recent links are painted", () => {
+  const line = (n) => `\x1b]8;id=a;https://example.com/${n}\x1b\\${n}\x1b]8;;\x1b\\\r\n`;
+  using host = screenAfter(
+    { cols: 10, rows: 4 },
+    Array.from({ length: 12_000 }, (_, n) => line(n)).join(""),
+  );
+  const snapshot = decode(bytesOf(paint(host)));
+  assertEquals(
+    [host.terminal.markers.length, snapshot.includes("id=a;https://example.com/11999")],
+    [0, true],
+  );
+  assertEquals(host.emulator.core._oscLinkService.getLinkData(1), undefined);
+});

@@ -1,0 +1,15 @@
+/** `deno task soak [--short] [FLAGS]`: runs tests/soak against a built executable. Linux, as root. */
+import { buildPortable } from "./build/portable.ts";
+import { ENTRY, OUTPUT } from "./build/stage.ts";
+
+if (Deno.build.os !== "linux" || Deno.uid() !== 0) {
+  console.error("The soak needs Linux and root: it mounts a small disk and acts as other users.");
+  Deno.exit(2);
+}
+const exe = Deno.env.get("RELAYKIT_EXE") ?? (await buildPortable(ENTRY, OUTPUT), OUTPUT);
+const flags = Deno.args.filter((arg) => arg !== "--short");
+const { code } = await new Deno.Command(Deno.execPath(), {
+  args: ["test", "-A", "--no-check", "tests/soak", ...flags],
+  env: { RELAYKIT_EXE: exe, SOAK: flags.length < Deno.args.length ? "short" : "full" },
+}).spawn().status;
+Deno.exit(code);

@@ -1,0 +1,127 @@
+import { assert, assertEquals, assertMatch } from "@std/assert";
+import {
+  agent,
+  command,
+  flow,
+  HOLD,
+  NOTE,
+  ran,
+  release,
+  resume,
+  socketOf,
+  statuses,
+} from "../flows/runs.ts";
+import { LINE_LOGGER } from "../support/children.ts";
+import { e2e } from "../support/sandbox.ts";
+import { textOf, until } from "../support/until.ts";
+
+/** Puts the sandbox's data directory on a small disk of its own. */
+async function smallDisk(box) {
+  const run = async (...command) => {
+    const { success, stderr } = await new Deno.Command(command[0], { args: command.slice(1) })
+      .output();
+    assert(success, new TextDecoder().decode(stderr));
+  };
+  Deno.mkdirSync(box.dataDir);
+  await run("mount", "-t", "tmpfs", "-o", "size=2m", "soak", box.dataDir);
+  const filler = `${box.dataDir}/filler`;
+  return {
+    fill: () => Deno.writeFile(filler, new Uint8Array(4 << 20)).catch(() => {}),
+    free: () => Deno.remove(filler),
+    remount: (how) => run("mount", "-o", `remount,${how}`, box.dataDir),
+    [Symbol.asyncDispose]: () => run("umount", "--lazy", box.dataDir),
+  };
+}
+
+async function assertFails(box, args, cause) {
+  const { code, stderr } = await box.run(args);
+  assertEquals(code, 1, stderr);
+  assertMatch(stderr, /^relaykit: [^\n]*\n$/);
+  assertMatch(stderr, cause);
+}
+
+e2e(
+  "a full disk refuses new work with its cause, and harms nothing that runs or is stored",
+  async (box) => {
+    await using disk = await smallDisk(box);
+    const { dir } = await box.serve("work", `${LINE_LOGGER}`, [
+      "--record",
+      `${box.dataDir}/work.cast`,
+    ]);
+    await box.ok("inbox", "work", "hold");
+    await box.ok("send", "work", "before");
+    const terminal = await box.attach("work", "passthrough");
+    await disk.fill();
+
+    await assertFails(box, ["send", "work", "refused"], /inbox.*full/);
+    await assertFails(box, ["sidechannel", "serve", "--detach", "--", "cat"], /No space left/);
+    terminal.type(`${"long line ".repeat(300)}\r`.repeat(2));
+    await until(() => textOf(box.path("lines.log")).split("\n").length === 3);
+    await disk.free();
+
+    await box.ok("inbox", "work", "auto");
+    await terminal.waitFor("got before");
+    assertMatch(await box.ok("play", `${box.dataDir}/work.cast`, "--idle-limit", "0"), /^ready/);
+    assertMatch((await box.json("stop", "work")).recordingError, /No space left/);
+    assert(textOf(`${dir}/session.json`) && !textOf(box.path("lines.log")).includes("refused"));
+  },
+);
+
+e2e("on a full disk a session can still be stopped, and its client is told", async (box) => {
+  await using disk = await smallDisk(box);
+  await box.serve("work", LINE_LOGGER);
+  const terminal = await box.attach("work");
+  await disk.fill();
+  await box.ok("stop", "work");
+  assertEquals([await terminal.exit(), box.hostPid("work")], [0, undefined]);
+});
+
+e2e(
+  "on a full disk a step cannot be driven, and its run resumes with nothing repeated",
+  async (box) => {
+    await using disk = await smallDisk(box);
+    const steps = [
+      command("a", NOTE),
+      agent(box, "b", `${NOTE}; ${HOLD}`, { dependsOn: ["a"], maxIterations: 2 }),
+    ];
+    const runner = box.spawn(flow(box, steps));
+    await socketOf(runner, "b");
+    await disk.fill();
+    const refused = await box.run(["attach", "r/b", "--mode", "drive"]);
+    assertEquals(refused.code, 77);
+    assertMatch(refused.stderr, /can only be viewed.*No space left/);
+    release(box);
+    assertEquals(await runner.exit(), 1);
+    assertMatch(runner.stderr, /full|No space left/);
+    await disk.free();
+    assertEquals((await resume(box)).code, 0);
+    assertEquals([ran(box).filter((step) => step === "a"), (await statuses(box)).b], [
+      ["a"],
+      "succeeded",
+    ]);
+  },
+);
+
+e2e("a read-only disk can be read, and refuses changes with its cause", async (box) => {
+  await using disk = await smallDisk(box);
+  await box.serve("work", LINE_LOGGER);
+  await box.ok("send", "work", "hello");
+  await box.screenShows("work", "got hello");
+  await box.killHost("work", "SIGTERM");
+  await box.ok(...flow(box, [command("a", "echo out")]));
+  await disk.remount("ro");
+
+  assertMatch(await box.ok("ls"), /work +interrupted/);
+  assertMatch(await box.ok("screen", "work"), /got hello/);
+  assertMatch(await box.ok("flows", "replay", "r"), /out/);
+  for (
+    const args of [
+      ["send", "work", "x"],
+      ["stop", "work"],
+      ["sidechannel", "serve", "--", "true"],
+      flow(box, [command("a", "true")], { id: "s" }),
+    ]
+  ) {
+    await assertFails(box, args, /read-?only/i);
+  }
+});
