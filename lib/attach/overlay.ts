@@ -3,13 +3,15 @@
  * again exactly. It moves the cursor only by columns from where it is, and never saves it.
  */
 import { decode } from "../bytes.ts";
-import { Emulator, type Line } from "../terminal/emulator.ts";
+import { Emulator, type Line, type Terminal } from "../terminal/emulator.ts";
 import { LineEncoder } from "../terminal/line_encoder.ts";
 import type { Size } from "../terminal/size.ts";
 
-const PLAIN_PEN = "\x1b[0m", UNDERLINE = "\x1b[4m";
+const PLAIN_PEN = "\x1b[0m", UNDERLINE = "\x1b[4m", CARET = "\x1b[0;7m ";
 /** The colour in a word of a cell's attributes. */
 const COLOUR = 0x3ffffff;
+
+type Row = NonNullable<ReturnType<Terminal["buffer"]["active"]["getLine"]>>;
 
 export interface Drawing {
   readonly draw: string;
@@ -35,48 +37,57 @@ export class Overlay {
 
   /** The text to the left of the cursor, if there is a cursor and printing there is ordinary. */
   get line(): string | undefined {
-    const { core, terminal: { modes, buffer: { active } } } = this.#emulator;
+    const { core, terminal: { modes } } = this.#emulator;
     const { _parser: parser, _curAttrData: pen } = core._inputHandler;
-    const { isCursorHidden } = (core as unknown as { coreService: { isCursorHidden: boolean } })
-      .coreService;
     const { _urlId: link = 0, _ext: underline = 0 } = pen.extended ?? {};
-    const unusual = isCursorHidden || modes.synchronizedOutputMode || modes.insertMode ||
-      core._charsetService.charset || parser.currentState !== 0 || link || underline & COLOUR;
-    if (unusual) return undefined;
-    return active.getLine(active.baseY + active.cursorY)!
-      .translateToString(false, 0, active.cursorX);
+    const drawing = modes.synchronizedOutputMode || parser.currentState !== 0;
+    const unusual = modes.insertMode || modes.originMode || core._charsetService.charset ||
+      link || underline & COLOUR;
+    if (drawing || unusual || !this.#cursor) return undefined;
+    return this.#row.translateToString(false, 0, core.buffers.active.x);
   }
 
   /** Draws as much of `text`, which is ASCII, as there are blank cells for at the cursor. */
   drawing(text: string): Drawing {
-    const { core, terminal: { cols, buffer: { active } } } = this.#emulator;
+    const { core, terminal: { cols } } = this.#emulator;
     const { x, y, ybase, lines } = core.buffers.active;
-    const row = active.getLine(ybase + y)!;
-    const previous = x > 0 ? row.getCell(x - 1) : undefined;
-    if (!previous || previous.isInvisible() || !/^[ -~]?$/.test(previous.getChars())) {
-      return NO_DRAWING;
-    }
+    const previous = x > 0 ? this.#row.getCell(x - 1) : undefined;
+    const ordinary = previous?.getWidth() === 1 && /^[ -~]?$/.test(previous.getChars());
+    if (!ordinary || previous.isInvisible()) return NO_DRAWING;
+
+    const caret = this.#cursor === "painted" ? 1 : 0;
     // The last column is left alone: terminals differ in where printing there puts the cursor.
+    const blanks = this.#blanks(x, Math.min(x + text.length + caret, cols - 1));
+    if (blanks.length <= caret) return NO_DRAWING;
+    const line = lines.get(ybase + y);
+    const draw = this.#encoded((out) => {
+      out.pen({ fg: line._data[3 * x - 2], bg: line._data[3 * x - 1] });
+      out.text(UNDERLINE + text.slice(0, blanks.length - caret) + CARET.repeat(caret) + PLAIN_PEN);
+    });
+    return { draw, erase: this.#erase(line, x, blanks) };
+  }
+
+  get #row(): Row {
+    const { active } = this.#emulator.terminal.buffer;
+    return active.getLine(active.baseY + active.cursorY)!;
+  }
+
+  /** Claude Code and Gemini CLI hide the terminal's cursor, and leave it on one that they paint. */
+  get #cursor(): "shown" | "painted" | undefined {
+    const { coreService, buffers } = this.#emulator.core;
+    if (!coreService.isCursorHidden) return "shown";
+    return this.#row.getCell(buffers.active.x)?.isInverse() ? "painted" : undefined;
+  }
+
+  /** What the cells from column `from` hold, up to `to` or the first that is not blank. */
+  #blanks(from: number, to: number): string[] {
     const blanks: string[] = [];
-    for (let at = x; blanks.length < text.length && at < cols - 1; at++) {
-      const cell = row.getCell(at)!;
+    for (let x = from; x < to; x++) {
+      const cell = this.#row.getCell(x)!;
       if (cell.getWidth() !== 1 || !/^ ?$/.test(cell.getChars())) break;
       blanks.push(cell.getChars());
     }
-    if (blanks.length === 0 || previous.getWidth() !== 1) return NO_DRAWING;
-    const line = lines.get(ybase + y);
-    return {
-      draw: this.#draw(line, x, text.slice(0, blanks.length)),
-      erase: this.#erase(line, x, blanks),
-    };
-  }
-
-  /** In the colours of the character before. */
-  #draw({ _data: cells }: Line, x: number, text: string): string {
-    return this.#encoded((out) => {
-      out.pen({ fg: cells[3 * x - 2], bg: cells[3 * x - 1] });
-      out.text(UNDERLINE + text + PLAIN_PEN);
-    });
+    return blanks;
   }
 
   #erase(line: Line, x: number, blanks: readonly string[]): string {

@@ -74,6 +74,7 @@ interface Core {
       ): unknown;
     };
   };
+  readonly coreService: { readonly isCursorHidden: boolean };
   readonly _charsetService: {
     readonly charset: Charset;
     readonly glevel: number;

@@ -6,6 +6,7 @@ import { cursorRestorer } from "../../lib/terminal/cursor_state.ts";
 import { anyPiece, observed, plainModel, runs, sizes } from "../terminal/streams.ts";
 
 const HISTORY = 100;
+const PAINTED_CURSOR = "\x1b[7m \x1b[m\b";
 
 /** A terminal of `size` behind predictive echo. */
 async function predicting(size) {
@@ -34,7 +35,9 @@ Deno.test("predictions leave no trace, whatever is typed and printed", async () 
     { weight: 3, arbitrary: fc.record({ output: anyPiece }) },
     {
       weight: 1,
-      arbitrary: fc.record({ output: fc.constantFrom("\u0301", "\x1b[2b", "\x1b[1;1H") }),
+      arbitrary: fc.record({
+        output: fc.constantFrom("\u0301", "\x1b[2b", "\x1b[?25l\x1b[7m  \x1b[m\b\b"),
+      }),
     },
     { weight: 1, arbitrary: fc.record({ typed: fc.constantFrom("x", "\r", "\x7f", "é") }) },
     {
@@ -68,12 +71,13 @@ Deno.test("predictions cover no text, keep off the last column, and reveal nothi
     [">     |\x1b[3G", "> abcd|"],
     ["> \x1b[8m", "> a"],
     ["> \x1b[?25l", "> a"],
+    [`> \x1b[?25l${PAINTED_CURSOR}`, "> abcdef ", `a${PAINTED_CURSOR}`],
   ];
-  for (const [prompt, expected] of cases) {
+  for (const [prompt, expected, echoed = "a"] of cases) {
     const { terminal, echo } = await predicting({ cols: 10, rows: 2 });
     echo.write(encode(prompt));
     echo.typed(encode("abcdefghijk"));
-    echo.write(encode("a"));
+    echo.write(encode(echoed));
     assertEquals(terminal.terminal.buffer.active.getLine(0).translateToString(true), expected);
     echo.forgetScreen();
   }
