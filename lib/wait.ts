@@ -34,6 +34,11 @@ export async function pollUntil(condition: () => boolean, ms: number): Promise<b
   return true;
 }
 
+/** Lets whatever else is ready run first. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
 /** Calls `listener` when `signal` aborts, or now if it has. Dispose the result to stop waiting. */
 export function onAbort(signal: AbortSignal | undefined, listener: () => void): Disposable {
   if (signal?.aborted) listener();

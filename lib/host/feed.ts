@@ -5,9 +5,9 @@
  * nobody. One that falls too far behind loses its backlog and is painted from the screen model.
  */
 import { cursorRestorer } from "../terminal/cursor_state.ts";
-import { fits, paint, type Seen } from "../terminal/paint.ts";
+import { fits, HISTORY_PIECE_BYTES, paint, type Seen } from "../terminal/paint.ts";
 import type { Size } from "../terminal/size.ts";
-import { Bell, onAbort, pause } from "../wait.ts";
+import { Bell, nextTurn, onAbort, pause } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { encodeFrame, OUTPUT_OVERHEAD } from "../wire/frames.ts";
 import type { Child } from "./child.ts";
@@ -17,6 +17,8 @@ const SEND_BYTES = 128 << 10;
 const LAG = { bytes: 1 << 20, ms: 1000 };
 /** The gap between paints for a window that the child's own bytes do not fit. */
 const PAINT_GAP_MS = 50;
+/** With more history than this, a newcomer is shown the screen first, and again after the history. */
+const LONG_HISTORY_LINES = 1000;
 
 export interface FeedOptions {
   /** Whether to send frames, or bare bytes. */
@@ -134,19 +136,22 @@ export class Feed {
   }
 
   async #paint(): Promise<void> {
-    const { channel } = this;
+    const { channel, child: { screen } } = this;
+    await screen.catchUp();
     this.#settle();
-    const { offset, rows, live, seen, pieces } = paint(this.child.screen, this.#view, this.#seen);
+    const { scrolled, oldestLine } = screen.emulator;
+    const preview = !this.#seen && this.#view && scrolled - oldestLine > LONG_HISTORY_LINES;
+    const { offset, rows, live, seen, pieces } = paint(screen, this.#view, this.#seen, !preview);
     [this.#offset, this.#live, this.#seen] = [offset, live, seen];
-    this.#stale = false;
+    this.#stale = Boolean(preview);
     this.#behindSince = undefined;
     for (const bytes of pieces) {
       await channel.write(this.#framed ? encodeFrame({ type: "paint", bytes }) : bytes);
       if (channel.signal.aborted) return;
       // A write that the socket takes at once would not let another client's keys in.
-      if (bytes.length > SEND_BYTES / 4) await new Promise(setImmediate);
+      if (bytes.length >= HISTORY_PIECE_BYTES) await nextTurn();
     }
     if (this.#framed) await channel.send({ type: "painted", offset, rows, live });
-    if (!live && !this.#finishing) await pause(PAINT_GAP_MS, channel.signal);
+    if (!live && !preview && !this.#finishing) await pause(PAINT_GAP_MS, channel.signal);
   }
 }

@@ -139,6 +139,7 @@ export class FramedClient {
 
   async #sendScreen(scrollback: boolean, ansi: boolean): Promise<void> {
     const { screen } = this.stage.child;
+    await screen.catchUp();
     const all = (ansi ? colouredLines(screen, scrollback) : screen.lines({ scrollback })).join(
       "\n",
     );

@@ -7,8 +7,8 @@ import type { Screen } from "./screen.ts";
 import { BEGIN_UPDATE, END_UPDATE, moveTo, PLAIN_PRINTING, scrollRegion } from "./sequences.ts";
 import type { Size } from "./size.ts";
 
-/** History is encoded this much at a time, about 1 ms of work, so that other clients can be served. */
-const PIECE_BYTES = 64 << 10;
+/** History is encoded this much at a time, under 1 ms of work, so that others can be served. */
+export const HISTORY_PIECE_BYTES = 16 << 10;
 const TAB_WIDTH = 8;
 
 /** What a terminal already has of a session. */
@@ -39,16 +39,20 @@ export function fits(size: Size, view: Size): boolean {
 /**
  * Paints `screen` into `view`, cropped round the cursor if it must be. History that the terminal
  * has not `seen` goes to its own scrollback. So does what a terminal new to the session showed.
+ * Without `history`, that is left for the next paint.
  */
-export function paint(screen: Screen, view: Size = screen.size, seen?: Seen): Paint {
+export function paint(
+  screen: Screen,
+  view: Size = screen.size,
+  seen?: Seen,
+  history = true,
+): Paint {
   const { emulator, modes, size } = screen;
   const { normal, active } = emulator.core.buffers;
   const live = fits(size, view);
   const area = { cols: Math.min(view.cols, size.cols), rows: Math.min(view.rows, size.rows) };
-  const [from, to] = [
-    Math.max(seen?.scrolled ?? -Infinity, emulator.oldestLine),
-    emulator.scrolled,
-  ];
+  const from = Math.max(seen?.scrolled ?? -Infinity, emulator.oldestLine);
+  const to = history ? emulator.scrolled : from;
   const settings = modes.apply() + modes.applyKeyboard("normal") +
     (active === normal ? "" : `\x1b[?1049h${modes.applyKeyboard("alternate")}`);
   const keepSettings = settings === seen?.settings && (active === normal || from >= to);
@@ -151,7 +155,7 @@ function* historyPieces(
     out.row(lines.get(index), { cols: emulator.terminal.cols, wrapsInto });
     if (wrapsInto) continue;
     out.text("\r\n");
-    if (out.length >= PIECE_BYTES) yield out.take();
+    if (out.length >= HISTORY_PIECE_BYTES) yield out.take();
   }
   out.pen();
   yield out.take();

@@ -1,4 +1,5 @@
 import { decode } from "../bytes.ts";
+import { nextTurn } from "../wait.ts";
 import { Emulator, type Terminal } from "./emulator.ts";
 import { EscapeScanner } from "./escape_scanner.ts";
 import { LazyParser, type Patience } from "./lazy_parser.ts";
@@ -87,6 +88,15 @@ export class Screen implements Disposable {
     }
     this.lastOutputAt = performance.now();
     this.#timer ??= setTimeout(() => this.#parseWhenQuiet(), QUIET_MS);
+  }
+
+  /** Parses what waits a piece at a time, for as long as that gains on the child. */
+  async catchUp(): Promise<void> {
+    for (let before = Infinity; this.#parser.waiting < before; await nextTurn()) {
+      before = this.#parser.waiting;
+      this.#parser.parseSome(PIECE_BYTES);
+      if (this.#parser.waiting === 0) return;
+    }
   }
 
   resize(size: Size): void {

@@ -26,6 +26,7 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^first paint \/ empty/, 3],
   [/^stalled \/ healthy$/, 1.5],
   [/^back after/, 1000],
+  [/^predicted echo/, 20],
 ];
 
 const { _: names, rounds = "5" } = parseArgs(Deno.args, { string: ["_", "rounds"] });

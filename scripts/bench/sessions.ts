@@ -31,10 +31,13 @@ export function sessionFigures(exe: string[], rounds: number, scratch: string): 
   });
 }
 
-async function timeToSee(token: string, launched: OuterTerminal): Promise<number> {
+/** The milliseconds from a terminal's launch to each of `tokens` in turn. */
+async function timesToSee(launched: OuterTerminal, ...tokens: string[]): Promise<number[]> {
   await using terminal = launched;
-  if (!terminal.sees(token, 20_000)) throw new Error("the terminal stayed empty");
-  return performance.now() - terminal.launchedAt;
+  return tokens.map((token) => {
+    if (!terminal.sees(token, 20_000)) throw new Error("the terminal stayed empty");
+    return performance.now() - terminal.launchedAt;
+  });
 }
 
 function viewer(trial: Trial): AsyncDisposable {
@@ -56,13 +59,16 @@ async function lateAttach(exe: string[], history: string, empty: string): Promis
   trial.useFlood(history);
   driver.time("f", "FLOODEND");
   driver.drain(1000);
-  const times = await medians(ATTACHES, async () => ({
-    "empty Deno program ms": await timeToSee(
-      "!",
-      new OuterTerminal([Deno.execPath(), "run", empty], Deno.env.toObject()),
-    ),
-    "first paint ms": await timeToSee(END_UPDATE, trial.attach()),
-  }));
+  const times = await medians(ATTACHES, async () => {
+    const deno = new OuterTerminal([Deno.execPath(), "run", empty], Deno.env.toObject());
+    const [start] = await timesToSee(deno, "!");
+    const [screen, history] = await timesToSee(trial.attach(), END_UPDATE, END_UPDATE);
+    return {
+      "empty Deno program ms": start,
+      "first paint ms": screen,
+      "with all history ms": history,
+    };
+  });
   await using viewers = new AsyncDisposableStack();
   const during = Array.from({ length: 10 }, () => (viewers.use(viewer(trial)), echoes(driver, 20)))
     .flat();

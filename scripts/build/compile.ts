@@ -1,7 +1,7 @@
 /** `deno task compile [--target TARGET] [--output FILE]`: the release build. */
 import { parseArgs } from "@std/cli/parse-args";
 import { Failure } from "../../lib/failure.ts";
-import { build, ENTRY, exitWith, OUTPUT, run, stage } from "./stage.ts";
+import { build, ENTRY, exitWith, OUTPUT, run, stage, V8_FLAGS } from "./stage.ts";
 
 /** Tells a machine that cannot download Deno's runtime from a build that is broken. */
 const EXIT_NO_RUNTIME = 69;
@@ -10,6 +10,7 @@ async function compile(directory: string, file: string, target: string): Promise
   await stage(directory, ENTRY, target);
   await run(Deno.execPath(), [
     "compile",
+    V8_FLAGS,
     "--allow-all",
     "--no-check",
     "--no-config",

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { build, ENTRY, exitWith, OUTPUT, run, stage } from "./stage.ts";
+import { build, ENTRY, exitWith, OUTPUT, run, stage, V8_FLAGS } from "./stage.ts";
 import launcher from "./launcher.sh" with { type: "text" };
 import start from "./start.sh" with { type: "text" };
 
@@ -10,7 +10,9 @@ import start from "./start.sh" with { type: "text" };
 export function buildPortable(entry: string, output: string): Promise<void> {
   return build(output, async (directory, file) => {
     await stage(directory, entry, Deno.build.target);
-    Deno.writeTextFileSync(join(directory, "start"), start, { mode: 0o755 });
+    Deno.writeTextFileSync(join(directory, "start"), start.replace("@V8_FLAGS@", V8_FLAGS), {
+      mode: 0o755,
+    });
     // Under this name, `ps` and `top` show relaykit's processes as its own.
     Deno.copyFileSync(Deno.execPath(), join(directory, "relaykit"));
 

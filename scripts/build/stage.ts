@@ -12,6 +12,9 @@ export const TARGETS: Record<string, string> = {
   "aarch64-apple-darwin": "darwin-arm64",
 };
 
+/** Left to itself, V8 lets a busy host's heap grow to four times what it holds. */
+export const V8_FLAGS = "--v8-flags=--optimize-for-size";
+
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const ENTRY = join(ROOT, "scripts/build/main.ts");
 export const OUTPUT = join(ROOT, "dist/relaykit");

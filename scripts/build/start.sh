@@ -9,5 +9,5 @@ export RELAYKIT_SAVED_DENO_NO_UPDATE_CHECK="${DENO_NO_UPDATE_CHECK+=$DENO_NO_UPD
 export RELAYKIT_SAVED_DENO_DISABLE_NODE_SHIM="${DENO_DISABLE_NODE_SHIM+=$DENO_DISABLE_NODE_SHIM}"
 export DENO_DIR="$relaykit_home/cache" DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
 
-exec "$relaykit_home/relaykit" run -Aq --no-config --unstable-lazy-dynamic-imports \
+exec "$relaykit_home/relaykit" run -Aq --no-config --unstable-lazy-dynamic-imports @V8_FLAGS@ \
   --import-map "$relaykit_home/imports.json" "$relaykit_home/main.js" "$@"
