@@ -83,7 +83,8 @@ export class PredictiveEcho {
     this.stdout.write(untouched ? output : concat([encode(this.#erase), output, encode(draw)]));
     this.#erase = erase;
     clearTimeout(this.#timer);
-    const wait = deadlineOf(this.#state, roundTrip) - performance.now();
+    // Deno warns of a negative delay on stderr, which is the screen.
+    const wait = Math.max(deadlineOf(this.#state, roundTrip) - performance.now(), 0);
     if (wait === Infinity) return;
     this.#timer = setTimeout(() => this.#observe({ type: "timer", at: performance.now() }), wait);
   }

@@ -58,7 +58,7 @@ async function echoTimes(command: string[], env: Record<string, string>): Promis
       if (shownAt === undefined) throw new Error("a key never showed");
       times.push(shownAt - typedAt);
       // The real echo must have come, or it would pass for the next key's prediction.
-      await pause(typedAt + 1.5 * ROUND_TRIP_MS - performance.now());
+      await pause(Math.max(typedAt + 1.5 * ROUND_TRIP_MS - performance.now(), 0));
     }
     return times.slice(WARM_UP_KEYS);
   } finally {

@@ -97,6 +97,12 @@ overSsh("a link that breaks under send says that the message may be queued", asy
   assertStringIncludes(waiting.stderr, "the message may be queued");
 });
 
+overSsh("a session started through ssh outlives that login", async ({ box, near, sshd }) => {
+  const serve = ".local/bin/relaykit sidechannel serve --name work --detach -- cat";
+  assertEquals(await box.program([sshd.file("bin/ssh"), "far", `cd; ${serve}`]).exit(), 0);
+  assertMatch((await near.run(["ls"])).stdout, /work +running/);
+});
+
 overSsh("a talkative shell, a login's settings and a jump host are no obstacle", async (t) => {
   const { box, near, sshd, proxy } = t;
   await box.serve("work", "echo ready; cat");

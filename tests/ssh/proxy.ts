@@ -69,7 +69,8 @@ export class Proxy implements Disposable {
     for (let bytes; (bytes = (await from.readBytes())?.slice());) {
       const [chunk, due] = [bytes, performance.now() + this.roundTripMs / 2];
       delivered = delivered.then(async () => {
-        if (due > performance.now()) await pause(due - performance.now(), to.signal);
+        const wait = due - performance.now();
+        if (wait > 0) await pause(wait, to.signal);
         await line.stall?.promise;
         await to.write(chunk);
       });

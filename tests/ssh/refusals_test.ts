@@ -1,4 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { RELAYKIT } from "../support/sandbox.ts";
 import { textOf } from "../support/until.ts";
 import { overSsh } from "./machines.ts";
 
@@ -51,6 +52,19 @@ overSsh("the first login may ask about the host and for a passphrase", async (t)
   terminal.type("hello\r");
   await terminal.waitFor("hello\nhello");
   assertEquals(await terminal.detach(), 0);
+});
+
+overSsh("Ctrl+C at the first login's prompt ends it, with the terminal as it was", async (t) => {
+  const { box, near, sshd } = t;
+  sshd.makeKey("user", "open sesame");
+  for (const command of ["ls", "attach work"]) {
+    const script = `trap : INT; was=$(stty -g); "$@" ${command} --ssh far; echo "code $?"
+      [ "$was" = "$(stty -g)" ] && echo restored`;
+    const terminal = box.programInTerminal(["sh", "-c", script, "sh", ...RELAYKIT], near);
+    await terminal.waitFor("Enter passphrase");
+    terminal.type("\x03");
+    await terminal.waitFor("code 130\nrestored");
+  }
 });
 
 overSsh("reconnecting never prompts, not even for a jump host", async (t) => {
