@@ -28,7 +28,7 @@ export async function runOverSsh(
     await ssh.ask({ type: "run", command, args, stdin }, signals.signal);
     // The far side sees a pipe, to which it gives an agent's reply unchanged.
     await printOutput(ssh, command === "send" && Deno.stdout.isTerminal());
-    const code = await ssh.exit();
+    const code = await ssh.exit(signals.signal);
     if (code !== SSH_FAILED) return signals.exitCode ?? code;
     const next = command === "send" ? "the message may be queued, so look first" : "try again";
     throw new Failure(`the link to ${host} broke; ${next}`, "unreachable");

@@ -1,7 +1,7 @@
 /** One run of the user's own `ssh`, with relaykit at its far end. */
 import { TextLineStream } from "@std/streams/text-line-stream";
 import { Failure, messageOf } from "../failure.ts";
-import { onAbort, within } from "../wait.ts";
+import { onAbort, pause, within } from "../wait.ts";
 import { Channel, type Link } from "../wire/channel.ts";
 import {
   type Answer,
@@ -10,7 +10,7 @@ import {
   REMOTE_VERSION,
   type Request,
 } from "./remote_messages.ts";
-import { mismatch, sshFailure } from "./ssh_failure.ts";
+import { mismatch, SSH_FAILED, sshFailure } from "./ssh_failure.ts";
 
 /**
  * All that the remote shell ever reads. It means the same to sh, fish and csh. A shell that is not
@@ -26,6 +26,8 @@ const MAX_NOISE_BYTES = 64 << 10;
 const KEPT_STDERR_LENGTH = 8 << 10;
 /** A jump host's `ssh` shares the stderr, and may hold it open after this one has gone. */
 const LAST_WORDS_MS = 500;
+/** Ctrl+C goes to `ssh` as well, whose death may be noticed before the signal itself. */
+const SIGNAL_LAG_MS = 300;
 
 export interface SshOptions {
   /** Whether `ssh` may use the terminal, to ask for a password or about a new host key. */
@@ -62,7 +64,7 @@ export class Ssh implements Disposable {
     this.channel.write(encodeRequest(request));
     const reply = await this.#reply();
     if (!reply) {
-      throw sshFailure({ host, code: await this.exit(), stderr: this.#stderr, couldPrompt });
+      throw sshFailure({ host, code: await this.exit(signal), stderr: this.#stderr, couldPrompt });
     }
     const { version, answer } = reply;
     if (!answer) throw mismatch(host, `speaks remote protocol ${version}, not ${REMOTE_VERSION}`);
@@ -71,8 +73,10 @@ export class Ssh implements Disposable {
   }
 
   /** Waits for `ssh` to end, and gives its exit code. */
-  async exit(): Promise<number> {
-    const { code } = await this.#child.status;
+  async exit(interruption: AbortSignal): Promise<number> {
+    const { code, signal } = await this.#child.status;
+    const maybeInterrupted = this.options.mayPrompt && (signal || code === SSH_FAILED);
+    if (maybeInterrupted) await pause(SIGNAL_LAG_MS, interruption);
     await within(LAST_WORDS_MS, this.#stderrRead);
     return code;
   }
