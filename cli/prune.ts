@@ -6,7 +6,7 @@ import { print, printJson, warn } from "./print.ts";
 
 export default defineCommand({
   details: "Keeps a session that was only interrupted, since it may be restarted, and one whose\n" +
-    "inbox holds messages. Flow runs are never touched.",
+    "inbox holds messages. Flow runs and an editor's closed sessions are never touched.",
   flags: { all: { help: "Clear those too, and damaged ones: all but the running" }, ...JSON_FLAG },
   examples: ["relaykit prune"],
   async run({ flags, dataDir }): Promise<number> {
