@@ -1,6 +1,6 @@
 import { signalCode } from "./exit_codes.ts";
 
-const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
+const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR2"] as const;
 
 /** Catches the signals that ask a process to end, so that it can clean up first. */
 export class EndingSignals implements Disposable {

@@ -58,7 +58,8 @@ export class Feed {
     this.#stale = !view
       ? offset === undefined && output.end > 0
       : offset === undefined || from.repaint || !fits(size, view) || child.resizedAt >= offset;
-    this.done = this.#run();
+    // A screen that cannot be painted costs this connection, and not the session.
+    this.done = this.#run().catch(() => channel.close());
   }
 
   /** Says that the child has printed. */

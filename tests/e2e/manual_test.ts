@@ -118,9 +118,10 @@ Deno.test("the manual names every command and flag, and its links lead somewhere
     for (const [link, path, anchor] of page(name).matchAll(/\]\(([\w./-]*)#?([\w-]*)\)/g)) {
       const target = path ? join(dirname(name), path) : name;
       assert(existsSync(join(ROOT, target)), `${name}: ${link}`);
+      if (!anchor) continue;
       const anchors = [...page(target).matchAll(/^#+ (.*)/gm)]
         .map(([, title]) => title.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"));
-      assert(!anchor || anchors.includes(anchor), `${name}: ${link}`);
+      assert(anchors.includes(anchor), `${name}: ${link}`);
     }
   }
 });
