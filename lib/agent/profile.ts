@@ -39,6 +39,7 @@ const ScreenPatterns = z.strictObject({
   )),
   showsCursor: z.optional(z.boolean()),
   placeholder: z.optional(Pattern),
+  starting: z.optional(Pattern),
   working: z.optional(Pattern),
   workingTitle: z.optional(Pattern),
   approval: z.optional(Pattern),

@@ -4,9 +4,9 @@ import type { ScreenPatterns } from "./profile.ts";
 import { CONTINUATION } from "./reply_text.ts";
 import type { View } from "./view.ts";
 
-/** What the screen shows. `top` is the first row of the input box. */
+/** What the screen shows. `top` is the input's first row; an `early` one is a stand-in. */
 export type Reading =
-  | { readonly kind: "input"; readonly draft: string; readonly top: number }
+  | { readonly kind: "input"; readonly draft: string; readonly top: number; readonly early?: true }
   | { readonly kind: "working"; readonly top?: number }
   | { readonly kind: "dialog"; readonly dialog: Dialog; readonly approval: boolean }
   | { readonly kind: "login" }
@@ -89,7 +89,8 @@ export function readScreen(patterns: ScreenPatterns, view: View): Reading {
   if (patterns.login?.test(text)) return { kind: "login" };
   const input = patterns.prompt ? findPrompt(patterns.prompt, view) : findBox(patterns, view, text);
   const working = patterns.working?.test(text) || patterns.workingTitle?.test(view.title);
-  if (input) return working ? { kind: "working", top: input.top } : input;
+  if (input && working) return { kind: "working", top: input.top };
+  if (input) return patterns.starting?.test(text) ? { ...input, early: true } : input;
 
   const buttons = patterns.buttons && findButtons(patterns.buttons, view);
   const dialog = buttons ?? findMenu(view.rows);
@@ -114,7 +115,7 @@ export function keyOfDialog({ text, labels }: Dialog): string {
 export function keyOf(reading: Reading): string {
   switch (reading.kind) {
     case "input":
-      return `input ${reading.draft}`;
+      return `${reading.early ? "early" : "input"} ${reading.draft}`;
     case "dialog":
       return keyOfDialog(reading.dialog);
     case "unknown":

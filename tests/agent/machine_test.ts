@@ -160,6 +160,23 @@ Deno.test("a screen's reply is streamed on request, and the pieces add up to it"
   assertEquals(m.events("text").map(({ text }) => text), ["one", "\ntwo"]);
 });
 
+Deno.test("a first box that a start-up dialog may yet cover gets no prompt", () => {
+  for (
+    const [blankMs, box, boxMs] of [[0, { ...EMPTY, early: true }, 10_000], [9000, EMPTY, 2500]]
+  ) {
+    const m = machine();
+    m.feed({ type: "exited", description: "left", willRestart: true });
+    m.feed({ type: "started", evidence: true, resumed: false });
+    m.feed({ type: "prompt", turn: "a", text: "hi" });
+    m.shows(UNKNOWN, blankMs);
+    m.shows(box, boxMs);
+    m.shows(dialog("Trust?"), 500);
+    assertEquals(m.jobs(), []);
+    m.shows(EMPTY, 4100);
+    assertEquals(m.jobs(), ["prompt"]);
+  }
+});
+
 Deno.test("an agent at rest is not looked at", () => {
   const m = machine();
   m.shows(EMPTY, 31_000);

@@ -76,6 +76,15 @@ Deno.test("a footer that wraps, and a draft with a gap or a deep indent, leave t
   assertEquals(box(`› ${" ".repeat(30)}x`, "3;34").draft, "x");
 });
 
+Deno.test("codex: the box that it shows before it has asked for trust is an early one", () => {
+  const early = (footer) =>
+    read(patternsOf("codex"), `\n\n› Ask Codex\n\n${footer}\x1b[3;3H`).early;
+  assertEquals([early("  ? for shortcuts"), early("  model\n  ? for shortcuts")], [
+    true,
+    undefined,
+  ]);
+});
+
 Deno.test("a CLI that is not signed in is told from a reply that quotes its words", () => {
   const rule = "─".repeat(60);
   const kind = (row) => read(patternsOf("claude"), `${row}\n${rule}\n❯ \n${rule}\x1b[3;3H`).kind;

@@ -6,8 +6,8 @@ import type { Look, OpenDialog, State, Step, Turn } from "./state.ts";
 import { isIdle } from "./status.ts";
 import { advance, begin, emit, end, newId, observe, press, resolve, say } from "./transitions.ts";
 
-/** Some CLIs draw their input box first, and a start-up dialog over it a moment later. */
-const START_MS = 700;
+/** How long the first input box must stay: at least, on a slow machine, and if it looks early. */
+const START = { leastMs: 700, slowMs: 4000, earlyMs: 20_000 };
 /** A dialog may be drawn in several writes, and vanishes for a moment when a window is resized. */
 const DIALOG_MS = 250, REDRAW_MS = 400;
 /** How long an input must show for the screen to be taken as idle, and not as between two frames. */
@@ -194,6 +194,13 @@ function watchPerson(step: Step, sentAt: number, look: Look): void {
   else if (overdue) state.sentAt = undefined;
 }
 
+/** Some CLIs draw their box first and a start-up dialog over it later: the slower, the later. */
+function hasComeUp({ reading, traits, now, since, startedAt }: State): boolean {
+  if (reading.kind !== "input") return false;
+  const inProportion = Math.min(Math.max((since - startedAt) / 3, START.leastMs), START.slowMs);
+  return now - since >= (traits.line ? LINE_IDLE_MS : reading.early ? START.earlyMs : inProportion);
+}
+
 export function onLook(step: Step, look: Look): void {
   const { state } = step;
   const { reading } = look;
@@ -204,8 +211,7 @@ export function onLook(step: Step, look: Look): void {
     state.answeredUntil = 0;
   }
   Object.assign(state, { reading, blocked: look.blocked });
-  const settled = state.now - state.since >= (state.traits.line ? LINE_IDLE_MS : START_MS);
-  if (reading.kind === "input" && settled) state.child = "up";
+  if (hasComeUp(state)) state.child = "up";
 
   if (state.dialog) watchOpenDialog(step, state.dialog);
   if (!state.turn && state.sentAt !== undefined) watchPerson(step, state.sentAt, look);

@@ -142,6 +142,7 @@ function apply(step: Step, input: Input): void {
     case "started":
       state.traits = { ...state.traits, evidence: input.evidence };
       state.resumed = input.resumed;
+      state.startedAt = state.now;
       Object.assign(state, { child: "starting", since: state.now, kindSince: state.now });
       return;
     case "exited":

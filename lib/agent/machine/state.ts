@@ -72,6 +72,7 @@ export interface State {
   now: number;
   /** Whether there is a child, and whether it has shown its input yet. */
   child: "absent" | "starting" | "up";
+  startedAt: number;
   reading: Reading;
   /** Since when the screen has meant the same, and since when it has been of the same kind. */
   since: number;
@@ -172,6 +173,7 @@ export function initialState(traits: Traits, idPrefix: string, conversation?: st
     traits,
     now: 0,
     child: "absent",
+    startedAt: 0,
     reading: BLANK,
     since: 0,
     kindSince: 0,
