@@ -57,11 +57,16 @@ export class Attachment {
   run(first: Connected): Promise<State> {
     this.#adopt(first);
     this.#apply(begin(performance.now(), Boolean(first.welcome)));
+    this.#show();
     return this.#finished.promise;
   }
 
   dispatch(event: Event): void {
-    this.#apply(step(this.policy, this.#state, event));
+    const { link, notice, losses } = this.#state;
+    const [state, effects] = step(this.policy, this.#state, event);
+    this.#apply([state, effects]);
+    // An ordinary key changes nothing that the status line shows.
+    if (state.link !== link || state.notice !== notice || state.losses !== losses) this.#show();
   }
 
   resized(): void {
@@ -88,7 +93,7 @@ export class Attachment {
   #apply([state, effects]: Step): void {
     this.#state = state;
     for (const effect of effects) this.#perform(effect);
-    if (!state.exit) return this.#show();
+    if (!state.exit) return;
     clearTimeout(this.#timer);
     this.#dialing.abort();
     this.#finished.resolve(state);

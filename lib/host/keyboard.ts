@@ -40,6 +40,7 @@ export class Keyboard {
     if (this.#draft > 0 || draft === 0 || !this.#menuTakesKeys()) this.#draft = draft;
     const typed = keys.filter(isTyping);
     if (typed.length > 0) this.child.agent?.typed(bytesOf(typed));
+    this.child.pty.awaitEcho();
   }
 
   /** In a menu, a digit or an arrow chooses at once and is left on no line. */

@@ -26,6 +26,8 @@ const CHUNK_BYTES = 64 << 10;
 const FLOOD_BYTES = 1024;
 /** How long gathering may hold up the event loop. */
 const GATHER_MS = 2;
+/** How long an echo is waited for, and how long none is after a key that had none. */
+const ECHO_WAIT_MS = 1, NO_ECHO_MS = 20;
 /** More than a PTY buffers, so only a process that escaped the child's tree can exceed it. */
 const MAX_DRAIN_CHUNKS = 64;
 /** While no process has the terminal open, `poll` returns at once and cannot be waited on. */
@@ -91,6 +93,7 @@ export class Pty {
   #writing: Promise<boolean> | undefined;
   #unwritten = 0;
   #leftUnread = false;
+  #echoWaitFrom = 0;
 
   constructor({ command, cwd, env, size, onOutput }: PtyOptions) {
     checkLaunchable(command, cwd, env.PATH);
@@ -138,6 +141,13 @@ export class Pty {
       if (this.#writing === writing) this.#writing = undefined;
     });
     return this.#writing = writing;
+  }
+
+  /** Delivers the echo of a key if it comes at once, which saves its trip through another thread. */
+  awaitEcho(): void {
+    if (this.#closing.signal.aborted || performance.now() < this.#echoWaitFrom) return;
+    if (libc.poll(this.#readable, 1, ECHO_WAIT_MS) > 0) this.#readChunk();
+    else this.#echoWaitFrom = performance.now() + NO_ECHO_MS;
   }
 
   /** Waits until the child has read all that was typed, or has gone. Says whether it read it. */
