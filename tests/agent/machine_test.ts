@@ -93,6 +93,16 @@ Deno.test("a stop ends the turn only when the work does, since a user's hook may
   assertEquals(m.events("end").map(({ reply }) => reply), ["more"]);
 });
 
+Deno.test("an answer too quick to show as work ends the turn, unless a tool call follows", () => {
+  for (const [more, ends] of [[[], 1], [[{ type: "tool", id: "t", status: "started" }], 0]]) {
+    const m = machine();
+    m.send("a", "hi");
+    for (const signal of [heard("hi"), { type: "answered" }, ...more]) m.signal(signal);
+    m.shows(EMPTY, 200);
+    assertEquals(m.events("end").length, ends);
+  }
+});
+
 Deno.test("a turn that the CLI starts by itself while a prompt is typed goes first", () => {
   const m = machine();
   m.feed({ type: "prompt", turn: "a", text: "hi" });

@@ -100,7 +100,7 @@ function interrupt(step: Step, turn: Turn): void {
 /** Ends, now that the input shows, a turn whose prompt the CLI reported but not its end. */
 function heardEnd(step: Step, turn: Turn, look: Look, idleMs: number): void {
   const { now, reading } = step.state;
-  const wait = turn.sawWork && !turn.stoppedBy ? ANSWERED_MS : STILL_MS;
+  const wait = turn.stoppedBy ? STILL_MS : turn.sawWork ? ANSWERED_MS : BOX_IDLE_MS;
   const settled = Math.min(idleMs, now - turn.closingAt) >= wait;
   if (turn.closing === "stop" || (turn.closing && settled)) {
     return end(step, turn, { result: "finished" });
