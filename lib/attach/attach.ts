@@ -71,7 +71,7 @@ export async function attach(route: Route, options: AttachOptions): Promise<Deta
 function forwardKeys(stdio: Channel, attachment: Attachment): Promise<void> {
   return readKeys(
     () => attachment.backpressure()?.then(() => stdio.readBytes()) ?? stdio.readBytes(),
-    (keys) => attachment.dispatch({ type: "keys", at: performance.now(), keys }),
+    (keys) => attachment.type(keys),
   );
 }
 

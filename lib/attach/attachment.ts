@@ -1,5 +1,6 @@
 /** The thin shell round the state machine: it turns what happens into events, and does the effects. */
 import { Failure, messageOf } from "../failure.ts";
+import type { Key } from "../terminal/keys.ts";
 import type { Channel } from "../wire/channel.ts";
 import { describeEnding, type Position, type Status, type Welcome } from "../wire/messages.ts";
 import { Connection } from "./connection.ts";
@@ -67,6 +68,10 @@ export class Attachment {
     this.#apply([state, effects]);
     // An ordinary key changes nothing that the status line shows.
     if (state.link !== link || state.notice !== notice || state.losses !== losses) this.#show();
+  }
+
+  type(keys: Key[]): void {
+    this.dispatch({ type: "keys", at: performance.now(), keys: this.display.sift(keys) });
   }
 
   resized(): void {

@@ -1,5 +1,6 @@
 /** Where an attach shows the session. */
 import { concat } from "../bytes.ts";
+import type { Key } from "../terminal/keys.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { Hello, Painted } from "../wire/messages.ts";
 import { newsOf, type Situation } from "./banner.ts";
@@ -22,6 +23,8 @@ export interface Display {
   /** A ping has been answered. */
   measured(roundTripMs: number): void;
   resized(): void;
+  /** Takes the answers to its own questions out of what the terminal sends. */
+  sift(keys: Key[]): Key[];
   update(situation: Situation): void;
   /** Leaves the terminal as it was found. */
   close(): void;
@@ -53,6 +56,10 @@ export class StreamDisplay implements Display {
     const gist = news.replace(/\(attempt \d+\)/, "");
     if (news && gist !== this.#told) this.tell(news);
     this.#told = gist;
+  }
+
+  sift(keys: Key[]): Key[] {
+    return keys;
   }
 
   connected(): void {}

@@ -5,6 +5,7 @@
  * child's. So the line is drawn when the host has said how to get back.
  */
 import { concat, encode } from "../bytes.ts";
+import type { Key } from "../terminal/keys.ts";
 import { OutputFilter } from "../terminal/output_filter.ts";
 import { terminalSize } from "../terminal/own_terminal.ts";
 import { printable } from "../terminal/printable.ts";
@@ -13,6 +14,7 @@ import { clampSize, type Size } from "../terminal/size.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { AttachMode, Hello, Painted, Window } from "../wire/messages.ts";
 import { bannerOf, type Situation } from "./banner.ts";
+import { CURSOR_QUERY, CursorProbe } from "./cursor_probe.ts";
 import type { Display } from "./display.ts";
 import { PredictiveEcho } from "./predictive_echo.ts";
 import type { PredictMode } from "./round_trip.ts";
@@ -34,6 +36,7 @@ export class TerminalDisplay implements Display {
   readonly backlogBytes = 256 << 10;
   readonly #filter = new OutputFilter();
   readonly #out: PredictiveEcho;
+  readonly #probe = new CursorProbe((row) => this.#tellWindow(row));
   #size = terminalSize();
   #host: { readonly channel: Channel; readonly framed: boolean } | undefined;
   /** Whether the terminal has nothing of this host's yet. */
@@ -121,28 +124,40 @@ export class TerminalDisplay implements Display {
     // Even at the same size again, the terminal has dropped its scroll region.
     this.#sentWindow = "";
     if (this.#host?.framed === false) this.#filter.rows = undefined;
+    if (!this.#host?.framed || this.#filter.midSequence || !Deno.stdin.isTerminal()) return;
+    this.#spoiled = true;
+    this.#probe.expect();
+    this.#write(CURSOR_QUERY);
+  }
+
+  sift(keys: Key[]): Key[] {
+    return this.#probe.sift(keys);
   }
 
   update(situation: Situation): void {
     const banner = bannerOf({ ...situation, room: this.#window().wants });
     this.#banner = this.#size.rows < MIN_ROWS ? undefined : banner;
-    const window = this.#window();
-    if (this.#host?.framed && this.#sentWindow !== JSON.stringify(window)) {
-      this.#sentWindow = JSON.stringify(window);
-      this.#host.channel.send({ type: "window", ...window });
-      this.#spoiled = true;
-    }
+    if (!this.#probe.waiting) this.#tellWindow(undefined);
     this.#refreshBanner();
   }
 
   close(): void {
     clearTimeout(this.#resting);
+    this.#probe.cancel();
     this.#out.forgetScreen();
     this.#write(`${this.#used ? this.#leave() : ""}${POP_TITLE}`);
   }
 
   #window(): Window {
     return windowOf(this.#size, this.mode, this.#banner !== undefined);
+  }
+
+  #tellWindow(cursorRow: number | undefined): void {
+    const window = this.#window();
+    if (!this.#host?.framed || this.#sentWindow === JSON.stringify(window)) return;
+    this.#sentWindow = JSON.stringify(window);
+    this.#host.channel.send({ type: "window", ...window, cursorRow });
+    this.#spoiled = true;
   }
 
   #write(text: string): void {

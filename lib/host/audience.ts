@@ -67,10 +67,12 @@ export class Audience {
   }
 
   /** Follows a change of `member`'s window. */
-  windowChanged(member: Subscriber, view: Size): void {
+  windowChanged(member: Subscriber, view: Size, cursorRow: number | undefined): void {
     const follows = member === this.#owner && !sameSize(member.wants, this.child.screen.size);
     if (follows) this.resize(member.wants!);
-    member.feed?.windowChanged(view, follows);
+    const top = member.feed?.windowChanged(view, cursorRow);
+    // What the owner's terminal has put in its scrollback must not stay on the screen as well.
+    if (follows && top !== undefined) this.child.screen.emulator.scrollTo(top);
   }
 
   resize(size: Size): void {

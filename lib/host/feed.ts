@@ -6,6 +6,7 @@
  */
 import { cursorRestorer } from "../terminal/cursor_state.ts";
 import { fits, HISTORY_PIECE_BYTES, paint, type Seen } from "../terminal/paint.ts";
+import { rowsShown } from "../terminal/rewrap.ts";
 import type { Size } from "../terminal/size.ts";
 import { Bell, nextTurn, onAbort, pause } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
@@ -67,7 +68,7 @@ export class Feed {
     this.#bell.ring();
   }
 
-  /** Notes what the client has in its scrollback, before a resize renumbers the model's lines. */
+  /** Notes what the client has in its scrollback, before a resize puts more in the history. */
   childResizing(): void {
     if (!this.#view) return;
     this.#settle();
@@ -75,16 +76,24 @@ export class Feed {
     this.poke();
   }
 
-  /** Call it after the child has followed. The terminal has moved lines as the model did. */
-  windowChanged(view: Size, childFollowed: boolean): void {
-    const { output, emulator } = this.child.screen;
+  /**
+   * In resizing, a terminal moves lines to or from its scrollback, each in its own way. The row of
+   * its cursor tells how many. Gives the line that is now at its top, if that is known.
+   */
+  windowChanged(view: Size, cursorRow: number | undefined): number | undefined {
+    const { output, emulator, modes, size } = this.child.screen;
     this.#settle();
-    if (childFollowed && this.#seen && this.#offset === output.end) {
-      this.#seen = { scrolled: emulator.scrolled };
-    }
     this.#view = view;
     this.#stale = true;
     this.poke();
+    if (cursorRow === undefined || !this.#seen || modes.alternate) return undefined;
+    if (this.#offset !== output.end) return undefined;
+    const rows = rowsShown(emulator.core.buffers.normal, size.cols, view.cols, cursorRow);
+    const { scrolled, top = scrolled } = this.#seen;
+    const pushed = emulator.cursorLine - rows - top;
+    // Lines that a crop has hidden are still owed, even if later ones have gone ahead of them.
+    this.#seen = { scrolled: pushed > 0 && top > scrolled ? scrolled : scrolled + pushed };
+    return this.#seen.scrolled;
   }
 
   /** Sends the way back to the child's cursor, once the client has everything before it. */

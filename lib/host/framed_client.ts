@@ -125,7 +125,7 @@ export class FramedClient {
         return this.#pong(message.id);
       case "window":
         if (this.#mayWrite) this.#member.wants = message.wants;
-        return audience.windowChanged(this.#member, message.view);
+        return audience.windowChanged(this.#member, message.view, message.cursorRow);
       case "cursor":
         return this.#member.feed?.sendCursor();
       case "toggle-hold":

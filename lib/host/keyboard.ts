@@ -1,14 +1,21 @@
 /** The way from every person's keys to the child. */
 import { findMenu, looksLikeDialog } from "../agent/dialog.ts";
 import { bytesOf, isTyping, type Key } from "../terminal/keys.ts";
+import { groupHasEnded } from "../terminal/process_tree.ts";
 import type { Child } from "./child.ts";
-import { draftAfter } from "./draft.ts";
+import { draftAfter, NO_DRAFT } from "./draft.ts";
 
 /** Input that the child has not read. Past this the host stops reading from whoever types. */
 const MAX_UNREAD_BYTES = 16 << 20;
+/** By now the last key has had its echo. */
+const ECHO_MS = 300;
 
 export class Keyboard {
-  #draft = 0;
+  #draft = NO_DRAFT;
+  /** The cursor's row before the draft, and whether the draft has been seen to echo in it. */
+  #emptyRow = { text: "", echoed: false };
+  #reader: number | undefined;
+  #typedAt = 0;
   #holds = 0;
   #held: Key[][] = [];
   #heldBytes = 0;
@@ -17,7 +24,8 @@ export class Keyboard {
 
   /** Whether someone seems to have a half-typed line. */
   get drafting(): boolean {
-    return this.#draft > 0;
+    if (this.#draft.length > 0 && this.#draftIsGone()) this.clearDraft();
+    return this.#draft.length > 0;
   }
 
   get full(): boolean {
@@ -25,7 +33,7 @@ export class Keyboard {
   }
 
   clearDraft(): void {
-    this.#draft = 0;
+    this.#draft = NO_DRAFT;
   }
 
   type(keys: Key[]): void {
@@ -35,19 +43,14 @@ export class Keyboard {
       return;
     }
     if (!this.child.pty) return;
-    this.child.write(bytesOf(keys));
-    const draft = keys.reduce(draftAfter, this.#draft);
-    if (this.#draft > 0 || draft === 0 || !this.#menuTakesKeys()) this.#draft = draft;
     const typed = keys.filter(isTyping);
+    if (typed.length > 0) {
+      [this.#reader, this.#typedAt] = [this.child.pty.rawReader, performance.now()];
+    }
+    this.child.write(bytesOf(keys));
+    this.#followDraft(typed);
     if (typed.length > 0) this.child.agent?.typed(bytesOf(typed));
     this.child.pty.awaitEcho();
-  }
-
-  /** In a menu, a digit or an arrow chooses at once and is left on no line. */
-  #menuTakesKeys(): boolean {
-    const { pty, screen } = this.child;
-    const lines = pty?.lineLimit ? [] : screen.lines();
-    return findMenu(lines) !== undefined && looksLikeDialog(lines);
   }
 
   /** Keeps keys back until disposed, so that they do not land inside a message being typed. */
@@ -60,5 +63,35 @@ export class Keyboard {
         for (const keys of this.#held.splice(0)) this.type(keys);
       },
     };
+  }
+
+  #followDraft(typed: Key[]): void {
+    const draft = typed.reduce(draftAfter, this.#draft);
+    if (this.#draft.length === 0 && draft.length > 0) {
+      const lines = this.child.screen.lines();
+      // In a menu, a digit or an arrow chooses at once and is left on no line.
+      if (this.#reader && findMenu(lines) && looksLikeDialog(lines)) return;
+      this.#emptyRow = { text: this.#cursorRow(), echoed: false };
+    } else if (draft.length > 0 && typed.some(({ kind }) => kind === "key")) {
+      const [row, { text }] = [this.#cursorRow(), this.#emptyRow];
+      this.#emptyRow.echoed ||= text !== "" && row !== text && row.startsWith(text);
+    }
+    this.#draft = draft;
+  }
+
+  /** Whether the program that read the keys has ended, or the line is back to its bare prompt. */
+  #draftIsGone(): boolean {
+    if (this.#reader && groupHasEnded(this.#reader)) return true;
+    const answered = this.child.screen.lastOutputAt > this.#typedAt &&
+      performance.now() - this.#typedAt > ECHO_MS;
+    return answered && this.#emptyRow.echoed && this.#cursorRow() === this.#emptyRow.text;
+  }
+
+  /** The row that the cursor is on, up to the cursor or the end of its text. */
+  #cursorRow(): string {
+    const { active } = this.child.screen.terminal.buffer;
+    return active.getLine(active.baseY + active.cursorY)!.translateToString(true).trimEnd().padEnd(
+      active.cursorX,
+    );
   }
 }

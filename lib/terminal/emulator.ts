@@ -7,6 +7,7 @@ import { UnicodeGraphemesAddon } from "@xterm/addon-unicode-graphemes";
 // @ts-types="npm:@xterm/headless@6.0.0"
 import { Terminal } from "@xterm/headless";
 import { Links } from "./links.ts";
+import { type Place, placeOf, rowOf } from "./rewrap.ts";
 import { MAX_SIDE, type Size } from "./size.ts";
 
 export type { Terminal };
@@ -35,16 +36,24 @@ export interface Line {
   readonly _combined: Readonly<Record<number, string>>;
   readonly _extendedAttrs: Readonly<Record<number, ExtendedPen | undefined>>;
   clone(): Line;
+  getTrimmedLength(): number;
 }
 
 export type Charset = Readonly<Record<string, string>> | undefined;
 
 /** The normal or the alternate screen. Its first `ybase` lines are history. */
 export interface Grid {
-  readonly lines: { get(index: number): Line; onTrim(listener: (count: number) => void): unknown };
-  readonly ybase: number;
+  readonly lines: {
+    readonly isFull: boolean;
+    get(index: number): Line;
+    push(line: Line): void;
+    onTrim(listener: (count: number) => void): unknown;
+  };
+  getBlankLine(): Line;
+  ybase: number;
+  ydisp: number;
   readonly x: number;
-  readonly y: number;
+  y: number;
   readonly scrollTop: number;
   readonly scrollBottom: number;
   readonly tabs: Readonly<Record<number, boolean | undefined>>;
@@ -83,12 +92,18 @@ interface Core {
   readonly _oscLinkService: Links;
 }
 
+/** A line whose number is kept up to date. */
+export interface Followed extends Disposable {
+  line: number;
+}
+
 export class Emulator {
   readonly terminal: Terminal;
   readonly core: Core;
   /** Lines that have left the top of the history. */
   #forgotten = 0;
   #scrolled = 0;
+  readonly #followed = new Set<Followed>();
   #watched: Grid | undefined;
   #resizing = false;
 
@@ -139,18 +154,53 @@ export class Emulator {
     if (this.core.buffers.active === this.core.buffers.normal) this.#forgotten += lines;
   }
 
+  /** The number of the line that the cursor of the normal screen is on. */
+  get cursorLine(): number {
+    return this.scrolled + this.core.buffers.normal.y;
+  }
+
+  /** Keeps the number of a `line` true through resizes, until disposed. */
+  follow(line: number): Followed {
+    const followed = { line, [Symbol.dispose]: () => void this.#followed.delete(followed) };
+    this.#followed.add(followed);
+    return followed;
+  }
+
+  /**
+   * The screen's top line keeps its number, and no line comes back from the history: clients have
+   * those in their scrollback, and would get them twice.
+   */
   resize({ cols, rows }: Size): void {
     const { normal } = this.core.buffers;
-    const [before, savedY] = [this.scrolled, normal.savedY];
+    const place = (line: number): Place =>
+      placeOf(normal, this.terminal.cols, line - this.#forgotten);
+    const [topLine, top, savedY] = [this.scrolled, place(this.scrolled), normal.savedY];
+    const places = [...this.#followed].map((followed) => [followed, place(followed.line)] as const);
     this.#resizing = true;
     normal.savedY = savedY;
-    this.terminal.resize(cols, this.terminal.rows);
-    // Rewrapping makes no line new.
-    this.#forgotten += before - this.scrolled;
     this.terminal.resize(cols, rows);
     const movedY = normal.savedY;
     this.#resizing = false;
     normal.savedY = movedY;
+
+    this.#forgotten = topLine - rowOf(normal, cols, top);
+    for (const [followed, place] of places) {
+      followed.line = this.#forgotten + rowOf(normal, cols, place);
+    }
+    this.scrollTo(topLine);
+  }
+
+  /** Moves the lines before `line` from the normal screen to the history, as far as the cursor. */
+  scrollTo(line: number): void {
+    const { normal } = this.core.buffers;
+    while (this.scrolled < line && normal.y > 0) {
+      const savedRow = normal.savedY - normal.ybase;
+      if (!normal.lines.isFull) normal.ydisp = ++normal.ybase;
+      normal.lines.push(normal.getBlankLine());
+      normal.y--;
+      normal.savedY = normal.ybase + Math.max(savedRow - 1, 0);
+    }
+    this.#scrolled = this.scrolled;
   }
 
   /** Changes the sequences that would hang xterm.js or make it throw into ones that do the same. */

@@ -18,6 +18,8 @@ const SYMBOLS = {
   tcgetattr: { parameters: ["i32", "buffer"], result: "i32" },
   tcsetattr: { parameters: ["i32", "i32", "buffer"], result: "i32" },
   cfmakeraw: { parameters: ["buffer"], result: "void" },
+  tcgetpgrp: { parameters: ["i32"], result: "i32" },
+  kill: { parameters: ["i32", "i32"], result: "i32" },
   getsid: { parameters: ["i32"], result: "i32" },
   poll: { parameters: ["buffer", "u32", "i32"], result: "i32" },
   pollInThread: {
@@ -28,8 +30,16 @@ const SYMBOLS = {
   },
 } as const;
 
-export const libc: Deno.DynamicLibrary<typeof SYMBOLS>["symbols"] =
-  Deno.dlopen(DARWIN ? "libSystem.B.dylib" : "libc.so.6", SYMBOLS).symbols;
+/** Each function is bound at its first use: binding one takes 0.25 ms, and `attach` needs few. */
+export const libc = {} as Deno.DynamicLibrary<typeof SYMBOLS>["symbols"];
+for (const [name, symbol] of Object.entries(SYMBOLS)) {
+  const get = (): unknown => {
+    const { symbols } = Deno.dlopen(DARWIN ? "libSystem.B.dylib" : "libc.so.6", { [name]: symbol });
+    Object.defineProperty(libc, name, { value: symbols[name] });
+    return symbols[name];
+  };
+  Object.defineProperty(libc, name, { get, configurable: true });
+}
 
 /** An array of `struct pollfd`, from pairs of a descriptor and the events to wait for. */
 export function pollSet(...entries: [fd: number, events: number][]): Int32Array<ArrayBuffer> {

@@ -17,6 +17,8 @@ export interface Seen {
   readonly scrolled: number;
   /** Its settings, if it has had nothing but paints since they were made. */
   readonly settings?: string;
+  /** The line at the top of its screen, if that is not the next one, as in a cropped window. */
+  readonly top?: number;
 }
 
 export interface Paint {
@@ -83,11 +85,12 @@ export function paint(
 
   const wrapsInto = live ? wrapped(normal.lines.get(normal.ybase))?.clone() : undefined;
   const rest = concat([out.take(), live ? screen.unfinished : new Uint8Array()]);
+  const top = emulator.scrolled + firstRow(normal, area.rows);
   return {
     offset: screen.output.end,
     rows: area.rows,
     live,
-    seen: { scrolled: Math.max(to, seen?.scrolled ?? to), settings: live ? undefined : settings },
+    seen: { scrolled: Math.max(to, seen?.scrolled ?? to), ...live ? {} : { settings, top } },
     pieces: (function* (): Generator<Uint8Array> {
       yield encode(head);
       yield* historyPieces(emulator, from, to, wrapsInto);

@@ -47,6 +47,11 @@ function membersOf(sessions: Set<number>): number[] {
   return [...members];
 }
 
+/** Whether no process of ours is left in `group`. */
+export function groupHasEnded(group: number): boolean {
+  return group > 0 && libc.kill(-group, 0) < 0;
+}
+
 function signalAll(pids: number[], signal: Deno.Signal): void {
   for (const pid of pids) {
     try {

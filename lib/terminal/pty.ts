@@ -131,6 +131,11 @@ export class Pty {
     return this.#closing.signal.aborted ? undefined : lineLimit(this.#fd);
   }
 
+  /** The process group that is reading keys itself, unless the kernel is gathering them by lines. */
+  get rawReader(): number | undefined {
+    return this.#closing.signal.aborted || this.lineLimit ? undefined : libc.tcgetpgrp(this.#fd);
+  }
+
   /** Types `bytes`, after all earlier ones. Resolves to whether the terminal took them all. */
   write(bytes: Uint8Array): Promise<boolean> {
     if (this.#closing.signal.aborted) return Promise.resolve(false);

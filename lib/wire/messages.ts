@@ -55,7 +55,8 @@ export type Hello = z.infer<typeof Hello>;
 
 export const ClientMessage = z.discriminatedUnion("type", [
   Hello,
-  z.extend(Window, { type: z.literal("window") }),
+  /** `cursorRow`, from 0, is where the terminal has put the cursor in resizing itself. */
+  z.extend(Window, { type: z.literal("window"), cursorRow: z.optional(z.int().check(z.gte(0))) }),
   z.object({ type: z.literal("ping"), id: z.number() }),
   z.object({ type: z.literal("cursor") }),
   z.object({ type: z.literal("read"), scrollback: z.boolean(), ansi: z.boolean() }),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { readCast } from "../../lib/terminal/asciicast.ts";
 import { shellQuote } from "../../lib/terminal/printable.ts";
 import { e2e, RELAYKIT, ROOT } from "../support/sandbox.ts";
+import { tmuxIn } from "../support/tmux.ts";
 import { textOf, until } from "../support/until.ts";
 
 const CASTS = join(ROOT, "tests/fixtures/casts");
@@ -15,14 +16,8 @@ import os
 got = b""
 while b"[0n" not in got: got += os.read(0, 999)'; echo >${file}.fed; exec cat >/dev/null`;
 
-/** A tmux server of the sandbox's own. */
-function tmuxIn(box) {
-  const run = async (...args) => {
-    const client = box.program(["tmux", "-u", "-S", box.path("tmux"), "-f", "/dev/null", ...args]);
-    await client.exit();
-    return client.stdout;
-  };
-  box.use({ [Symbol.asyncDispose]: () => run("kill-server") });
+function panesIn(box) {
+  const run = tmuxIn(box);
   return {
     start: (name, command) => run("new", "-d", "-s", name, "-x", "100", "-y", "30", command),
     state: (name) =>
@@ -38,7 +33,7 @@ for (const { name } of Deno.readDirSync(CASTS)) {
     const chunks = (await Array.fromAsync(readCast(join(CASTS, name)))).map(({ text }) =>
       text ?? ""
     );
-    const tmux = tmuxIn(box);
+    const tmux = panesIn(box);
     // Most recordings end after their program has left, so the middle is compared too.
     const cuts = { middle: Math.ceil(chunks.length * 0.7), whole: chunks.length };
     await Promise.all(

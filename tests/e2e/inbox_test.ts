@@ -242,3 +242,33 @@ e2e("a message that the program died without reading is uncertain, not delivered
   assertEquals(await linesSoFar(box), []);
   assertMatch(await box.ok("inbox", "work"), /first +uncertain/);
 });
+
+e2e(
+  "in a shell, a message waits just as long as something typed is left on the line",
+  async (box) => {
+    await box.serve("work", ["env", "PS1=$ ", "bash", "--norc", "--noprofile"]);
+    const terminal = await box.attach("work");
+    const types = (
+      keys,
+      row,
+    ) => (terminal.type(keys), terminal.waitFor(new RegExp(`^${row}$`, "m")));
+    const held = async (n) => {
+      await box.ok("send", "work", `echo sent$((${n}))`);
+      await says(terminal, "behind a half-typed line");
+    };
+    await terminal.waitFor("$");
+    await types("echo KEEP\x1b[D\x1b[D\x1b[D\x1b[D\x15", "\\$ KEEP");
+    await held(1);
+    await types("\x03", "sent1");
+
+    await terminal.waitFor(/^sent1\n\$$/m);
+    await types("word", "\\$ word");
+    await held(2);
+    await types("\x17", "sent2");
+
+    await types("seq 99 | less -X\r", ":");
+    await types("G", "\\(END\\)");
+    await held(3);
+    await types("q", "sent3");
+  },
+);

@@ -87,3 +87,29 @@ Deno.test("a link on every line leaves no marker to slow scrolling, and recent l
   );
   assertEquals(host.emulator.core._oscLinkService.getLinkData(1), undefined);
 });
+
+Deno.test("a followed line keeps its text through resizes, and no line returns from the history", async () => {
+  const widths = fc.array(fc.nat(30), { minLength: 1, maxLength: 30 });
+  const property = fc.property(
+    widths,
+    fc.nat(),
+    fc.array(sizes, { maxLength: 4 }),
+    (widths, pick, resizes) => {
+      const emulator = plainModel({ cols: 10, rows: 5 }, HISTORY);
+      const textAt = (line) =>
+        emulator.terminal.buffer.normal.getLine(line - emulator.oldestLine).translateToString();
+      const followed = widths.map((width, n) => {
+        const place = emulator.follow(emulator.cursorLine);
+        emulator.parse(encode(`${n}:${"x".repeat(width)}\r\n`));
+        return place;
+      });
+      for (const size of resizes) {
+        const before = emulator.scrolled;
+        emulator.resize(size);
+        assertEquals(emulator.scrolled >= before, true);
+        assertEquals(parseInt(textAt(followed[pick % widths.length].line)), pick % widths.length);
+      }
+    },
+  );
+  await fc.assert(property, runs(300));
+});

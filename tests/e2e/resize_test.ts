@@ -1,0 +1,79 @@
+/** Whatever is resized, a terminal's scrollback has each line once. */
+import { assertEquals } from "@std/assert";
+import { shellQuote } from "../../lib/terminal/printable.ts";
+import { rawPython } from "../support/children.ts";
+import { e2e, RELAYKIT } from "../support/sandbox.ts";
+import { tmuxIn } from "../support/tmux.ts";
+import { until } from "../support/until.ts";
+
+const BATCH = 45;
+const line = (n, width) => `L${n}-${"x".repeat(width)}-E`;
+
+/** Prints the next batch of lines at each Enter. */
+const printer = (width) =>
+  rawPython(`out("$ "); n = 0
+while True:
+    if b"\\r" not in read(): continue
+    for n in range(n + 1, n + ${BATCH + 1}): out(f"\\rL{n}-{'x' * ${width}}-E\\r\\n")
+    out("$ ")`);
+
+async function paneOf(box, mode, [cols, rows]) {
+  const tmux = box.tmux ??= tmuxIn(box);
+  const attach = [...RELAYKIT, "attach", "work", "--mode", mode].map(shellQuote).join(" ");
+  await tmux("new", "-d", "-s", mode, "-x", `${cols}`, "-y", `${rows}`, attach);
+  await tmux("pipe-pane", "-t", mode, `cat >>${mode}.raw`);
+  const text = () => tmux("capture-pane", "-p", "-J", "-S", "-", "-t", mode);
+  const paints = async () =>
+    (await Deno.readTextFile(box.path(`${mode}.raw`)).catch(() => "")).split("?2026l").length;
+  await until(async () => (await text()).includes("$"));
+  return {
+    enter: () => tmux("send-keys", "-t", mode, "Enter"),
+    shows: (n) => until(async () => new RegExp(`L${n}-[^$]*\\$`).test(await text())),
+    async resize([cols, rows]) {
+      const before = await paints();
+      await tmux("resize-window", "-t", mode, "-x", `${cols}`, "-y", `${rows}`);
+      await until(async () => await paints() > before);
+    },
+    /** Without the breaks between rows, which depend on the width at which they were drawn. */
+    joined: async () => (await text()).replace(/[\s$]/g, ""),
+  };
+}
+
+async function assertEachOnce(pane, count, width) {
+  const lines = (await pane.joined()).split(/(?=L\d)/).slice(0, count);
+  assertEquals(lines, Array.from({ length: count }, (_, i) => line(i + 1, width)));
+}
+
+const CHAIN = [[80, 12], [120, 30], [50, 24], [130, 24], [60, 15], [80, 24]];
+
+for (const [mode, width] of [["drive", 5], ["drive", 110], ["passthrough", 110], ["view", 5]]) {
+  e2e(
+    `resizing tmux round ${mode} with lines of ${width} loses and repeats no line`,
+    async (box) => {
+      await box.serve("work", printer(width));
+      const pane = await paneOf(box, mode, [80, 24]);
+      let printed = 0;
+      const print = async () => {
+        await (mode === "view" ? box.ok("send", "work", "") : pane.enter());
+        await pane.shows(printed += BATCH);
+      };
+      // A window that is cropped already cannot shrink again without a repeat.
+      for (const size of mode === "view" ? CHAIN.slice(0, 2) : CHAIN) {
+        await print();
+        await pane.resize(size);
+      }
+      await print();
+      await assertEachOnce(pane, printed - BATCH, width);
+    },
+  );
+}
+
+e2e("two drivers of different sizes who take turns each get every line once", async (box) => {
+  await box.serve("work", printer(110));
+  const panes = [await paneOf(box, "drive", [100, 24]), await paneOf(box, "passthrough", [60, 15])];
+  for (let turn = 1; turn <= 6; turn++) {
+    await panes[turn % 2].enter();
+    for (const pane of panes) await pane.shows(turn * BATCH);
+  }
+  for (const pane of panes) await assertEachOnce(pane, 5 * BATCH, 110);
+});
