@@ -2,6 +2,7 @@
 import { parseArgs } from "@std/cli/parse-args";
 import { Failure } from "../lib/failure.ts";
 import { resolveDataDir } from "../lib/session/layout.ts";
+import { didYouMean } from "../lib/suggest.ts";
 
 /** One `--flag`. It is a switch unless it names a `value`. */
 export interface Flag {
@@ -79,7 +80,7 @@ export function parseInvocation(command: Command, args: string[]): Invocation | 
     "--": true,
     unknown: (arg: string): boolean => {
       if (!arg.startsWith("-") || arg === "-") return true;
-      throw new Failure(`unknown option ${arg} (text that starts with - goes after --)`, "usage");
+      throw new Failure(`unknown option ${arg}${hintFor(arg, declared)}`, "usage");
     },
   });
   if (parsed.help) return "help";
@@ -96,6 +97,14 @@ export function parseInvocation(command: Command, args: string[]): Invocation | 
     rest: command.rest ? afterDashes : [],
     dataDir: resolveDataDir(flags["data-dir"] as string | undefined),
   };
+}
+
+function hintFor(option: string, declared: [string, Flag][]): string {
+  const word = option.replace(/^-+|=.*/g, "");
+  const [owner] = declared.find(([, { choices }]) => choices?.includes(word)) ?? [];
+  if (owner) return `; did you mean "--${owner} ${word}"?`;
+  return didYouMean(`--${word}`, declared.map(([name]) => `--${name}`)) ||
+    " (text that starts with - goes after --)";
 }
 
 function checkFlag(name: string, flag: Flag, given: unknown): unknown {

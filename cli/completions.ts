@@ -1,4 +1,6 @@
+import { join } from "node:path";
 import { Failure } from "../lib/failure.ts";
+import { subdirectories } from "../lib/session/layout.ts";
 import { listSessions } from "../lib/session/listing.ts";
 import { defineCommand, flagsOf } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
@@ -17,7 +19,9 @@ _relaykit() {
   found=(\${(f)"$(relaykit completions words -- "\${(@)words[2,CURRENT]}" 2>/dev/null)"})
   if (( $#found )); then compadd -a found; else _files; fi
 }
-if [[ $funcstack[1] == _relaykit ]]; then _relaykit "$@"; else compdef _relaykit relaykit; fi`,
+if [[ $funcstack[1] == _relaykit ]]; then _relaykit "$@"; return; fi
+(( $+functions[compdef] )) || { autoload -U compinit && compinit -i; }
+compdef _relaykit relaykit`,
   fish: `function __relaykit_words
   set -l current (commandline -ct)
   relaykit completions words -- (commandline -opc)[2..] "$current" 2>/dev/null | string match '*'
@@ -37,8 +41,13 @@ export default defineCommand({
   ],
   async run({ operands: [shell], rest, dataDir }): Promise<number> {
     if (shell === "words") {
-      const offers = await candidates(rest.slice(0, -1), rest.at(-1) ?? "", dataDir);
-      for (const word of new Set(offers)) if (word.startsWith(rest.at(-1) ?? "")) print(word);
+      // bash gives `--mode=d` as three words.
+      const [before, current = ""] = [
+        rest.slice(0, -1).filter((word) => word !== "="),
+        rest.at(-1),
+      ];
+      const offers = await candidates(before, current, dataDir);
+      for (const word of new Set(offers)) if (word.startsWith(current)) print(word);
     } else if (Object.hasOwn(SCRIPTS, shell)) print(SCRIPTS[shell]);
     else throw new Failure(`SHELL is bash, zsh or fish, not "${shell}"`, "usage");
     return 0;
@@ -59,6 +68,10 @@ async function candidates(before: string[], current: string, dataDir: string): P
   if (previous?.value && before.at(-1)!.startsWith("--")) return [...previous.choices ?? []];
   if (current.startsWith("-")) return Object.keys(flags).map((flag) => `--${flag}`);
   if (name[0] === "completions") return Object.keys(SCRIPTS);
-  const takesSession = command.operands?.[0]?.includes("SESSION");
-  return takesSession ? listSessions(dataDir).map(({ name }) => name) : longer;
+  const given = before.slice(name.length)
+    .filter((word, i, all) => !word.startsWith("-") && !flags[all[i - 1]?.slice(2)]?.value);
+  const operand = command.operands?.[given.length] ?? "";
+  if (operand.includes("SESSION")) return listSessions(dataDir).map(({ name }) => name);
+  if (operand.includes("RUN")) return subdirectories(join(dataDir, "runs"));
+  return operand.includes("ACTION") ? ["hold", "auto", "flush", "retry", "drop"] : longer;
 }

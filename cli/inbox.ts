@@ -2,6 +2,7 @@ import { Failure } from "../lib/failure.ts";
 import { Inbox, type MessageState } from "../lib/session/inbox.ts";
 import { ringHost } from "../lib/session/lock.ts";
 import { findSession } from "../lib/session/record.ts";
+import { describeInbox } from "../lib/wire/messages.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";
 import { print, printJson, table } from "./print.ts";
 
@@ -46,11 +47,11 @@ function act(inbox: Inbox, action: string, id: string | undefined): unknown {
 }
 
 function show(inbox: Inbox, json: boolean): void {
-  const { hold, revision, pending, uncertain } = inbox.summary();
+  const { hold, revision, ...counts } = inbox.summary();
   const mode = hold ? "hold" : "auto";
   const messages = inbox.waiting();
-  if (json) return printJson({ mode, revision, pending, uncertain, messages });
-  print(`${mode} (revision ${revision}), ${pending} pending, ${uncertain} uncertain`);
+  if (json) return printJson({ mode, revision, ...counts, messages });
+  print(`${mode} (revision ${revision}), ${describeInbox({ hold: false, ...counts }) || "empty"}`);
   const rows = messages.map(({ id, state, text }) => [
     id,
     state,

@@ -1,5 +1,6 @@
 /** The executable: finds the command, runs it, and turns any error into one line and a code. */
 import { Failure, messageOf } from "../lib/failure.ts";
+import { didYouMean } from "../lib/suggest.ts";
 import { VERSION } from "../lib/version.ts";
 import { parseInvocation } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
@@ -7,13 +8,16 @@ import { FAILURE_CODES, signalCode } from "./exit_codes.ts";
 import { commandHelp, overview } from "./help.ts";
 import { note, print, warn } from "./print.ts";
 
+/** What other tools call a command. */
+const SYNONYMS = new Map([["list", "ls"], ["kill", "stop"], ["new", "sidechannel serve"]]);
+
 function findCommand(args: string[]): string | undefined {
   return [args.slice(0, 2).join(" "), args[0]].find((name) => Object.hasOwn(COMMANDS, name));
 }
 
 /** Answers a command line that names no command. */
 function withoutCommand(args: string[]): number {
-  if (args[0] === "--version" || args[0] === "-V") {
+  if (["--version", "-V", "-v"].includes(args[0])) {
     print(`relaykit ${VERSION}`);
     return 0;
   }
@@ -27,13 +31,15 @@ function withoutCommand(args: string[]): number {
     print(overview(group));
     return 0;
   }
-  const cause = word.startsWith("-")
-    ? `the command comes before ${word}`
-    : `unknown command "${`${group} ${word}`.trim()}"`;
-  throw new Failure(cause, "usage");
+  if (word.startsWith("-")) throw new Failure(`the command comes before ${word}`, "usage");
+  const typed = `${group} ${word}`.trim();
+  const names = Object.keys(COMMANDS).filter((name) => COMMANDS[name].summary);
+  const meant = names.find((name) => name.endsWith(` ${word}`)) ?? SYNONYMS.get(word) ?? typed;
+  throw new Failure(`unknown command "${typed}"${didYouMean(meant, names)}`, "usage");
 }
 
 async function main(args: string[]): Promise<number> {
+  if (args[0] === "help" && args.length > 1) args = [...args.slice(1), "--help"];
   const name = findCommand(args);
   try {
     if (!name) return withoutCommand(args);
@@ -46,7 +52,11 @@ async function main(args: string[]): Promise<number> {
     if (error instanceof Deno.errors.BrokenPipe) return signalCode("SIGPIPE");
     const kind = error instanceof Failure ? error.kind : "failed";
     const help = ["relaykit", name, "--help"].filter(Boolean).join(" ");
-    warn(kind === "usage" ? `${messageOf(error)}; see '${help}'` : messageOf(error));
+    warn(
+      kind === "usage"
+        ? `${messageOf(error)}; see '${help}'`.replace("?; see", "? See")
+        : messageOf(error),
+    );
     return FAILURE_CODES[kind];
   }
 }

@@ -17,7 +17,7 @@ import {
   MAX_ARGUMENT_BYTES,
   type ModelStep,
 } from "./spec.ts";
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../suggest.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 

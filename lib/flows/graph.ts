@@ -1,5 +1,5 @@
 /** Checks how steps refer to each other: ids, dependencies, inputs and cycles. */
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../suggest.ts";
 import type { FieldPath, Problem } from "./fault.ts";
 import type { StepOutline } from "./outline.ts";
 

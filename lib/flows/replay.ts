@@ -4,7 +4,7 @@ import type { Entry } from "./entries.ts";
 import { influenceRefusal, isInfluenced } from "./influence.ts";
 import type { Run } from "./run.ts";
 import { stepOf } from "./state.ts";
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../suggest.ts";
 
 /** What part of a history is wanted. */
 export interface ReplayOptions {

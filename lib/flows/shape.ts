@@ -1,6 +1,6 @@
 /** Says in plain words how a value departs from the shape of a flow. */
 import type * as z from "zod";
-import { didYouMean } from "./suggest.ts";
+import { didYouMean } from "../suggest.ts";
 import type { FieldPath, Problem } from "./fault.ts";
 import { Binding, Flow, NamedAgent, Step, Verification } from "./spec.ts";
 

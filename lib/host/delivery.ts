@@ -46,8 +46,8 @@ export class Delivery {
   constructor(private readonly options: DeliveryOptions) {}
 
   get status(): Status["inbox"] {
-    const { hold, pending, uncertain } = this.#summary;
-    return { hold, pending, uncertain, waitingFor: pending > 0 ? this.#obstacle : undefined };
+    const { revision: _, ...summary } = this.#summary;
+    return { ...summary, waitingFor: summary.pending > 0 ? this.#obstacle : undefined };
   }
 
   /** Takes over what an earlier host left. */

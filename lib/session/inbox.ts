@@ -44,11 +44,18 @@ export interface InboxSummary {
   /** Goes up at every write of the mode. */
   readonly revision: number;
   readonly pending: number;
-  /** Messages that wait for a person's `retry` or `drop`. */
+  /** These two kinds wait for a person's `retry` or `drop`. */
   readonly uncertain: number;
+  readonly stranded: number;
 }
 
-export const EMPTY_INBOX: InboxSummary = { hold: false, revision: 0, pending: 0, uncertain: 0 };
+export const EMPTY_INBOX: InboxSummary = {
+  hold: false,
+  revision: 0,
+  pending: 0,
+  uncertain: 0,
+  stranded: 0,
+};
 
 type Row = Record<string, unknown>;
 
@@ -107,7 +114,8 @@ export class Inbox implements Disposable {
   summary(): InboxSummary {
     const [{ hold, ...counts }] = this.#run(`SELECT hold, revision,
       (SELECT count(*) FROM messages WHERE state IN ('queued', 'claimed')) pending,
-      (SELECT count(*) FROM messages WHERE state IN ('uncertain', 'stranded')) uncertain
+      (SELECT count(*) FROM messages WHERE state = 'uncertain') uncertain,
+      (SELECT count(*) FROM messages WHERE state = 'stranded') stranded
       FROM delivery`);
     return { hold: hold === 1, ...counts } as InboxSummary;
   }

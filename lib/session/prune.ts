@@ -28,8 +28,8 @@ function checkNothingIsLost(dir: string, name: string): void {
     throw new Failure(`it was only interrupted; 'relaykit stop ${name}' ends it`);
   }
   using inbox = Inbox.existing(dir);
-  const { pending = 0, uncertain = 0 } = inbox?.summary() ?? {};
-  if (pending + uncertain > 0) {
+  const { pending = 0, uncertain = 0, stranded = 0 } = inbox?.summary() ?? {};
+  if (pending + uncertain + stranded > 0) {
     throw new Failure(`it has undelivered messages; see 'relaykit inbox ${name}', or use --all`);
   }
 }

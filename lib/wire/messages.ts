@@ -97,6 +97,7 @@ const Status = z.object({
     hold: z.boolean(),
     pending: z.int(),
     uncertain: z.int(),
+    stranded: z.int(),
     waitingFor: z.optional(Obstacle),
   }),
 });
@@ -110,11 +111,13 @@ const OBSTACLES: Readonly<Record<Obstacle, string>> = {
 };
 
 /** Says in words what is notable about an inbox, if anything is. */
-export function describeInbox({ hold, pending, uncertain, waitingFor }: Status["inbox"]): string {
+export function describeInbox(inbox: Status["inbox"]): string {
+  const { hold, pending, uncertain, stranded, waitingFor } = inbox;
   return [
     hold && "hold",
     pending > 0 && `${pending} pending${waitingFor && !hold ? OBSTACLES[waitingFor] : ""}`,
     uncertain > 0 && `${uncertain} uncertain`,
+    stranded > 0 && `${stranded} stranded`,
   ].filter(Boolean).join(", ");
 }
 

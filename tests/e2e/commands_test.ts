@@ -13,6 +13,7 @@ const cast = (...events) =>
 
 e2e("every command has help with an example, and takes --data-dir", async (box) => {
   assertEquals(await box.ok("--version"), `relaykit ${VERSION}\n`);
+  assertEquals(await box.ok("help", "flows", "run"), await box.ok("flows", "run", "--help"));
   const overview = await box.ok("--help");
   for (const name of Object.keys(COMMANDS).filter((name) => COMMANDS[name].summary)) {
     assertStringIncludes(overview, `  ${name}  `);
@@ -27,6 +28,10 @@ e2e("a usage error is one line with the cause and the way to help, and exits 2",
   for (
     const [line, cause] of [
       ["frobnicate", 'unknown command "frobnicate"'],
+      ["serve", 'did you mean "sidechannel serve"?'],
+      ["atach", 'did you mean "attach"?'],
+      ["attach a --drive", 'did you mean "--mode drive"?'],
+      ["ls --jsno", 'did you mean "--json"?'],
       ["attach", "give one of SESSION"],
       ["attach a --mode root", "--mode is one of view, drive, passthrough"],
       ["attach a --reconnect-timeout soon", "takes a number"],
@@ -40,7 +45,7 @@ e2e("a usage error is one line with the cause and the way to help, and exits 2",
   ) {
     const { code, stdout, stderr } = await box.run(line.split(" "));
     assertEquals([code, stdout], [2, ""], line);
-    assertMatch(stderr, /^relaykit: .*; see 'relaykit.* --help'\n$/);
+    assertMatch(stderr, /^relaykit: .*(; s|\? S)ee 'relaykit.* --help'\n$/);
     assertStringIncludes(stderr, cause);
   }
   assert(!existsSync(box.dataDir));
@@ -164,7 +169,7 @@ e2e("play reads a recording as people save it, and says where a damaged one stop
 for (
   const [shell, start, load] of [
     ["bash", "bash --norc", "source <(relaykit completions bash)"],
-    ["zsh", "zsh -f", "autoload -U compinit; compinit -u -D; source <(relaykit completions zsh)"],
+    ["zsh", "zsh -f", "source <(relaykit completions zsh)"],
     ["fish", "fish --no-config", "relaykit completions fish | source"],
   ]
 ) {
@@ -185,3 +190,11 @@ for (
     await terminal.waitFor("relaykit attach workshop --mode passthrough");
   });
 }
+
+e2e("completion offers runs, inbox actions and a value after an equals sign", async (box) => {
+  box.write("data/runs/demo/journal.sqlite", "");
+  const offers = (line) => box.ok("completions", "words", "--", ...line.split(" "));
+  assertEquals(await offers("flows replay --at x "), "demo\n");
+  assertEquals(await offers("inbox work h"), "hold\n");
+  assertEquals(await offers("attach --mode = d"), "drive\n");
+});

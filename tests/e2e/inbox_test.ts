@@ -202,7 +202,7 @@ e2e(
     assertStringIncludes((await box.run(["prune"])).stderr, "undelivered messages");
     await box.serve("work", LINE_LOGGER);
     assertEquals(await linesSoFar(box), []);
-    assertMatch(await box.ok("inbox", "work"), /old +stranded +rm -rf/);
+    assertMatch(await box.ok("inbox", "work"), /, 1 stranded\n[^]*old +stranded +rm -rf/);
   },
 );
 

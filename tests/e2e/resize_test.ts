@@ -77,3 +77,16 @@ e2e("two drivers of different sizes who take turns each get every line once", as
   }
   for (const pane of panes) await assertEachOnce(pane, 5 * BATCH, 110);
 });
+
+e2e("a cropped viewer that is resized again may repeat a line, and loses none", async (box) => {
+  await box.serve("work", printer(5));
+  const pane = await paneOf(box, "view", [80, 24]);
+  for (const [i, size] of [...CHAIN, [80, 25]].entries()) {
+    await box.ok("send", "work", "");
+    await pane.shows((i + 1) * BATCH);
+    await pane.resize(size);
+  }
+  const shown = await pane.joined();
+  const all = Array.from({ length: CHAIN.length * BATCH }, (_, i) => line(i + 1, 5));
+  assertEquals(all.filter((line) => !shown.includes(line)), []);
+});
