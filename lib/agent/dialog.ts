@@ -118,3 +118,16 @@ export function looksLikeDialog(lines: readonly string[]): boolean {
   if (menu.selected !== undefined) return true;
   return below.length <= 1 && menu.labels.some((label) => kindOf(label).startsWith("reject"));
 }
+
+const QUESTIONS = [
+  /\b(overwrite|remove|delete|replace|descend|continue|proceed|sure|want|ok(ay)?)\b.*\?$/i,
+  /[[(]y(es)?([/,|][^\])]*)?[\])] ?[?:]?$/i,
+  /\b(pass(word|phrase|code)|pin)\b.*:$/i,
+  /^#\?$/,
+];
+
+/** Whether `beforeCursor` asks for a yes, a choice or a secret, which no message should answer. */
+export function asksForConsent(beforeCursor: string): boolean {
+  const end = beforeCursor.trimEnd().slice(-500);
+  return QUESTIONS.some((question) => question.test(end));
+}

@@ -1,4 +1,5 @@
 /** The turn driver: feeds the turn machine what happens, and carries out what it decides. */
+import { decode } from "../bytes.ts";
 import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentRequest } from "../wire/agent_messages.ts";
 import type { Agent, AgentPort, Submission } from "./agent.ts";
@@ -103,6 +104,7 @@ export class Driver implements Agent {
 
   typed(bytes: Uint8Array): void {
     this.#typedAt = performance.now();
+    if (this.#state.turn && this.#port.lineLimit()) this.#watcher.typedAhead += decode(bytes);
     for (const gesture of gesturesOf(bytes, this.#profile.keys.cancel)) {
       const { turn, sentAt } = this.#state;
       if (gesture === "enter" && !turn && sentAt === undefined) this.#watcher.mark();

@@ -53,6 +53,19 @@ export function withoutEchoes(
   return { output, complete: next === 0 || typed.slice(next).join("") === "" };
 }
 
+/** Takes out the echo of what a person `typed` ahead, and the turn that the program made of it. */
+export function withoutTypeAhead(output: readonly string[], sign: string, typed: string): string[] {
+  const theirs = typed.split(/[\r\n]/).filter(Boolean);
+  const next = output.findIndex((line) =>
+    theirs.length > 0 && line.endsWith(sign + theirs[0].trimEnd())
+  );
+  const own = next < 0 || !sign ? output : output.slice(0, next);
+  return own.flatMap((line) => {
+    if (theirs.length === 0 || !line.startsWith(theirs[0].trimEnd())) return [line];
+    return line.slice(theirs.shift()!.length) || [];
+  });
+}
+
 /** The index of the line after the last echo of `prompt`, whose first line matches `echo`. */
 function echoEnd(
   lines: readonly string[],

@@ -28,7 +28,8 @@ export class Reporter {
     const past = readHistory(dir);
     const carryOn = !!past.header && (past.header.session === session || !!spec.resume);
     if (carryOn && spec.resume && past.turns.size > 0 && !(profile.resume && past.conversation)) {
-      throw new Failure(`${profile.name} cannot bring that conversation back; start a new one`);
+      const program = spec.profile ?? "a program that is known only by its prompt";
+      throw new Failure(`${program} cannot bring that conversation back; start a new one`);
     }
     const { profile: name, promptPattern, model } = spec;
     const agent = { profile: name, promptPattern, model };

@@ -1,18 +1,20 @@
 /** Reads a turn's reply off the screen, for when there is nothing better. */
+import type { Followed } from "../terminal/emulator.ts";
 import { HISTORY_LINES, type Screen } from "../terminal/screen.ts";
 import type { Gained } from "./machine/state.ts";
 import type { ScreenPatterns } from "./profile.ts";
 import type { Reading } from "./reading.ts";
-import { replyStart, stitch, unwrap, withoutEchoes } from "./reply_text.ts";
+import { replyStart, stitch, unwrap, withoutEchoes, withoutTypeAhead } from "./reply_text.ts";
 import { cursorLine, linesBetween, topLine, viewOf } from "./view.ts";
 
 type Lines = Omit<Gained, "text" | "error"> & { readonly lines: readonly string[] };
 
 /** Made just before a prompt is sent. */
-export interface ScreenReply {
+export interface ScreenReply extends Disposable {
   /** Notes a frame that may be gone by the turn's end. */
   follow(reading: Reading): void;
-  read(reading: Reading, prompt: string): Lines;
+  /** `typedAhead` is what a person has typed meanwhile, and the terminal itself has echoed. */
+  read(reading: Reading, prompt: string, typedAhead: string): Lines;
   /** The prompt that a person has sent since, as the screen shows it. */
   typedPrompt(reading: Reading): string | undefined;
 }
@@ -20,7 +22,7 @@ export interface ScreenReply {
 /** For a program that prints a prompt, reads a line and prints below it. */
 class LineReply implements ScreenReply {
   readonly #screen: Screen;
-  readonly #start: number;
+  readonly #start: Followed;
   readonly #sign: string;
   #sawTyping = false;
 
@@ -29,7 +31,7 @@ class LineReply implements ScreenReply {
     const line = beforeCursor + afterCursor;
     const draft = reading.kind === "input" ? reading.draft : "";
     this.#screen = screen;
-    this.#start = cursorLine(screen);
+    this.#start = screen.emulator.follow(cursorLine(screen));
     this.#sign = draft ? line.slice(0, line.lastIndexOf(draft)) : beforeCursor;
   }
 
@@ -37,14 +39,14 @@ class LineReply implements ScreenReply {
     this.#sawTyping ||= reading.kind !== "input" || reading.draft !== "";
   }
 
-  read(reading: Reading, prompt: string): Lines {
+  read(reading: Reading, prompt: string, typedAhead: string): Lines {
     const cursor = cursorLine(this.#screen);
-    const truncated = this.#start < this.#screen.emulator.oldestLine;
-    const lines = linesBetween(this.#screen, this.#start, cursor);
+    const truncated = this.#start.line < this.#screen.emulator.oldestLine;
+    const lines = linesBetween(this.#screen, this.#start.line, cursor);
     const cleared = !truncated && !lines[0]?.startsWith(this.#sign.trimEnd());
     if (cleared) {
       const shown = linesBetween(this.#screen, topLine(this.#screen), cursor);
-      return { lines: shown, fresh: this.#sawTyping || cursor !== this.#start, truncated };
+      return { lines: shown, fresh: this.#sawTyping || cursor !== this.#start.line, truncated };
     }
     // Output with no final line break shares its line with the next prompt.
     const { beforeCursor } = viewOf(this.#screen);
@@ -53,11 +55,15 @@ class LineReply implements ScreenReply {
     }
     if (truncated) return { lines, fresh: true, truncated };
     const { output, complete } = withoutEchoes(lines, this.#sign, prompt);
-    return { lines: output, fresh: complete, truncated };
+    return { lines: withoutTypeAhead(output, this.#sign, typedAhead), fresh: complete, truncated };
+  }
+
+  [Symbol.dispose](): void {
+    this.#start[Symbol.dispose]();
   }
 
   typedPrompt(): string | undefined {
-    const [line] = linesBetween(this.#screen, this.#start, cursorLine(this.#screen));
+    const [line] = linesBetween(this.#screen, this.#start.line, cursorLine(this.#screen));
     return line?.startsWith(this.#sign) ? line.slice(this.#sign.length) : undefined;
   }
 }
@@ -66,7 +72,7 @@ class LineReply implements ScreenReply {
 class BoxReply implements ScreenReply {
   readonly #screen: Screen;
   readonly #patterns: ScreenPatterns;
-  readonly #start: number;
+  readonly #start: Followed;
   readonly #before: readonly string[];
   /** On the alternate screen, which has no history, the frames seen so far, joined. */
   #joined: string[];
@@ -78,7 +84,7 @@ class BoxReply implements ScreenReply {
   constructor(screen: Screen, patterns: ScreenPatterns, reading: Reading) {
     this.#screen = screen;
     this.#patterns = patterns;
-    this.#start = topLine(screen);
+    this.#start = screen.emulator.follow(topLine(screen));
     this.#before = this.#conversation(reading) ?? [];
     this.#joined = [...this.#before];
   }
@@ -103,7 +109,7 @@ class BoxReply implements ScreenReply {
       : unwrap(all.slice(from), this.#screen.size.cols - wrapMargin);
     const margin = this.#patterns.margin && new RegExp(this.#patterns.margin, "g");
     const text = lines.map((line) => margin ? line.replace(margin, "") : line);
-    const forgotten = from === 0 && this.#start < this.#screen.emulator.oldestLine;
+    const forgotten = from === 0 && this.#start.line < this.#screen.emulator.oldestLine;
     return {
       lines: text,
       repeats,
@@ -119,6 +125,10 @@ class BoxReply implements ScreenReply {
     return now.length > before.length ? now.at(-1)!.replace(echo!, "").trim() : undefined;
   }
 
+  [Symbol.dispose](): void {
+    this.#start[Symbol.dispose]();
+  }
+
   #all(reading: Reading): readonly string[] {
     this.follow(reading);
     return this.#screen.modes.alternate ? this.#joined : this.#conversation(reading) ?? [];
@@ -128,7 +138,7 @@ class BoxReply implements ScreenReply {
   #conversation(reading: Reading): string[] | undefined {
     if (!("top" in reading) || reading.top === undefined) return undefined;
     const top = topLine(this.#screen);
-    const from = this.#screen.modes.alternate ? top : Math.min(this.#start, top);
+    const from = this.#screen.modes.alternate ? top : Math.min(this.#start.line, top);
     const lines = linesBetween(this.#screen, from, top + reading.top)
       .map((line) => line.replaceAll("\u00a0", " ").replace(/ +[┃█]$/, ""))
       .filter((line) => !this.#patterns.ignore?.test(line));

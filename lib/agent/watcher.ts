@@ -15,6 +15,8 @@ const NOTHING: Gained = { text: "", fresh: false, truncated: false };
 export class Watcher {
   /** Whether frames are worth keeping for a reply. */
   following = false;
+  /** What a person has typed since the mark, while the terminal itself was echoing. */
+  typedAhead = "";
   readonly #screen: Screen;
   readonly #patterns: ScreenPatterns;
   #frame = "";
@@ -31,6 +33,7 @@ export class Watcher {
   /** A new child has started. Until it prints, the screen is the last child's. */
   restart(): void {
     this.#startedAt = this.#screen.output.end;
+    this.#reply?.[Symbol.dispose]();
     this.#reply = undefined;
   }
 
@@ -48,7 +51,10 @@ export class Watcher {
 
   /** A prompt is about to be sent: what is on the screen now is not its reply. */
   mark(): void {
-    this.#reply = screenReply(this.#screen, this.#patterns, this.read());
+    const reading = this.read();
+    this.#reply?.[Symbol.dispose]();
+    this.#reply = screenReply(this.#screen, this.#patterns, reading);
+    this.typedAhead = "";
     this.#gained = undefined;
     this.following = true;
   }
@@ -57,7 +63,7 @@ export class Watcher {
     const reading = this.read();
     if (!this.#reply) return NOTHING;
     if (this.#gained) return this.#gained;
-    const { lines, fresh, truncated } = this.#reply.read(reading, prompt);
+    const { lines, fresh, truncated } = this.#reply.read(reading, prompt, this.typedAhead);
     const text = joinLines(lines);
     return this.#gained = { text, fresh, truncated, error: this.#patterns.error?.exec(text)?.[0] };
   }

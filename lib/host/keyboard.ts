@@ -11,11 +11,12 @@ const MAX_UNREAD_BYTES = 16 << 20;
 const ECHO_MS = 300;
 
 export class Keyboard {
+  /** When a person last typed, by `performance.now()`. */
+  typedAt = -Infinity;
   #draft = NO_DRAFT;
   /** The cursor's row before the draft, and whether the draft has been seen to echo in it. */
   #emptyRow = { text: "", echoed: false };
   #reader: number | undefined;
-  #typedAt = 0;
   #holds = 0;
   #held: Key[][] = [];
   #heldBytes = 0;
@@ -45,7 +46,7 @@ export class Keyboard {
     if (!this.child.pty) return;
     const typed = keys.filter(isTyping);
     if (typed.length > 0) {
-      [this.#reader, this.#typedAt] = [this.child.pty.rawReader, performance.now()];
+      [this.#reader, this.typedAt] = [this.child.pty.rawReader, performance.now()];
     }
     this.child.write(bytesOf(keys));
     this.#followDraft(typed);
@@ -82,8 +83,8 @@ export class Keyboard {
   /** Whether the program that read the keys has ended, or the line is back to its bare prompt. */
   #draftIsGone(): boolean {
     if (this.#reader && groupHasEnded(this.#reader)) return true;
-    const answered = this.child.screen.lastOutputAt > this.#typedAt &&
-      performance.now() - this.#typedAt > ECHO_MS;
+    const answered = this.child.screen.lastOutputAt > this.typedAt &&
+      performance.now() - this.typedAt > ECHO_MS;
     return answered && this.#emptyRow.echoed && this.#cursorRow() === this.#emptyRow.text;
   }
 

@@ -1,6 +1,7 @@
 /** Types messages into a program whose turns relaykit does not follow. */
 import type { Submission } from "../agent/agent.ts";
-import { looksLikeDialog } from "../agent/dialog.ts";
+import { asksForConsent, looksLikeDialog } from "../agent/dialog.ts";
+import { viewOf } from "../agent/view.ts";
 import { concat, encode } from "../bytes.ts";
 import { printableLines } from "../terminal/printable.ts";
 import type { Pty } from "../terminal/pty.ts";
@@ -15,8 +16,8 @@ import type { Keyboard } from "./keyboard.ts";
  * so when it has printed and paused, or else after the longer wait.
  */
 const START = { quietMs: 200, silentMs: 1000, atMostMs: 3000 };
-/** After a message, a moment for a dialog that it may bring up. */
-const SETTLE_MS = 40;
+/** After a message, and after a person's key, a moment for a dialog that it may bring up. */
+const SETTLE_MS = 40, PERSON_SETTLE_MS = 500;
 /** Agents take an Enter within 100 ms of a paste for part of the paste. */
 const ENTER_GAP_MS = 150;
 /** Ctrl+D hands a begun line to the program without ending it. */
@@ -32,7 +33,9 @@ export class Typist {
   obstacle(): Obstacle | undefined {
     if (!this.child.pty || !this.#hasStarted()) return "starting";
     if (this.keyboard.drafting) return "draft";
-    return looksLikeDialog(this.child.screen.lines()) ? "dialog" : undefined;
+    const { rows, beforeCursor } = viewOf(this.child.screen);
+    if (looksLikeDialog(rows) || asksForConsent(beforeCursor)) return "dialog";
+    return performance.now() - this.keyboard.typedAt < PERSON_SETTLE_MS ? "starting" : undefined;
   }
 
   /** A message counts as delivered once the program has read it: a crash discards unread input. */

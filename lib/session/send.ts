@@ -40,6 +40,7 @@ export async function queueMessage(
   text: string,
   id: string = crypto.randomUUID(),
 ): Promise<Receipt> {
+  if (record.agent && text.trim() === "") throw new Failure("the prompt is empty", "usage");
   const outcome = readOutcome(dir, record.id);
   using inbox = outcome ? Inbox.existing(dir) : new Inbox(dir);
   // A retry is harmless even if the message itself made the session end.

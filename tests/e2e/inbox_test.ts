@@ -272,3 +272,32 @@ e2e(
     await types("q", "sent3");
   },
 );
+
+e2e(
+  "a message does not answer a question or a password prompt, but does give a name",
+  async (box) => {
+    const asks = ["Stage this hunk [y,n,q,a,d,e,?]?", "Ok to proceed? (y)", "#?", "Password:"];
+    const questions = asks.map((question) =>
+      `printf '%s ' '${question}'; read -r a; echo "$a" >>lines.log`
+    );
+    await box.serve(
+      "work",
+      `touch a b; cp -i a b; ${questions.join("; ")}; printf 'Your name? '; ${
+        LINE_LOGGER.slice("echo ready".length + 1)
+      }`,
+    );
+    const terminal = await box.attach("work");
+    await terminal.waitFor("overwrite");
+    await box.ok("send", "work", "yes");
+    await says(terminal, "behind a dialog");
+    terminal.type("n\r");
+    for (const question of asks) {
+      await terminal.waitFor(question);
+      await box.ok("send", "work", "yes");
+      await says(terminal, `${asks.indexOf(question) + 2} pending behind a dialog`);
+      terminal.type("n\r");
+    }
+    await until(() => lines(box).length === 9);
+    assertEquals(lines(box).join(""), `nnnn${"yes".repeat(5)}`);
+  },
+);

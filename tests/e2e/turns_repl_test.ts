@@ -1,6 +1,7 @@
 import { assertEquals, assertMatch } from "@std/assert";
 import { connect } from "../agent/scripted.ts";
 import { e2e } from "../support/sandbox.ts";
+import { textOf, until } from "../support/until.ts";
 
 async function repl(box, command = ["python3", "-q"], pattern = ">>> $") {
   box.env.PYTHON_BASIC_REPL = "1";
@@ -68,4 +69,36 @@ e2e("a program that echoes nothing is still followed", async (box) => {
   const client = await repl(box, ["sh", "-c", script], "ask> $");
   assertEquals((await client.turn("one")).reply, "[one]");
   assertEquals((await client.turn("one")).reply, "[one]");
+});
+
+e2e("a reply is unchanged by a resize, and by what a person types ahead", async (box) => {
+  const client = await repl(box);
+  const terminal = await box.attach("a");
+  await client.turn("import os, time; print(*['y' * 100] * 60, sep='\\n')");
+  const lines = Array.from({ length: 30 }, (_, n) => `${n}`.padStart(100, "0"));
+  const disturbances = [
+    () => (terminal.resize(50, 12), terminal.until(() => terminal.lastRow.includes("drive"))),
+    () => (terminal.resize(120, 30), terminal.until(() => terminal.lastRow.includes("drive"))),
+    () => (terminal.type('"human"\r'), terminal.waitFor('"human"')),
+    () => (terminal.type("half"), terminal.waitFor("half")),
+  ];
+  for (const [round, disturb] of disturbances.entries()) {
+    const wait =
+      `n == 20 and (open('at${round}', 'w').write('.'), os.system('until [ -e go${round} ]; do sleep .02; done'))`;
+    const turn = client.turn(`_ = [(${wait}, print(f'{n:0100}')) for n in range(30)]`);
+    await until(() =>
+      textOf(box.path(`at${round}`)) &&
+      terminal.text.trimEnd().replaceAll("\n", "").includes(`${lines[19]} `)
+    );
+    await disturb();
+    box.write(`go${round}`, "");
+    assertEquals((await turn).reply, lines.join("\n"), `round ${round}`);
+  }
+});
+
+e2e("an empty prompt is refused, and leaves nothing in the inbox", async (box) => {
+  await repl(box);
+  const { code, stderr } = await box.run(["send", "a", " ", "--wait"]);
+  assertMatch(stderr, /the prompt is empty/);
+  assertEquals([code, (await box.json("inbox", "a")).messages], [2, []]);
 });
