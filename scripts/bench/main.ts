@@ -27,6 +27,8 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^stalled \/ healthy$/, 1.5],
   [/^back after/, 1000],
   [/^predicted echo/, 20],
+  [/^turn_end_/, 250],
+  [/^initializeMedian/, 200],
 ];
 
 const { _: names, rounds = "5" } = parseArgs(Deno.args, { string: ["_", "rounds"] });

@@ -112,8 +112,9 @@ async function idleAndRecovery(exe: string[]): Promise<Figures> {
   terminal.untilAnswered();
   await trial.endHost();
   terminal.drain(OUTAGE_MS);
-  await trial.start();
+  // Counted from the launch of the new host, so its own start is included.
   const returnedAt = performance.now();
+  await trial.start();
   if (!terminal.sees("recovered", 20_000)) throw new Error("the client did not recover");
   return {
     "idle CPU ms per s": idle,
