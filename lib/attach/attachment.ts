@@ -1,6 +1,7 @@
 /** The thin shell round the state machine: it turns what happens into events, and does the effects. */
 import { Failure, messageOf } from "../failure.ts";
 import type { Key } from "../terminal/keys.ts";
+import { onAbort } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { describeEnding, type Position, type Status, type Welcome } from "../wire/messages.ts";
 import { Connection } from "./connection.ts";
@@ -19,6 +20,7 @@ import type { Route } from "./route.ts";
 
 /** Keys that the host has not taken. Past this, stdin is not read. */
 const MAX_UNSENT_BYTES = 16 << 20;
+const FIRST_BEAT_MS = 250;
 
 type Connected = Exclude<Dialed, { ending: unknown }>;
 
@@ -57,7 +59,10 @@ export class Attachment {
   /** Runs from the first connection on. Resolves to the state that has the exit. */
   run(first: Connected): Promise<State> {
     this.#adopt(first);
-    this.#apply(begin(performance.now(), Boolean(first.welcome)));
+    const [state, effects] = begin(performance.now(), Boolean(first.welcome));
+    this.#apply([state, effects.filter(({ type }) => type !== "timer")]);
+    // The first `setTimeout` loads Deno's Node layer, and the first paint should not wait for that.
+    onAbort(AbortSignal.timeout(FIRST_BEAT_MS), () => this.#timer ?? this.#timerFired());
     this.#show();
     return this.#finished.promise;
   }

@@ -3,7 +3,7 @@ import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
 import { GREETING_TIMEOUT_MS, refusalFailure } from "../session/connect.ts";
 import { SESSION_VARIABLE } from "../session/layout.ts";
-import { onAbort, within } from "../wait.ts";
+import { onAbort } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { greet } from "../wire/client.ts";
 import { ProtocolError } from "../wire/frames.ts";
@@ -59,12 +59,13 @@ async function answerTo(
   hello: Attempt["hello"],
   name: string,
 ): Promise<Welcome | Refusal | undefined> {
-  const answer = greet(channel, hello).catch((error) => {
+  const deadline = AbortSignal.timeout(GREETING_TIMEOUT_MS);
+  using _expiry = onAbort(deadline, () => channel.close());
+  const answer = await greet(channel, hello).catch((error) => {
     if (!(error instanceof ProtocolError)) throw error;
     return undefined;
   });
-  const inTime = await within(GREETING_TIMEOUT_MS, answer.then((message) => ({ message })));
-  if (inTime) return inTime.message;
+  if (!deadline.aborted) return answer;
   throw new Failure(`the host of "${name}" does not answer; it may be suspended`);
 }
 

@@ -1,6 +1,6 @@
 /** Finds a session's host anew for each attempt, since a restart may change its socket and key. */
-import { basename, dirname, resolve } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
+import { basename, dirname, resolve } from "../path.ts";
 import { reachSocket } from "../session/connect.ts";
 import { type ConnectionFile, readConnectionFile } from "../session/connection_file.ts";
 import { sessionFile } from "../session/layout.ts";

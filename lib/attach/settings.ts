@@ -1,7 +1,7 @@
 /** `settings.jsonc`, in the user's configuration directory. */
-import { join } from "node:path";
 import * as z from "zod/mini";
 import { Failure, messageOf } from "../failure.ts";
+import { join } from "../path.ts";
 import { configDir } from "../session/layout.ts";
 
 const MAX_BYTES = 64 << 10;

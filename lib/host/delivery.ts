@@ -41,6 +41,7 @@ export class Delivery {
   #summary: InboxSummary = EMPTY_INBOX;
   #obstacle: Obstacle | undefined;
   #wakeDue = false;
+  #submitting = false;
   #fault: string | undefined;
 
   constructor(private readonly options: DeliveryOptions) {}
@@ -63,6 +64,8 @@ export class Delivery {
 
   /** Says that the inbox may have changed, or that the child may now be ready. */
   poke(): void {
+    // The loop is not looking while it waits for a message to be taken, which may be for long.
+    if (this.#submitting) this.#refresh();
     this.#bell.ring();
   }
 
@@ -119,20 +122,28 @@ export class Delivery {
     beforeTyping();
     const message = inbox.claim();
     if (!message) return 0;
+    this.#submitting = true;
+    this.options.changed();
     const submission = await recipient.submit(message.id, message.text)
       .catch((error): Submission => (this.#report(error), "uncertain"));
+    this.#submitting = false;
     this.#write((inbox) => inbox.move(message.id, ["claimed"], STATE_AFTER[submission]), false);
     return submission === "untouched" ? RECHECK_MS : 0;
   }
 
   #write(change: (inbox: Inbox) => unknown, create: boolean): void {
     this.#writes.push(change);
+    this.#refresh(create);
+    this.#bell.ring();
+  }
+
+  #refresh(create = false): void {
     try {
       this.#catchUp(create)?.[Symbol.dispose]();
     } catch (error) {
       this.#report(error);
     }
-    this.poke();
+    this.options.changed();
   }
 
   /** Opens the inbox, makes the changes that wait, and reads its summary. */

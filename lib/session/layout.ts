@@ -1,6 +1,6 @@
 /** Where sessions live on disk, and what they may be called. */
-import { basename, join, resolve } from "node:path";
 import { Failure } from "../failure.ts";
+import { basename, join, resolve } from "../path.ts";
 
 /** Names are path segments and get pasted into shells, so they are kept plain. */
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u;

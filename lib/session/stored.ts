@@ -1,7 +1,7 @@
 /** Small versioned JSON files that are either whole or absent, even after a power cut. */
-import { dirname } from "node:path";
 import * as z from "zod/mini";
 import { Failure, messageOf } from "../failure.ts";
+import { dirname } from "../path.ts";
 
 /** Above the largest such file: an outcome that holds a long reply. */
 const MAX_BYTES = 64 << 20;

@@ -1,6 +1,6 @@
 /** UNIX sockets at paths of any length. */
-import { dirname, join } from "node:path";
 import { encode } from "../bytes.ts";
+import { dirname, join } from "../path.ts";
 
 /** The shorter of the limits of Linux (107) and macOS. */
 const MAX_PATH_BYTES = 103;

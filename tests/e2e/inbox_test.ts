@@ -238,6 +238,10 @@ e2e("a message that the program died without reading is uncertain, not delivered
   );
   await box.ok("send", "work", "unread", "--id", "first");
   await box.screenShows("work", "unread");
+  const terminal = await box.attach("work");
+  await says(terminal, "1 pending");
+  await box.ok("send", "work", "marker of a second");
+  await says(terminal, "2 pending");
   box.write("go", "");
   assertEquals(await linesSoFar(box), []);
   assertMatch(await box.ok("inbox", "work"), /first +uncertain/);
