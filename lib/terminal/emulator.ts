@@ -44,6 +44,8 @@ export type Charset = Readonly<Record<string, string>> | undefined;
 /** The normal or the alternate screen. Its first `ybase` lines are history. */
 export interface Grid {
   readonly lines: {
+    readonly length: number;
+    maxLength: number;
     readonly isFull: boolean;
     get(index: number): Line;
     push(line: Line): void;
@@ -66,6 +68,7 @@ export interface Grid {
 interface Core {
   readonly buffers: {
     readonly normal: Grid;
+    readonly alt: Grid;
     readonly active: Grid;
     onBufferActivate(listener: () => void): unknown;
   };
@@ -179,6 +182,7 @@ export class Emulator {
     this.#resizing = true;
     normal.savedY = savedY;
     this.terminal.resize(cols, rows);
+    this.#mendGrids(rows);
     const movedY = normal.savedY;
     this.#resizing = false;
     normal.savedY = movedY;
@@ -201,6 +205,15 @@ export class Emulator {
       normal.savedY = normal.ybase + Math.max(savedRow - 1, 0);
     }
     this.#scrolled = this.scrolled;
+  }
+
+  /** Puts right what a resize by xterm.js leaves wrong. */
+  #mendGrids(rows: number): void {
+    const { normal, alt } = this.core.buffers;
+    // An alternate screen that is not in use keeps room for its old rows, which becomes a history.
+    alt.lines.maxLength = rows;
+    // Rewrapping counts lines into a history that has no room for them.
+    normal.ydisp = normal.ybase = Math.min(normal.ybase, normal.lines.length - rows);
   }
 
   /** Changes the sequences that would hang xterm.js or make it throw into ones that do the same. */

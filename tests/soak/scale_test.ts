@@ -43,11 +43,8 @@ e2e("a gigabyte through one session leaves its memory and descriptors flat", asy
     `while read -r n kind; do yes "$(printf "$kind")" | head -c ${bytes}; printf '\\030\\033[0m\\nround %s.\\n' $n; done`;
   const { socket } = await box.serve("big", `stty -echo; ${script}`);
   const pid = box.hostPid("big");
-  box.program([
-    "sh",
-    "-c",
-    `echo HELLO view | exec socat -t 9999 - UNIX-CONNECT:${socket} >/dev/null`,
-  ]);
+  const viewer = box.program(["sh", "-c", `exec socat - UNIX-CONNECT:${socket} >/dev/null`]);
+  await viewer.write("HELLO view\n");
   box.use(await Peer.plain(socket, "HELLO view\n", { stalled: true }));
   const driver = box.use(await Peer.framed(socket, { mode: "passthrough", output: false }));
   const samples = [];

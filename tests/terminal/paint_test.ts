@@ -113,3 +113,23 @@ Deno.test("a followed line keeps its text through resizes, and no line returns f
   );
   await fc.assert(property, runs(300));
 });
+
+Deno.test("after any resizes, a screen ends where its rows do and the alternate one has no history", async () => {
+  const steps = fc.array(fc.tuple(streamOf(anyPiece, 20), sizes), { maxLength: 6 });
+  const property = fc.property(sizes, fc.nat(3), steps, (size, history, steps) => {
+    const emulator = plainModel(size, history);
+    for (const [text, size] of steps) {
+      emulator.parse(encode(text));
+      emulator.resize(size);
+      const { normal, active } = emulator.terminal.buffer;
+      assertEquals(normal.length - normal.baseY, size.rows);
+      if (active.type === "alternate") assertEquals([active.length, active.baseY], [size.rows, 0]);
+    }
+  });
+  const size = (cols, rows) => ({ cols, rows });
+  const examples = [
+    [size(4, 4), 3, [["", size(4, 3)], ["\x1b[?1049h\x1b[1;2r999999999", size(4, 4)]]],
+    [size(6, 7), 0, [["999999999990123456789\x1b[3B", size(4, 8)]]],
+  ];
+  await fc.assert(property, { ...runs(300), examples });
+});
