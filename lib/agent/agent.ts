@@ -1,6 +1,7 @@
 /** The seam between a host and the turn driver. */
 import type { Screen } from "../terminal/screen.ts";
-import type { AgentEvent, AgentRequest, TurnEnd } from "../wire/agent_messages.ts";
+import type { AgentEvent, AgentRequest } from "../wire/agent_messages.ts";
+import type { TurnEnd } from "../wire/turn_end.ts";
 import type { AgentSpec } from "./spec.ts";
 
 /** What a host offers its agent. */

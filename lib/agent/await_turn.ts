@@ -5,7 +5,7 @@ import { isHostAlive } from "../session/lock.ts";
 import { readOutcome } from "../session/outcome.ts";
 import { readRecord } from "../session/record.ts";
 import { pause } from "../wait.ts";
-import type { TurnEnd } from "../wire/agent_messages.ts";
+import type { TurnEnd } from "../wire/turn_end.ts";
 import { describeEnding } from "../wire/messages.ts";
 import { readAgentStatus } from "./status.ts";
 import { TurnLogReader } from "./turn_log.ts";

@@ -3,7 +3,8 @@ import { messageOf } from "../failure.ts";
 import { onAbort, pause, within } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { type FromHost, readFromHost, sendInput } from "../wire/client.ts";
-import type { ClientMessage, Ending, Status } from "../wire/messages.ts";
+import type { ClientMessage } from "../wire/client_messages.ts";
+import type { Ending, Status } from "../wire/messages.ts";
 import type { Display } from "./display.ts";
 
 /** After a failed write, the host's last words may still wait to be read. */

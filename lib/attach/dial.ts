@@ -8,7 +8,8 @@ import type { Channel } from "../wire/channel.ts";
 import { greet } from "../wire/client.ts";
 import { ProtocolError } from "../wire/frames.ts";
 import { plainGreeting } from "../wire/greeting.ts";
-import type { Ending, Hello, Refusal, Welcome } from "../wire/messages.ts";
+import type { Hello } from "../wire/client_messages.ts";
+import type { Ending, Refusal, Welcome } from "../wire/messages.ts";
 import type { Route } from "./route.ts";
 
 /** A connection, which is plain if it has no `welcome`, or the session's end. */

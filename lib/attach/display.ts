@@ -2,7 +2,8 @@
 import { concat } from "../bytes.ts";
 import type { Key } from "../terminal/keys.ts";
 import type { Channel } from "../wire/channel.ts";
-import type { Hello, Painted } from "../wire/messages.ts";
+import type { Hello } from "../wire/client_messages.ts";
+import type { Painted } from "../wire/messages.ts";
 import { newsOf, type Situation } from "./banner.ts";
 
 export interface Display {

@@ -5,7 +5,7 @@ import { type Outcome, writeOutcome } from "../session/outcome.ts";
 import { colouredLines } from "../terminal/paint.ts";
 import type { ChildStatus } from "../terminal/pty.ts";
 import { pause, within } from "../wait.ts";
-import type { TurnEnd } from "../wire/agent_messages.ts";
+import type { TurnEnd } from "../wire/turn_end.ts";
 import type { Ending } from "../wire/messages.ts";
 import type { Audience } from "./audience.ts";
 import type { Stage } from "./stage.ts";

@@ -2,7 +2,8 @@
 import { Channel } from "../wire/channel.ts";
 import { PROTOCOL_VERSION, ProtocolError } from "../wire/frames.ts";
 import { MAX_GREETING_BYTES, parseGreeting } from "../wire/greeting.ts";
-import { ClientMessage, type Refusal } from "../wire/messages.ts";
+import { ClientMessage } from "../wire/client_messages.ts";
+import type { Refusal } from "../wire/messages.ts";
 import { FramedClient, refusalOf } from "./framed_client.ts";
 import { servePlain } from "./plain_client.ts";
 import type { Stage } from "./stage.ts";

@@ -3,7 +3,7 @@ import type { Agent, AgentPort } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
 import { writeDriveMark } from "../session/drive_mark.ts";
 import type { HostSpec } from "../session/host_spec.ts";
-import type { TurnEnd } from "../wire/agent_messages.ts";
+import type { TurnEnd } from "../wire/turn_end.ts";
 import { Audience } from "./audience.ts";
 import { Child } from "./child.ts";
 import { Delivery, type Recipient } from "./delivery.ts";

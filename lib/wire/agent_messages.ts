@@ -1,5 +1,6 @@
 /** What clients ask of a hosted agent, and what the agent reports, on the framed socket. */
 import * as z from "zod/mini";
+import { Source, TurnEnd } from "./turn_end.ts";
 
 const Id = z.string().check(z.minLength(1), z.maxLength(256));
 
@@ -13,30 +14,6 @@ export const AgentRequest = z.discriminatedUnion("type", [
   z.object({ type: z.literal("explain") }),
 ]);
 export type AgentRequest = z.infer<typeof AgentRequest>;
-
-/** Where text came from: the CLI's own record of the model's words, or the screen. */
-const Source = z.enum(["exact", "screen"]);
-export type Source = z.infer<typeof Source>;
-
-/** How a turn ended. */
-export const TurnEnd = z.object({
-  type: z.literal("end"),
-  turn: z.string(),
-  result: z.enum(["finished", "cancelled", "failed"]),
-  /** Every message of the turn. When exact, it is the turn's `text` events joined. */
-  reply: z.string(),
-  source: Source,
-  /** Where the last message starts in `reply`, if there were several. */
-  lastMessageAt: z.optional(z.int()),
-  /** Part of the reply is missing: it passed the limit, or left the screen unseen. */
-  truncated: z.optional(z.boolean()),
-  /** What cancelled it: a `cancel` request, a person at the terminal, or a refused approval. */
-  cancelledBy: z.optional(z.enum(["caller", "person", "denial"])),
-  /** The agent or its host went away in mid-turn. */
-  interrupted: z.optional(z.boolean()),
-  error: z.optional(z.string()),
-});
-export type TurnEnd = z.infer<typeof TurnEnd>;
 
 /** What the agent is doing. `draft` is idle, but with someone's text in the input box. */
 export const AgentStatus = z.object({

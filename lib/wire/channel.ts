@@ -1,6 +1,7 @@
 import { concat, decode } from "../bytes.ts";
 import { decodeFrame, encodeFrame, type Frame, frameLength, ProtocolError } from "./frames.ts";
-import type { ClientMessage, HostMessage } from "./messages.ts";
+import type { ClientMessage } from "./client_messages.ts";
+import type { HostMessage } from "./messages.ts";
 
 /** The read buffer grows to this while reads keep filling it, and further only for one frame. */
 const BUSY_BUFFER_BYTES = 256 << 10;

@@ -2,7 +2,8 @@
 import { concat, encode } from "../bytes.ts";
 import type { Channel } from "./channel.ts";
 import { encodeFrame, FRAMED_GREETING, ProtocolError } from "./frames.ts";
-import { type Hello, HostMessage, type Refusal, type Welcome } from "./messages.ts";
+import type { Hello } from "./client_messages.ts";
+import { HostMessage, type Refusal, type Welcome } from "./messages.ts";
 
 /** Something that a host sent. Bytes hold only until the next read. */
 export type FromHost =

@@ -2,7 +2,8 @@
 import { encode } from "../../lib/bytes.ts";
 import { connectSession } from "../../lib/session/connect.ts";
 import { pollUntil } from "../../lib/wait.ts";
-import type { AgentEvent, AgentRequest, TurnEnd } from "../../lib/wire/agent_messages.ts";
+import type { AgentEvent, AgentRequest } from "../../lib/wire/agent_messages.ts";
+import type { TurnEnd } from "../../lib/wire/turn_end.ts";
 import type { Channel } from "../../lib/wire/channel.ts";
 import { readFromHost, sendInput } from "../../lib/wire/client.ts";
 

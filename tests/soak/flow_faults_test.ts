@@ -48,7 +48,8 @@ e2e("faults in runner and hosts repeat no completed step and lose no mark", asyn
   const finished = (async () => {
     for (; running; runs++) {
       const id = `r${runs}`;
-      for (let code; code !== 0;) {
+      let code;
+      while (code !== 0) {
         const begun = (await box.run(["flows", "status", id])).code === 0;
         runner = box.spawn(begun ? ["flows", "resume", id, ALLOW] : flow(box, steps, { id }));
         code = await runner.exit(180_000);

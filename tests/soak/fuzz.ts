@@ -11,7 +11,8 @@ import { Screen } from "../../lib/terminal/screen.ts";
 import { Channel } from "../../lib/wire/channel.ts";
 import { encodeFrame, ProtocolError } from "../../lib/wire/frames.ts";
 import { MAX_GREETING_BYTES, parseGreeting } from "../../lib/wire/greeting.ts";
-import { ClientMessage, HostMessage } from "../../lib/wire/messages.ts";
+import { ClientMessage } from "../../lib/wire/client_messages.ts";
+import { HostMessage } from "../../lib/wire/messages.ts";
 import { anyPiece, chunksOf, runs, sizes } from "../terminal/streams.ts";
 
 const [target, cases] = Deno.args;

@@ -1,0 +1,48 @@
+/** What a client says in the framed dialect. Only a host pays for building these schemas. */
+import * as z from "zod/mini";
+import { Size } from "../terminal/size.ts";
+import { ATTACH_MODES } from "./messages.ts";
+
+/** A place in a session's output: `offset` bytes after the start of host number `epoch`. */
+const Position = z.object({ epoch: z.int(), offset: z.int().check(z.gte(0)) });
+export type Position = z.infer<typeof Position>;
+
+/** A client's terminal. */
+const Window = z.object({
+  /** The cells in which it shows the child now. */
+  view: Size,
+  /** The size that it gives the child while it owns the size. */
+  wants: Size,
+});
+export type Window = z.infer<typeof Window>;
+
+const Hello = z.object({
+  type: z.literal("hello"),
+  mode: z.enum(ATTACH_MODES),
+  /** Names one logical attach, across all its connections. */
+  client: z.optional(z.string().check(z.maxLength(64))),
+  /** The session that the client expects, and that session's current key. */
+  session: z.optional(z.string()),
+  key: z.optional(z.string()),
+  /** Whether to send the child's output, and the agent's events. */
+  output: z.optional(z.boolean()),
+  agent: z.optional(z.boolean()),
+  window: z.optional(Window),
+  /** How much output the client has. With `repaint`, its screen can no longer be trusted. */
+  resume: z.optional(Position),
+  repaint: z.optional(z.boolean()),
+});
+export type Hello = z.infer<typeof Hello>;
+
+export const ClientMessage = z.discriminatedUnion("type", [
+  Hello,
+  /** `cursorRow`, from 0, is where the terminal has put the cursor in resizing itself. */
+  z.extend(Window, { type: z.literal("window"), cursorRow: z.optional(z.int().check(z.gte(0))) }),
+  z.object({ type: z.literal("ping"), id: z.number() }),
+  z.object({ type: z.literal("cursor") }),
+  z.object({ type: z.literal("read"), scrollback: z.boolean(), ansi: z.boolean() }),
+  z.object({ type: z.literal("toggle-hold") }),
+  z.object({ type: z.literal("detach") }),
+  z.object({ type: z.literal("agent"), request: z.unknown() }),
+]);
+export type ClientMessage = z.infer<typeof ClientMessage>;

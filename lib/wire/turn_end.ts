@@ -1,0 +1,26 @@
+/** The end of a turn, which is both an agent's event and part of a session's outcome. */
+import * as z from "zod/mini";
+
+/** Where text came from: the CLI's own record of the model's words, or the screen. */
+export const Source = z.enum(["exact", "screen"]);
+export type Source = z.infer<typeof Source>;
+
+/** How a turn ended. */
+export const TurnEnd = z.object({
+  type: z.literal("end"),
+  turn: z.string(),
+  result: z.enum(["finished", "cancelled", "failed"]),
+  /** Every message of the turn. When exact, it is the turn's `text` events joined. */
+  reply: z.string(),
+  source: Source,
+  /** Where the last message starts in `reply`, if there were several. */
+  lastMessageAt: z.optional(z.int()),
+  /** Part of the reply is missing: it passed the limit, or left the screen unseen. */
+  truncated: z.optional(z.boolean()),
+  /** What cancelled it: a `cancel` request, a person at the terminal, or a refused approval. */
+  cancelledBy: z.optional(z.enum(["caller", "person", "denial"])),
+  /** The agent or its host went away in mid-turn. */
+  interrupted: z.optional(z.boolean()),
+  error: z.optional(z.string()),
+});
+export type TurnEnd = z.infer<typeof TurnEnd>;
