@@ -6,6 +6,7 @@ import "./unpooled_buffers.ts";
 import { UnicodeGraphemesAddon } from "@xterm/addon-unicode-graphemes";
 // @ts-types="npm:@xterm/headless@6.0.0"
 import { Terminal } from "@xterm/headless";
+import { limitGarbage } from "./garbage.ts";
 import { Links } from "./links.ts";
 import { type Place, placeOf, rowOf } from "./rewrap.ts";
 import { MAX_SIDE, type Size } from "./size.ts";
@@ -150,6 +151,7 @@ export class Emulator {
       this.core._inputHandler._parser.reset();
     }
     this.#scrolled = this.scrolled;
+    limitGarbage(bytes.length);
   }
 
   /** Counts lines that would have gone through the history, had they been parsed. */

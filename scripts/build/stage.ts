@@ -12,8 +12,8 @@ export const TARGETS: Record<string, string> = {
   "aarch64-apple-darwin": "darwin-arm64",
 };
 
-/** Left to itself, V8 lets a busy host's heap grow to four times what it holds. */
-export const V8_FLAGS = "--v8-flags=--optimize-for-size";
+/** Left to itself, V8 lets a busy host's heap grow to four times what it holds. See garbage.ts. */
+export const V8_FLAGS = "--v8-flags=--optimize-for-size,--expose-gc";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const ENTRY = join(ROOT, "scripts/build/main.ts");
