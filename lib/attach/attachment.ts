@@ -21,7 +21,7 @@ import type { Route } from "./route.ts";
 
 /** Keys that the host has not taken. Past this, stdin is not read. */
 const MAX_UNSENT_BYTES = 16 << 20;
-const FIRST_BEAT_MS = 250;
+export const FIRST_BEAT_MS = 250;
 
 type Connected = Exclude<Dialed, { ending: unknown }>;
 

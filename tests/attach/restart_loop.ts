@@ -2,8 +2,8 @@
  * Restarts a host 200 times under one client, and prints what this process held before, after and
  * once detached. It is a program of its own because tests share their descriptors.
  */
-import { getEventListeners } from "node:events";
-import { Attachment } from "../../lib/attach/attachment.ts";
+import { getEventListeners, once } from "node:events";
+import { Attachment, FIRST_BEAT_MS } from "../../lib/attach/attachment.ts";
 import { LocalRoute } from "../../lib/attach/route.ts";
 import { TerminalDisplay } from "../../lib/attach/terminal_display.ts";
 import { decode } from "../../lib/bytes.ts";
@@ -65,6 +65,8 @@ const attachment = new Attachment(
 
 let host = await start(0);
 const finished = attachment.run(await attachment.connect(new AbortController().signal));
+/** Until its first beat the client holds one listener more, for a timer that is not counted. */
+const firstBeat = once(AbortSignal.timeout(FIRST_BEAT_MS), "abort");
 /** At rest, the only timer is the client's heartbeat. */
 const atRest = () => until(() => resources.count().timers === 1 && resources.count());
 let before;
@@ -74,7 +76,7 @@ for (let n = 1; n <= 201; n++) {
   host = await start(n);
   await until(() => shown.includes(`<${n}>`));
   // The first restart loads what the runtime loads lazily.
-  before ??= await atRest();
+  before ??= await firstBeat.then(atRest);
 }
 const after = await atRest();
 
