@@ -7,7 +7,7 @@ import { progressOf, toolCallOf } from "./tool_calls.ts";
 interface OpenTurn {
   readonly id: string;
   readonly prompt: string;
-  readonly by: "caller" | "person";
+  readonly by: "caller" | "person" | "agent";
   readonly calls: Set<string>;
   /** As much of the reply as has been sent. */
   sent: string;

@@ -10,7 +10,11 @@ export const AgentRequest = z.discriminatedUnion("type", [
   z.object({ type: z.literal("prompt"), turn: Id, text: z.string() }),
   /** Interrupts or unqueues a turn, which then ends. Does nothing to one that has ended. */
   z.object({ type: z.literal("cancel"), turn: Id }),
-  z.object({ type: z.literal("answer"), request: Id, option: Id }),
+  /**
+   * Chooses an option by its id, or several as `1,3` where the request is `multiple`. `text` is the
+   * answer for an option that `takesText`.
+   */
+  z.object({ type: z.literal("answer"), request: Id, option: Id, text: z.optional(z.string()) }),
   z.object({ type: z.literal("explain") }),
 ]);
 export type AgentRequest = z.infer<typeof AgentRequest>;
@@ -23,6 +27,8 @@ export const AgentStatus = z.object({
   need: z.optional(z.enum(["approval", "dialog", "login", "unknown"])),
   reason: z.optional(z.string()),
   draft: z.optional(z.boolean()),
+  /** Why nothing has moved for some seconds, when that is neither `attention` nor a `draft`. */
+  waiting: z.optional(z.string()),
   turn: z.optional(z.string()),
 });
 export type AgentStatus = z.infer<typeof AgentStatus>;
@@ -39,11 +45,13 @@ export const ToolEvent = z.object({
 });
 export type ToolEvent = z.infer<typeof ToolEvent>;
 
-/** One choice of a dialog. `label` is the CLI's own; `kind` is judged from it. */
+/** One choice of a dialog. `label` is the CLI's own, and `kind` is what its profile says of it. */
 const Option = z.object({
   id: z.string(),
   label: z.string(),
   kind: z.enum(["allow_once", "allow_always", "reject_once", "reject_always", "other"]),
+  /** Choosing it needs the answer's `text`. */
+  takesText: z.optional(z.boolean()),
 });
 export type Option = z.infer<typeof Option>;
 
@@ -53,11 +61,17 @@ export const DialogRequest = z.object({
   request: z.string(),
   kind: z.enum(["approval", "dialog"]),
   turn: z.optional(z.string()),
-  /** The id of the tool call in question, if only one is open. */
+  /** The id of the tool call in question, if that is known. */
   tool: z.optional(z.string()),
-  /** The question, on one line, and all the dialog's text above its options. */
+  /** The question on one line, and all that is being asked or approved. */
   question: z.string(),
   text: z.string(),
+  /** Whether `text` holds the tool's own input, or only what the screen shows, which may be cut. */
+  source: z.optional(Source),
+  /** The tool's input is too long for `text` to hold all of it. */
+  truncated: z.optional(z.boolean()),
+  /** Several options may be chosen together. */
+  multiple: z.optional(z.boolean()),
   options: z.array(Option),
 });
 export type DialogRequest = z.infer<typeof DialogRequest>;
@@ -70,7 +84,8 @@ export const AgentEvent = z.discriminatedUnion("type", [
     type: z.literal("prompt"),
     turn: z.string(),
     text: z.string(),
-    by: z.enum(["caller", "person"]),
+    /** `agent` is work that the CLI started by itself, as when a background command ends. */
+    by: z.enum(["caller", "person", "agent"]),
   }),
   z.object({
     type: z.literal("turn"),
@@ -79,6 +94,8 @@ export const AgentEvent = z.discriminatedUnion("type", [
   }),
   /** More of the reply. Screen text comes only with `streamScreen`, and may differ from the end's. */
   z.object({ type: z.literal("text"), turn: z.string(), text: z.string(), source: Source }),
+  /** The CLI has dropped text, as after a cut stream. The reply is now its first `keep` characters. */
+  z.object({ type: z.literal("retract"), turn: z.string(), keep: z.int() }),
   ToolEvent,
   DialogRequest,
   /** The dialog is gone. With `option`, a caller answered; without, a person or the CLI closed it. */

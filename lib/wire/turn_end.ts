@@ -10,7 +10,7 @@ export const TurnEnd = z.object({
   type: z.literal("end"),
   turn: z.string(),
   result: z.enum(["finished", "cancelled", "failed"]),
-  /** Every message of the turn. When exact, it is the turn's `text` events joined. */
+  /** Every message of the turn. When exact, it is what its `text` and `retract` events add up to. */
   reply: z.string(),
   source: Source,
   /** Where the last message starts in `reply`, if there were several. */
