@@ -20,6 +20,6 @@ export {
   hostSession,
   type SessionEnd,
 } from "./lib/host/embed.ts";
-export type { MessageState } from "./lib/session/inbox.ts";
-export { readScreen, type ScreenView } from "./lib/session/read_screen.ts";
-export { type Receipt, sendMessage, type SendOptions } from "./lib/session/send.ts";
+export type { MessageState } from "./lib/store/inbox.ts";
+export { readScreen, type ScreenView } from "./lib/client/read_screen.ts";
+export { type Receipt, sendMessage, type SendOptions } from "./lib/client/send.ts";

@@ -1,6 +1,6 @@
 import { serveAcp } from "../lib/acp/server.ts";
 import { Failure } from "../lib/failure.ts";
-import { sessionDir } from "../lib/session/layout.ts";
+import { sessionDir } from "../lib/store/layout.ts";
 import { AGENT_FLAGS, agentSpecFrom } from "./agent_flags.ts";
 import { defineCommand } from "./command.ts";
 import { note } from "./print.ts";

@@ -1,5 +1,5 @@
 /** The flags that choose an agent. */
-import type { AgentSpec } from "../lib/agent/spec.ts";
+import type { AgentSpec } from "../lib/protocol/agent_spec.ts";
 import { Failure } from "../lib/failure.ts";
 
 export const AGENT_FLAGS = {

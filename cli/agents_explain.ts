@@ -1,10 +1,10 @@
 import { Failure } from "../lib/failure.ts";
-import { connectSession, GREETING_TIMEOUT_MS } from "../lib/session/connect.ts";
-import { Inbox } from "../lib/session/inbox.ts";
-import { isHostAlive } from "../lib/session/lock.ts";
-import { findSession } from "../lib/session/record.ts";
+import { connectSession, GREETING_TIMEOUT_MS } from "../lib/client/connect.ts";
+import { Inbox } from "../lib/store/inbox.ts";
+import { isHostAlive } from "../lib/store/lock.ts";
+import { findSession } from "../lib/store/record.ts";
 import { within } from "../lib/wait.ts";
-import { AgentEvent } from "../lib/wire/agent_messages.ts";
+import { AgentEvent } from "../lib/protocol/agent_messages.ts";
 import type { Channel } from "../lib/wire/channel.ts";
 import { readFromHost } from "../lib/wire/client.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";

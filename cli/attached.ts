@@ -3,7 +3,7 @@ import { attach, type Detached } from "../lib/attach/attach.ts";
 import { describeLosses } from "../lib/attach/banner.ts";
 import type { PredictMode } from "../lib/attach/round_trip.ts";
 import type { Route } from "../lib/attach/route.ts";
-import { readSettings } from "../lib/attach/settings.ts";
+import { readSettings } from "../lib/store/settings.ts";
 import { printable } from "../lib/terminal/printable.ts";
 import { type AttachMode, describeEnding } from "../lib/wire/messages.ts";
 import { attachCode } from "./exit_codes.ts";

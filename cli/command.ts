@@ -1,7 +1,7 @@
 /** How a command declares its flags, and how its arguments are checked against them. */
 import { parseArgs } from "@std/cli/parse-args";
 import { Failure } from "../lib/failure.ts";
-import { resolveDataDir } from "../lib/session/layout.ts";
+import { resolveDataDir } from "../lib/store/layout.ts";
 import { didYouMean } from "../lib/suggest.ts";
 
 /** One `--flag`. It is a switch unless it names a `value`. */

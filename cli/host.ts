@@ -1,9 +1,9 @@
 /** The process that `launchHost` starts. Its spec comes on stdin, and its report goes to stdout. */
 import { Failure, messageOf } from "../lib/failure.ts";
 import { type Host, startHost } from "../lib/host/host.ts";
-import { HostSpec } from "../lib/session/host_spec.ts";
-import { firstLine, type LaunchReport } from "../lib/session/launch.ts";
-import { sessionFile } from "../lib/session/layout.ts";
+import { HostSpec } from "../lib/protocol/host_spec.ts";
+import { firstLine, type LaunchReport } from "../lib/client/launch.ts";
+import { sessionFile } from "../lib/store/layout.ts";
 import { onAbort } from "../lib/wait.ts";
 import { defineCommand } from "./command.ts";
 import { printJson } from "./print.ts";

@@ -1,7 +1,7 @@
 import { Failure } from "../lib/failure.ts";
-import { Inbox, type MessageState } from "../lib/session/inbox.ts";
-import { ringHost } from "../lib/session/lock.ts";
-import { findSession } from "../lib/session/record.ts";
+import { Inbox, type MessageState } from "../lib/store/inbox.ts";
+import { ringHost } from "../lib/store/lock.ts";
+import { findSession } from "../lib/store/record.ts";
 import { describeInbox } from "../lib/wire/messages.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";
 import { print, printJson, table } from "./print.ts";

@@ -1,8 +1,8 @@
 import { messageOf } from "../lib/failure.ts";
-import { EMPTY_INBOX, Inbox } from "../lib/session/inbox.ts";
-import { type Listed, listSessions } from "../lib/session/listing.ts";
+import { EMPTY_INBOX, Inbox } from "../lib/store/inbox.ts";
+import { type Listed, listSessions } from "../lib/client/listing.ts";
 import { shellQuote } from "../lib/terminal/printable.ts";
-import type { AgentStatus } from "../lib/wire/agent_messages.ts";
+import type { AgentStatus } from "../lib/protocol/agent_messages.ts";
 import { describeEnding, describeInbox } from "../lib/wire/messages.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson, table, warn } from "./print.ts";

@@ -1,7 +1,7 @@
 /** `--ssh HOST` on `ls`, `screen`, `send` and `stop`: runs the same command on that machine. */
-import type { RunRequest } from "../lib/attach/remote_messages.ts";
-import { Ssh } from "../lib/attach/ssh.ts";
-import { SSH_FAILED } from "../lib/attach/ssh_failure.ts";
+import type { RunRequest } from "../lib/ssh/remote_messages.ts";
+import { Ssh } from "../lib/ssh/ssh.ts";
+import { SSH_FAILED } from "../lib/ssh/ssh_failure.ts";
 import { Failure } from "../lib/failure.ts";
 import { printable, printableLines } from "../lib/terminal/printable.ts";
 import { onAbort } from "../lib/wait.ts";

@@ -1,6 +1,6 @@
 import { messageOf } from "../lib/failure.ts";
-import { sessionNames } from "../lib/session/listing.ts";
-import { pruneSession } from "../lib/session/prune.ts";
+import { sessionNames } from "../lib/client/listing.ts";
+import { pruneSession } from "../lib/client/prune.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";
 import { print, printJson, warn } from "./print.ts";
 

@@ -1,5 +1,5 @@
 /** What a host's reaper becomes when that host is killed. */
-import { reaperDone } from "../lib/session/reaper.ts";
+import { reaperDone } from "../lib/store/reaper.ts";
 import { endProcessTree } from "../lib/terminal/process_tree.ts";
 import { defineCommand, numberFlag } from "./command.ts";
 

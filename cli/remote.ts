@@ -6,10 +6,10 @@ import {
   parseRequest,
   type RemoteTarget,
   type RunRequest,
-} from "../lib/attach/remote_messages.ts";
+} from "../lib/ssh/remote_messages.ts";
 import { LocalRoute } from "../lib/attach/route.ts";
 import { Failure, messageOf } from "../lib/failure.ts";
-import { resolveDataDir } from "../lib/session/layout.ts";
+import { resolveDataDir } from "../lib/store/layout.ts";
 import { STDIO } from "../lib/terminal/own_terminal.ts";
 import { Channel } from "../lib/wire/channel.ts";
 import { defineCommand, parseInvocation } from "./command.ts";

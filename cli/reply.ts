@@ -1,6 +1,6 @@
 /** `send --wait`: prints the reply to a message once its turn has ended. */
-import { awaitTurn } from "../lib/agent/await_turn.ts";
-import type { SessionRecord } from "../lib/session/record.ts";
+import { awaitTurn } from "../lib/client/await_turn.ts";
+import type { SessionRecord } from "../lib/store/record.ts";
 import { printableLines, shellQuote } from "../lib/terminal/printable.ts";
 import { printJson, warn, write } from "./print.ts";
 

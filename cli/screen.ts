@@ -1,4 +1,4 @@
-import { readScreen } from "../lib/session/read_screen.ts";
+import { readScreen } from "../lib/client/read_screen.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { printJson, write } from "./print.ts";
 

@@ -1,8 +1,8 @@
 import { Failure } from "../lib/failure.ts";
-import { MAX_MESSAGE_BYTES } from "../lib/session/inbox.ts";
-import { isHostAlive } from "../lib/session/lock.ts";
-import { findSession } from "../lib/session/record.ts";
-import { queueMessage } from "../lib/session/send.ts";
+import { MAX_MESSAGE_BYTES } from "../lib/store/inbox.ts";
+import { isHostAlive } from "../lib/store/lock.ts";
+import { findSession } from "../lib/store/record.ts";
+import { queueMessage } from "../lib/client/send.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { printJson, warn } from "./print.ts";
 

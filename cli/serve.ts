@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { Failure } from "../lib/failure.ts";
-import type { HostSpec } from "../lib/session/host_spec.ts";
-import { nameFromSocket, sessionDir } from "../lib/session/layout.ts";
-import { freshName } from "../lib/session/listing.ts";
+import type { HostSpec } from "../lib/protocol/host_spec.ts";
+import { nameFromSocket, sessionDir } from "../lib/store/layout.ts";
+import { freshName } from "../lib/client/listing.ts";
 import { printable } from "../lib/terminal/printable.ts";
 import { MAX_SIDE, parseSize, type Size } from "../lib/terminal/size.ts";
 import { onAbort } from "../lib/wait.ts";
@@ -57,7 +57,7 @@ export default defineCommand({
     };
     if (flags.attach) return (await import("./serve_attached.ts")).serveAttached(spec, announce);
     if (!flags.detach) return serveInForeground(spec, announce);
-    const host = await (await import("../lib/session/launch.ts")).launchHost(spec);
+    const host = await (await import("../lib/client/launch.ts")).launchHost(spec);
     host.warnings.forEach(warn);
     announce(host);
     return 0;

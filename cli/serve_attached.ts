@@ -1,13 +1,13 @@
 /** `serve --attach`: a host in the background, driven from this terminal. */
 import { LocalRoute } from "../lib/attach/route.ts";
-import { readSettings } from "../lib/attach/settings.ts";
+import { readSettings } from "../lib/store/settings.ts";
 import { windowOf } from "../lib/attach/terminal_display.ts";
-import type { HostSpec } from "../lib/session/host_spec.ts";
-import { readLastScreen } from "../lib/session/last_screen.ts";
-import { launchHost } from "../lib/session/launch.ts";
-import { sessionFile } from "../lib/session/layout.ts";
-import { hostHasLeft } from "../lib/session/lock.ts";
-import { readOutcome } from "../lib/session/outcome.ts";
+import type { HostSpec } from "../lib/protocol/host_spec.ts";
+import { readLastScreen } from "../lib/store/last_screen.ts";
+import { launchHost } from "../lib/client/launch.ts";
+import { sessionFile } from "../lib/store/layout.ts";
+import { hostHasLeft } from "../lib/store/lock.ts";
+import { readOutcome } from "../lib/store/outcome.ts";
 import { terminalSize } from "../lib/terminal/own_terminal.ts";
 import { describeEnding } from "../lib/wire/messages.ts";
 import { runAttached } from "./attached.ts";

@@ -1,5 +1,5 @@
-import { findSession } from "../lib/session/record.ts";
-import { stopSession } from "../lib/session/stop.ts";
+import { findSession } from "../lib/store/record.ts";
+import { stopSession } from "../lib/store/stop.ts";
 import { describeEnding } from "../lib/wire/messages.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, printJson } from "./print.ts";

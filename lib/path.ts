@@ -3,7 +3,7 @@
  * Deno's Node layer, which would delay the first paint by half of Deno's own start.
  */
 import type nodePath from "node:path";
-import port from "path-browserify";
+import port from "./deps/path.ts";
 
 const path: typeof nodePath = port;
 

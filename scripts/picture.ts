@@ -1,6 +1,6 @@
 /** `deno task picture`: attaches to a real session, and draws that terminal as docs/attach.svg. */
 import { encode } from "../lib/bytes.ts";
-import { selfCommand } from "../lib/session/self.ts";
+import { selfCommand } from "../lib/self.ts";
 import { Pty } from "../lib/terminal/pty.ts";
 import { Screen } from "../lib/terminal/screen.ts";
 import { pollUntil } from "../lib/wait.ts";

@@ -6,10 +6,11 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** A layer may import those below it. The two lowest may also import their neighbour. */
-const LEVELS = [["cli"], ["host", "attach", "flows", "acp"], ["session", "agent"], [
+const LEVELS = [["cli"], ["host", "attach", "flows", "acp"], ["client", "store", "agent", "ssh"], [
   "terminal",
   "wire",
-], ["lib"]];
+  "protocol",
+], ["lib", "deps"]];
 
 const layerOf = (file) => /^lib\/(\w+)\//.exec(file)?.[1] ?? file.split("/")[0];
 const levelOf = (file) => LEVELS.findIndex((layers) => layers.includes(layerOf(file)));
@@ -54,7 +55,7 @@ Deno.test("the host cannot reach the journal, or any other code of flows", () =>
 
 Deno.test("the runner cannot reach a step's socket", () => {
   const reached = reachableFrom(["lib/flows/runner.ts"]).filter((file) => graph.has(file));
-  assert(reached.includes("lib/session/launch.ts"));
+  assert(reached.includes("lib/client/launch.ts"));
   const dials = (file) => Deno.readTextFileSync(join(ROOT, file)).includes("Deno.connect(");
   assertEquals(reached.filter(dials), []);
 });

@@ -1,7 +1,7 @@
 /** Phrases that the `flows` commands share. */
 import { styleText } from "node:util";
 import type { RunStatus } from "../../lib/flows/status.ts";
-import { resolveDataDir } from "../../lib/session/layout.ts";
+import { resolveDataDir } from "../../lib/store/layout.ts";
 import { printable, shellQuote } from "../../lib/terminal/printable.ts";
 
 /** `1 step`, `2 steps`. */

@@ -2,7 +2,7 @@
 import type { McpServer as EditorServer, SessionConfigOption } from "@agentclientprotocol/sdk";
 import type { Profile } from "../agent/profile.ts";
 import { findProfile, profileNames } from "../agent/profiles.ts";
-import type { McpServer } from "../agent/spec.ts";
+import type { McpServer } from "../protocol/agent_spec.ts";
 import { Failure } from "../failure.ts";
 import { findExecutable } from "../terminal/executable.ts";
 

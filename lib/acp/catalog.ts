@@ -4,12 +4,12 @@
  */
 import type { SessionInfo } from "@agentclientprotocol/sdk";
 import { dirname, join } from "node:path";
-import type { TurnLogHeader } from "../agent/turn_log.ts";
+import type { TurnLogHeader } from "../store/turn_log.ts";
 import { Failure } from "../failure.ts";
-import { makePrivateDir, sessionDir } from "../session/layout.ts";
-import { listSessions } from "../session/listing.ts";
-import { isHostAlive, takeLock } from "../session/lock.ts";
-import { readRecord, type SessionRecord } from "../session/record.ts";
+import { makePrivateDir, sessionDir } from "../store/layout.ts";
+import { listSessions } from "../client/listing.ts";
+import { isHostAlive, takeLock } from "../store/lock.ts";
+import { readRecord, type SessionRecord } from "../store/record.ts";
 import { rpcError } from "./errors.ts";
 import { pastOf } from "./history.ts";
 import type { AcpOptions } from "./options.ts";

@@ -6,7 +6,7 @@ import type {
   AgentRequest,
   AgentStatus,
   DialogRequest,
-} from "../wire/agent_messages.ts";
+} from "../protocol/agent_messages.ts";
 import { Dialogs } from "./dialogs.ts";
 import { afterAnswer, type Editor } from "./editor.ts";
 import { asRpcError, rpcError } from "./errors.ts";

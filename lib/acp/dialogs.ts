@@ -1,6 +1,6 @@
 /** Puts the dialog on an agent's screen to the editor, for as long as it is open. */
 import { messageOf } from "../failure.ts";
-import type { AgentEvent, DialogRequest, ToolEvent } from "../wire/agent_messages.ts";
+import type { AgentEvent, DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
 import type { Editor } from "./editor.ts";
 import { questionOf, toolCallOf } from "./tool_calls.ts";
 

@@ -1,6 +1,6 @@
 /** What a session's turn log means to an editor. */
-import { type TurnLogHeader, TurnLogReader } from "../agent/turn_log.ts";
-import type { AgentEvent } from "../wire/agent_messages.ts";
+import { type TurnLogHeader, TurnLogReader } from "../store/turn_log.ts";
+import type { AgentEvent } from "../protocol/agent_messages.ts";
 import { titleOf } from "./tool_calls.ts";
 
 export interface Past {

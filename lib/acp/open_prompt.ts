@@ -1,7 +1,7 @@
 /** One `session/prompt`, from its arrival to its one answer. */
 import type { PromptResponse, RequestError } from "@agentclientprotocol/sdk";
-import type { AgentStatus } from "../wire/agent_messages.ts";
-import type { TurnEnd } from "../wire/turn_end.ts";
+import type { AgentStatus } from "../protocol/agent_messages.ts";
+import type { TurnEnd } from "../protocol/turn_end.ts";
 import { rpcError } from "./errors.ts";
 
 /** How long an agent gets to stop before the editor is told `cancelled` all the same. */

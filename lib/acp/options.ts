@@ -1,4 +1,4 @@
-import type { AgentSpec } from "../agent/spec.ts";
+import type { AgentSpec } from "../protocol/agent_spec.ts";
 
 /** What one `relaykit acp` serves. With neither `agent` nor `join`, the editor picks a profile. */
 export interface AcpOptions {

@@ -1,11 +1,11 @@
 /** The sessions of one connection, and the answer to each `session/*` method. */
 import type * as acp from "@agentclientprotocol/sdk";
 import { isAbsolute, resolve } from "node:path";
-import type { AgentSpec } from "../agent/spec.ts";
+import type { AgentSpec } from "../protocol/agent_spec.ts";
 import { Failure } from "../failure.ts";
-import { sessionDir } from "../session/layout.ts";
-import { pruneSession } from "../session/prune.ts";
-import { findSession, readRecord } from "../session/record.ts";
+import { sessionDir } from "../store/layout.ts";
+import { pruneSession } from "../client/prune.ts";
+import { findSession, readRecord } from "../store/record.ts";
 import { AGENT_OPTION, agentOption, installedProfiles } from "./agent_choice.ts";
 import { bringBack, erase, findEntry, joinedId, listEntries, newName, putAway } from "./catalog.ts";
 import { promptText } from "./content.ts";

@@ -3,7 +3,7 @@ import type { ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/s
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
 import { printable } from "../terminal/printable.ts";
-import type { DialogRequest, ToolEvent } from "../wire/agent_messages.ts";
+import type { DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
 import { fenced } from "./content.ts";
 import type { Question } from "./editor.ts";
 

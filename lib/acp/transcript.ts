@@ -1,7 +1,7 @@
 /** Turns an agent's events, live or from the turn log, into session updates. */
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
-import type { AgentEvent, ToolEvent } from "../wire/agent_messages.ts";
-import type { Source, TurnEnd } from "../wire/turn_end.ts";
+import type { AgentEvent, ToolEvent } from "../protocol/agent_messages.ts";
+import type { Source, TurnEnd } from "../protocol/turn_end.ts";
 import { progressOf, toolCallOf } from "./tool_calls.ts";
 
 interface OpenTurn {

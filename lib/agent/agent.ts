@@ -1,8 +1,7 @@
 /** The seam between a host and the turn driver. */
 import type { Screen } from "../terminal/screen.ts";
-import type { AgentEvent, AgentRequest } from "../wire/agent_messages.ts";
-import type { TurnEnd } from "../wire/turn_end.ts";
-import type { AgentSpec } from "./spec.ts";
+import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
+import type { AgentSpec } from "../protocol/agent_spec.ts";
 
 /** What a host offers its agent. */
 export interface AgentPort {
@@ -15,6 +14,10 @@ export interface AgentPort {
   readonly cwd: string;
   /** The environment that the child will get. */
   readonly env: Readonly<Record<string, string>>;
+  /** The CLI's id for the conversation that the session's log carries on from, if any. */
+  readonly conversation: string | undefined;
+  /** Whether the session asked for that conversation, although this is its first host. */
+  readonly adopts: boolean;
   readonly screen: Screen;
   /** Types into the child. Resolves once the terminal has taken every byte, or has closed. */
   write(text: string): Promise<void>;
@@ -26,12 +29,12 @@ export interface AgentPort {
   clearDraft(): void;
   /** Keeps a person's keys back until disposed, so that they cannot land inside a prompt. */
   holdKeys(): Disposable;
-  /** Sends an event to every client that asked for agent events. */
+  /** Logs an event and tells the clients. A status that has not changed is passed over. */
   emit(event: AgentEvent): void;
+  /** Why the log or the status file is incomplete, if one is. */
+  logFault(): string | undefined;
   /** Says that {@linkcode Agent.ready} may have become true. */
   readyChanged(): void;
-  /** Ends the session with the end of the one turn in {@linkcode AgentSpec.prompt}. */
-  finish(end: TurnEnd): void;
 }
 
 /** What became of a message: taken by the agent, not typed at all, or typed but unconfirmed. */
@@ -43,8 +46,11 @@ export interface Agent extends AsyncDisposable {
   launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }>;
   /** The child has started. */
   started(pid: number): void;
-  /** The child is gone and its last output is on the screen. Open turns end before this resolves. */
-  exited(description: string, willRestart: boolean): Promise<void>;
+  /**
+   * The child is gone and its last output is on the screen. Open turns end before this resolves.
+   * Gives the error with which the host fails the prompts that still wait in the inbox.
+   */
+  exited(description: string, willRestart: boolean): Promise<string>;
   /** The child printed something. Called for every chunk, so it must be cheap. */
   output(): void;
   /** A person really typed: not a focus report or a reply to a query. */
@@ -53,10 +59,13 @@ export interface Agent extends AsyncDisposable {
   readonly ready: boolean;
   /** Submits an inbox message as the turn of the same id. Resolves when it is confirmed. */
   submit(turn: string, text: string): Promise<Submission>;
-  /** What to send after a restart that cut a turn short, if there is no backlog or `--wake`. */
-  interruptedTurnWake(): string | undefined;
+  /** Whether there is a conversation that the next launch could bring back. */
+  readonly remembers: boolean;
   /** The events that bring a new client up to date. */
   catchUp(): AgentEvent[];
-  /** Serves a client. The host has already refused anything but `explain` from a viewer. */
+  /**
+   * Serves a client. The host has already refused anything but `explain` from a viewer. A request
+   * that is not carried out gets its `rejected` before this returns.
+   */
   handle(request: AgentRequest, reply: (event: AgentEvent) => void): void;
 }

@@ -1,5 +1,5 @@
 /** Finds a menu in the rows of a screen. */
-import type { Option } from "../wire/agent_messages.ts";
+import type { Option } from "../protocol/agent_messages.ts";
 
 /** A question with choices. */
 export interface Dialog {

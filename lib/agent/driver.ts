@@ -1,7 +1,7 @@
 /** The turn driver: feeds the turn machine what happens, and carries out what it decides. */
 import { decode } from "../bytes.ts";
 import { messageOf } from "../failure.ts";
-import type { AgentEvent, AgentRequest } from "../wire/agent_messages.ts";
+import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
 import type { Agent, AgentPort, Submission } from "./agent.ts";
 import type { Evidence } from "./evidence/evidence.ts";
 import { explain } from "./explain.ts";
@@ -11,21 +11,17 @@ import { next, whyNoAnswer } from "./machine/machine.ts";
 import { type Effect, initialState, type Input, type Job, type State } from "./machine/state.ts";
 import { catchUp, isIdle, lookAgainIn, statusOf } from "./machine/status.ts";
 import type { Profile } from "./profile.ts";
-import { faultOfPrompt } from "./prompt_text.ts";
-import { Reporter } from "./reporter.ts";
 import { Typist } from "./typist.ts";
 import { Watcher } from "./watcher.ts";
 
 /** Output is looked at this soon, and so no more often. */
 const LOOK_MS = 20;
-const MAX_QUEUED = 100;
 /** A box that is empty this long after a key did not take that key as text. */
 const UNECHOED_MS = 3000;
 
 export class Driver implements Agent {
   readonly #port: AgentPort;
   readonly #profile: Profile;
-  readonly #reporter: Reporter;
   readonly #watcher: Watcher;
   readonly #typist: Typist;
   readonly #submissions = new Map<string, (submission: Submission) => void>();
@@ -37,14 +33,11 @@ export class Driver implements Agent {
   #typedAt = -Infinity;
   #job: { stop: AbortController; done: Promise<void> } | undefined;
   #timer: { id: ReturnType<typeof setTimeout>; at: number } | undefined;
-  /** The turn whose end is the session's. */
-  #onlyTurn: string | undefined;
 
   constructor(port: AgentPort, profile: Profile) {
     const { prompt, working, workingTitle } = profile.screen;
     this.#port = port;
     this.#profile = profile;
-    this.#reporter = new Reporter(port, profile);
     this.#watcher = new Watcher(port.screen, profile.screen);
     this.#typist = new Typist(port, profile, () => this.#watcher.read());
     const traits = {
@@ -54,8 +47,8 @@ export class Driver implements Agent {
       streamScreen: !!port.spec.streamScreen,
     };
     const idPrefix = crypto.randomUUID().slice(0, 8);
-    this.#state = initialState(traits, idPrefix, this.#reporter.conversation);
-    this.#reporter.status(statusOf(this.#state));
+    this.#state = initialState(traits, idPrefix, port.conversation);
+    port.emit(statusOf(this.#state));
   }
 
   get ready(): boolean {
@@ -63,7 +56,7 @@ export class Driver implements Agent {
   }
 
   launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }> {
-    const wanted = (resume || this.#reporter.adopts) && this.#profile.resume;
+    const wanted = (resume || this.#port.adopts) && this.#profile.resume;
     const conversation = wanted ? this.#state.conversation : undefined;
     const { command, env, evidence } = prepareLaunch(
       this.#port,
@@ -81,13 +74,9 @@ export class Driver implements Agent {
     this.#pid = pid;
     this.#watcher.restart();
     this.#feed({ type: "started", evidence: !!this.#evidence, resumed: this.#resumed });
-    const { prompt: text } = this.#port.spec;
-    if (text === undefined || this.#onlyTurn) return;
-    this.#onlyTurn = crypto.randomUUID();
-    this.#feed({ type: "prompt", turn: this.#onlyTurn, text });
   }
 
-  async exited(description: string, willRestart: boolean): Promise<void> {
+  async exited(description: string, willRestart: boolean): Promise<string> {
     this.#job?.stop.abort();
     await this.#job?.done;
     this.#poll();
@@ -96,6 +85,7 @@ export class Driver implements Agent {
     this.#feed({ type: "exited", description, willRestart, gained });
     this.#evidence?.close?.();
     this.#evidence = undefined;
+    return `the agent ${description}`;
   }
 
   output(): void {
@@ -122,9 +112,8 @@ export class Driver implements Agent {
     });
   }
 
-  interruptedTurnWake(): string | undefined {
-    const wake = this.#reporter.takeWake();
-    return this.#profile.resume && this.#state.conversation ? wake : undefined;
+  get remembers(): boolean {
+    return Boolean(this.#profile.resume && this.#state.conversation);
   }
 
   catchUp(): AgentEvent[] {
@@ -135,14 +124,13 @@ export class Driver implements Agent {
     this.#look();
     if (request.type === "explain") {
       const evidence = this.#evidenceFault ?? this.#evidence?.origin;
-      const facts = explain(this.#state, this.#profile, evidence, this.#reporter.fault);
+      const facts = explain(this.#state, this.#profile, evidence, this.#port.logFault());
       return reply({ type: "explanation", facts });
     }
-    const message = request.type === "prompt"
-      ? this.#whyNoPrompt(request.turn, request.text)
-      : request.type === "answer" && whyNoAnswer(this.#state, request.request, request.option);
-    const id = request.type === "answer" ? request.request : request.turn;
-    if (message) return reply({ type: "rejected", id, message });
+    if (request.type === "answer") {
+      const message = whyNoAnswer(this.#state, request.request, request.option);
+      if (message) return reply({ type: "rejected", id: request.request, message });
+    }
     this.#feed(request);
   }
 
@@ -150,12 +138,6 @@ export class Driver implements Agent {
     await this.exited("was stopped", false);
     clearTimeout(this.#timer?.id);
     removeLaunchFiles(this.#port.dir);
-  }
-
-  #whyNoPrompt(turn: string, text: string): string | undefined {
-    if (this.#reporter.knows(turn)) return `there is already a turn "${turn}"; make up a new id`;
-    if (this.#state.queue.length >= MAX_QUEUED) return `${MAX_QUEUED} prompts are waiting already`;
-    return faultOfPrompt(text);
   }
 
   #lookIn(ms: number | undefined): void {
@@ -212,7 +194,7 @@ export class Driver implements Agent {
     const { state, effects } = next(this.#state, input, performance.now());
     this.#state = state;
     for (const effect of effects) this.#carryOut(effect);
-    this.#reporter.status(statusOf(this.#state));
+    this.#port.emit(statusOf(this.#state));
     this.#lookIn(input.type === "look" ? lookAgainIn(this.#state) : LOOK_MS);
     // The host may submit at once, which must not happen in the middle of a look.
     if (this.ready && !wasReady) queueMicrotask(() => this.#port.readyChanged());
@@ -220,14 +202,8 @@ export class Driver implements Agent {
 
   #carryOut(effect: Effect): void {
     switch (effect.type) {
-      case "emit": {
-        const { event } = effect;
-        this.#reporter.event(event);
-        if (event.type === "end" && event.turn === this.#onlyTurn && !event.interrupted) {
-          queueMicrotask(() => this.#port.finish(event));
-        }
-        return;
-      }
+      case "emit":
+        return this.#port.emit(effect.event);
       case "type":
         return this.#start(effect);
       case "abandon":

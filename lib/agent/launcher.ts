@@ -1,7 +1,7 @@
 /** One start of an agent: its command line, and the source of evidence that goes with it. */
 import { join } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
-import { makePrivateDir } from "../session/layout.ts";
+import { makePrivateDir } from "../store/layout.ts";
 import type { AgentPort } from "./agent.ts";
 import { modelArgs, resumeArgs } from "./command.ts";
 import type { Evidence } from "./evidence/evidence.ts";

@@ -1,10 +1,10 @@
 /** Gives MCP servers to a CLI for one launch, leaving the user's configuration alone. */
 import { join } from "node:path";
-import { parse } from "jsonc-parser";
+import { parse } from "../deps/jsonc.ts";
 import { Failure } from "../failure.ts";
 import type { LaunchExtras } from "./command.ts";
 import type { Profile } from "./profile.ts";
-import type { McpServer } from "./spec.ts";
+import type { McpServer } from "../protocol/agent_spec.ts";
 
 function byName(servers: readonly McpServer[], entry: (server: McpServer) => object): object {
   return Object.fromEntries(servers.map((server) => [server.name, entry(server)]));

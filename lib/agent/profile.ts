@@ -1,5 +1,5 @@
 /** What relaykit knows about one agent CLI. docs/agents.md describes each field. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 
 /** The newest profile format that this release reads. */

@@ -1,17 +1,17 @@
 /** Finds profiles: the built-in ones, and the user's files, which add to or override them. */
 import { join } from "node:path";
-import { parse, type ParseError, printParseErrorCode } from "jsonc-parser";
-import type * as z from "zod/mini";
+import { parse, type ParseError, printParseErrorCode } from "../deps/jsonc.ts";
+import type * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { configDir, isSafeName } from "../session/layout.ts";
-import { refuseNewer } from "../session/stored.ts";
+import { configDir, isSafeName } from "../store/layout.ts";
+import { refuseNewer } from "../store/stored.ts";
 import { Profile, PROFILE_VERSION, promptPattern } from "./profile.ts";
 import claude from "./profiles/claude.jsonc" with { type: "text" };
 import codex from "./profiles/codex.jsonc" with { type: "text" };
 import copilot from "./profiles/copilot.jsonc" with { type: "text" };
 import gemini from "./profiles/gemini.jsonc" with { type: "text" };
 import opencode from "./profiles/opencode.jsonc" with { type: "text" };
-import type { AgentSpec } from "./spec.ts";
+import type { AgentSpec } from "../protocol/agent_spec.ts";
 
 const BUILT_IN = new Map(Object.entries({ claude, codex, gemini, opencode, copilot }));
 const EXTENSIONS = [".jsonc", ".json"];

@@ -1,12 +1,12 @@
 /** Finds a session's host anew for each attempt, since a restart may change its socket and key. */
 import { Failure, messageOf } from "../failure.ts";
 import { basename, dirname, resolve } from "../path.ts";
-import { reachSocket } from "../session/connect.ts";
-import { type ConnectionFile, readConnectionFile } from "../session/connection_file.ts";
-import { sessionFile } from "../session/layout.ts";
-import { isHostAlive } from "../session/lock.ts";
-import { readOutcome } from "../session/outcome.ts";
-import { findSession } from "../session/record.ts";
+import { reachSocket } from "../client/connect.ts";
+import { type ConnectionFile, readConnectionFile } from "../store/connection_file.ts";
+import { sessionFile } from "../store/layout.ts";
+import { isHostAlive } from "../store/lock.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { findSession } from "../store/record.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { Ending, Welcome } from "../wire/messages.ts";
 
@@ -66,7 +66,7 @@ export class LocalRoute implements Route {
   }
 
   async release({ dir }: Welcome, client: string): Promise<void> {
-    const { Inbox } = await import("../session/inbox.ts");
+    const { Inbox } = await import("../store/inbox.ts");
     using inbox = Inbox.existing(dir, 1000);
     inbox?.release(client);
   }

@@ -2,9 +2,9 @@
 import { basename } from "node:path";
 import { Failure } from "../failure.ts";
 import type { Welcome } from "../wire/messages.ts";
-import type { RemoteTarget } from "./remote_messages.ts";
+import type { RemoteTarget } from "../ssh/remote_messages.ts";
 import type { Reached, Route } from "./route.ts";
-import { Ssh } from "./ssh.ts";
+import { Ssh } from "../ssh/ssh.ts";
 
 /** How long an unattended login may take. Each that runs out gives the next one longer. */
 const PATIENCE_MS = [8000, 16_000, 30_000];

@@ -1,8 +1,8 @@
 /** Sees one attempt through: its process, its verification, and what may be journaled of it. */
 import { messageOf } from "../failure.ts";
-import { makePrivateDir } from "../session/layout.ts";
-import { isHostAlive } from "../session/lock.ts";
-import { stopSession } from "../session/stop.ts";
+import { makePrivateDir } from "../store/layout.ts";
+import { isHostAlive } from "../store/lock.ts";
+import { stopSession } from "../store/stop.ts";
 import { executeAgent } from "./agent_step.ts";
 import { type Completion, Product } from "./entries.ts";
 import type { Attempt, Execution } from "./execution.ts";

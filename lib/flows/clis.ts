@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { headlessCommand, modelArgs } from "../agent/command.ts";
 import type { Profile } from "../agent/profile.ts";
 import { findProfile } from "../agent/profiles.ts";
-import { readAgentStatus } from "../agent/status.ts";
+import { readAgentStatus } from "../store/agent_status.ts";
 import { Failure } from "../failure.ts";
 import type { CliChoice, ModelStep } from "./spec.ts";
 

@@ -1,5 +1,5 @@
 /** Whether a person could have influenced a step. */
-import { readDriveMark } from "../session/drive_mark.ts";
+import { readDriveMark } from "../store/drive_mark.ts";
 import { Refusal } from "./fault.ts";
 import type { Run } from "./run.ts";
 import type { StepState } from "./state.ts";

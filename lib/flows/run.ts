@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../failure.ts";
-import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../session/layout.ts";
-import { isHostAlive, takeLock } from "../session/lock.ts";
-import { type Format, readStored, writeStored } from "../session/stored.ts";
+import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../store/layout.ts";
+import { isHostAlive, takeLock } from "../store/lock.ts";
+import { type Format, readStored, writeStored } from "../store/stored.ts";
 import {
   type Completion,
   type Draft,

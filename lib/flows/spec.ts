@@ -1,6 +1,6 @@
 /** The shape of a flow file. docs/flow.schema.json is generated from it. */
 import * as z from "zod";
-import { isSafeName } from "../session/layout.ts";
+import { isSafeName } from "../store/layout.ts";
 
 /** Linux refuses one argument or variable of 128 KiB; this leaves room for its name. */
 export const MAX_ARGUMENT_BYTES = 100_000;

@@ -1,6 +1,6 @@
 /** Where a run stands now: what its journal says, and which of its processes are alive. */
 import { join } from "node:path";
-import { isHostAlive } from "../session/lock.ts";
+import { isHostAlive } from "../store/lock.ts";
 import { attentionNeeded } from "./clis.ts";
 import { isInfluenced } from "./influence.ts";
 import { Job } from "./job.ts";

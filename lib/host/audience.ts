@@ -1,6 +1,6 @@
 /** Everyone who is connected, and which of them decides the child's size. */
 import { sameSize, type Size } from "../terminal/size.ts";
-import type { AgentEvent } from "../wire/agent_messages.ts";
+import type { AgentEvent } from "../protocol/agent_messages.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { Ending, HostMessage, Status } from "../wire/messages.ts";
 import type { Child } from "./child.ts";

@@ -2,8 +2,8 @@
 import type { Agent } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
 import { messageOf } from "../failure.ts";
-import type { HostSpec } from "../session/host_spec.ts";
-import { startReaper } from "../session/reaper.ts";
+import type { HostSpec } from "../protocol/host_spec.ts";
+import { startReaper } from "../store/reaper.ts";
 import { Recorder } from "../terminal/asciicast.ts";
 import { checkLaunchable } from "../terminal/executable.ts";
 import { type ChildStatus, Pty } from "../terminal/pty.ts";

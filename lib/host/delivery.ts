@@ -1,7 +1,7 @@
 /** The host's side of the inbox: hands messages to the child, in order, when it can take them. */
 import type { Submission } from "../agent/agent.ts";
 import { messageOf } from "../failure.ts";
-import { EMPTY_INBOX, Inbox, type InboxSummary, type MessageState } from "../session/inbox.ts";
+import { EMPTY_INBOX, Inbox, type InboxSummary, type MessageState } from "../store/inbox.ts";
 import { Bell } from "../wait.ts";
 import type { Obstacle, Status } from "../wire/messages.ts";
 

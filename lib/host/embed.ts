@@ -1,7 +1,7 @@
 /** A host inside another program. */
 import { resolve } from "node:path";
 import { Failure } from "../failure.ts";
-import { resolveDataDir, sessionDir } from "../session/layout.ts";
+import { resolveDataDir, sessionDir } from "../store/layout.ts";
 import { MAX_SIDE, Size } from "../terminal/size.ts";
 import { startHost } from "./host.ts";
 

@@ -1,11 +1,11 @@
 /** How a host ends: the child first, then the files, the lock, and last its clients. */
 import { messageOf } from "../failure.ts";
-import { writeLastScreen } from "../session/last_screen.ts";
-import { type Outcome, writeOutcome } from "../session/outcome.ts";
+import { writeLastScreen } from "../store/last_screen.ts";
+import { type Outcome, writeOutcome } from "../store/outcome.ts";
 import { colouredLines } from "../terminal/paint.ts";
 import type { ChildStatus } from "../terminal/pty.ts";
 import { pause, within } from "../wait.ts";
-import type { TurnEnd } from "../wire/turn_end.ts";
+import type { TurnEnd } from "../protocol/turn_end.ts";
 import type { Ending } from "../wire/messages.ts";
 import type { Audience } from "./audience.ts";
 import type { Stage } from "./stage.ts";

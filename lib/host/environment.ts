@@ -1,5 +1,5 @@
 /** The environment of a hosted program. */
-import { SESSION_VARIABLE } from "../session/layout.ts";
+import { SESSION_VARIABLE } from "../store/layout.ts";
 
 /** These describe the terminal that the host was started in, which is not the child's. */
 const OUTER_TERMINAL = ["TMUX", "TMUX_PANE", "STY", "WINDOW", "TERMCAP", "COLUMNS", "LINES"];

@@ -1,9 +1,10 @@
 /** Serves a client of the framed dialect, from its hello to the end of its input. */
+import { faultOfPrompt } from "../agent/prompt_text.ts";
 import { messageOf } from "../failure.ts";
 import { isTyping, KeySplitter } from "../terminal/keys.ts";
 import { colouredLines } from "../terminal/paint.ts";
 import { pause } from "../wait.ts";
-import { AgentRequest } from "../wire/agent_messages.ts";
+import { AgentRequest } from "../protocol/agent_messages.ts";
 import type { Channel } from "../wire/channel.ts";
 import { ProtocolError } from "../wire/frames.ts";
 import { ClientMessage, type Hello } from "../wire/client_messages.ts";
@@ -155,6 +156,10 @@ export class FramedClient {
     const { agent } = this.stage.child;
     const reply = (event: unknown): void => this.#tell({ type: "agent", event });
     if (!request) return;
+    if (request.type === "prompt" && this.#mayWrite) {
+      const message = this.stage.reporter?.whyNoPrompt(request.turn) ?? faultOfPrompt(request.text);
+      if (message) return reply({ type: "rejected", id: request.turn, message });
+    }
     if (agent && (this.#mayWrite || request.type === "explain")) {
       return agent.handle(request, reply);
     }

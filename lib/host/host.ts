@@ -1,9 +1,9 @@
 /** One session's host: the child, its socket and its inbox, from the lock to the outcome. */
 import { messageOf } from "../failure.ts";
-import type { HostSpec } from "../session/host_spec.ts";
-import { onDoorbell } from "../session/lock.ts";
-import type { Outcome } from "../session/outcome.ts";
-import { takeStopRequest } from "../session/stop.ts";
+import type { HostSpec } from "../protocol/host_spec.ts";
+import { onDoorbell } from "../store/lock.ts";
+import type { Outcome } from "../store/outcome.ts";
+import { takeStopRequest } from "../store/stop.ts";
 import { type EndRequest, runToEnd } from "./ending.ts";
 import { chooseIdentity, lockSession, publishIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
@@ -45,6 +45,10 @@ export async function startHost(spec: HostSpec, warn: (message: string) => void)
   delivery.recover(identity.epoch > 1);
   publishIdentity(spec, identity, launch.command);
   const exited = child.start(launch);
+  const text = spec.agent?.prompt;
+  if (text !== undefined) {
+    child.agent?.handle({ type: "prompt", turn: identity.id, text }, () => {});
+  }
 
   const answerDoor = (): void => {
     if (takeStopRequest(spec.dir)) asked.resolve({ reason: "stopped" });

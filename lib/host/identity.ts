@@ -1,13 +1,13 @@
 /** Which session a starting host is: the one that was interrupted in its directory, or a new one. */
 import { Failure, messageOf } from "../failure.ts";
-import { writeConnectionFile } from "../session/connection_file.ts";
-import type { HostSpec } from "../session/host_spec.ts";
-import { makePrivateDir, sessionFile } from "../session/layout.ts";
-import { takeLock } from "../session/lock.ts";
-import { readOutcome } from "../session/outcome.ts";
-import { awaitReaper } from "../session/reaper.ts";
-import { readRecord, writeRecord } from "../session/record.ts";
-import { takeStopRequest } from "../session/stop.ts";
+import { writeConnectionFile } from "../store/connection_file.ts";
+import type { HostSpec } from "../protocol/host_spec.ts";
+import { makePrivateDir, sessionFile } from "../store/layout.ts";
+import { takeLock } from "../store/lock.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { awaitReaper } from "../store/reaper.ts";
+import { readRecord, writeRecord } from "../store/record.ts";
+import { takeStopRequest } from "../store/stop.ts";
 
 export interface Identity {
   readonly id: string;

@@ -1,8 +1,8 @@
 /** The session's socket file: bound without harming what else is at its path, and bound again. */
 import { dirname } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
-import { makePrivateDir } from "../session/layout.ts";
-import { discard } from "../session/stored.ts";
+import { makePrivateDir } from "../store/layout.ts";
+import { discard } from "../store/stored.ts";
 import { pause } from "../wait.ts";
 import { connectSocket, listenSocket } from "../wire/socket.ts";
 

@@ -1,14 +1,16 @@
 /** Wires together the parts of a host that its clients work with. */
 import type { Agent, AgentPort } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
-import { writeDriveMark } from "../session/drive_mark.ts";
-import type { HostSpec } from "../session/host_spec.ts";
-import type { TurnEnd } from "../wire/turn_end.ts";
+import { writeDriveMark } from "../store/drive_mark.ts";
+import type { HostSpec } from "../protocol/host_spec.ts";
+import type { TurnEnd } from "../protocol/turn_end.ts";
 import { Audience } from "./audience.ts";
 import { Child } from "./child.ts";
 import { Delivery, type Recipient } from "./delivery.ts";
 import type { Identity } from "./identity.ts";
 import { Keyboard } from "./keyboard.ts";
+import { Reporter } from "./reporter.ts";
+import { Failure } from "../failure.ts";
 import { Typist } from "./typist.ts";
 
 export interface Stage {
@@ -18,6 +20,7 @@ export interface Stage {
   readonly keyboard: Keyboard;
   readonly audience: Audience;
   readonly delivery: Delivery;
+  readonly reporter: Reporter | undefined;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
   warn(message: string): void;
@@ -41,6 +44,12 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     restarting: child.restarting,
     inbox: delivery.status,
   }));
+  const reporter = spec.agent && new Reporter({
+    ...spec,
+    spec: spec.agent,
+    session: identity.id,
+    emit: (event) => audience.agentEvent(event),
+  });
   let marked = !spec.step;
   const markDriven = (): void => {
     if (!marked) writeDriveMark(spec.dir);
@@ -50,19 +59,22 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     dir: spec.dir,
     recipient: spec.agent ? agentRecipient(child) : new Typist(child, keyboard),
     beforeTyping: markDriven,
-    wake: () => spec.wake ?? child.agent?.interruptedTurnWake(),
+    wake(): string | undefined {
+      const wake = reporter?.takeWake();
+      return spec.wake ?? (child.agent?.remembers ? wake : undefined);
+    },
     changed: () => audience.statusChanged(),
     warning: warn,
   });
-  return { spec, identity, child, keyboard, audience, delivery, markDriven, warn };
+  return { spec, identity, child, keyboard, audience, delivery, reporter, markDriven, warn };
 }
 
 /** Loads the turn driver, if the spec asks for one, and gives it the child. */
 export async function addAgent(
-  { spec, identity, child, keyboard, audience, delivery }: Stage,
+  { spec, identity, child, keyboard, delivery, reporter }: Stage,
   finish: (end: TurnEnd) => void,
 ): Promise<Agent | undefined> {
-  if (!spec.agent) return undefined;
+  if (!spec.agent || !reporter) return undefined;
   const port: AgentPort = {
     spec: spec.agent,
     command: spec.command,
@@ -76,12 +88,24 @@ export async function addAgent(
     clearDraft: () => keyboard.clearDraft(),
     holdKeys: () => keyboard.hold(),
     lineLimit: () => child.pty?.lineLimit,
-    emit: (event) => audience.agentEvent(event),
+    conversation: reporter.conversation,
+    adopts: reporter.adopts,
+    emit(event): void {
+      reporter.event(event);
+      if (event.type === "end" && event.turn === identity.id && !event.interrupted) {
+        queueMicrotask(() => finish(event));
+      }
+    },
+    logFault: () => reporter.fault,
     readyChanged: () => delivery.poke(),
-    finish,
   };
   const { openAgent } = await import("../agent/open.ts");
-  return child.agent = await openAgent(port);
+  child.agent = await openAgent(port);
+  if (reporter.adopts && reporter.hadTurns && !child.agent.remembers) {
+    const program = spec.agent.profile ?? "a program that is known only by its prompt";
+    throw new Failure(`${program} cannot bring that conversation back; start a new one`);
+  }
+  return child.agent;
 }
 
 function agentRecipient(child: Child): Recipient {

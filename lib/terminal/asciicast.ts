@@ -1,6 +1,6 @@
 /** Recordings in asciicast version 2: output and resizes, never keystrokes. */
 import { TextLineStream } from "@std/streams/text-line-stream";
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { formatSize, parseSize, type Size } from "./size.ts";
 

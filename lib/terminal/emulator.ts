@@ -3,9 +3,7 @@
  * public API has no saved cursor, scroll region or charset, and is too slow for reading history.
  */
 import "./unpooled_buffers.ts";
-import { UnicodeGraphemesAddon } from "@xterm/addon-unicode-graphemes";
-// @ts-types="npm:@xterm/headless@6.0.0"
-import { Terminal } from "@xterm/headless";
+import { Terminal, UnicodeGraphemesAddon } from "../deps/xterm.ts";
 import { limitGarbage } from "./garbage.ts";
 import { Links } from "./links.ts";
 import { type Place, placeOf, rowOf } from "./rewrap.ts";

@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 
 /** A terminal's size in cells. */
 export interface Size {

@@ -1,5 +1,5 @@
 /** What a client says in the framed dialect. Only a host pays for building these schemas. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Size } from "../terminal/size.ts";
 import { ATTACH_MODES } from "./messages.ts";
 

@@ -1,5 +1,5 @@
 /** What a host says in the framed dialect. docs/protocol.md describes it. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Size } from "../terminal/size.ts";
 
 /** What a client may do: watch; type, with a status line; or type, without one. */

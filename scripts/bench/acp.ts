@@ -1,7 +1,7 @@
 /** How soon `relaykit acp` answers an editor, and how soon its agent is gone after the editor. */
 import { TextLineStream } from "@std/streams/text-line-stream";
 import { join } from "node:path";
-import { isHostAlive } from "../../lib/session/lock.ts";
+import { isHostAlive } from "../../lib/store/lock.ts";
 import { pollUntil } from "../../lib/wait.ts";
 
 const STARTS = 21;

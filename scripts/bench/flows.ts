@@ -1,6 +1,6 @@
 /** Long flows and large outputs, each at two sizes: linear time gives the ratio of the sizes. */
 import { join } from "node:path";
-import { hostPid } from "../../lib/session/lock.ts";
+import { hostPid } from "../../lib/store/lock.ts";
 import { pause } from "../../lib/wait.ts";
 
 const SAMPLE_MS = 20;

@@ -1,9 +1,9 @@
 /** A client of a session's turn driver, on the framed socket. */
 import { encode } from "../../lib/bytes.ts";
-import { connectSession } from "../../lib/session/connect.ts";
+import { connectSession } from "../../lib/client/connect.ts";
 import { pollUntil } from "../../lib/wait.ts";
-import type { AgentEvent, AgentRequest } from "../../lib/wire/agent_messages.ts";
-import type { TurnEnd } from "../../lib/wire/turn_end.ts";
+import type { AgentEvent, AgentRequest } from "../../lib/protocol/agent_messages.ts";
+import type { TurnEnd } from "../../lib/protocol/turn_end.ts";
 import type { Channel } from "../../lib/wire/channel.ts";
 import { readFromHost, sendInput } from "../../lib/wire/client.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { findProfile } from "../../lib/agent/profiles.ts";
 import { Tail } from "../../lib/agent/tail.ts";
-import { readHistory, TurnLog } from "../../lib/agent/turn_log.ts";
+import { readHistory, TurnLog } from "../../lib/store/turn_log.ts";
 import { encode } from "../../lib/bytes.ts";
 import { Failure } from "../../lib/failure.ts";
 

@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { isHostAlive } from "../../lib/session/lock.ts";
+import { isHostAlive } from "../../lib/store/lock.ts";
 import {
   agent,
   ALLOW,

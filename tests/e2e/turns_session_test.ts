@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { readHistory } from "../../lib/agent/turn_log.ts";
+import { readHistory } from "../../lib/store/turn_log.ts";
 import { scripted } from "../agent/scripted.ts";
 import { installScripted } from "../fixtures/scripted_tui_profiles.ts";
 import { e2e } from "../support/sandbox.ts";

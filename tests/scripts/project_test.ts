@@ -1,7 +1,7 @@
 import { assert, assertEquals, assertNotMatch, assertStringIncludes } from "@std/assert";
 import { join } from "node:path";
 import config from "../../deno.json" with { type: "json" };
-import { selfCommand } from "../../lib/session/self.ts";
+import { selfCommand } from "../../lib/self.ts";
 import { awkwardDirectory, ROOT, run } from "./run.ts";
 
 Deno.test("deno.lock pins every npm import, with no link and no address", () => {

@@ -1,5 +1,5 @@
 import { assert } from "@std/assert";
-import { discard } from "../../lib/session/stored.ts";
+import { discard } from "../../lib/store/stored.ts";
 import { pause } from "../../lib/wait.ts";
 import { AcpClient, text, textOf } from "../acp/client.ts";
 import { e2e } from "../support/sandbox.ts";

@@ -1,7 +1,7 @@
 import { assert } from "@std/assert";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { discard } from "../../lib/session/stored.ts";
+import { discard } from "../../lib/store/stored.ts";
 import { agent, ALLOW, command, completions, flow } from "../flows/runs.ts";
 import { Peer } from "../support/peer.ts";
 import { e2e } from "../support/sandbox.ts";

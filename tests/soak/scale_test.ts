@@ -1,5 +1,5 @@
 import { assert, assertEquals } from "@std/assert";
-import { sendMessage } from "../../lib/session/send.ts";
+import { sendMessage } from "../../lib/client/send.ts";
 import { LINE_LOGGER } from "../support/children.ts";
 import { Peer } from "../support/peer.ts";
 import { e2e } from "../support/sandbox.ts";

@@ -1,6 +1,6 @@
 import { assert } from "@std/assert";
-import { Inbox } from "../../lib/session/inbox.ts";
-import { discard } from "../../lib/session/stored.ts";
+import { Inbox } from "../../lib/store/inbox.ts";
+import { discard } from "../../lib/store/stored.ts";
 import { pause } from "../../lib/wait.ts";
 import { Proxy } from "../support/proxy.ts";
 import { e2e, RELAYKIT } from "../support/sandbox.ts";

@@ -1,5 +1,5 @@
 /** Claude Code: hooks in a plugin for this launch, which adds to the user's hooks and settings. */
-import * as z from "zod/mini";
+import * as z from "../../deps/zod.ts";
 import type { Evidence, EvidenceContext, Signal } from "./evidence.ts";
 import { HookSpool, writePlugin } from "./hooks.ts";
 

@@ -1,5 +1,5 @@
 /** Codex: the rollout file that its process has open. Hooks would need the user's trust. */
-import * as z from "zod/mini";
+import * as z from "../../deps/zod.ts";
 import { parseJson, Tail } from "../tail.ts";
 import { type Evidence, isOld, type Moment, providerMessage, type Signal } from "./evidence.ts";
 import { openFiles } from "./open_files.ts";

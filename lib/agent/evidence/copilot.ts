@@ -1,6 +1,6 @@
 /** Copilot CLI: its session's event file, which a plugin's hooks name and mark the end in. */
 import { join } from "node:path";
-import * as z from "zod/mini";
+import * as z from "../../deps/zod.ts";
 import { Tail } from "../tail.ts";
 import { type Evidence, type EvidenceContext, isOld, type Signal } from "./evidence.ts";
 import { HookSpool, writePlugin } from "./hooks.ts";

@@ -1,5 +1,5 @@
 /** The one interface behind which each CLI's own account of its turns is read. */
-import type { ToolEvent } from "../../wire/agent_messages.ts";
+import type { ToolEvent } from "../../protocol/agent_messages.ts";
 import type { LaunchExtras } from "../command.ts";
 
 /** One thing that a CLI says has happened. */

@@ -1,7 +1,7 @@
 /** Gemini CLI: the transcript of a session whose id relaykit chose. It marks no turn's end. */
 import { join } from "node:path";
-import * as z from "zod/mini";
-import { subdirectories } from "../../session/layout.ts";
+import * as z from "../../deps/zod.ts";
+import { subdirectories } from "../../store/layout.ts";
 import { Tail } from "../tail.ts";
 import {
   type Evidence,

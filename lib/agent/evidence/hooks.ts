@@ -1,7 +1,7 @@
 /** Receives a CLI's hook calls, at the cost of one `cat` each. */
 import { dirname, join } from "node:path";
-import { makePrivateDir } from "../../session/layout.ts";
-import { discard } from "../../session/stored.ts";
+import { makePrivateDir } from "../../store/layout.ts";
+import { discard } from "../../store/stored.ts";
 import { shellQuote } from "../../terminal/printable.ts";
 import { parseJson, Tail } from "../tail.ts";
 

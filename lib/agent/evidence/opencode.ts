@@ -3,7 +3,7 @@
  * launch. A plugin would need no port, but offline it keeps OpenCode from starting.
  */
 import { TextLineStream } from "@std/streams/text-line-stream";
-import * as z from "zod/mini";
+import * as z from "../../deps/zod.ts";
 import { messageOf } from "../../failure.ts";
 import { pause } from "../../wait.ts";
 import { parseJson } from "../tail.ts";

@@ -1,5 +1,5 @@
 /** What a CLI's own account does to the turn. */
-import type { ToolEvent } from "../../wire/agent_messages.ts";
+import type { ToolEvent } from "../../protocol/agent_messages.ts";
 import type { Signal } from "../evidence/evidence.ts";
 import { squash } from "../reply_text.ts";
 import type { Step, Turn } from "./state.ts";

@@ -4,7 +4,7 @@ import type {
   AgentRequest,
   DialogRequest,
   ToolEvent,
-} from "../../wire/agent_messages.ts";
+} from "../../protocol/agent_messages.ts";
 import type { Submission } from "../agent.ts";
 import type { Dialog } from "../dialog.ts";
 import type { Signal } from "../evidence/evidence.ts";

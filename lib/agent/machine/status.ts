@@ -1,5 +1,5 @@
 /** What the machine's state means to others. */
-import type { AgentEvent, AgentStatus } from "../../wire/agent_messages.ts";
+import type { AgentEvent, AgentStatus } from "../../protocol/agent_messages.ts";
 import type { State } from "./state.ts";
 
 /** When a screen that no pattern knows needs a person: once it stands still, or even if it moves. */

@@ -1,6 +1,6 @@
 /** The changes that a turn goes through, whatever causes them. */
-import type { AgentEvent } from "../../wire/agent_messages.ts";
-import type { TurnEnd } from "../../wire/turn_end.ts";
+import type { AgentEvent } from "../../protocol/agent_messages.ts";
+import type { TurnEnd } from "../../protocol/turn_end.ts";
 import type { Gained, Job, Queued, Step, Turn } from "./state.ts";
 
 /** Even with every character escaped, a reply of this length fits one frame. */

@@ -1,6 +1,6 @@
 /** A program to package in relaykit's place. It prints what a hosted child would inherit. */
 import "../../../scripts/build/prelude.ts";
-import { selfCommand } from "../../../lib/session/self.ts";
+import { selfCommand } from "../../../lib/self.ts";
 
 let disposed = false;
 const open = () => ({ ready: true, [Symbol.dispose]: () => disposed = true });

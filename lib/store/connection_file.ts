@@ -1,5 +1,5 @@
 /** `connection.json`: how to reach the current host. Each host writes its own before it listens. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";
 
 const ConnectionFile = z.object({

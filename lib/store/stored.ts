@@ -1,5 +1,5 @@
 /** Small versioned JSON files that are either whole or absent, even after a power cut. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { dirname } from "../path.ts";
 

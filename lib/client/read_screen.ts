@@ -3,10 +3,10 @@ import { Failure } from "../failure.ts";
 import { within } from "../wait.ts";
 import { readFromHost } from "../wire/client.ts";
 import { connectSession } from "./connect.ts";
-import { readLastScreen } from "./last_screen.ts";
-import { resolveDataDir } from "./layout.ts";
-import { hostHasLeft } from "./lock.ts";
-import { findSession } from "./record.ts";
+import { readLastScreen } from "../store/last_screen.ts";
+import { resolveDataDir } from "../store/layout.ts";
+import { hostHasLeft } from "../store/lock.ts";
+import { findSession } from "../store/record.ts";
 
 /** A host that has not sent the next part of its screen in this time is frozen. */
 const ANSWER_MS = 10_000;

@@ -1,8 +1,8 @@
 /** `settings.jsonc`, in the user's configuration directory. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { join } from "../path.ts";
-import { configDir } from "../session/layout.ts";
+import { configDir } from "./layout.ts";
 
 const MAX_BYTES = 64 << 10;
 /** Keys that a terminal sends as a control character, less those that are also ^C, Tab, Enter or Esc. */

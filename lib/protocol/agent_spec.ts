@@ -1,4 +1,4 @@
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 
 /** A stdio MCP server for the agent to start. */
 export const McpServer = z.object({

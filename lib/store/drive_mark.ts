@@ -1,5 +1,5 @@
 /** `drive-mark.json`: a person could type into this flow step. It is never removed. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { sessionFile } from "./layout.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";
 

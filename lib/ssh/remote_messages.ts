@@ -2,7 +2,7 @@
  * What relaykit says to relaykit on the far side of `ssh`: one line of JSON each way. All of a
  * user's text travels in the request, so none of it meets the remote shell.
  */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { encode } from "../bytes.ts";
 import { Ending } from "../wire/messages.ts";
 

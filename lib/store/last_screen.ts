@@ -1,5 +1,5 @@
 /** `screen.json`: what a session showed when its host left, so that it can still be read. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { sessionFile } from "./layout.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";
 

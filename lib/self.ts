@@ -6,8 +6,8 @@ export function selfCommand(): string[] {
   // The portable build is bundled into JavaScript files that lie beside its start script.
   if (import.meta.url.endsWith(".js")) return [nearby("start")];
   // Naming the configuration stops Deno from adopting one that it finds in the user's directory.
-  const config = nearby("../../deno.json");
-  return [Deno.execPath(), "run", "-Aq", "--config", config, nearby("../../cli/main.ts")];
+  const config = nearby("../deno.json");
+  return [Deno.execPath(), "run", "-Aq", "--config", config, nearby("../cli/main.ts")];
 }
 
 function nearby(path: string): string {

@@ -6,9 +6,9 @@ import { greet } from "../wire/client.ts";
 import type { Hello } from "../wire/client_messages.ts";
 import type { Refusal, Welcome } from "../wire/messages.ts";
 import { connectSocket } from "../wire/socket.ts";
-import { readConnectionFile } from "./connection_file.ts";
-import { sessionFile } from "./layout.ts";
-import { isHostAlive, ringHost } from "./lock.ts";
+import { readConnectionFile } from "../store/connection_file.ts";
+import { sessionFile } from "../store/layout.ts";
+import { isHostAlive, ringHost } from "../store/lock.ts";
 
 /** A host answers in milliseconds unless it is frozen. */
 export const GREETING_TIMEOUT_MS = 10_000;

@@ -1,14 +1,14 @@
 /** Waits for the turn of an inbox message by the session's files, so it outlasts any one host. */
 import { Failure } from "../failure.ts";
-import { Inbox } from "../session/inbox.ts";
-import { isHostAlive } from "../session/lock.ts";
-import { readOutcome } from "../session/outcome.ts";
-import { readRecord } from "../session/record.ts";
+import { Inbox } from "../store/inbox.ts";
+import { isHostAlive } from "../store/lock.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { readRecord } from "../store/record.ts";
 import { pause } from "../wait.ts";
-import type { TurnEnd } from "../wire/turn_end.ts";
+import type { TurnEnd } from "../protocol/turn_end.ts";
 import { describeEnding } from "../wire/messages.ts";
-import { readAgentStatus } from "./status.ts";
-import { TurnLogReader } from "./turn_log.ts";
+import { readAgentStatus } from "../store/agent_status.ts";
+import { TurnLogReader } from "../store/turn_log.ts";
 
 const POLL_MS = 20;
 /** The log is read at every poll, and everything else at one in this many. */

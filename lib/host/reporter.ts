@@ -1,10 +1,9 @@
 /** Tells others what the agent does: clients at once, and later readers by the log and the status. */
-import { Failure, messageOf } from "../failure.ts";
-import type { AgentEvent, AgentStatus } from "../wire/agent_messages.ts";
-import type { AgentPort } from "./agent.ts";
-import type { Profile } from "./profile.ts";
-import { writeAgentStatus } from "./status.ts";
-import { readHistory, TurnLog } from "./turn_log.ts";
+import { messageOf } from "../failure.ts";
+import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
+import type { AgentPort } from "../agent/agent.ts";
+import { writeAgentStatus } from "../store/agent_status.ts";
+import { readHistory, TurnLog } from "../store/turn_log.ts";
 
 const WAKE = "You were restarted in the middle of this request. Check what is already done, " +
   "then finish it:\n\n";
@@ -14,7 +13,8 @@ export class Reporter {
   readonly conversation: string | undefined;
   /** Whether the session asked for that conversation, although this is its first host. */
   readonly adopts: boolean;
-  readonly #port: AgentPort;
+  readonly hadTurns: boolean;
+  readonly #port: Pick<AgentPort, "dir" | "emit">;
   readonly #log: TurnLog;
   readonly #turns: Set<string>;
   readonly #prompts = new Map<string, string>();
@@ -23,14 +23,11 @@ export class Reporter {
   #submitted: string | undefined;
   #cutShort: string | undefined;
 
-  constructor(port: AgentPort, profile: Profile) {
+  constructor(port: Pick<AgentPort, "dir" | "session" | "spec" | "cwd" | "command" | "emit">) {
     const { dir, session, spec, cwd } = port;
     const past = readHistory(dir);
     const carryOn = !!past.header && (past.header.session === session || !!spec.resume);
-    if (carryOn && spec.resume && past.turns.size > 0 && !(profile.resume && past.conversation)) {
-      const program = spec.profile ?? "a program that is known only by its prompt";
-      throw new Failure(`${program} cannot bring that conversation back; start a new one`);
-    }
+    this.hadTurns = past.turns.size > 0;
     const { profile: name, promptPattern, model } = spec;
     const agent = { profile: name, promptPattern, model };
     this.#port = port;
@@ -50,11 +47,13 @@ export class Reporter {
     return this.#log.fault ?? this.#statusFault;
   }
 
-  knows(turn: string): boolean {
-    return this.#turns.has(turn);
+  whyNoPrompt(turn: string): string | undefined {
+    if (this.#turns.has(turn)) return `there is already a turn "${turn}"; make up a new id`;
+    return this.#prompts.size > 100 ? "100 prompts are waiting already" : undefined;
   }
 
   event(event: AgentEvent): void {
+    if (event.type === "status") return this.status(event);
     if (event.type === "prompt") {
       this.#turns.add(event.turn);
       this.#prompts.set(event.turn, event.text);

@@ -1,5 +1,5 @@
-import * as z from "zod/mini";
-import { AgentSpec } from "../agent/spec.ts";
+import * as z from "../deps/zod.ts";
+import { AgentSpec } from "./agent_spec.ts";
 import { Size } from "../terminal/size.ts";
 
 /** Everything that a host is told at launch. */

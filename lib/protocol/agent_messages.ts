@@ -1,5 +1,5 @@
 /** What clients ask of a hosted agent, and what the agent reports, on the framed socket. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Source, TurnEnd } from "./turn_end.ts";
 
 const Id = z.string().check(z.minLength(1), z.maxLength(256));

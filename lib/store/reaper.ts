@@ -7,7 +7,7 @@
 import { encode } from "../bytes.ts";
 import { pollUntil } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
-import { selfCommand } from "./self.ts";
+import { selfCommand } from "../self.ts";
 import { discard } from "./stored.ts";
 
 /** Longer than ending a process tree can take. */

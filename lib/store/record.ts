@@ -1,5 +1,5 @@
 /** `session.json`: what a session is. It outlives any one host. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Failure } from "../failure.ts";
 import { sessionDir, sessionFile } from "./layout.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";

@@ -1,6 +1,6 @@
 /** `outcome.json`: how a session ended. A session without one is running or was interrupted. */
-import * as z from "zod/mini";
-import { TurnEnd } from "../wire/turn_end.ts";
+import * as z from "../deps/zod.ts";
+import { TurnEnd } from "../protocol/turn_end.ts";
 import { Ending } from "../wire/messages.ts";
 import { sessionFile } from "./layout.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";

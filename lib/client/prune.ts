@@ -1,9 +1,9 @@
 import { Failure } from "../failure.ts";
-import { Inbox } from "./inbox.ts";
-import { sessionDir } from "./layout.ts";
-import { isHostAlive, takeLock } from "./lock.ts";
-import { readOutcome } from "./outcome.ts";
-import { readRecord } from "./record.ts";
+import { Inbox } from "../store/inbox.ts";
+import { sessionDir } from "../store/layout.ts";
+import { isHostAlive, takeLock } from "../store/lock.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { readRecord } from "../store/record.ts";
 
 /**
  * Removes a session's directory unless it is running, and says whether it did. Without `force`, it

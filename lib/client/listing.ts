@@ -1,12 +1,12 @@
 /** The sessions in a data directory, and where each stands. */
 import { basename, join } from "node:path";
-import { readAgentStatus } from "../agent/status.ts";
+import { readAgentStatus } from "../store/agent_status.ts";
 import { messageOf } from "../failure.ts";
-import type { AgentStatus } from "../wire/agent_messages.ts";
-import { isSafeName, sessionDir, subdirectories } from "./layout.ts";
-import { hostPid } from "./lock.ts";
-import { type Outcome, readOutcome } from "./outcome.ts";
-import { readRecord, type SessionRecord } from "./record.ts";
+import type { AgentStatus } from "../protocol/agent_messages.ts";
+import { isSafeName, sessionDir, subdirectories } from "../store/layout.ts";
+import { hostPid } from "../store/lock.ts";
+import { type Outcome, readOutcome } from "../store/outcome.ts";
+import { readRecord, type SessionRecord } from "../store/record.ts";
 
 /** `interrupted` has lost its host, and carries on when one is started under its name. */
 export type Standing =

@@ -1,11 +1,11 @@
 import { Failure } from "../failure.ts";
 import { describeEnding } from "../wire/messages.ts";
-import { writeDriveMark } from "./drive_mark.ts";
-import { Inbox, type MessageState } from "./inbox.ts";
-import { resolveDataDir } from "./layout.ts";
-import { ringHost } from "./lock.ts";
-import { readOutcome } from "./outcome.ts";
-import { findSession, type SessionRecord } from "./record.ts";
+import { writeDriveMark } from "../store/drive_mark.ts";
+import { Inbox, type MessageState } from "../store/inbox.ts";
+import { resolveDataDir } from "../store/layout.ts";
+import { ringHost } from "../store/lock.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { findSession, type SessionRecord } from "../store/record.ts";
 
 /** What became of a message that was sent. */
 export interface Receipt {

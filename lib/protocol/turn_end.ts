@@ -1,5 +1,5 @@
 /** The end of a turn, which is both an agent's event and part of a session's outcome. */
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 
 /** Where text came from: the CLI's own record of the model's words, or the screen. */
 export const Source = z.enum(["exact", "screen"]);

@@ -1,7 +1,7 @@
 /** `agent.json`: what the agent is doing, for readers that have no socket. */
 import { join } from "node:path";
-import { type Format, readStored } from "../session/stored.ts";
-import { AgentStatus } from "../wire/agent_messages.ts";
+import { type Format, readStored } from "./stored.ts";
+import { AgentStatus } from "../protocol/agent_messages.ts";
 
 const FORMAT: Format<AgentStatus> = { what: "agent status", version: 1, schema: AgentStatus };
 

@@ -5,10 +5,10 @@
  * keys out of `ps`. The host answers with one line on stdout.
  */
 import { TextLineStream } from "@std/streams/text-line-stream";
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Failure } from "../failure.ts";
-import type { HostSpec } from "./host_spec.ts";
-import { selfCommand } from "./self.ts";
+import type { HostSpec } from "../protocol/host_spec.ts";
+import { selfCommand } from "../self.ts";
 
 /** A host's answer to its launcher. */
 export const LaunchReport = z.union([

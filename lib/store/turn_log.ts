@@ -1,11 +1,11 @@
 /** `turns.jsonl`: a header line, then each event of each turn with its time. */
 import { join } from "node:path";
-import * as z from "zod/mini";
+import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { refuseNewer } from "../session/stored.ts";
-import { AgentEvent } from "../wire/agent_messages.ts";
-import { AgentSpec } from "./spec.ts";
-import { Tail } from "./tail.ts";
+import { refuseNewer } from "./stored.ts";
+import { AgentEvent } from "../protocol/agent_messages.ts";
+import { AgentSpec } from "../protocol/agent_spec.ts";
+import { Tail } from "../agent/tail.ts";
 
 const VERSION = 1;
 

@@ -1,0 +1,1 @@
+export { default } from "npm:path-browserify@1.0.1";
