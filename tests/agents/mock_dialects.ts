@@ -8,10 +8,19 @@ export interface Said {
   text: string;
 }
 
-/** A call of the CLI's shell tool. */
+/** A call of one of the CLI's tools. A namespace stands before the name, with a dot. */
 export interface Call {
+  name: string;
+  input: object;
+}
+
+/** One answer of the model, as far as it has been sent. */
+export interface Answer {
   id: string;
-  command: string;
+  thinking?: string;
+  text: string;
+  calls: Call[];
+  inputTokens: number;
 }
 
 /** Reads one API's requests and writes its server-sent events. */
@@ -19,33 +28,44 @@ export interface Dialect {
   path: RegExp;
   conversation(body: any): Said[];
   tools(body: any): string[];
-  begin(id: string): object[];
-  text(delta: string, id: string): object[];
-  end(id: string, text: string, call: Call | undefined): (object | string)[];
-}
-
-function textOf(content: any): string[] {
-  if (typeof content === "string") return [content];
-  return (content ?? []).flatMap((part: any) => typeof part.text === "string" ? [part.text] : []);
+  /** The call of the shell tool that this API's CLIs have, which needs an approval. */
+  shell(command: string): Call;
+  begin(answer: Answer): object[];
+  /** `answer.text` is what came before `delta`. */
+  text(delta: string, answer: Answer): object[];
+  end(answer: Answer): (object | string)[];
 }
 
 function said(role: string, content: any): Said[] {
   if (role === "model") return said("assistant", content);
   if (role !== "user" && role !== "assistant" && role !== "tool") return [];
-  return textOf(content).map((text) => ({ role, text }));
+  if (typeof content === "string") return [{ role, text: content }];
+  return (content ?? []).flatMap((part: any) => {
+    if (part.type === "tool_result") return [result(part.content)];
+    if (part.functionResponse) return [result(part.functionResponse.response)];
+    return typeof part.text === "string" ? [{ role, text: part.text }] : [];
+  });
 }
 
-const RESULT: Said = { role: "tool", text: "" };
+function result(content: unknown): Said {
+  return { role: "tool", text: typeof content === "string" ? content : JSON.stringify(content) };
+}
+
+const callId = ({ id }: Answer, at: number) => `${id.replace("msg", "call")}_${at}`;
+
+const block = (index: number, content_block: object, ...deltas: object[]) => [
+  { type: "content_block_start", index, content_block },
+  ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),
+  { type: "content_block_stop", index },
+];
+const textIndex = ({ thinking }: Answer) => thinking ? 1 : 0;
 
 const anthropic: Dialect = {
   path: /\/v1\/messages$/,
-  conversation: (body) =>
-    body.messages.flatMap(({ role, content }: any) => [
-      ...(Array.isArray(content) && content.some((p) => p.type === "tool_result") ? [RESULT] : []),
-      ...said(role, content),
-    ]),
+  conversation: (body) => body.messages.flatMap(({ role, content }: any) => said(role, content)),
   tools: (body) => (body.tools ?? []).map((tool: any) => tool.name),
-  begin: (id) => [
+  shell: (command) => ({ name: "Bash", input: { command } }),
+  begin: ({ id, thinking, inputTokens }) => [
     {
       type: "message_start",
       message: {
@@ -54,35 +74,35 @@ const anthropic: Dialect = {
         role: "assistant",
         model: "mock-model",
         content: [],
-        usage: { input_tokens: 10, output_tokens: 1 },
+        usage: { input_tokens: inputTokens, output_tokens: 1 },
       },
     },
-    { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+    ...thinking
+      ? block(
+        0,
+        { type: "thinking", thinking: "" },
+        { type: "thinking_delta", thinking },
+        { type: "signature_delta", signature: "mock" },
+      )
+      : [],
   ],
-  text: (text) => [{ type: "content_block_delta", index: 0, delta: { type: "text_delta", text } }],
-  end: (_id, _text, call) => [
-    { type: "content_block_stop", index: 0 },
-    ...(call
-      ? [
-        {
-          type: "content_block_start",
-          index: 1,
-          content_block: { type: "tool_use", id: call.id, name: "Bash", input: {} },
-        },
-        {
-          type: "content_block_delta",
-          index: 1,
-          delta: {
-            type: "input_json_delta",
-            partial_json: JSON.stringify({ command: call.command }),
-          },
-        },
-        { type: "content_block_stop", index: 1 },
-      ]
-      : []),
+  text(text, answer) {
+    const delta = { type: "text_delta", text };
+    const [start, piece] = block(textIndex(answer), { type: "text", text: "" }, delta);
+    return answer.text === "" ? [start, piece] : [piece];
+  },
+  end: (answer) => [
+    ...answer.text ? [{ type: "content_block_stop", index: textIndex(answer) }] : [],
+    ...answer.calls.flatMap(({ name, input }, at) =>
+      block(
+        textIndex(answer) + (answer.text ? 1 : 0) + at,
+        { type: "tool_use", id: callId(answer, at), name, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(input) },
+      )
+    ),
     {
       type: "message_delta",
-      delta: { stop_reason: call ? "tool_use" : "end_turn" },
+      delta: { stop_reason: answer.calls.length > 0 ? "tool_use" : "end_turn" },
       usage: { output_tokens: 5 },
     },
     { type: "message_stop" },
@@ -95,74 +115,89 @@ const message = (id: string, content: object[]) => ({
   role: "assistant",
   content,
 });
+const done = (item: object) => ({ type: "response.output_item.done", item });
 
 const responses: Dialect = {
   path: /\/v1\/responses$/,
   conversation: (body) =>
     body.input.flatMap((item: any) =>
-      item.type === "function_call_output" ? [RESULT] : said(item.role, item.content)
+      item.type === "function_call_output" ? [result(item.output)] : said(item.role, item.content)
     ),
   tools: (body) =>
     (body.tools ?? []).flatMap((tool: any) =>
       tool.tools?.map((inner: any) => `${tool.name}.${inner.name}`) ?? [tool.name ?? tool.type]
     ),
-  begin: (id) => [
-    { type: "response.created", response: { id } },
-    { type: "response.output_item.added", output_index: 0, item: message(id, []) },
-  ],
-  text: (delta, id) => [{ type: "response.output_text.delta", item_id: id, delta }],
-  end: (id, text, call) => [
-    { type: "response.output_item.done", item: message(id, [{ type: "output_text", text }]) },
-    ...(call
-      ? [{
-        type: "response.output_item.done",
-        item: {
-          type: "function_call",
-          call_id: call.id,
-          name: "exec_command",
-          arguments: JSON.stringify({
-            cmd: call.command,
-            justification: "The test asks for it.",
-            sandbox_permissions: "require_escalated",
-          }),
-        },
-      }]
-      : []),
-    {
-      type: "response.completed",
-      response: { id, usage: { input_tokens: 10, output_tokens: 5, total_tokens: 15 } },
+  shell: (cmd) => ({
+    name: "exec_command",
+    input: {
+      cmd,
+      justification: "The test asks for it.",
+      sandbox_permissions: "require_escalated",
     },
+  }),
+  begin: ({ id, thinking }) => [
+    { type: "response.created", response: { id } },
+    ...thinking
+      ? [done({
+        type: "reasoning",
+        id: `rs_${id}`,
+        summary: [{ type: "summary_text", text: thinking }],
+      })]
+      : [],
   ],
+  text: (delta, { id, text }) => [
+    ...text ? [] : [{ type: "response.output_item.added", output_index: 0, item: message(id, []) }],
+    { type: "response.output_text.delta", item_id: id, delta },
+  ],
+  end(answer) {
+    const { id, text, calls, inputTokens } = answer;
+    const usage = { input_tokens: inputTokens, output_tokens: 5, total_tokens: inputTokens + 5 };
+    return [
+      ...text ? [done(message(id, [{ type: "output_text", text }]))] : [],
+      ...calls.map((call, at) => {
+        const [name, namespace] = call.name.split(".").reverse();
+        return done({
+          type: "function_call",
+          call_id: callId(answer, at),
+          name,
+          namespace,
+          arguments: JSON.stringify(call.input),
+        });
+      }),
+      { type: "response.completed", response: { id, usage } },
+    ];
+  },
 };
 
-const candidate = (parts: object[], finishReason?: string) => ({
+const candidate = ({ inputTokens }: Answer, parts: object[], finishReason?: string) => ({
   candidates: [{ content: { role: "model", parts }, finishReason }],
-  usageMetadata: { promptTokenCount: 10, candidatesTokenCount: 5, totalTokenCount: 15 },
+  usageMetadata: {
+    promptTokenCount: inputTokens,
+    candidatesTokenCount: 5,
+    totalTokenCount: inputTokens + 5,
+  },
 });
 
+/** Gemini's side requests, such as the one for a summary, are not streamed. */
+export const googleWhole = (answer: Answer) => candidate(answer, [{ text: answer.text }], "STOP");
+
 const google: Dialect = {
-  path: /:streamGenerateContent$/,
-  conversation: (body) =>
-    body.contents.flatMap(({ role, parts }: any) => [
-      ...(parts.some((part: any) => part.functionResponse) ? [RESULT] : []),
-      ...said(role, parts),
-    ]),
+  path: /:(streamG|g)enerateContent$/,
+  conversation: (body) => body.contents.flatMap(({ role, parts }: any) => said(role, parts)),
   tools: (body) =>
     (body.tools ?? []).flatMap((tool: any) => tool.functionDeclarations ?? [])
       .map((tool: any) => tool.name),
-  begin: () => [],
-  text: (text) => [candidate([{ text }])],
-  end: (_id, _text, call) => [
-    candidate(
-      call
-        ? [{ functionCall: { name: "run_shell_command", args: { command: call.command } } }]
-        : [],
-      "STOP",
-    ),
-  ],
+  shell: (command) => ({ name: "run_shell_command", input: { command } }),
+  begin: (answer) =>
+    answer.thinking ? [candidate(answer, [{ text: answer.thinking, thought: true }])] : [],
+  text: (text, answer) => [candidate(answer, [{ text }])],
+  end(answer) {
+    const parts = answer.calls.map(({ name, input }) => ({ functionCall: { name, args: input } }));
+    return [candidate(answer, parts, "STOP")];
+  },
 };
 
-const chunk = (id: string, delta: object, finish_reason: string | null = null) => ({
+const chunk = ({ id }: Answer, delta: object, finish_reason: string | null = null) => ({
   id,
   object: "chat.completion.chunk",
   created: 1,
@@ -174,28 +209,31 @@ const chat: Dialect = {
   path: /\/chat\/completions$/,
   conversation: (body) => body.messages.flatMap(({ role, content }: any) => said(role, content)),
   tools: (body) => (body.tools ?? []).map((tool: any) => tool.function?.name),
-  begin: (id) => [chunk(id, { role: "assistant" })],
-  text: (content, id) => [chunk(id, { content })],
-  end: (id, _text, call) => [
-    ...(call
-      ? [chunk(id, {
-        tool_calls: [{
-          index: 0,
-          id: call.id,
-          type: "function",
-          function: {
-            name: "bash",
-            arguments: JSON.stringify({ command: call.command, description: "Make a file" }),
-          },
-        }],
-      })]
-      : []),
-    {
-      ...chunk(id, {}, call ? "tool_calls" : "stop"),
-      usage: { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 },
-    },
-    "[DONE]",
-  ],
+  shell: (command) => ({ name: "bash", input: { command, description: "Make a file" } }),
+  begin: (answer) => [chunk(answer, { role: "assistant", reasoning_content: answer.thinking })],
+  text: (content, answer) => [chunk(answer, { content })],
+  end(answer) {
+    const { calls, inputTokens } = answer;
+    const usage = {
+      prompt_tokens: inputTokens,
+      completion_tokens: 5,
+      total_tokens: inputTokens + 5,
+    };
+    return [
+      ...calls.map(({ name, input }, index) =>
+        chunk(answer, {
+          tool_calls: [{
+            index,
+            id: callId(answer, index),
+            type: "function",
+            function: { name, arguments: JSON.stringify(input) },
+          }],
+        })
+      ),
+      { ...chunk(answer, {}, calls.length > 0 ? "tool_calls" : "stop"), usage },
+      "[DONE]",
+    ];
+  },
 };
 
 /** Every dialect, told apart by its `path`. */

@@ -1,6 +1,7 @@
 /**
  * A model server on loopback whose behaviour the prompt chooses. The last `mock-VERB WORD` counts:
  *
+ * - `mock-script ID` comes from `script(...steps)`. Each request gets the next of those steps.
  * - `mock-say WORD` replies with `replyTo(WORD)`.
  * - `mock-run FILE` says `BEFORE_TOOL`, calls the shell tool with `touch FILE`, then `AFTER_TOOL`.
  * - `mock-stream WORD` streams lines until the request is dropped.
@@ -10,7 +11,8 @@
  */
 
 import { setTimeout as delay } from "node:timers/promises";
-import { type Call, type Dialect, DIALECTS, type Said } from "./mock_dialects.ts";
+import { type Answer, type Call, type Dialect, DIALECTS } from "./mock_dialects.ts";
+import { googleWhole, type Said } from "./mock_dialects.ts";
 
 /** Markdown that every CLI renders differently from its source. */
 export function replyTo(word: string): string {
@@ -19,12 +21,35 @@ export function replyTo(word: string): string {
 
 export const BEFORE_TOOL = "I will make the file.";
 export const AFTER_TOOL = "The tool has answered.";
+/** What the model says when a CLI asks for more than its script has. */
+export const OFF_SCRIPT = "The script has no more steps.";
+
+/** What the model does with one request. */
+export interface Step {
+  /** Nothing is sent for this long, or until the promise settles. */
+  wait?: number | Promise<unknown>;
+  /** An HTTP error, in place of all that follows. */
+  status?: number;
+  error?: string;
+  thinking?: string;
+  /** A list is streamed slowly, piece by piece. */
+  text?: string | string[];
+  /** The connection breaks after the text. */
+  cut?: boolean;
+  calls?: Call[];
+  /** How full the model says that its context is. */
+  inputTokens?: number;
+}
+
+/** A step may depend on the request, as for an id that a tool has returned. */
+export type Script = (Step | ((request: ModelRequest) => Step))[];
 
 /** A request that carried a prompt, as the model saw it. */
 export interface ModelRequest {
   /** The user message that holds the last directive. */
   prompt: string;
   conversation: Said[];
+  tools: string[];
   /** The whole request. */
   json: string;
   model: string;
@@ -33,38 +58,50 @@ export interface ModelRequest {
 export interface MockModel extends AsyncDisposable {
   url: string;
   requests: ModelRequest[];
+  /** How often a CLI has asked for a summary of its conversation. */
+  readonly compactions: number;
+  /** The words that make a prompt play `steps`. */
+  script(...steps: Script): string;
 }
 
-const DIRECTIVE = /mock-(say|run|stream|lines|stall|fail) ([\w.-]+)/g;
+const DIRECTIVE = /mock-(script|say|run|stream|lines|stall|fail) ([\w.-]*\w)/g;
+/** How each CLI asks for the summary that replaces its history. */
+const COMPACTION =
+  /summary of the conversation|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|anchored summary/i;
+const PIECE_GAP_MS = 100;
 
-async function* answer(
-  dialect: Dialect,
-  verb: string,
-  word: string,
-  dropped: AbortSignal,
-): AsyncGenerator<object | string> {
+function numbered(word: string, count: number): string[] {
+  return Array.from({ length: count }, (_, at) => `streamed ${word} ${at + 1}\n\n`);
+}
+
+function fixedStep(verb: string, word: string, dialect: Dialect, toolHasRun: boolean): Step {
+  if (verb === "run" && toolHasRun) return { text: AFTER_TOOL };
+  if (verb === "run") return { text: BEFORE_TOOL, calls: [dialect.shell(`touch ${word}`)] };
+  if (verb === "stream") return { text: numbered(word, 1000) };
+  if (verb === "lines") return { text: numbered(word, Number(word)) };
+  if (verb === "fail") return { status: 400, error: `mock refuses ${word}` };
+  return { wait: verb === "stall" ? 120_000 : 0, text: replyTo(word) };
+}
+
+function answerOf({ thinking, calls = [], inputTokens = 10 }: Step): Answer {
   const id = `msg_${crypto.randomUUID().replaceAll("-", "")}`;
+  return { id, thinking, text: "", calls, inputTokens };
+}
+
+async function* events(dialect: Dialect, step: Step, dropped: AbortSignal) {
   const pause = (ms: number) => delay(ms, undefined, { signal: dropped }).catch(() => {});
-  if (verb === "stall") await pause(120_000);
-  yield* dialect.begin(id);
-  let streamed = "";
-  const lines = { stream: 1000, lines: Number(word) }[verb] ?? 0;
-  for (let line = 1; line <= lines && !dropped.aborted; line++) {
-    const text = `streamed ${word} ${line}\n\n`;
-    streamed += text;
-    yield* dialect.text(text, id);
-    await pause(100);
+  const { wait = 0, text = "" } = step;
+  await (typeof wait === "number" ? pause(wait) : Promise.race([wait, pause(120_000)]));
+  const answer = answerOf(step);
+  yield* dialect.begin(answer);
+  for (const piece of Array.isArray(text) ? text : text.match(/.{1,24}/gsu) ?? []) {
+    if (dropped.aborted) return;
+    yield* dialect.text(piece, answer);
+    answer.text += piece;
+    if (Array.isArray(text)) await pause(PIECE_GAP_MS);
   }
-  const fixed: Record<string, string> = {
-    run: BEFORE_TOOL,
-    ran: AFTER_TOOL,
-    side: "Title",
-    lines: "",
-  };
-  const text = fixed[verb] ?? replyTo(word);
-  for (const piece of text.match(/.{1,24}/gs) ?? []) yield* dialect.text(piece, id);
-  const call: Call = { id: id.replace("msg", "call"), command: `touch ${word}` };
-  yield* dialect.end(id, streamed + text, verb === "run" ? call : undefined);
+  if (step.cut) throw new Error("the script cuts this stream");
+  yield* dialect.end(answer);
 }
 
 async function* framed(events: AsyncIterable<object | string>): AsyncGenerator<Uint8Array> {
@@ -75,56 +112,91 @@ async function* framed(events: AsyncIterable<object | string>): AsyncGenerator<U
   }
 }
 
-async function respond(
-  request: Request,
-  requests: ModelRequest[],
-  dropped: AbortSignal,
-): Promise<Response> {
-  const { pathname } = new URL(request.url);
-  if (/count_?tokens/i.test(pathname)) return Response.json({ input_tokens: 10, totalTokens: 10 });
-  const dialect = DIALECTS.find(({ path }) => path.test(pathname));
-  if (!dialect || request.method !== "POST") return new Response("{}", { status: 404 });
+class Model {
+  requests: ModelRequest[] = [];
+  compactions = 0;
+  #scripts: Script[] = [];
 
-  const body = await request.json();
-  const conversation = dialect.conversation(body);
-  const tools = dialect.tools(body);
-  const at = conversation.findLastIndex((s) => s.role === "user" && s.text.match(DIRECTIVE));
-  const prompt = conversation[at]?.text ?? "";
-  let [, verb, word] = [...prompt.matchAll(DIRECTIVE)].at(-1) ?? ["", "say", "nothing"];
-  // A request without tools asks for a title or a summary.
-  if (tools.length === 0) verb = "side";
-  else {
-    const model = body.model ?? pathname.match(/models\/(.*):/)?.[1];
-    requests.push({ prompt, conversation, json: JSON.stringify(body), model });
+  script(...steps: Script): string {
+    return `mock-script ${this.#scripts.push(steps) - 1}`;
   }
-  if (verb === "run" && conversation.slice(at).some(({ role }) => role === "tool")) verb = "ran";
-  if (verb === "fail") {
-    const error = { type: "invalid_request_error", code: 400, message: `mock refuses ${word}` };
-    return Response.json({ type: "error", error }, { status: 400 });
+
+  async respond(request: Request, dropped: AbortSignal): Promise<Response> {
+    const { pathname } = new URL(request.url);
+    if (/count_?tokens/i.test(pathname)) {
+      return Response.json({ input_tokens: 10, totalTokens: 10 });
+    }
+    const dialect = DIALECTS.find(({ path }) => path.test(pathname));
+    if (!dialect || request.method !== "POST") return new Response("{}", { status: 404 });
+
+    const body = await request.json();
+    const step = this.#stepFor(dialect, body, body.model ?? pathname.match(/models\/(.*):/)?.[1]);
+    if (step.status) {
+      const error = { type: "invalid_request_error", code: step.status, message: step.error };
+      return Response.json({ type: "error", error }, { status: step.status });
+    }
+    if (pathname.endsWith(":generateContent")) {
+      return Response.json(
+        googleWhole({ ...answerOf(step), text: [step.text ?? ""].flat().join("") }),
+      );
+    }
+    return new Response(ReadableStream.from(framed(events(dialect, step, dropped))), {
+      headers: { "content-type": "text/event-stream" },
+    });
   }
-  return new Response(ReadableStream.from(framed(answer(dialect, verb, word, dropped))), {
-    headers: { "content-type": "text/event-stream" },
-  });
+
+  #stepFor(dialect: Dialect, body: object, model: string): Step {
+    const conversation = dialect.conversation(body);
+    const tools = dialect.tools(body);
+    const directives = conversation.flatMap(({ role, text }, at) =>
+      role === "tool" ? [] : [...text.matchAll(DIRECTIVE)].map((match) => ({ match, at }))
+    );
+    // A subagent's report may quote its own script, which has been played by then.
+    const { match, at = -1 } =
+      directives.findLast(({ match: [, verb, id] }) =>
+        verb === "script" ? this.#scripts[Number(id)]?.length > 0 : true
+      ) ?? {};
+    const [directive = "", verb = "say", word = "nothing"] = match ?? [];
+    const last = conversation.at(-1);
+    if (last?.role === "user" && COMPACTION.test(last.text) && !last.text.includes(SUMMARY)) {
+      this.compactions++;
+      return { text: `<summary>${SUMMARY} ${directive}</summary>` };
+    }
+    // Any other request without tools asks for a title.
+    if (tools.length === 0) return { text: "Title" };
+
+    const prompt = conversation[at]?.text ?? "";
+    const request = { prompt, conversation, tools, json: JSON.stringify(body), model };
+    this.requests.push(request);
+    if (verb === "script") {
+      const step = this.#scripts[Number(word)].shift()!;
+      return typeof step === "function" ? step(request) : step;
+    }
+    if (directives.at(-1)?.match[1] === "script") return { text: OFF_SCRIPT };
+    const toolHasRun = conversation.slice(at).some(({ role }) => role === "tool");
+    return fixedStep(verb, word, dialect, toolHasRun);
+  }
 }
+
+const SUMMARY = "The mock sums up its work on";
 
 /** Starts the mock on a free loopback port. */
 export function startMockModel(): MockModel {
-  const requests: ModelRequest[] = [];
+  const model = new Model();
   const stopped = new AbortController();
   const server = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },
     (request, { completed }) => {
       const dropped = new AbortController();
       completed.catch(() => {}).finally(() => dropped.abort());
-      return respond(request, requests, AbortSignal.any([dropped.signal, stopped.signal]));
+      return model.respond(request, AbortSignal.any([dropped.signal, stopped.signal]));
     },
   );
-  return {
+  return Object.assign(model, {
     url: `http://127.0.0.1:${server.addr.port}`,
-    requests,
     async [Symbol.asyncDispose]() {
       stopped.abort();
       await server.shutdown();
     },
-  };
+  });
 }
