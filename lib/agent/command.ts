@@ -2,12 +2,6 @@
 import { Failure } from "../failure.ts";
 import type { Profile } from "./profile.ts";
 
-/** What something adds to the start of an agent. */
-export interface LaunchExtras {
-  readonly args?: readonly string[];
-  readonly env?: Readonly<Record<string, string>>;
-}
-
 function fill(words: readonly string[], placeholder: string, value: string): string[] {
   return words.map((word) => word.replaceAll(placeholder, () => value));
 }

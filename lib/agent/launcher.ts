@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
 import { makePrivateDir } from "../store/layout.ts";
 import type { AgentPort } from "./agent.ts";
+import { BUILT_IN } from "./clis/built_in.ts";
+import type { LaunchContext } from "./clis/cli.ts";
 import { modelArgs, resumeArgs } from "./command.ts";
 import type { Evidence } from "./evidence/evidence.ts";
-import { SOURCES } from "./evidence/sources.ts";
-import { mcpExtras } from "./mcp.ts";
+import type { LaunchExtras } from "./launch_extras.ts";
 import type { Profile } from "./profile.ts";
 
 export interface Launch {
@@ -25,11 +26,18 @@ export function removeLaunchFiles(dir: string): void {
   }
 }
 
+function mcpExtras({ spec }: AgentPort, profile: Profile, context: LaunchContext): LaunchExtras {
+  if (!spec.mcpServers?.length) return {};
+  const extras = BUILT_IN.get(profile.mcp ?? "")?.addMcpServers?.(spec.mcpServers, context);
+  if (extras) return extras;
+  throw new Failure(`${profile.name} cannot take MCP servers at launch; set them up in the CLI`);
+}
+
 export function prepareLaunch(
   port: AgentPort,
   profile: Profile,
   conversation: string | undefined,
-  ring: () => void,
+  wake: () => void,
 ): Launch {
   const dir = join(port.dir, "agent");
   const env = { ...port.env, ...profile.env };
@@ -37,9 +45,9 @@ export function prepareLaunch(
   try {
     makePrivateDir(dir);
     const args = [...profile.command.slice(1), ...port.command];
-    const context = { dir, args, env, conversation, ring };
-    const evidence = profile.evidence && SOURCES[profile.evidence](context);
-    const mcp = mcpExtras(profile, port.spec.mcpServers ?? [], dir, env);
+    const context = { dir, cwd: port.cwd, args, env, conversation, wake };
+    const evidence = BUILT_IN.get(profile.evidence ?? "")?.openEvidence(context);
+    const mcp = mcpExtras(port, profile, context);
     const command = [
       ...profile.command,
       ...resumeArgs(profile, conversation),

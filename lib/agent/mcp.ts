@@ -1,14 +1,9 @@
-/** Gives MCP servers to a CLI for one launch, leaving the user's configuration alone. */
-import { join } from "node:path";
-import { parse } from "../deps/jsonc.ts";
+/** What several CLIs share in how they take MCP servers. */
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Failure } from "../failure.ts";
-import type { LaunchExtras } from "./command.ts";
-import type { Profile } from "./profile.ts";
 import type { McpServer } from "../protocol/agent_spec.ts";
-
-function byName(servers: readonly McpServer[], entry: (server: McpServer) => object): object {
-  return Object.fromEntries(servers.map((server) => [server.name, entry(server)]));
-}
+import { shellQuote } from "../terminal/printable.ts";
 
 /** A server's variables often hold tokens, which other users could read on a command line. */
 function privateFile(dir: string, name: string, text: string): string {
@@ -17,62 +12,51 @@ function privateFile(dir: string, name: string, text: string): string {
   return path;
 }
 
-/** Codex takes servers only as arguments, so it is told the variables' names, not their values. */
-function forCodex(servers: readonly McpServer[]): LaunchExtras {
-  const env: Record<string, string> = {};
-  const args = servers.flatMap((server, index) => {
-    const names = Object.entries(server.env).map(([name, value], at) => {
-      if (!/^[A-Za-z_]\w*$/.test(name)) throw new Failure(`"${name}" is not a variable's name`);
-      env[`RELAYKIT_MCP_${index}_${at}`] = value;
-      return [name, `RELAYKIT_MCP_${index}_${at}`];
-    });
-    const exports = names.map(([name, carrier]) => `export ${name}="$${carrier}"; `).join("");
-    const shell = JSON.stringify([
-      "-c",
-      `${exports}exec "$@"`,
-      "sh",
-      server.command,
-      ...server.args,
-    ]);
-    const carriers = JSON.stringify(names.map(([, carrier]) => carrier));
-    const key = server.name.replace(/[^\w-]/g, "_");
-    return ["-c", `mcp_servers.${key}={command="/bin/sh",args=${shell},env_vars=${carriers}}`];
-  });
-  return { args, env };
+/** Writes `servers` as `{"mcpServers": {NAME: ...}}`, each with `fields` too, and gives the path. */
+export function writeMcpConfig(dir: string, servers: readonly McpServer[], fields = {}): string {
+  const entries = servers.map(({ name, ...server }) => [name, { ...fields, ...server }]);
+  return privateFile(dir, "mcp.json", JSON.stringify({ mcpServers: Object.fromEntries(entries) }));
 }
 
-/** What to add to a launch for `servers`. Files go in `dir`; `env` is the child's so far. */
-export function mcpExtras(
-  profile: Profile,
-  servers: readonly McpServer[],
+function starterOf({ command, args, env }: McpServer): string {
+  const exports = Object.entries(env).map(([name, value]) => {
+    if (!/^[A-Za-z_]\w*$/.test(name)) throw new Failure(`"${name}" is not a variable's name`);
+    return `export ${name}=${shellQuote(value)}\n`;
+  });
+  return `${exports.join("")}exec ${[command, ...args].map(shellQuote).join(" ")}\n`;
+}
+
+/**
+ * Writes a shell script that starts each server, for a CLI that takes servers only in its arguments
+ * or its environment. Other users can read the first, and the model's shell inherits the second.
+ *
+ * Such a CLI also merges a server with the user's own of the same name, and can then fail to start.
+ * So a name that occurs anywhere in `userConfig` gets a number after it. Gives the scripts by name.
+ */
+export function writeStarters(
   dir: string,
-  env: Readonly<Record<string, string>>,
-): LaunchExtras {
-  if (servers.length === 0) return {};
-  const config = (more: object): string => {
-    const mcpServers = byName(servers, ({ name: _, ...server }) => ({ ...more, ...server }));
-    return privateFile(dir, "mcp.json", JSON.stringify({ mcpServers }));
-  };
-  switch (profile.mcp) {
-    case "claude":
-      return { args: [`--mcp-config=${config({})}`] };
-    case "copilot":
-      return { args: [`--additional-mcp-config=@${config({ type: "local", tools: ["*"] })}`] };
-    case "codex":
-      return forCodex(servers);
-    case "opencode": {
-      const own = parse(env.OPENCODE_CONFIG_CONTENT ?? "{}");
-      const added = byName(servers, ({ command, args, env }) => ({
-        type: "local",
-        command: [command, ...args],
-        environment: env,
-      }));
-      const content = JSON.stringify({ ...own, mcp: { ...own?.mcp, ...added } });
-      return { env: { OPENCODE_CONFIG_CONTENT: content } };
+  servers: readonly McpServer[],
+  userConfig: string,
+): Map<string, string> {
+  const taken = new Set(userConfig.match(/[\w-]+/g));
+  const starters = new Map<string, string>();
+  for (const server of servers) {
+    const wanted = server.name.replace(/[^\w-]/g, "_") || "server";
+    let name = wanted;
+    for (let number = 2; taken.has(name) || starters.has(name); number++) {
+      name = `${wanted}_${number}`;
     }
-    case undefined:
-      throw new Failure(
-        `${profile.name} cannot take MCP servers at launch; set them up in the CLI`,
-      );
+    starters.set(name, privateFile(dir, `mcp-${starters.size}.sh`, starterOf(server)));
   }
+  return starters;
+}
+
+/** `name` in `dir` and in each directory above it, which is where CLIs look for a project's files. */
+export function upwardsFrom(dir: string, name: string): string[] {
+  return [join(dir, name), ...dirname(dir) === dir ? [] : upwardsFrom(dirname(dir), name)];
+}
+
+/** The text of those of `paths` that exist. */
+export function textOfFiles(paths: readonly string[]): string {
+  return paths.filter(existsSync).map((path) => readFileSync(path, "utf8")).join("\n");
 }

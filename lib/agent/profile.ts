@@ -1,10 +1,12 @@
 /** What relaykit knows about one agent CLI. docs/agents.md describes each field. */
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
+import { BUILT_IN } from "./clis/built_in.ts";
 
 /** The newest profile format that this release reads. */
 export const PROFILE_VERSION = 1;
 const MAX_PATTERN_LENGTH = 2000;
+const CLI_NAMES = [...BUILT_IN.keys()];
 
 function faultOfPattern(source: string): string | undefined {
   if (source.length > MAX_PATTERN_LENGTH) return `is longer than ${MAX_PATTERN_LENGTH} characters`;
@@ -75,8 +77,8 @@ export const Profile = z.strictObject({
   model: z.optional(holding("{model}")),
   resume: z.optional(holding("{conversation}")),
   headless: z.optional(Words.check(z.minLength(1, "must name a program"))),
-  mcp: z.optional(z.enum(["claude", "codex", "opencode", "copilot"])),
-  evidence: z.optional(z.enum(["claude", "codex", "gemini", "opencode", "copilot"])),
+  mcp: z.optional(z.enum(CLI_NAMES.filter((name) => BUILT_IN.get(name)!.addMcpServers))),
+  evidence: z.optional(z.enum(CLI_NAMES)),
   screen: ScreenPatterns,
   keys: Keys,
 });

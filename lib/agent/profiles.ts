@@ -5,15 +5,10 @@ import type * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { configDir, isSafeName } from "../store/layout.ts";
 import { refuseNewer } from "../store/stored.ts";
-import { Profile, PROFILE_VERSION, promptPattern } from "./profile.ts";
-import claude from "./profiles/claude.jsonc" with { type: "text" };
-import codex from "./profiles/codex.jsonc" with { type: "text" };
-import copilot from "./profiles/copilot.jsonc" with { type: "text" };
-import gemini from "./profiles/gemini.jsonc" with { type: "text" };
-import opencode from "./profiles/opencode.jsonc" with { type: "text" };
 import type { AgentSpec } from "../protocol/agent_spec.ts";
+import { BUILT_IN } from "./clis/built_in.ts";
+import { Profile, PROFILE_VERSION, promptPattern } from "./profile.ts";
 
-const BUILT_IN = new Map(Object.entries({ claude, codex, gemini, opencode, copilot }));
 const EXTENSIONS = [".jsonc", ".json"];
 const MAX_FILE_BYTES = 64 << 10;
 
@@ -113,7 +108,7 @@ export function findProfile(
     const names = [...BUILT_IN.keys()].join(", ");
     throw new Failure(`${file}: "extends" must be one of ${names}`, "usage");
   }
-  const parsed = Profile.safeParse(overlay(base ? parse(base) : {}, own));
+  const parsed = Profile.safeParse(overlay(base ? parse(base.profile) : {}, own));
   if (parsed.success) return { ...parsed.data, name, file };
   throw new Failure(`${file}: ${parsed.error.issues.map(describeIssue).join("; ")}`, "usage");
 }

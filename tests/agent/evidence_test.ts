@@ -1,10 +1,10 @@
 import { assertEquals } from "@std/assert";
-import { ClaudeHooks } from "../../lib/agent/evidence/claude.ts";
-import { CodexRollout } from "../../lib/agent/evidence/codex.ts";
-import { CopilotEvents } from "../../lib/agent/evidence/copilot.ts";
-import { GeminiTranscript } from "../../lib/agent/evidence/gemini.ts";
+import { ClaudeHooks } from "../../lib/agent/clis/claude/evidence.ts";
+import { CodexRollout } from "../../lib/agent/clis/codex/evidence.ts";
+import { CopilotEvents } from "../../lib/agent/clis/copilot/evidence.ts";
+import { GeminiTranscript } from "../../lib/agent/clis/gemini/evidence.ts";
 import { HookSpool } from "../../lib/agent/evidence/hooks.ts";
-import { OpenCodeEvents } from "../../lib/agent/evidence/opencode.ts";
+import { OpenCodeEvents } from "../../lib/agent/clis/opencode/evidence.ts";
 
 const SINCE = Date.parse("2026-01-02"), OLD = "2026-01-01", timestamp = "2026-01-03";
 const JUNK = [undefined, null, 7, "text", [], { type: "new" }];

@@ -1,6 +1,6 @@
 /** The one interface behind which each CLI's own account of its turns is read. */
 import type { ToolEvent } from "../../protocol/agent_messages.ts";
-import type { LaunchExtras } from "../command.ts";
+import type { LaunchExtras } from "../launch_extras.ts";
 
 /** One thing that a CLI says has happened. */
 export type Signal =
@@ -14,19 +14,6 @@ export type Signal =
   /** The model has spoken, and the CLI never says more about a turn's end. */
   | { type: "answered" }
   | { type: "end"; result: "finished" | "cancelled" | "failed"; error?: string };
-
-/** One launch of a CLI. */
-export interface EvidenceContext {
-  /** An empty private directory. */
-  readonly dir: string;
-  /** The user's own arguments, and the child's environment. */
-  readonly args: readonly string[];
-  readonly env: Readonly<Record<string, string>>;
-  /** The conversation that is being resumed. */
-  readonly conversation?: string;
-  /** Asks for a {@linkcode Evidence.poll} soon. */
-  ring(): void;
-}
 
 /** What the driver knows when it polls. */
 export interface Moment {

@@ -3,11 +3,12 @@
  * launch. A plugin would need no port, but offline it keeps OpenCode from starting.
  */
 import { TextLineStream } from "@std/streams/text-line-stream";
-import * as z from "../../deps/zod.ts";
-import { messageOf } from "../../failure.ts";
-import { pause } from "../../wait.ts";
-import { parseJson } from "../tail.ts";
-import type { Evidence, EvidenceContext, Moment, Signal } from "./evidence.ts";
+import * as z from "../../../deps/zod.ts";
+import { messageOf } from "../../../failure.ts";
+import { pause } from "../../../wait.ts";
+import { parseJson } from "../../tail.ts";
+import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
+import type { LaunchContext } from "../cli.ts";
 
 const HOSTNAME = "127.0.0.1";
 const ATTEMPTS = 20;
@@ -129,13 +130,13 @@ class OpenCodeServer implements Evidence {
   connecting = true;
   readonly #port: number;
   readonly #password = crypto.randomUUID();
-  readonly #context: EvidenceContext;
+  readonly #context: LaunchContext;
   readonly #events = new OpenCodeEvents();
   readonly #signals: Signal[] = [];
   readonly #closed = new AbortController();
   #following: Promise<void> | undefined;
 
-  constructor(context: EvidenceContext) {
+  constructor(context: LaunchContext) {
     using probe = Deno.listen({ hostname: HOSTNAME, port: 0 });
     this.#port = probe.addr.port;
     this.#context = context;
@@ -174,7 +175,7 @@ class OpenCodeServer implements Evidence {
 
   #stopWaiting(): void {
     this.connecting = false;
-    this.#context.ring();
+    this.#context.wake();
   }
 
   async #stream(client: Deno.HttpClient): Promise<void> {
@@ -187,14 +188,14 @@ class OpenCodeServer implements Evidence {
     const text = response.body!.pipeThrough(new TextDecoderStream());
     for await (const line of text.pipeThrough(new TextLineStream())) {
       this.#signals.push(...this.#events.take(parseJson(line.replace(/^data:/, ""))));
-      if (this.connecting || this.#signals.length > 0) this.#context.ring();
+      if (this.connecting || this.#signals.length > 0) this.#context.wake();
       this.connecting = false;
     }
   }
 }
 
 /** With a port of the user's own, the server is theirs, and replies are read from the screen. */
-export function openOpenCode(context: EvidenceContext): Evidence | undefined {
+export function openOpenCode(context: LaunchContext): Evidence | undefined {
   const own = context.args.some((arg) => /^(--port|--hostname|--mdns|attach)(=|$)/.test(arg));
   return own ? undefined : new OpenCodeServer(context);
 }

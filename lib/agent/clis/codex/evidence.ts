@@ -1,8 +1,14 @@
 /** Codex: the rollout file that its process has open. Hooks would need the user's trust. */
-import * as z from "../../deps/zod.ts";
-import { parseJson, Tail } from "../tail.ts";
-import { type Evidence, isOld, type Moment, providerMessage, type Signal } from "./evidence.ts";
-import { openFiles } from "./open_files.ts";
+import * as z from "../../../deps/zod.ts";
+import { parseJson, Tail } from "../../tail.ts";
+import {
+  type Evidence,
+  isOld,
+  type Moment,
+  providerMessage,
+  type Signal,
+} from "../../evidence/evidence.ts";
+import { openFiles } from "../../evidence/open_files.ts";
 
 const ROLLOUT = /\/rollout-[^/]*\.jsonl$/;
 const SEARCH_GAP_MS = Deno.build.os === "linux" ? 50 : 500;

@@ -1,16 +1,16 @@
 /** Gemini CLI: the transcript of a session whose id relaykit chose. It marks no turn's end. */
 import { join } from "node:path";
-import * as z from "../../deps/zod.ts";
-import { subdirectories } from "../../store/layout.ts";
-import { Tail } from "../tail.ts";
+import * as z from "../../../deps/zod.ts";
+import { subdirectories } from "../../../store/layout.ts";
+import { Tail } from "../../tail.ts";
 import {
   type Evidence,
-  type EvidenceContext,
   isOld,
   type Moment,
   providerMessage,
   type Signal,
-} from "./evidence.ts";
+} from "../../evidence/evidence.ts";
+import type { LaunchContext } from "../cli.ts";
 
 const SEARCH_GAP_MS = 100;
 const OWN_SESSION = /^(-r|--resume|--session-id|--session-file)(=|$)/;
@@ -87,7 +87,7 @@ function transcripts(root: string, conversation: string): string[] {
     );
 }
 
-export function openGemini({ args, env, conversation: resumed }: EvidenceContext): Evidence {
+export function openGemini({ args, env, conversation: resumed }: LaunchContext): Evidence {
   const conversation = resumed ?? crypto.randomUUID();
   const named = !resumed && !args.some((arg) => OWN_SESSION.test(arg));
   const root = join(env.GEMINI_CLI_HOME || env.HOME || "/", ".gemini", "tmp");

@@ -1,7 +1,8 @@
 /** Claude Code: hooks in a plugin for this launch, which adds to the user's hooks and settings. */
-import * as z from "../../deps/zod.ts";
-import type { Evidence, EvidenceContext, Signal } from "./evidence.ts";
-import { HookSpool, writePlugin } from "./hooks.ts";
+import * as z from "../../../deps/zod.ts";
+import type { Evidence, Signal } from "../../evidence/evidence.ts";
+import { HookSpool, writePlugin } from "../../evidence/hooks.ts";
+import type { LaunchContext } from "../cli.ts";
 
 const EVENTS = [
   "UserPromptSubmit",
@@ -127,7 +128,7 @@ export class ClaudeHooks {
   }
 }
 
-export function openClaude({ dir }: EvidenceContext): Evidence {
+export function openClaude({ dir }: LaunchContext): Evidence {
   const spool = new HookSpool(dir);
   const hooks = new ClaudeHooks();
   const hook = [{ hooks: [{ type: "command", command: spool.command }] }];

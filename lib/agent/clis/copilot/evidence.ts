@@ -1,9 +1,10 @@
 /** Copilot CLI: its session's event file, which a plugin's hooks name and mark the end in. */
 import { join } from "node:path";
-import * as z from "../../deps/zod.ts";
-import { Tail } from "../tail.ts";
-import { type Evidence, type EvidenceContext, isOld, type Signal } from "./evidence.ts";
-import { HookSpool, writePlugin } from "./hooks.ts";
+import * as z from "../../../deps/zod.ts";
+import { Tail } from "../../tail.ts";
+import { type Evidence, isOld, type Signal } from "../../evidence/evidence.ts";
+import { HookSpool, writePlugin } from "../../evidence/hooks.ts";
+import type { LaunchContext } from "../cli.ts";
 
 function event<Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, data: Shape) {
   return z.object({
@@ -86,7 +87,7 @@ export class CopilotEvents {
   }
 }
 
-export function openCopilot({ dir, env }: EvidenceContext): Evidence {
+export function openCopilot({ dir, env }: LaunchContext): Evidence {
   const since = Date.now();
   const root = join(env.COPILOT_HOME || join(env.HOME ?? "/", ".copilot"), "session-state");
   const spool = new HookSpool(dir);

@@ -1,0 +1,11 @@
+/** Claude Code. */
+import { writeMcpConfig } from "../../mcp.ts";
+import type { Cli } from "../cli.ts";
+import { openClaude } from "./evidence.ts";
+import profile from "./profile.jsonc" with { type: "text" };
+
+export const claude: Cli = {
+  profile,
+  openEvidence: openClaude,
+  addMcpServers: (servers, { dir }) => ({ args: [`--mcp-config=${writeMcpConfig(dir, servers)}`] }),
+};

@@ -1,0 +1,27 @@
+/** What relaykit knows about one built-in CLI. Each folder beside this file provides one. */
+import type { McpServer } from "../../protocol/agent_spec.ts";
+import type { LaunchExtras } from "../launch_extras.ts";
+import type { Evidence } from "../evidence/evidence.ts";
+
+/** One launch of a CLI. */
+export interface LaunchContext {
+  /** An empty private directory for this launch's files. */
+  readonly dir: string;
+  readonly cwd: string;
+  /** The user's own arguments, and the child's environment. */
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+  /** The conversation that is being resumed. */
+  readonly conversation?: string;
+  /** Asks for the evidence to be polled soon. */
+  wake(): void;
+}
+
+export interface Cli {
+  /** The text of its `profile.jsonc`. */
+  readonly profile: string;
+  /** Starts reading the CLI's own record of its turns, unless this launch can have none. */
+  openEvidence(launch: LaunchContext): Evidence | undefined;
+  /** Gives it MCP servers for one launch, and leaves the user's configuration alone. */
+  addMcpServers?(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras;
+}

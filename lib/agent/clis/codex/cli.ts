@@ -1,0 +1,11 @@
+/** Codex. */
+import type { Cli } from "../cli.ts";
+import { openCodex } from "./evidence.ts";
+import { addMcpServers } from "./mcp.ts";
+import profile from "./profile.jsonc" with { type: "text" };
+
+export const codex: Cli = {
+  profile,
+  openEvidence: openCodex,
+  addMcpServers,
+};

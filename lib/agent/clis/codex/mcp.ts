@@ -1,0 +1,22 @@
+/** Gives Codex MCP servers, which it takes only as arguments. */
+import { join } from "node:path";
+import type { McpServer } from "../../../protocol/agent_spec.ts";
+import type { LaunchExtras } from "../../launch_extras.ts";
+import { textOfFiles, upwardsFrom, writeStarters } from "../../mcp.ts";
+import type { LaunchContext } from "../cli.ts";
+
+export function addMcpServers(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras {
+  const { dir, cwd, env, args } = launch;
+  const config = textOfFiles([
+    "/etc/codex/config.toml",
+    join(env.CODEX_HOME || join(env.HOME ?? "/", ".codex"), "config.toml"),
+    ...upwardsFrom(cwd, ".codex/config.toml"),
+  ]);
+  const starters = writeStarters(dir, servers, [config, ...args].join("\n"));
+  return {
+    args: [...starters].flatMap(([name, script]) => [
+      "-c",
+      `mcp_servers.${name}={command="/bin/sh",args=[${JSON.stringify(script)}]}`,
+    ]),
+  };
+}

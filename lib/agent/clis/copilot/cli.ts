@@ -1,0 +1,14 @@
+/** GitHub Copilot CLI. */
+import { writeMcpConfig } from "../../mcp.ts";
+import type { Cli } from "../cli.ts";
+import { openCopilot } from "./evidence.ts";
+import profile from "./profile.jsonc" with { type: "text" };
+
+export const copilot: Cli = {
+  profile,
+  openEvidence: openCopilot,
+  addMcpServers(servers, { dir }) {
+    const file = writeMcpConfig(dir, servers, { type: "local", tools: ["*"] });
+    return { args: [`--additional-mcp-config=@${file}`] };
+  },
+};
