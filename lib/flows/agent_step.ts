@@ -28,6 +28,8 @@ import { replyProduct } from "./text_file.ts";
 const POLL_MS = 50;
 /** The host enforces the timeout. One that is this late has been frozen or is stuck. */
 const STUCK_MS = 10_000;
+/** The host started its own count of the timeout up to this long before the runner did. */
+const LAUNCH_MS = 1_000;
 
 type AgentStep = Extract<Step, { type: "agent" }>;
 
@@ -103,14 +105,15 @@ interface Watch {
 async function watchHost(attempt: Attempt, dir: string, recording: string): Promise<Watch> {
   const { id, timeoutMs = Infinity } = attempt.state.step;
   // Counted from now, because an adopted attempt may have been launched only just now.
-  const stuckAt = Date.now() + timeoutMs + STUCK_MS;
+  const dueAt = performance.now() + timeoutMs;
+  const stuckAt = dueAt + STUCK_MS;
   let told: string | undefined;
   let waitedFor: string | undefined;
   while (isHostAlive(dir)) {
     const full = (statSync(recording, { throwIfNoEntry: false })?.size ?? 0) >= MAX_OUTPUT_BYTES;
     const cut = full
       ? TOO_MUCH_OUTPUT
-      : Date.now() >= stuckAt
+      : performance.now() >= stuckAt
       ? cutShort("timeout", attempt)
       : undefined;
     if (cut || attempt.stop.aborted) {
@@ -121,7 +124,7 @@ async function watchHost(attempt: Attempt, dir: string, recording: string): Prom
     if (reason !== told) attempt.report({ type: "attention", step: id, reason });
     told = reason;
     // A host clears its agent's status as it ends it.
-    if (reason || Date.now() < attempt.phase.sinceMs + timeoutMs) waitedFor = reason;
+    if (reason || performance.now() < dueAt - LAUNCH_MS) waitedFor = reason;
     await pause(POLL_MS, attempt.stop);
   }
   return { waitedFor };

@@ -14,13 +14,7 @@ import {
 } from "yaml";
 import { messageOf } from "../failure.ts";
 import { type Fault, fieldName, type FieldPath, type Problem } from "./fault.ts";
-
-const MAX_DEPTH = 64;
-const TOO_DEEP = `the file nests more than ${MAX_DEPTH} levels deep`;
-/** Aliases let a small file stand for a huge value, so the value is measured too. */
-const MAX_EXPANDED_SIZE = 16 * 1024 * 1024;
-/** Enough for each of the most steps that a flow may have to use an anchor. */
-const MAX_ALIASES = 10_000;
+import { bindAliases, checkDepth, findCutoff, TOO_DEEP } from "./yaml_limits.ts";
 
 /** Causes of syntax errors that the parser's own words would not lead anyone to. */
 const PASTING_SLIPS = [
@@ -46,7 +40,13 @@ export function parseFlowDocument(file: string, text: string): FlowDocument {
   const json = /\.jsonc?$/i.test(file);
   const lineCounter = new LineCounter();
   const lines = text.replace(/\r\n?/g, "\n");
-  const document = parseDocument(json ? blankComments(lines) : lines, {
+  const source = json ? blankComments(lines) : lines;
+  const cutoff = findCutoff(source);
+  if (cutoff?.message) return refusedAt(file, source, cutoff.offset, cutoff.message);
+  // The parser makes an error object for each slip, and their stack traces would cost the most.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  const document = parseDocument(source.slice(0, cutoff?.offset), {
     lineCounter,
     schema: json ? "json" : "core",
     merge: !json,
@@ -54,6 +54,7 @@ export function parseFlowDocument(file: string, text: string): FlowDocument {
     stringKeys: true,
     uniqueKeys: false, // The parser's own check is quadratic.
   });
+  Error.stackTraceLimit = stackTraceLimit;
   const at = (offset: number, message: string, field = ""): Fault => {
     const { line, col } = lineCounter.linePos(offset);
     return { file, line: Math.max(line, 1), column: Math.max(col, 1), field, message };
@@ -79,12 +80,22 @@ export function parseFlowDocument(file: string, text: string): FlowDocument {
   const faults: Fault[] = [];
   try {
     indexKeys(document, keys, (offset, message) => faults.push(at(offset, message)));
-    const value = document.toJS({ maxAliasCount: MAX_ALIASES });
-    measure(value, 0, { left: MAX_EXPANDED_SIZE });
+    if (cutoff) throw new Error("it is not YAML");
+    bindAliases(document.contents);
+    const value = document.toJS();
+    checkDepth(value);
     return { value, faults, locate };
   } catch (error) {
     return { value: undefined, faults: [...faults, at(0, messageOf(error))], locate };
   }
+}
+
+/** A file that went past a limit at `offset`, and was not parsed. */
+function refusedAt(file: string, text: string, offset: number, message: string): FlowDocument {
+  const lines = text.slice(0, offset).split("\n");
+  const column = Math.max(1, lines[lines.length - 1].length);
+  const fault = { file, line: lines.length, column, field: "", message };
+  return { value: undefined, faults: [fault], locate: () => fault };
 }
 
 /** Replaces comments with spaces, so that everything else keeps its position. */
@@ -177,15 +188,4 @@ function offsetOf(document: Document, index: KeyIndex, path: FieldPath): number 
     }
   }
   return offset;
-}
-
-function measure(value: unknown, depth: number, budget: { left: number }): void {
-  if (depth > MAX_DEPTH) throw new Error(TOO_DEEP);
-  budget.left -= typeof value === "string" ? value.length + 1 : 4;
-  if (budget.left < 0) throw new Error("its aliases expand to more than 16 MiB");
-  if (typeof value !== "object" || value === null) return;
-  for (const [key, child] of Object.entries(value)) {
-    budget.left -= key.length;
-    measure(child, depth + 1, budget);
-  }
 }

@@ -2,8 +2,8 @@
  * A command that outlives its runner, for steps that need no terminal.
  *
  * A detached shell supervises it and keeps everything in one directory: `stdout`, `stderr`, the
- * exit `status`, and `cut` if it was ended early. The job's processes inherit the directory's
- * lock, so a later runner can tell whether any of them is alive.
+ * exit `status`, `cut` if it was ended early, and `lost` if some output could not be written. The
+ * job's processes inherit the directory's lock, so a later runner can tell whether any is alive.
  */
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -13,11 +13,12 @@ import { Failure } from "../failure.ts";
 import { makePrivateDir, sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { checkLaunchable } from "../terminal/executable.ts";
+import { platform } from "../terminal/platform.ts";
 import { endProcessTree } from "../terminal/process_tree.ts";
 import { pause } from "../wait.ts";
 
 /** Deno can lock a file, but cannot hand the locked descriptor to a child. */
-const libc = Deno.dlopen(Deno.build.os === "darwin" ? "libSystem.B.dylib" : "libc.so.6", {
+const libc = Deno.dlopen(platform.libc, {
   flock: { parameters: ["i32", "i32"], result: "i32" },
 }).symbols;
 const LOCK_EXCLUSIVE = 2;
@@ -28,9 +29,12 @@ const DRAIN_MS = 1_000;
 const WATCHDOG_DELAY_S = 3;
 /** Keeps a command that prints for ever from filling the disk. */
 export const MAX_OUTPUT_BYTES = 1024 ** 3;
+/** Room for the complaint of `cat`, taken while the disk still has some. */
+const COMPLAINT_BYTES = 256;
 
 // Output goes through pipes because `echo >/dev/stderr` would truncate a file. The traps let the
-// status be written after the command's own `kill 0`.
+// status be written after the command's own `kill 0`. A full disk may refuse a new file, so a loss
+// is marked by renaming one.
 const SUPERVISOR = `
   job_dir=$1 job_seconds=$2 job_stdin=$3; shift 3
   echo $$ >"$job_dir/pid"
@@ -38,9 +42,9 @@ const SUPERVISOR = `
   trap : HUP INT TERM
   keep() {
     trap '' HUP INT TERM
-    ulimit -c 0; ulimit -f ${MAX_OUTPUT_BYTES / 512}
+    ulimit -c 0; ulimit -f ${MAX_OUTPUT_BYTES / platform.fileLimitUnit}
     PATH=/usr/bin:/bin:$PATH
-    exec cat >"$job_dir/$1"
+    cat 2<>"$job_dir/intact" >"$job_dir/$1" || mv "$job_dir/intact" "$job_dir/lost"
   }
   watch() {
     trap 'kill $!; exit' USR1
@@ -92,10 +96,22 @@ export class Job {
     return isHostAlive(this.#dir);
   }
 
+  /** Why some of the job's output could not be kept, if that is so. */
+  get loss(): string | undefined {
+    if (!existsSync(join(this.#dir, "lost"))) return undefined;
+    const complaint = this.#read("lost").split("\n")[0].split(": ").at(-1);
+    return `its output could not be saved: ${complaint || "the process that saves it was killed"}`;
+  }
+
   /** Starts the job, in a directory that has not had one. */
   async start({ command, cwd, env, stdin = "/dev/null", timeoutMs }: JobSpec): Promise<void> {
     checkLaunchable(command, cwd, env.PATH);
     makePrivateDir(this.#dir);
+    // Made here, because the supervisor must leave the command's umask as it is.
+    for (const name of ["stdout", "stderr", "status", "pid", "cut", "intact"]) {
+      const content = name === "intact" ? " ".repeat(COMPLAINT_BYTES) : "";
+      Deno.writeTextFileSync(join(this.#dir, name), content, { mode: 0o600 });
+    }
     const seconds = timeoutMs ? String(Math.ceil(timeoutMs / 1000) + WATCHDOG_DELAY_S) : "";
     const lock = openSync(sessionFile(this.#dir, "lock"), "w", 0o600);
     try {
@@ -114,8 +130,12 @@ export class Job {
     await once(this.#supervisor, "spawn");
   }
 
-  /** Waits for the job's end, and ends it at `deadlineMs` or when `stop` aborts. */
-  async wait(deadlineMs: number, stop: AbortSignal): Promise<JobEnd> {
+  /**
+   * Waits for the job's end, and ends it after `timeoutMs` or when `stop` aborts. A job that an
+   * earlier runner started is ended sooner by its supervisor, which has counted from its start.
+   */
+  async wait(timeoutMs: number | undefined, stop: AbortSignal): Promise<JobEnd> {
+    const deadlineMs = performance.now() + (timeoutMs ?? Infinity);
     let drainedBy = Infinity;
     while (true) {
       const supervised = !this.#exited.signal.aborted;
@@ -124,11 +144,11 @@ export class Job {
       const status = this.#read("status");
       if (cut === "timeout" || cut === "stopped") return { reason: cut };
       if (status) {
-        drainedBy = Math.min(drainedBy, Date.now() + DRAIN_MS);
-        const drained = !alive || !supervised || Date.now() >= drainedBy;
+        drainedBy = Math.min(drainedBy, performance.now() + DRAIN_MS);
+        const drained = !alive || !supervised || performance.now() >= drainedBy;
         if (drained) return { reason: "exited", code: Number(status) };
       } else if (!alive) return { reason: "unknown" };
-      else if (stop.aborted || Date.now() >= deadlineMs) {
+      else if (stop.aborted || performance.now() >= deadlineMs) {
         return await this.#cut(stop.aborted ? "stopped" : "timeout");
       }
       await pause(POLL_MS, supervised ? this.#exited.signal : undefined);
@@ -151,7 +171,7 @@ export class Job {
     return { reason };
   }
 
-  #read(name: "pid" | "status" | "cut"): string {
+  #read(name: "pid" | "status" | "cut" | "lost"): string {
     const path = join(this.#dir, name);
     return existsSync(path) ? Deno.readTextFileSync(path).trim() : "";
   }

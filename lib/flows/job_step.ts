@@ -25,7 +25,7 @@ type JobStep = Exclude<Step, { type: "agent" }>;
 /** Runs a `deterministic` or `llm` step as `job`, or adopts it. */
 export async function executeJob(attempt: Attempt, step: JobStep, job: Job): Promise<Execution> {
   if (!attempt.adopted) await job.start(jobSpec(attempt, step));
-  const end = await job.wait(attempt.phase.sinceMs + (step.timeoutMs ?? Infinity), attempt.stop);
+  const end = await job.wait(step.timeoutMs, attempt.stop);
   const textFile = job.file("stdout");
   const failure = failureOf(attempt, job, end);
   if (!existsSync(textFile)) return { failure, product: {}, textFile };
@@ -61,10 +61,12 @@ function jobSpec(attempt: Attempt, step: JobStep): JobSpec {
 
 function failureOf(attempt: Attempt, job: Job, end: JobEnd): Execution["failure"] {
   if (end.reason !== "exited") {
+    if (end.reason === "unknown" && job.loss) return { reason: "error", detail: job.loss };
     return cutShort(end.reason === "stopped" ? "interrupted" : end.reason, attempt);
   }
   const sizes = [job.file("stdout"), job.file("stderr")].map((file) => Deno.statSync(file).size);
   if (Math.max(...sizes) >= MAX_OUTPUT_BYTES) return TOO_MUCH_OUTPUT;
+  if (job.loss) return { reason: "error", detail: job.loss };
   if (end.code !== 0) return { reason: "verification_failed", detail: `exited with ${end.code}` };
 }
 
@@ -86,7 +88,7 @@ export async function runGate(
   const { timeoutMs } = state.step;
   const dir = join(attempt.dir, "gate");
   const job = new Job(dir);
-  const wait = (): Promise<JobEnd> => job.wait(Date.now() + (timeoutMs ?? Infinity), stop);
+  const wait = (): Promise<JobEnd> => job.wait(timeoutMs, stop);
   let end = existsSync(dir) ? await wait() : undefined;
   if (!end || end.reason === "stopped" || end.reason === "unknown") {
     await job.sweep();

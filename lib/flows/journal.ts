@@ -6,10 +6,12 @@ import { pathToFileURL } from "node:url";
 import { Failure, messageOf } from "../failure.ts";
 import { type Draft, Entry, type EntryOf } from "./entries.ts";
 import { Refusal } from "./fault.ts";
+import { EMPTY_SEAL, extendSeal, readSeal, type Seal, writeSeal } from "./journal_seal.ts";
 
 const VERSION = 1;
 /** A reader can meet the writer's brief lock as it opens or closes the file. */
 const BUSY_TIMEOUT_MS = 5_000;
+const WAY_OUT = "restore the run's directory, or start a new run";
 
 const SCHEMA = `
   CREATE TABLE entries (
@@ -31,11 +33,14 @@ const SCHEMA = `
 export class Journal implements Disposable {
   readonly #path: string;
   readonly #database: DatabaseSync;
+  /** What the seal said before the journal was opened, or what this writer has sealed since. */
+  #seal: Seal;
   #insert?: StatementSync;
 
-  private constructor(path: string, database: DatabaseSync) {
+  private constructor(path: string, database: DatabaseSync, seal: Seal) {
     this.#path = path;
     this.#database = database;
+    this.#seal = seal;
   }
 
   /** Makes a journal that appears at `path` with its first entry, or not at all. */
@@ -43,7 +48,7 @@ export class Journal implements Disposable {
     const draft = `${path}.${crypto.randomUUID()}`;
     Deno.writeFileSync(draft, new Uint8Array(), { mode: 0o600 });
     {
-      using journal = new Journal(path, new DatabaseSync(draft));
+      using journal = new Journal(path, new DatabaseSync(draft), EMPTY_SEAL);
       journal.#database.exec(`BEGIN; ${SCHEMA}`);
       journal.append(first);
       journal.#database.exec("COMMIT; PRAGMA journal_mode = WAL");
@@ -55,21 +60,28 @@ export class Journal implements Disposable {
 
   /** Opens a journal to append to it. */
   static forWriting(path: string): Journal {
-    const journal = Journal.#open(path, () => new DatabaseSync(path));
+    // Checked by a reader, because a writer would discard a damaged log as it closed.
+    let seal = EMPTY_SEAL;
+    {
+      using reader = Journal.forReading(path);
+      for (const [, sealSoFar] of reader.#rows()) seal = sealSoFar;
+    }
+    const journal = Journal.#open(path, seal, () => new DatabaseSync(path));
     journal.#database.exec("PRAGMA synchronous = FULL");
     return journal;
   }
 
   /** Opens a journal, whether its writer is alive, gone or killed, and leaves no trace on disk. */
   static forReading(path: string): Journal {
+    const seal = readSeal(path); // Read first, so that a live writer cannot put it ahead.
     // Opened plainly, even to read, SQLite would create its side files or rewrite their index.
     const logged = existsSync(`${path}-wal`);
     const query = !logged ? "?immutable=1" : existsSync(`${path}-shm`) ? "?readonly_shm=1" : "";
     const location = pathToFileURL(path).href + query;
-    return Journal.#open(path, () => new DatabaseSync(location, { readOnly: true }));
+    return Journal.#open(path, seal, () => new DatabaseSync(location, { readOnly: true }));
   }
 
-  static #open(path: string, connect: () => DatabaseSync): Journal {
+  static #open(path: string, seal: Seal, connect: () => DatabaseSync): Journal {
     let database: DatabaseSync | undefined;
     try {
       database = connect();
@@ -77,7 +89,7 @@ export class Journal implements Disposable {
       const version = Number(database.prepare("PRAGMA user_version").get()?.user_version);
       if (version > VERSION) throw new Error(`its format is ${version}; upgrade relaykit`);
       if (version < VERSION) throw new Error("it is not a relaykit journal");
-      return new Journal(path, database);
+      return new Journal(path, database, seal);
     } catch (error) {
       database?.close();
       throw unreadable(path, error);
@@ -92,7 +104,10 @@ export class Journal implements Disposable {
     try {
       this.#insert ??= this.#database.prepare("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?, ?)");
       const { lastInsertRowid } = this.#insert.run(entry_type, step_id, attempt, at_ms, payload);
-      return parseRow({ ...draft, seq: Number(lastInsertRowid), at_ms, payload });
+      const row = { ...draft, seq: Number(lastInsertRowid), at_ms, payload };
+      this.#seal = extendSeal(this.#seal, row);
+      writeSeal(this.#path, this.#seal);
+      return parseRow(row);
     } catch (error) {
       throw new Failure(`cannot write ${this.#path}: ${messageOf(error)}; fix that, then resume`);
     }
@@ -100,13 +115,30 @@ export class Journal implements Disposable {
 
   /** Every entry in order, one in memory at a time. */
   *entries(): Generator<Entry> {
-    try {
-      const rows = this.#database.prepare("SELECT * FROM entries ORDER BY seq").iterate();
-      let seq = 0;
-      for (const row of rows) {
-        // Without a step's completion, a resume would run that step again.
-        if (row.seq !== ++seq) throw new Error(`entry ${seq} is missing`);
+    for (const [row] of this.#rows()) {
+      try {
         yield parseRow(row);
+      } catch (error) {
+        throw unreadable(this.#path, error);
+      }
+    }
+  }
+
+  /** Every row with the seal up to it. Throws if one is lost: its step would be run again. */
+  *#rows(): Generator<[Record<string, unknown>, Seal]> {
+    const expected = this.#seal;
+    let seal = EMPTY_SEAL;
+    try {
+      for (const row of this.#database.prepare("SELECT * FROM entries ORDER BY seq").iterate()) {
+        seal = extendSeal(seal, row);
+        if (row.seq !== seal.count) throw new Error(`entry ${seal.count} is missing`);
+        if (seal.count === expected.count && seal.checksum !== expected.checksum) {
+          throw new Error(`one of its first ${seal.count} entries is damaged; ${WAY_OUT}`);
+        }
+        yield [row, seal];
+      }
+      if (seal.count < expected.count) {
+        throw new Error(`it has only ${seal.count} of its ${expected.count} entries; ${WAY_OUT}`);
       }
     } catch (error) {
       throw unreadable(this.#path, error);

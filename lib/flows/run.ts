@@ -81,8 +81,13 @@ export class Run implements Disposable {
   ): Promise<Run> {
     const path = journalPath(dataDir, id);
     const refuseExisting = (): void => {
-      if (!existsSync(path)) return;
-      throw new Refusal("run_exists", `run "${id}" exists; resume it, or choose another id`);
+      if (existsSync(path)) {
+        throw new Refusal("run_exists", `run "${id}" exists; resume it, or choose another id`);
+      }
+      // A new run would take what the old one's steps left for its own results.
+      if (existsSync(join(runDir(dataDir, id), "steps"))) {
+        throw new Refusal("run_exists", `run "${id}" has lost its journal; choose another id`);
+      }
     };
     refuseExisting();
     makePrivateDir(runDir(dataDir, id));
@@ -96,7 +101,12 @@ export class Run implements Disposable {
   /** Opens a run as its only writer. */
   static async take(dataDir: string, id: string): Promise<Run> {
     const path = existingJournal(dataDir, id);
-    return new Run(dataDir, id, () => Journal.forWriting(path), await lockRun(dataDir, id));
+    using opened = new DisposableStack();
+    const lock = await lockRun(dataDir, id);
+    const run = opened.use(new Run(dataDir, id, () => Journal.forWriting(path), lock));
+    run.#refuseForgottenAttempts();
+    opened.move();
+    return run;
   }
 
   /** Opens a run to look at it. Nothing is written. */
@@ -162,6 +172,16 @@ export class Run implements Disposable {
   /** Closes the journal and releases the lock. */
   [Symbol.dispose](): void {
     this.#held.dispose();
+  }
+
+  /** An attempt is journaled before it gets a directory. This check also guards unsealed journals. */
+  #refuseForgottenAttempts(): void {
+    for (const { step, attempt } of this.state.steps.values()) {
+      if (!existsSync(this.attemptDir(step.id, attempt + 1))) continue;
+      const reason = `step "${step.id}" has run, but its journal has lost that; ` +
+        "restore the run's directory, or start a new run";
+      throw new Refusal("unreadable_journal", reason);
+    }
   }
 
   #withheldPath(step: string, attempt: number): string {

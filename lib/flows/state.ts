@@ -136,7 +136,7 @@ export function apply(state: RunState, entry: Entry): void {
 function completed(state: RunState, entry: EntryOf<"step.completed">): void {
   const step = stepOf(state, entry.step_id);
   const { payload } = entry;
-  if (step.phase.is === "running") step.elapsedMs += entry.at_ms - step.phase.sinceMs;
+  if (step.phase.is === "running") step.elapsedMs += Math.max(0, entry.at_ms - step.phase.sinceMs);
   if (payload.completionReason !== "interrupted") {
     step.attemptsLeft--;
     step.resultSeq = entry.seq;

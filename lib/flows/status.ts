@@ -60,7 +60,7 @@ function stepStatus(run: Run, state: StepState, hasRunner: boolean): StepStatus 
   };
   if (phase.is !== "running") return status;
   const dir = run.stepDir(id);
-  const live = { ...status, elapsed_ms: elapsedMs + Date.now() - phase.sinceMs };
+  const live = { ...status, elapsed_ms: elapsedMs + Math.max(0, Date.now() - phase.sinceMs) };
   if (isHostAlive(dir)) {
     return { ...live, socket: join(dir, "pty.sock"), attention: attentionNeeded(dir) };
   }

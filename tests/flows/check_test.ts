@@ -121,6 +121,24 @@ Deno.test("anchors and merge keys can be shared by many steps", async () => {
   assertEquals(flow.steps[500], { id: "s499", type: "deterministic", command: "make" });
 });
 
+Deno.test("10,000 steps can share one alias", async () => {
+  const step = (i) => `  - {<<: *base, id: s${i}, verification: *check}\n`;
+  const rest = Array.from({ length: 9_999 }, (_, i) => step(i)).join("");
+  const first = "  - &base {id: a, type: deterministic, command: make, " +
+    "verification: &check {type: exit_code}}\n";
+  const flow = await load(`version: 0.1.0\nsteps:\n${first}${rest}`);
+  assertEquals(flow.steps[9_999].command, "make");
+  assertEquals(flow.steps[9_999].verification, { type: "exit_code" });
+});
+
+Deno.test("a file that is past a limit is not read to its end", () => {
+  for (const piece of ["[", "{a: ", "- ", "? ", "]", "[,"]) {
+    const { faults } = parseFlowDocument("f.yaml", piece.repeat(1 << 20));
+    assert(faults.length > 0 && faults.length < 200, `${faults.length} faults for ${piece}`);
+    assert(faults.at(-1).column < 1_000, `read to column ${faults.at(-1).column} for ${piece}`);
+  }
+});
+
 Deno.test("an ambiguous, damaged or oversized file is refused with its cause", async () => {
   const bomb = Array.from({ length: 30 }, (_, i) => `a${i + 1}: &a${i + 1} [*a${i}, *a${i}]`);
   const cases = [

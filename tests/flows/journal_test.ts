@@ -1,4 +1,4 @@
-import { assertEquals, assertThrows } from "@std/assert";
+import { assert, assertEquals, assertThrows } from "@std/assert";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { WHOLE_RUN } from "../../lib/flows/entries.ts";
@@ -39,7 +39,9 @@ Deno.test("reading changes no file, whether the writer closed or was killed", ()
   {
     using journal = Journal.forWriting(path);
     journal.append({ entry_type: "run.parked", ...WHOLE_RUN, payload: {} });
-    for (const end of ["", "-wal", "-shm"]) killed.write(`j${end}`, Deno.readFileSync(path + end));
+    for (const end of ["", "-wal", "-shm", "-seal"]) {
+      killed.write(`j${end}`, Deno.readFileSync(path + end));
+    }
   }
   for (const [{ dir }, journal] of [[closed, path], [killed, join(killed.dir, "j")]]) {
     const before = snapshot(dir);
@@ -67,4 +69,34 @@ Deno.test("a newer, damaged or foreign journal is refused", () => {
   assertThrows(() => typesIn(damaged), Refusal, "entry 2 is damaged");
   assertThrows(() => typesIn(files.write("text", "x".repeat(999))), Refusal, "not a database");
   assertThrows(() => typesIn(files.write("empty", "")), Refusal, "not a relaykit journal");
+});
+
+Deno.test("with any byte of any file flipped, a killed writer's journal is whole or refused", () => {
+  using live = scratch();
+  const path = create(live.dir);
+  using journal = Journal.forWriting(path);
+  for (let i = 0; i < 3; i++) {
+    journal.append({ entry_type: "run.parked", ...WHOLE_RUN, payload: {} });
+  }
+  const whole = [...journal.entries()];
+  const ends = ["", "-wal", "-shm", "-seal"];
+  const seen = { whole: 0, refused: 0 };
+  for (const damaged of ends) {
+    const bytes = Deno.readFileSync(path + damaged);
+    const used = [...bytes.keys()].filter((at) => bytes[at] !== 0);
+    for (const at of used.filter((_, index) => index % 23 === 0)) {
+      using copy = scratch();
+      for (const end of ends) copy.write(`j${end}`, Deno.readFileSync(path + end));
+      copy.write(`j${damaged}`, bytes.with(at, bytes[at] ^ 1));
+      try {
+        using reopened = Journal.forWriting(join(copy.dir, "j"));
+        assertEquals([...reopened.entries()], whole, `byte ${at} of j${damaged}`);
+        seen.whole++;
+      } catch (error) {
+        if (!(error instanceof Refusal) || damaged === "-seal") throw error;
+        seen.refused++;
+      }
+    }
+  }
+  assert(seen.whole > 5 && seen.refused > 5, JSON.stringify(seen));
 });

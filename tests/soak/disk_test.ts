@@ -2,6 +2,7 @@ import { assert, assertEquals, assertMatch } from "@std/assert";
 import {
   agent,
   command,
+  completions,
   flow,
   HOLD,
   NOTE,
@@ -124,4 +125,12 @@ e2e("a read-only disk can be read, and refuses changes with its cause", async (b
   ) {
     await assertFails(box, args, /read-?only/i);
   }
+});
+
+e2e("a step that fills the disk, prints and frees it does not succeed", async (box) => {
+  await using _disk = await smallDisk(box);
+  const filler = `${box.dataDir}/filler`;
+  const script = `cat /dev/zero >${filler} 2>/dev/null; echo result; sleep 0.3; rm ${filler}`;
+  assertEquals((await box.run(flow(box, [command("a", script)]))).code, 1);
+  assertMatch(completions(box, "a")[0].detail, /could not be saved: No space left/);
 });
