@@ -4,7 +4,7 @@
  * The launcher writes the spec to the host's stdin as one line of JSON, which keeps prompts and
  * keys out of `ps`. The host answers with one line on stdout.
  */
-import { TextLineStream } from "@std/streams/text-line-stream";
+import { LineStream } from "../lines.ts";
 import * as z from "../deps/zod.ts";
 import { Failure } from "../failure.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
@@ -32,7 +32,7 @@ export interface LaunchedHost {
 export async function firstLine(
   stream: ReadableStream<Uint8Array<ArrayBuffer>>,
 ): Promise<{ line: string | undefined; rest: ReadableStreamDefaultReader<string> }> {
-  const rest = stream.pipeThrough(new TextDecoderStream()).pipeThrough(new TextLineStream())
+  const rest = stream.pipeThrough(new TextDecoderStream()).pipeThrough(new LineStream())
     .getReader();
   return { line: (await rest.read()).value, rest };
 }

@@ -37,6 +37,8 @@ export class Child implements Disposable {
   readonly screen: Screen;
   readonly env: Record<string, string>;
   agent: Agent | undefined;
+  /** What the turn driver made of the program's last exit. */
+  agentError: string | undefined;
   /** When the program last started, by `performance.now()`. */
   startedAt = 0;
   /** The offset in the output at which the size last changed. */
@@ -137,7 +139,8 @@ export class Child implements Disposable {
     const status = await pty.closed;
     this.#pty = undefined;
     if (!this.spec.restart || status.code === 0) this.#ending.abort();
-    await this.agent?.exited(describeEnding({ reason: "exited", ...status }), this.restarting);
+    const description = describeEnding({ reason: "exited", ...status });
+    this.agentError = await this.agent?.exited(description, this.restarting);
     if (this.restarting) {
       // What the dead program set would confuse the next one. CAN ends a half-printed sequence.
       this.#output(encode(`\x18${this.screen.modes.undo()}${RESET_DRAWING}\r\n`));

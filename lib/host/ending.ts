@@ -39,7 +39,8 @@ export async function runToEnd(
 
   const ending = reason === "interrupted" ? undefined : { reason, ...status };
   const { recordingError } = child;
-  const outcome = ending && { id, ...ending, turn, recordingError, endedAt: Date.now() };
+  const error = reason === "exited" && status.code !== 0 ? child.agentError : undefined;
+  const outcome = ending && { id, ...ending, turn, error, recordingError, endedAt: Date.now() };
   save(stage, outcome);
   await resources[Symbol.asyncDispose]();
   await seeOff(stage.audience, ending);

@@ -13,6 +13,8 @@ const Outcome = z.extend(Ending, {
   recordingError: z.optional(z.string()),
   /** With the reason `turn`, how that turn ended. */
   turn: z.optional(TurnEnd),
+  /** What is known of why an agent failed, such as the dialog that it left at. */
+  error: z.optional(z.string()),
 });
 export type Outcome = z.infer<typeof Outcome>;
 

@@ -1,5 +1,5 @@
 /** Recordings in asciicast version 2: output and resizes, never keystrokes. */
-import { TextLineStream } from "@std/streams/text-line-stream";
+import { LineStream } from "../lines.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { formatSize, parseSize, type Size } from "./size.ts";
@@ -150,7 +150,7 @@ async function linesOf(path: string): Promise<ReadableStream<string>> {
     },
   });
   return file.readable.pipeThrough(new TextDecoderStream()).pipeThrough(bounded)
-    .pipeThrough(new TextLineStream());
+    .pipeThrough(new LineStream());
 }
 
 function parseJson(line: string): unknown {

@@ -4,7 +4,7 @@
  * Only node-pty's native half is used, to fork and to resize. Its streams cannot write under Deno,
  * drop the last output of a child that exits, and decode bytes as text, so libc moves the bytes.
  */
-import { fileURLToPath } from "node:url";
+import { prebuilt } from "../deps/node_pty.ts";
 import { pause, pollUntil } from "../wait.ts";
 import { checkLaunchable } from "./executable.ts";
 import {
@@ -48,11 +48,6 @@ interface NativePty {
     onExit: (code: number, signal: number) => void,
   ): { fd: number; pid: number; pty: string };
   resize(fd: number, cols: number, rows: number, width: number, height: number): void;
-}
-
-function prebuilt(file: string): string {
-  const folder = `${Deno.build.os}-${Deno.build.arch === "aarch64" ? "arm64" : "x64"}`;
-  return fileURLToPath(import.meta.resolve(`node-pty/prebuilds/${folder}/${file}`));
 }
 
 const addon = { exports: {} as NativePty };

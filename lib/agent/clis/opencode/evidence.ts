@@ -2,7 +2,7 @@
  * OpenCode: the event stream of its own server, on loopback and behind a password made for this
  * launch. A plugin would need no port, but offline it keeps OpenCode from starting.
  */
-import { TextLineStream } from "@std/streams/text-line-stream";
+import { LineStream } from "../../../lines.ts";
 import * as z from "../../../deps/zod.ts";
 import { messageOf } from "../../../failure.ts";
 import { pause } from "../../../wait.ts";
@@ -186,7 +186,7 @@ class OpenCodeServer implements Evidence {
     });
     if (!response.ok) throw new Error(`HTTP ${response.status}: ${await response.text()}`);
     const text = response.body!.pipeThrough(new TextDecoderStream());
-    for await (const line of text.pipeThrough(new TextLineStream())) {
+    for await (const line of text.pipeThrough(new LineStream())) {
       this.#signals.push(...this.#events.take(parseJson(line.replace(/^data:/, ""))));
       if (this.connecting || this.#signals.length > 0) this.#context.wake();
       this.connecting = false;
