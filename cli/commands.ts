@@ -20,6 +20,7 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   screen: { summary: "Print a session's screen", load: () => import("./screen.ts") },
   send: { summary: "Queue a message for a session", load: () => import("./send.ts") },
   inbox: { summary: "See and steer a session's queue", load: () => import("./inbox.ts") },
+  answer: { summary: "See and answer what waits for you", load: () => import("./answer.ts") },
   stop: { summary: "End a session and all its processes", load: () => import("./stop.ts") },
   prune: { summary: "Clear ended sessions", load: () => import("./prune.ts") },
   play: { summary: "Play a recording", load: () => import("./play.ts") },
@@ -31,6 +32,7 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   "flows resume": { summary: "Continue a run", load: () => import("./flows/resume.ts") },
   "flows replay": { summary: "Show what a run did", load: () => import("./flows/replay.ts") },
   "flows status": { summary: "Show where runs stand", load: () => import("./flows/status.ts") },
+  "flows prune": { summary: "Remove runs that have ended", load: () => import("./flows/prune.ts") },
   acp: { summary: "Serve a terminal agent to an ACP editor", load: () => import("./acp.ts") },
   agents: { summary: "List agent profiles", load: () => import("./agents.ts") },
   "agents explain": {

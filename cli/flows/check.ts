@@ -1,26 +1,46 @@
+import { Failure } from "../../lib/failure.ts";
 import { loadFlow } from "../../lib/flows/check.ts";
+import { drawMermaid, drawRows } from "../../lib/flows/drawing.ts";
 import { Refusal } from "../../lib/flows/fault.ts";
+import { planOf } from "../../lib/flows/plan.ts";
 import { printable } from "../../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
-import { print, printJson } from "../print.ts";
-import { unlessRefused } from "./refusal.ts";
+import { print, printJson, table } from "../print.ts";
+import { noteWarnings, unlessRefused } from "./refusal.ts";
 import { count } from "./wording.ts";
 
 export default defineCommand({
   operands: ["FILE"],
   details: "FILE is YAML, JSON or JSONC. Nothing is run or written. Exits with 2 if it has faults.",
-  flags: JSON_FLAG,
-  examples: ["relaykit flows check examples/review.yaml"],
+  flags: {
+    graph: { help: "Draw the steps, and what each waits for" },
+    mermaid: { help: "Print that graph as a Mermaid flowchart" },
+    ...JSON_FLAG,
+  },
+  examples: [
+    "relaykit flows check examples/review.yaml",
+    "relaykit flows check examples/everyday.yaml --graph",
+  ],
   run: ({ operands: [file], flags }) =>
     unlessRefused(async () => {
-      const { steps } = await loadFlow(file, Deno.cwd()).catch((error) => {
+      if (flags.json && (flags.graph || flags.mermaid)) {
+        throw new Failure("--json does not go with --graph or --mermaid", "usage");
+      }
+      const { flow, warnings } = await loadFlow(file, Deno.cwd()).catch((error) => {
         if (flags.json && error instanceof Refusal) {
           printJson({ ok: false, error: error.message, faults: error.faults });
         }
         throw error;
       });
-      if (flags.json) printJson({ ok: true, steps: steps.map(({ id }) => id), faults: [] });
-      else print(printable(`${file}: ${count(steps.length, "step")}, no faults`));
+      const steps = planOf(flow.steps).all.map(({ step }) => step.id);
+      noteWarnings(warnings);
+      if (flags.json) printJson({ ok: true, steps, faults: [], warnings });
+      else if (flags.mermaid) print(drawMermaid(flow).join("\n"));
+      else {
+        if (flags.graph) print(table(drawRows(flow)));
+        const warned = warnings.length > 0 ? `, ${count(warnings.length, "warning")}` : "";
+        print(printable(`${file}: ${count(steps.length, "step")}, no faults${warned}`));
+      }
       return 0;
     }),
 });

@@ -9,7 +9,7 @@ import { Progress } from "./progress.ts";
 
 const DEFAULT_CAPACITY = 4;
 const MAX_CAPACITY = 256;
-const EXIT_CODES = { succeeded: 0, failed: 1, parked: 3 } as const;
+const EXIT_CODES = { succeeded: 0, failed: 1, declined: 1, budget_exceeded: 1, parked: 3 } as const;
 /** SIGHUP is not among them: when its terminal closes, the runner ends and the steps run on. */
 const INTERRUPTS = ["SIGINT", "SIGTERM"] as const;
 
@@ -29,7 +29,7 @@ export function capacityFrom(text: string = String(DEFAULT_CAPACITY)): number {
 export async function driveAndReport(
   run: Run,
   opening: Draft[] | "new",
-  { capacity, json }: { capacity: number; json: boolean },
+  { capacity, reused, json }: { capacity: number; reused?: Run; json: boolean },
 ): Promise<number> {
   using cleanup = new DisposableStack();
   const stop = new AbortController();
@@ -44,6 +44,7 @@ export async function driveAndReport(
   }
   await driveRun(run, opening === "new" ? [] : opening, {
     capacity,
+    reused,
     stop: stop.signal,
     report: (event) => progress.show(event),
   });

@@ -1,13 +1,21 @@
 /** Puts journal entries into words, for a live run and for a replay. */
+import { conditionText } from "../../lib/flows/drawing.ts";
 import type { Completion, Entry, EntryOf } from "../../lib/flows/entries.ts";
 import type { Run } from "../../lib/flows/run.ts";
-import { stepOf } from "../../lib/flows/state.ts";
+import { stepOf } from "../../lib/flows/run_state.ts";
 import { printable, printableLines } from "../../lib/terminal/printable.ts";
 import { count, duration, paint } from "./wording.ts";
 
 /** How much of a failure's evidence a live run shows. A replay shows all. */
 const LIVE_LINES = 10;
 const LIVE_CHARS = 2_000;
+
+const RUN_ENDS = {
+  success: "succeeded",
+  step_failed: "failed",
+  declined: "was declined",
+  budget_exceeded: "exceeded its budget",
+};
 
 /** Tells the entries of one run, in order. */
 export class Narrator {
@@ -19,8 +27,8 @@ export class Narrator {
   constructor(run: Run, { outputs }: { outputs: boolean }) {
     this.#run = run;
     this.#outputs = outputs;
-    for (const { step, phase } of run.state.running) {
-      if (phase.is === "running") this.#startedMs.set(step.id, phase.sinceMs);
+    for (const { step, phase } of run.state.steps.values()) {
+      if ("sinceMs" in phase) this.#startedMs.set(step.id, phase.sinceMs);
     }
   }
 
@@ -29,9 +37,10 @@ export class Narrator {
     const run = `run ${this.#run.id}`;
     switch (entry.entry_type) {
       case "run.spawned": {
-        const { flow, file } = entry.payload;
-        const steps = count(flow.steps.length, "step");
-        return [printable(`${run} started: ${flow.name ?? file}, ${steps}`)];
+        const { flow, file, reuse } = entry.payload;
+        const steps = count(this.#run.state.plan.all.length, "step");
+        const reusing = reuse ? `, reusing ${reuse}` : "";
+        return [printable(`${run} started: ${flow.name ?? file}, ${steps}${reusing}`)];
       }
       case "run.resumed": {
         const allowed = entry.payload.allow_human_influenced?.join(", ");
@@ -43,15 +52,31 @@ export class Narrator {
         return [`${run} interrupted; stopping its steps`];
       case "run.parked":
         return this.#outputs ? [`${run} parked`] : [];
-      case "run.completed": {
-        const verb = entry.payload.completionReason === "success" ? "succeeded" : "failed";
-        return this.#outputs ? [`${run} ${verb}`] : [];
-      }
+      case "run.completed":
+        return this.#outputs ? [`${run} ${RUN_ENDS[entry.payload.completionReason]}`] : [];
       case "step.attempt.started":
         this.#startedMs.set(entry.step_id, entry.at_ms);
         return [
           `> ${entry.step_id} started${entry.attempt > 1 ? `, attempt ${entry.attempt}` : ""}`,
         ];
+      case "step.fanned_out":
+        this.#startedMs.set(entry.step_id, entry.at_ms);
+        return [`> ${entry.step_id} started, for ${count(entry.payload.items, "item")}`];
+      case "step.round.started": {
+        if (entry.attempt === 1) this.#startedMs.set(entry.step_id, entry.at_ms);
+        const isLoop = stepOf(this.#run.state, entry.step_id).step.type === "loop";
+        return [`> ${entry.step_id} started${isLoop ? `, round ${entry.attempt}` : ""}`];
+      }
+      case "step.skipped": {
+        const { when = {} } = stepOf(this.#run.state, entry.step_id).step;
+        const reason = `${entry.step_id} skipped: it runs when ${conditionText(when)}`;
+        return [`${paint("yellow", "-")} ${printable(reason)}`];
+      }
+      case "step.approval": {
+        const { text = "", option, label = `option ${option}`, by } = entry.payload;
+        const headline = printable(`> ${entry.step_id}: "${label}" was chosen, by ${by}`);
+        return [headline, ...this.#outputs ? quoted(text) : []];
+      }
       case "step.decided":
         return [`> ${entry.step_id}: a person decided to ${entry.payload.decision} it`];
       case "step.completed":
@@ -63,11 +88,17 @@ export class Narrator {
     const completion = this.#run.completion(entry);
     const { completionReason, detail = "", stderr_tail = "" } = completion;
     const [cause, ...evidence] = detail.split("\n");
-    const [sign, verb] = verdictOf(completion);
     const elapsed = duration(entry.at_ms - (this.#startedMs.get(entry.step_id) ?? entry.at_ms));
     const retryAt = completion.next_attempt_at_ms;
+    const { reused_from, answered_by, output } = completion;
+    const { step } = stepOf(this.#run.state, entry.step_id);
+    const exitCode = step.type === "deterministic" && Object(output).exit_code;
+    const isRed = completionReason === "success" && Boolean(exitCode);
+    const [sign, verb] = isRed ? [paint("yellow", "!"), "ended"] : verdictOf(completion);
     const headline = [
-      `${entry.step_id} ${verb} after ${elapsed}`,
+      `${entry.step_id} ${reused_from ? `reused from ${reused_from}` : `${verb} after ${elapsed}`}`,
+      answered_by && `: "${Object(output).choice}", answered by ${answered_by}`,
+      isRed && `: exited with ${exitCode}`,
       cause && completionReason !== "interrupted" && `: ${cause.replace(/:$/, "")}`,
       retryAt && `; next attempt in ${duration(retryAt - entry.at_ms)}`,
       completion.human_intervention && " [human intervention]",
@@ -75,7 +106,7 @@ export class Narrator {
 
     const texts = [this.#outputText(entry.step_id, completion), stderr_tail, evidence.join("\n")];
     const text = texts.map((each) => each.trimEnd()).filter(Boolean).join("\n");
-    const quiet = completionReason === "success" || completionReason === "interrupted";
+    const quiet = ["success", "interrupted", "declined"].includes(completionReason);
     const body = this.#outputs
       ? [...caveats(completion), ...quoted(text)]
       : quiet
@@ -86,14 +117,18 @@ export class Narrator {
 
   #outputText(step: string, { output }: Completion): string {
     if (output === undefined || typeof output === "string") return output ?? "";
-    const isCommand = stepOf(this.#run.state, step).step.type === "deterministic";
-    return isCommand ? String(Object(output).stdout_tail) : JSON.stringify(output, null, 2);
+    const { type } = stepOf(this.#run.state, step).step;
+    if (type === "human") return Object(output).note ?? "";
+    return type === "deterministic"
+      ? String(Object(output).stdout_tail)
+      : JSON.stringify(output, null, 2);
   }
 }
 
 function verdictOf({ completionReason, disposition }: Completion): [sign: string, verb: string] {
   if (completionReason === "success") return [paint("green", "✓"), "succeeded"];
   if (completionReason === "interrupted") return [paint("yellow", "-"), "was interrupted"];
+  if (completionReason === "declined") return [paint("yellow", "-"), "was declined"];
   if (disposition === "park") return [paint("yellow", "?"), "is parked"];
   return [paint("red", "✗"), completionReason === "unknown" ? "was lost" : "failed"];
 }

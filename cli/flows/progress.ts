@@ -1,14 +1,17 @@
 /** Shows a run as it happens: a line for each event and, on a terminal, the live steps below. */
 import type { RunEvent } from "../../lib/flows/execution.ts";
+import type { Question } from "../../lib/flows/questions.ts";
 import type { Run } from "../../lib/flows/run.ts";
-import type { StepState } from "../../lib/flows/state.ts";
+import { choicesOf } from "../../lib/flows/spec.ts";
+import type { StepState } from "../../lib/flows/step_state.ts";
 import { statusOf } from "../../lib/flows/status.ts";
-import { printable } from "../../lib/terminal/printable.ts";
+import { printable, printableLines } from "../../lib/terminal/printable.ts";
 import { note, print, printJson, warn, write } from "../print.ts";
 import { Narrator } from "./narrator.ts";
-import { commandLine, duration, nextSteps, summary } from "./wording.ts";
+import { answerCommand, commandLine, duration, nextSteps, summary } from "./wording.ts";
 
 const REDRAW_MS = 200;
+const MAX_QUESTION_LINES = 60;
 
 /** The reporter of one `run` or `resume`. */
 export class Progress implements Disposable {
@@ -53,6 +56,7 @@ export class Progress implements Disposable {
   #show(event: RunEvent): void {
     write(this.#erasure());
     if (event.type === "warning") warn(`${event.step}: ${event.message}`);
+    else if (event.type === "question") this.#showQuestion(event.step, event.question);
     else if (event.type === "pty") {
       this.#agents.set(event.step, undefined);
       note(`PTY ${event.socket}`);
@@ -74,6 +78,17 @@ export class Progress implements Disposable {
     this.#redraw();
   }
 
+  #showQuestion(step: string, { name, text, choices }: Question): void {
+    const { dataDir } = this.#run;
+    const lines = printableLines(text).split("\n");
+    const shown = lines.slice(0, MAX_QUESTION_LINES).map((line) => `    | ${line}`);
+    if (lines.length > shown.length) {
+      shown.push(`    read all ${lines.length} lines: ${commandLine(dataDir, "answer", name)}`);
+    }
+    note([`? ${step} asks:`, ...shown].join("\n"));
+    if (!this.#timer) note(`    answer with: ${answerCommand(dataDir, name, choices)}`);
+  }
+
   #attach(step: string, ...flags: string[]): string {
     return commandLine(this.#run.dataDir, "attach", this.#run.sessionName(step), ...flags);
   }
@@ -91,7 +106,8 @@ export class Progress implements Disposable {
     // What scrolls off the top could not be erased.
     const room = (size.rows || 24) - 1;
     let text = this.#erasure();
-    for (const line of [...this.#run.state.running].flatMap((step) => this.#liveLines(step))) {
+    const { asking, running } = this.#run.state;
+    for (const line of [...asking, ...running].flatMap((step) => this.#liveLines(step))) {
       const rows = Math.ceil(cellsOf(line) / columns);
       if (this.#rowsDrawn + rows > room) break;
       this.#rowsDrawn += rows;
@@ -100,8 +116,13 @@ export class Progress implements Disposable {
     write(text);
   }
 
-  #liveLines({ step: { id }, phase, attempt }: StepState): string[] {
+  #liveLines({ step, phase, attempt }: StepState): string[] {
+    const { id } = step;
     const elapsed = duration(phase.is === "running" ? Date.now() - phase.sinceMs : 0);
+    if (step.type === "human") {
+      const answer = answerCommand(this.#run.dataDir, this.#run.sessionName(id), choicesOf(step));
+      return [`? ${id} waits for an answer, ${elapsed}`, `    ${answer}`];
+    }
     const needsPerson = this.#agents.get(id) !== undefined;
     const doing = needsPerson ? "needs attention" : "running";
     const line = `> ${id} ${doing}, ${elapsed}${attempt > 1 ? `, attempt ${attempt}` : ""}`;

@@ -20,6 +20,13 @@ export async function unlessRefused(command: () => number | Promise<number>): Pr
   }
 }
 
+/** Prints each warning about a flow file on stderr. */
+export function noteWarnings(warnings: readonly Fault[]): void {
+  for (const warning of warnings) {
+    note(printable(faultLine({ ...warning, message: `warning: ${warning.message}` })));
+  }
+}
+
 /** The form that compilers use, which editors can jump to. */
 function faultLine({ file, line, column, field, message }: Fault): string {
   return [`${file}:${line}:${column}`, field, message].filter(Boolean).join(": ");

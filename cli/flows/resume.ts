@@ -1,10 +1,14 @@
 import { Failure } from "../../lib/failure.ts";
+import { wasEdited } from "../../lib/flows/check.ts";
 import { Decision } from "../../lib/flows/entries.ts";
+import { Refusal } from "../../lib/flows/fault.ts";
+import { resumeEntries } from "../../lib/flows/resume.ts";
 import { Run } from "../../lib/flows/run.ts";
-import { resumeEntries } from "../../lib/flows/runner.ts";
 import { defineCommand } from "../command.ts";
+import { warn } from "../print.ts";
 import { capacityFrom, DRIVE_FLAGS, driveAndReport } from "./drive.ts";
 import { ALLOW_FLAG, unlessRefused } from "./refusal.ts";
+import { reuseCommand } from "./wording.ts";
 
 function parseDecisions(words: string[]): Map<string, Decision> {
   const decisions = new Map<string, Decision>();
@@ -18,6 +22,16 @@ function parseDecisions(words: string[]): Map<string, Decision> {
   return decisions;
 }
 
+/** The run that `run` takes finished steps from. If that is gone, they are run instead. */
+function openReused({ dataDir, state: { reuse } }: Run): Run | undefined {
+  try {
+    return reuse === undefined ? undefined : Run.read(dataDir, reuse);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    warn(`run "${reuse}" can no longer be read, so no more of its steps are reused`);
+  }
+}
+
 export default defineCommand({
   operands: ["RUN"],
   details: "A completed step is never repeated, and one that is still running is adopted.",
@@ -25,7 +39,7 @@ export default defineCommand({
     decide: {
       value: "STEP=rerun|skip",
       repeat: true,
-      help: "Try a parked or failed step once more, or go on without it",
+      help: "Try a parked, failed or declined step once more, or go on without it",
     },
     ...ALLOW_FLAG,
     ...DRIVE_FLAGS,
@@ -38,6 +52,14 @@ export default defineCommand({
       using run = await Run.take(dataDir, id);
       const allowHumanInfluenced = flags["allow-human-influenced"];
       const opening = resumeEntries(run, { allowHumanInfluenced, decisions });
-      return await driveAndReport(run, opening, { capacity, json: flags.json });
+      const { file, flow } = run.state;
+      if (await wasEdited(file, flow)) {
+        warn(
+          `${file} has been edited, but a run keeps the flow that it began with; ` +
+            `to use the edit: ${reuseCommand(dataDir, { run_id: id, file })}`,
+        );
+      }
+      using reused = opening.length > 0 ? openReused(run) : undefined;
+      return await driveAndReport(run, opening, { capacity, reused, json: flags.json });
     }),
 });

@@ -4,7 +4,9 @@ import { type RunStatus, statusOf, type StepStatus } from "../../lib/flows/statu
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { note, print, printJson, table, warn } from "../print.ts";
 import { unlessRefused } from "./refusal.ts";
-import { commandLine, duration, nextSteps, summary } from "./wording.ts";
+import { commandLine, count, duration, nextSteps, statusText, summary } from "./wording.ts";
+
+const MAX_ITEMS_SHOWN = 20;
 
 function readStatus(dataDir: string, id: string): RunStatus {
   using run = Run.read(dataDir, id);
@@ -12,25 +14,59 @@ function readStatus(dataDir: string, id: string): RunStatus {
 }
 
 function showRun(dataDir: string, run: RunStatus): void {
-  const remarks = ({ id, human_intervention, attention, socket }: StepStatus): string =>
-    [
-      human_intervention && "human intervention",
-      attention && `needs attention: ${attention}`,
-      socket && commandLine(dataDir, "attach", `${run.run_id}/${id}`),
-    ].filter(Boolean).join("; ");
-  const rows = run.steps.map((step) => {
-    const time = step.attempts > 0 ? duration(step.elapsed_ms) : "";
-    return [step.id, step.type, step.status, String(step.attempts), time, remarks(step)];
-  });
-  print(table([["STEP", "TYPE", "STATUS", "ATTEMPTS", "TIME", ""], ...rows]));
+  const children = Map.groupBy(run.steps, ({ parent }) => parent);
+  const rows = [["STEP", "TYPE", "STATUS", "ATTEMPTS", "TIME", ""]];
+  function addRows(steps: StepStatus[], indent: string): void {
+    for (const step of steps) {
+      const { id, type, status, attempts, elapsed_ms, items } = step;
+      const own = children.get(id) ?? [];
+      const time = elapsed_ms > 0 ? duration(elapsed_ms) : "";
+      const remarks = remarksOn(dataDir, run, step, own);
+      const tries = items === undefined && type !== "group" ? String(attempts) : "";
+      rows.push([indent + id, type, status, tries, time, remarks]);
+      addRows(items === undefined ? own : itemsWorthShowing(own), `${indent}  `);
+    }
+  }
+  addRows(children.get(undefined) ?? [], "");
+  print(table(rows));
   [summary(run), ...nextSteps(dataDir, run)].forEach(print);
+}
+
+/** Of a long fan-out, only the items that are under way or need a look. `--json` has them all. */
+function itemsWorthShowing(items: StepStatus[]): StepStatus[] {
+  if (items.length <= MAX_ITEMS_SHOWN) return items;
+  return items.filter(({ status }) => !["succeeded", "skipped", "pending"].includes(status))
+    .slice(0, MAX_ITEMS_SHOWN);
+}
+
+function remarksOn(dataDir: string, run: RunStatus, step: StepStatus, own: StepStatus[]): string {
+  const { id, attempts, max_rounds, items, question, attention, socket, reused_from } = step;
+  const tally = [...Map.groupBy(own, ({ status }) => status)]
+    .map(([status, { length }]) => `, ${length} ${status}`);
+  return [
+    max_rounds && attempts > 0 && `round ${attempts} of ${max_rounds}`,
+    items !== undefined && count(items, "item") + tally.join(""),
+    reused_from && `reused from ${reused_from}`,
+    step.human_intervention && "human intervention",
+    question && `asks: ${question.question}`,
+    attention && `needs attention: ${attention}`,
+    socket && commandLine(dataDir, "attach", `${run.run_id}/${id}`),
+  ].filter(Boolean).join("; ");
+}
+
+/** Such as `, waiting for a person at approve`. */
+function waitingFor(steps: StepStatus[]): string {
+  const [first, ...others] = steps.filter(({ question, attention }) => question ?? attention);
+  const more = others.length > 0 ? ` and ${others.length} more` : "";
+  return first ? `, waiting for a person at ${first.id}${more}` : "";
 }
 
 function showRuns(dataDir: string, runs: RunStatus[]): void {
   if (runs.length === 0) return note(`no runs in ${dataDir}; start one with 'relaykit flows run'`);
   const rows = runs.map(({ run_id, status, steps, started_at_ms, name, file }) => [
     run_id,
-    status + (steps.some((step) => step.human_intervention) ? ", human intervention" : ""),
+    statusText(status) + waitingFor(steps) +
+    (steps.some((step) => step.human_intervention) ? ", human intervention" : ""),
     `${steps.filter((step) => step.status === "succeeded").length}/${steps.length}`,
     `${duration(Date.now() - started_at_ms)} ago`,
     name ?? file,

@@ -1,7 +1,7 @@
 /** Carries out an `agent` step under a host, and learns how it went from files, never the socket. */
 import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../failure.ts";
+import { Failure, messageOf } from "../failure.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import { launchHost } from "../client/launch.ts";
 import { isHostAlive } from "../store/lock.ts";
@@ -13,16 +13,10 @@ import { readCast } from "../terminal/asciicast.ts";
 import { pause } from "../wait.ts";
 import { asArgument, brief, promptFor } from "./briefing.ts";
 import { attentionNeeded, resolveCli } from "./clis.ts";
-import {
-  type Attempt,
-  cutShort,
-  type Execution,
-  identityVariables,
-  TOO_MUCH_OUTPUT,
-} from "./execution.ts";
+import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
 import { MAX_OUTPUT_BYTES } from "./job.ts";
 import { PlainText } from "./plain_text.ts";
-import { cliOf, type Step } from "./spec.ts";
+import { type AgentStep, cliOf } from "./spec.ts";
 import { replyProduct } from "./text_file.ts";
 
 const POLL_MS = 50;
@@ -31,10 +25,8 @@ const STUCK_MS = 10_000;
 /** The host started its own count of the timeout up to this long before the runner did. */
 const LAUNCH_MS = 1_000;
 
-type AgentStep = Extract<Step, { type: "agent" }>;
-
 /** Runs an agent step, or adopts its host or its outcome. The host is gone when this returns. */
-export async function executeAgent(attempt: Attempt, step: AgentStep): Promise<Execution> {
+export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Promise<Execution> {
   const dir = attempt.run.stepDir(step.id);
   const id = attempt.phase.sessionId ?? "";
   const hasBegun = (): boolean => readRecord(dir)?.id === id;
@@ -66,8 +58,11 @@ export async function executeAgent(attempt: Attempt, step: AgentStep): Promise<E
   return { failure: failure ?? lost, product, textFile };
 }
 
-function hostSpec(attempt: Attempt, step: AgentStep, dir: string, id: string): HostSpec {
+function hostSpec(attempt: ProcessAttempt, step: AgentStep, dir: string, id: string): HostSpec {
   const { run, state } = attempt;
+  if ((step.continue ?? step.resume) !== undefined) {
+    throw new Failure("this release cannot start an agent in an earlier conversation");
+  }
   const choice = cliOf(run.state.flow, step);
   const { command, profile } = resolveCli("agent", choice, run.state.file);
   const briefing = brief(run, state);
@@ -77,7 +72,7 @@ function hostSpec(attempt: Attempt, step: AgentStep, dir: string, id: string): H
     name: run.sessionName(step.id),
     step: true,
     cwd: attempt.cwd,
-    env: identityVariables(attempt),
+    env: attempt.env,
     record: run.recordingPath(step.id, state.attempt),
     timeoutMs: step.timeoutMs,
   };
@@ -85,12 +80,12 @@ function hostSpec(attempt: Attempt, step: AgentStep, dir: string, id: string): H
     const prompt = promptFor(step.instruction, briefing, step.output);
     return {
       ...common,
-      command: [],
+      command: step.args ?? [],
       agent: { profile: profile.name, model: choice.model, prompt },
     };
   }
   const instruction = asArgument(promptFor(step.instruction, briefing));
-  return { ...common, command: [...command, instruction] };
+  return { ...common, command: [...command, ...step.args ?? [], instruction] };
 }
 
 /** What the runner saw of a host. */
@@ -102,8 +97,8 @@ interface Watch {
 }
 
 /** Waits until the host is gone. */
-async function watchHost(attempt: Attempt, dir: string, recording: string): Promise<Watch> {
-  const { id, timeoutMs = Infinity } = attempt.state.step;
+async function watchHost(attempt: ProcessAttempt, dir: string, recording: string): Promise<Watch> {
+  const { id, timeoutMs = Infinity } = attempt.state.step as AgentStep;
   // Counted from now, because an adopted attempt may have been launched only just now.
   const dueAt = performance.now() + timeoutMs;
   const stuckAt = dueAt + STUCK_MS;
@@ -130,7 +125,7 @@ async function watchHost(attempt: Attempt, dir: string, recording: string): Prom
   return { waitedFor };
 }
 
-function failureOf(attempt: Attempt, dir: string, outcome?: Outcome): Execution["failure"] {
+function failureOf(attempt: ProcessAttempt, dir: string, outcome?: Outcome): Execution["failure"] {
   if (!outcome) return cutShort("unknown", attempt);
   if (outcome.reason === "timeout") return cutShort("timeout", attempt);
   if (outcome.reason === "stopped") {

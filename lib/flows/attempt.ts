@@ -4,32 +4,31 @@ import { makePrivateDir } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { stopSession } from "../store/stop.ts";
 import { executeAgent } from "./agent_step.ts";
-import { type Completion, Product } from "./entries.ts";
-import type { Attempt, Execution } from "./execution.ts";
-import { isInfluenced } from "./influence.ts";
+import { Product } from "./entries.ts";
+import type { Attempt, Execution, ProcessAttempt, Result } from "./execution.ts";
+import { applyGate } from "./gates.ts";
+import { askPerson } from "./human_step.ts";
+import { isInfluenced, mayEchoTyping } from "./influence.ts";
 import { Job } from "./job.ts";
-import { executeJob, runGate } from "./job_step.ts";
-import { verificationOf } from "./spec.ts";
-import { stepOf } from "./state.ts";
-import { verify } from "./verify.ts";
-
-/** How an attempt ended. What follows from that is for the scheduler to say. */
-export type Result = Omit<Completion, "disposition" | "next_attempt_at_ms">;
+import { executeJob } from "./job_step.ts";
+import { type HumanStep, type ProcessStep, verificationOf } from "./spec.ts";
+import { prepareSurroundings } from "./surroundings.ts";
 
 /**
- * Runs or adopts an attempt. Gives `undefined` if the run was interrupted in its gate: the attempt
- * then stays open, so that a resume checks the finished work and does not repeat it.
+ * Runs or adopts an attempt. Gives `undefined` if the run was interrupted at a question or in a
+ * gate: the attempt then stays open, so that a resume does not repeat the finished work.
  */
-export async function runAttempt(attempt: Attempt): Promise<Result | undefined> {
-  const { step } = attempt.state;
+export async function runAttempt(
+  attempt: Attempt,
+  step: ProcessStep | HumanStep,
+): Promise<Result | undefined> {
   const job = new Job(attempt.dir);
   let result: Result | undefined;
   try {
     makePrivateDir(attempt.dir);
-    const execution = step.type === "agent"
-      ? await executeAgent(attempt, step)
-      : await executeJob(attempt, step, job);
-    result = await judge(attempt, execution);
+    // A choice and its note are a planned decision, and belong in the journal.
+    if (step.type === "human") return await askPerson(attempt, step);
+    result = await runProcess(attempt, step, job);
   } catch (error) {
     result = { completionReason: "error", detail: messageOf(error) };
   }
@@ -38,21 +37,34 @@ export async function runAttempt(attempt: Attempt): Promise<Result | undefined> 
   if (result.completionReason !== "success") await job.sweep();
   const dir = attempt.run.stepDir(step.id);
   if (isHostAlive(dir)) await stopSession(dir);
-  return withoutTyping(attempt, result);
+  return withholdInfluencedOutput(attempt, result);
 }
 
-async function judge(attempt: Attempt, execution: Execution): Promise<Result | undefined> {
-  const { failure, product, textFile } = execution;
-  const { step } = attempt.state;
+async function runProcess(
+  begun: Attempt,
+  step: ProcessStep,
+  job: Job,
+): Promise<Result | undefined> {
+  const attempt = { ...begun, ...await prepareSurroundings(begun.run, begun.state, begun.adopted) };
+  const execution = step.type === "agent"
+    ? await executeAgent(attempt, step)
+    : await executeJob(attempt, step, job);
+  const result = await judge(attempt, step, execution);
+  return result && { ...result, conversation: execution.conversation };
+}
+
+async function judge(
+  attempt: ProcessAttempt,
+  step: ProcessStep,
+  execution: Execution,
+): Promise<Result | undefined> {
+  const { failure, product } = execution;
   if (failure) return { completionReason: failure.reason, ...product, detail: failure.detail };
 
-  const check = verificationOf(step);
-  const yielded = step.type === "deterministic" ? product.output : undefined;
-  const verdict = check.type === "subprocess_gate"
-    ? await runGate(attempt, check.command, textFile)
-    : await verify(check, { path: textFile, yielded });
+  const verdict = await applyGate(attempt, step, execution);
   if (!verdict) return undefined;
-  const verification = { gate: check.type, verdict: verdict.passed ? "pass" : "fail" } as const;
+  const gate = verificationOf(step).type;
+  const verification = { gate, verdict: verdict.passed ? "pass" : "fail" } as const;
   if (!verdict.passed) {
     const { detail } = verdict;
     return { completionReason: "verification_failed", verification, ...product, detail };
@@ -60,20 +72,21 @@ async function judge(attempt: Attempt, execution: Execution): Promise<Result | u
   const passed = { completionReason: "success", verification, ...product } as const;
   const { json } = verdict;
   if (json === undefined) return passed;
-  if (yielded) return { ...passed, output: { ...yielded, json } };
+  if (step.type === "deterministic") return { ...passed, output: { ...product.output!, json } };
   return { ...passed, output: json, output_truncated: undefined };
 }
 
-/**
- * A terminal echoes typing into the step's output, and a later step may print its input. So the
- * product of an influenced step, and of any step that its output reaches, stays off the journal.
- */
-function withoutTyping({ run, state }: Attempt, result: Result): Result {
-  const influenced = isInfluenced(run, state);
-  const sources = Object.values(state.step.input ?? {}).map(({ step }) => stepOf(run.state, step));
-  if (!influenced && !sources.some((source) => source.outputWithheld)) return result;
+/** Keeps a product that may hold a person's typing beside the journal, not in it. */
+function withholdInfluencedOutput({ run, state }: Attempt, result: Result): Result {
+  if (!mayEchoTyping(run, state)) return result;
   run.withhold(state.step.id, state.attempt, Product.parse(result));
-  const { completionReason, verification } = result;
-  const human_intervention = influenced || undefined;
-  return { completionReason, verification, human_intervention, output_withheld: true };
+  const { completionReason, verification, conversation } = result;
+  const human_intervention = isInfluenced(run, state) || undefined;
+  return {
+    completionReason,
+    verification,
+    conversation,
+    human_intervention,
+    output_withheld: true,
+  };
 }

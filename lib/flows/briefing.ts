@@ -2,11 +2,10 @@
 import { join } from "node:path";
 import { Failure } from "../failure.ts";
 import type { Completion } from "./entries.ts";
-import { fieldName } from "./fault.ts";
 import type { Run } from "./run.ts";
-import { valueAt } from "./shape.ts";
-import { type Binding, fitsArgument, MAX_ARGUMENT_BYTES } from "./spec.ts";
-import { stepOf, type StepState } from "./state.ts";
+import { fitsArgument, MAX_ARGUMENT_BYTES } from "./spec_values.ts";
+import type { StepState } from "./step_state.ts";
+import { inputsOf } from "./values.ts";
 
 /** Enough for a compiler's last errors, and small beside the limit on an argument. */
 const MAX_FEEDBACK_CHARS = 8_000;
@@ -21,22 +20,12 @@ export interface Briefing {
 /** Gathers the briefing of the step's current attempt. Throws if an input does not exist. */
 export function brief(run: Run, state: StepState): Briefing {
   const feedback = feedbackFrom(run.resultOf(state));
-  const bindings = Object.entries(state.step.input ?? {});
-  if (bindings.length === 0) return { feedback };
-  const values = bindings.map(([name, binding]) => [name, inputValue(run, name, binding)]);
-  const json = JSON.stringify(Object.fromEntries(values));
+  const inputs = inputsOf(run, state);
+  if (Object.keys(inputs).length === 0) return { feedback };
+  const json = JSON.stringify(inputs);
   const file = join(run.attemptDir(state.step.id, state.attempt), "input.json");
   Deno.writeTextFileSync(file, json, { mode: 0o600 });
   return { input: { json, file }, feedback };
-}
-
-function inputValue(run: Run, name: string, { step, path = [] }: Binding): unknown {
-  const source = stepOf(run.state, step);
-  if (source.phase.is === "skipped") return null;
-  const value = valueAt(run.resultOf(source)?.output, path);
-  if (value !== undefined) return value;
-  const missing = path.length > 0 ? `no ${fieldName(path)} in its output` : "no output on disk";
-  throw new Failure(`input "${name}": step "${step}" has ${missing}`);
 }
 
 function feedbackFrom(previous: Completion | undefined): string | undefined {

@@ -15,6 +15,8 @@ export const CompletionReason = z.enum([
   "error",
   /** Its process is gone and left no outcome. */
   "unknown",
+  /** A person answered a human step with "no". */
+  "declined",
 ]);
 export type CompletionReason = z.infer<typeof CompletionReason>;
 
@@ -39,11 +41,44 @@ const Completion = Product.extend({
   human_intervention: z.literal(true).optional(),
   /** Set when the product may echo a person's typing, and so is kept beside the journal. */
   output_withheld: z.literal(true).optional(),
+  /** The CLI's id of the conversation that an agent had. */
+  conversation: z.string().optional(),
+  /** Who answered a human step. */
+  answered_by: z.string().optional(),
+  /** The run that did the work, if this one took over its result. */
+  reused_from: z.string().optional(),
 });
 /** The payload of `step.completed`. */
 export type Completion = z.infer<typeof Completion>;
 
-/** What a person can decide about a step that is parked or has failed. */
+const Spawn = z.object({
+  flow: Flow,
+  file: z.string(),
+  cwd: z.string(),
+  /** The inputs that were given. The others have their defaults. */
+  inputs: z.record(z.string(), z.unknown()).optional(),
+  /** The run whose finished steps may be taken over. */
+  reuse: z.string().optional(),
+});
+
+/** The payload of `step.approval`: an option that was chosen in one of an agent's dialogs. */
+export const Approval = z.object({
+  request: z.string(),
+  /** What was asked, in full. Left out if it may echo a person's typing. */
+  text: z.string().optional(),
+  option: z.string(),
+  /** The option's wording, left out like `text`, and what it does, such as `allow_once`. */
+  label: z.string().optional(),
+  kind: z.string().optional(),
+  by: z.string(),
+});
+export type Approval = z.infer<typeof Approval>;
+
+const RunEnd = z.enum(["success", "step_failed", "declined", "budget_exceeded"]);
+/** Why a run came to its end. */
+export type RunEnd = z.infer<typeof RunEnd>;
+
+/** What a person can decide about a step that is parked, has failed or was declined. */
 export const Decision = z.enum(["rerun", "skip"]);
 export type Decision = z.infer<typeof Decision>;
 
@@ -61,12 +96,16 @@ function entry<Type extends string, Subject extends z.ZodRawShape, Payload exten
 
 /** One entry of a journal. */
 export const Entry = z.discriminatedUnion("entry_type", [
-  entry("run.spawned", ofRun, z.object({ flow: Flow, file: z.string(), cwd: z.string() })),
+  entry("run.spawned", ofRun, Spawn),
   entry("run.resumed", ofRun, z.object({ allow_human_influenced: z.array(z.string()).optional() })),
   entry("run.interrupted", ofRun, z.object({})),
   entry("run.parked", ofRun, z.object({})),
-  entry("run.completed", ofRun, z.object({ completionReason: z.enum(["success", "step_failed"]) })),
+  entry("run.completed", ofRun, z.object({ completionReason: RunEnd })),
   entry("step.attempt.started", ofStep, z.object({ session_id: z.string().optional() })),
+  entry("step.approval", ofStep, Approval),
+  entry("step.fanned_out", ofStep, z.object({ items: z.int().min(0) })),
+  entry("step.round.started", ofStep, z.object({})),
+  entry("step.skipped", ofStep, z.object({})),
   entry("step.completed", ofStep, Completion),
   entry("step.decided", ofStep, z.object({ decision: Decision })),
 ]);

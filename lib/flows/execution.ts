@@ -1,7 +1,9 @@
 /** What the two ways of carrying out a step, as a job or under a host, are given and give back. */
-import type { CompletionReason, Entry, Product } from "./entries.ts";
+import type { Approval, Completion, CompletionReason, Entry, Product } from "./entries.ts";
+import type { Question } from "./questions.ts";
 import type { Run } from "./run.ts";
-import type { Phase, StepState } from "./state.ts";
+import type { Phase, StepState } from "./step_state.ts";
+import type { Surroundings } from "./surroundings.ts";
 
 /** Something that whoever watches a run wants to know. */
 export type RunEvent =
@@ -10,6 +12,8 @@ export type RunEvent =
   | { type: "pty"; step: string; socket: string }
   /** An agent waits for a person or, with no `reason`, has stopped waiting. */
   | { type: "attention"; step: string; reason?: string }
+  /** A human step waits for its answer. It is not new if an earlier runner asked it. */
+  | { type: "question"; step: string; question: Question; isNew: boolean }
   | { type: "warning"; step: string; message: string };
 
 /** One attempt at a step, whose start is in the journal. */
@@ -19,14 +23,20 @@ export interface Attempt {
   readonly phase: Extract<Phase, { is: "running" }>;
   /** Where it keeps its files. */
   readonly dir: string;
-  /** Where its processes run. */
-  readonly cwd: string;
   /** Whether an earlier runner started it. */
   readonly adopted: boolean;
   /** Aborts when the run is interrupted. */
   readonly stop: AbortSignal;
   report(event: RunEvent): void;
+  /** Journals an answer that its agent was given. */
+  recordApproval(approval: Approval): void;
 }
+
+/** An attempt that has processes, with where they run. */
+export type ProcessAttempt = Attempt & Readonly<Surroundings>;
+
+/** How an attempt ended. What follows from that is for the scheduler to say. */
+export type Result = Omit<Completion, "disposition" | "next_attempt_at_ms">;
 
 /** How an attempt's process ended, before its output is verified. */
 export interface Execution {
@@ -35,6 +45,8 @@ export interface Execution {
   product: Product;
   /** The file that holds all its text. */
   textFile: string;
+  /** The CLI's id of the conversation that an agent had. */
+  conversation?: string;
 }
 
 /** The failure of a process that reached the limit on what is kept. */
@@ -49,19 +61,10 @@ export function cutShort(
   { state }: Attempt,
 ): NonNullable<Execution["failure"]> {
   const details = {
-    timeout: `timed out after ${state.step.timeoutMs} ms`,
+    timeout: `timed out after ${"timeoutMs" in state.step && state.step.timeoutMs} ms`,
     stopped: "stopped by 'relaykit stop'",
     interrupted: "the run was interrupted",
     unknown: "its process is gone and left no outcome",
   };
   return { reason, detail: details[reason] };
-}
-
-/** The variables that tell a step's processes where they are. */
-export function identityVariables({ run, state }: Attempt): Record<string, string> {
-  return {
-    FLOWS_RUN_ID: run.id,
-    FLOWS_STEP_ID: state.step.id,
-    FLOWS_ATTEMPT: String(state.attempt),
-  };
 }

@@ -5,25 +5,23 @@ import { asText } from "../agent/prompt_text.ts";
 import { Failure } from "../failure.ts";
 import { brief, checkInputReaches, commandVariables, promptFor } from "./briefing.ts";
 import { resolveCli } from "./clis.ts";
-import {
-  type Attempt,
-  cutShort,
-  type Execution,
-  identityVariables,
-  TOO_MUCH_OUTPUT,
-} from "./execution.ts";
+import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
 import { Job, type JobEnd, type JobSpec, MAX_OUTPUT_BYTES } from "./job.ts";
-import { cliOf, type Step } from "./spec.ts";
+import { cliOf, type CommandStep, type LlmStep } from "./spec.ts";
 import { readTail, replyProduct } from "./text_file.ts";
 import type { Verdict } from "./verify.ts";
 
 const STDOUT_TAIL_BYTES = 64 * 1024;
 const STDERR_TAIL_BYTES = 4 * 1024;
 
-type JobStep = Exclude<Step, { type: "agent" }>;
+type JobStep = CommandStep | LlmStep;
 
 /** Runs a `deterministic` or `llm` step as `job`, or adopts it. */
-export async function executeJob(attempt: Attempt, step: JobStep, job: Job): Promise<Execution> {
+export async function executeJob(
+  attempt: ProcessAttempt,
+  step: JobStep,
+  job: Job,
+): Promise<Execution> {
   if (!attempt.adopted) await job.start(jobSpec(attempt, step));
   const end = await job.wait(step.timeoutMs, attempt.stop);
   const textFile = job.file("stdout");
@@ -39,16 +37,20 @@ export async function executeJob(attempt: Attempt, step: JobStep, job: Job): Pro
   const { text, truncated } = readTail(textFile, STDOUT_TAIL_BYTES);
   const output = { exit_code: end.reason === "exited" ? end.code : null, stdout_tail: text };
   const product = { output, output_truncated: truncated || undefined, stderr_tail };
-  return { failure, product, textFile };
+  if (step.onNonZero !== "record") return { failure, product, textFile };
+  // A step that reads this output wants to know why the command failed.
+  const recorded = { ...product, output: { ...output, stderr_tail: stderr_tail ?? "" } };
+  const onlyExitCode = failure?.reason === "verification_failed";
+  return { failure: onlyExitCode ? undefined : failure, product: recorded, textFile };
 }
 
-function jobSpec(attempt: Attempt, step: JobStep): JobSpec {
+function jobSpec(attempt: ProcessAttempt, step: JobStep): JobSpec {
   const { run, state } = attempt;
   const briefing = brief(run, state);
   const common = { cwd: attempt.cwd, timeoutMs: step.timeoutMs };
   if (step.type === "deterministic") {
     checkInputReaches(step.command, briefing);
-    const env = { ...identityVariables(attempt), ...commandVariables(briefing) };
+    const env = { ...attempt.env, ...commandVariables(briefing) };
     return { ...common, command: ["/bin/sh", "-c", "--", step.command], env };
   }
   const { command, profile } = resolveCli("llm", cliOf(run.state.flow, step), run.state.file);
@@ -56,10 +58,15 @@ function jobSpec(attempt: Attempt, step: JobStep): JobSpec {
   // A headless CLI obeys a leading `/` too.
   const prompt = asText(promptFor(step.prompt, briefing, step.output), profile!.keys, true);
   Deno.writeTextFileSync(stdin, prompt, { mode: 0o600 });
-  return { ...common, command, stdin, env: { ...profile!.env, ...identityVariables(attempt) } };
+  return {
+    ...common,
+    command: [...command, ...step.args ?? []],
+    stdin,
+    env: { ...profile!.env, ...attempt.env },
+  };
 }
 
-function failureOf(attempt: Attempt, job: Job, end: JobEnd): Execution["failure"] {
+function failureOf(attempt: ProcessAttempt, job: Job, end: JobEnd): Execution["failure"] {
   if (end.reason !== "exited") {
     if (end.reason === "unknown" && job.loss) return { reason: "error", detail: job.loss };
     return cutShort(end.reason === "stopped" ? "interrupted" : end.reason, attempt);
@@ -80,12 +87,12 @@ function tailOf(job: Job, stream: "stdout" | "stderr"): string {
  * interrupted first. An earlier runner's gate is adopted; if it was lost, the gate runs again.
  */
 export async function runGate(
-  attempt: Attempt,
+  attempt: ProcessAttempt,
   command: string,
   textFile: string,
+  timeoutMs: number | undefined,
 ): Promise<Verdict | undefined> {
   const { run, state, stop } = attempt;
-  const { timeoutMs } = state.step;
   const dir = join(attempt.dir, "gate");
   const job = new Job(dir);
   const wait = (): Promise<JobEnd> => job.wait(timeoutMs, stop);
@@ -94,7 +101,7 @@ export async function runGate(
     await job.sweep();
     if (stop.aborted) return undefined;
     if (end) Deno.removeSync(dir, { recursive: true });
-    const variables = { ...identityVariables(attempt), ...commandVariables(brief(run, state)) };
+    const variables = { ...attempt.env, ...commandVariables(brief(run, state)) };
     await job.start({
       command: ["/bin/sh", "-c", "--", command],
       cwd: attempt.cwd,

@@ -8,7 +8,8 @@ import { type Draft, Entry, type EntryOf } from "./entries.ts";
 import { Refusal } from "./fault.ts";
 import { EMPTY_SEAL, extendSeal, readSeal, type Seal, writeSeal } from "./journal_seal.ts";
 
-const VERSION = 1;
+/** Version 2 has the same table as version 1, and more kinds of entries. */
+const VERSION = 2;
 /** A reader can meet the writer's brief lock as it opens or closes the file. */
 const BUSY_TIMEOUT_MS = 5_000;
 const WAY_OUT = "restore the run's directory, or start a new run";
@@ -68,6 +69,9 @@ export class Journal implements Disposable {
     }
     const journal = Journal.#open(path, seal, () => new DatabaseSync(path));
     journal.#database.exec("PRAGMA synchronous = FULL");
+    if (versionOf(journal.#database) < VERSION) {
+      journal.#database.exec(`PRAGMA user_version = ${VERSION}`);
+    }
     return journal;
   }
 
@@ -86,9 +90,9 @@ export class Journal implements Disposable {
     try {
       database = connect();
       database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
-      const version = Number(database.prepare("PRAGMA user_version").get()?.user_version);
+      const version = versionOf(database);
       if (version > VERSION) throw new Error(`its format is ${version}; upgrade relaykit`);
-      if (version < VERSION) throw new Error("it is not a relaykit journal");
+      if (version < 1) throw new Error("it is not a relaykit journal");
       return new Journal(path, database, seal);
     } catch (error) {
       database?.close();
@@ -154,6 +158,10 @@ export class Journal implements Disposable {
   [Symbol.dispose](): void {
     this.#database.close();
   }
+}
+
+function versionOf(database: DatabaseSync): number {
+  return Number(database.prepare("PRAGMA user_version").get()?.user_version);
 }
 
 function parseRow(row: Record<string, unknown>): Entry {

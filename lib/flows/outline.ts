@@ -3,31 +3,60 @@
  * the cycle or the missing CLI that stands beside a misspelt key.
  */
 import * as z from "zod";
-import { Binding, NamedAgent } from "./spec.ts";
+import { NamedAgent } from "./spec.ts";
+import { Binding, Condition } from "./spec_values.ts";
 
 const ifValid = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
 const text = ifValid(z.string());
+const texts = ifValid(z.array(z.string()));
+const number = ifValid(z.number());
 const mapping = ifValid(z.record(z.string(), z.unknown()));
+const binding = Binding.strip();
+const textOrBinding = z.union([z.string(), binding]);
 
-const StepOutline = z.object({
+const fields = z.object({
   id: text,
   type: text,
-  dependsOn: ifValid(z.array(z.string())),
-  input: ifValid(z.record(z.string(), Binding.strip())),
-  verification: ifValid(z.object({ type: text, pattern: text, schema: mapping })),
+  dependsOn: texts,
+  when: ifValid(Condition),
+  until: ifValid(Condition),
+  forEach: ifValid(z.union([z.array(z.unknown()), binding])),
+  maxParallel: number,
+  input: ifValid(z.record(z.string(), binding)),
+  env: ifValid(z.record(z.string(), textOrBinding)),
+  cwd: ifValid(textOrBinding),
+  worktree: ifValid(z.union([z.boolean(), z.string()])),
+  verification: ifValid(z.object({
+    type: text,
+    pattern: text,
+    schema: mapping,
+    ids: texts,
+    input_key: text,
+    min: number,
+    max: number,
+  })),
   output: mapping,
+  onNonZero: text,
   agent: text,
   cli: text,
   model: text,
   instruction: text,
-}).catch({});
-/** The readable fields of a step. */
-export type StepOutline = z.infer<typeof StepOutline>;
+  continue: text,
+  resume: text,
+  choices: texts,
+});
+/** The readable fields of a step. A step with no faults is its own outline. */
+export type StepOutline = z.infer<typeof fields> & { steps?: StepOutline[] };
+
+const steps: z.ZodType<StepOutline[]> = z.array(
+  fields.extend({ steps: z.lazy(() => ifValid(steps)) }).catch({}),
+);
 
 /** Reads any value as the outline of a flow. */
 export const Outline = z.object({
   cli: text,
+  inputs: mapping,
   agents: ifValid(z.record(z.string(), NamedAgent.strip())),
-  steps: z.array(StepOutline).catch([]),
+  steps: steps.catch([]),
 }).catch({ steps: [] });
 export type Outline = z.infer<typeof Outline>;

@@ -3,7 +3,7 @@ import { Failure } from "../failure.ts";
 import type { Entry } from "./entries.ts";
 import { influenceRefusal, isInfluenced } from "./influence.ts";
 import type { Run } from "./run.ts";
-import { stepOf } from "./state.ts";
+import { stepOf } from "./run_state.ts";
 import { didYouMean } from "../suggest.ts";
 
 /** What part of a history is wanted. */

@@ -16,11 +16,14 @@ import {
 import { Refusal } from "./fault.ts";
 import { Journal } from "./journal.ts";
 import { ID_RULE } from "./spec.ts";
-import { apply, fold, type RunState, type StepState } from "./state.ts";
+import type { RunState } from "./run_state.ts";
+import { apply, fold } from "./state.ts";
+import type { StepState } from "./step_state.ts";
 
 const WITHHELD: Format<Product> = { what: "withheld output", version: 1, schema: Product };
 
-function runDir(dataDir: string, id: string): string {
+/** The directory of the run `id`. */
+export function runDir(dataDir: string, id: string): string {
   if (!isSafeName(id)) throw new Failure(`"${id}" is not a run id: ${ID_RULE}`, "usage");
   return join(dataDir, "runs", id);
 }
@@ -32,8 +35,13 @@ function journalPath(dataDir: string, id: string): string {
 function existingJournal(dataDir: string, id: string): string {
   const path = journalPath(dataDir, id);
   if (existsSync(path)) return path;
+  throw noSuchRun(dataDir, id);
+}
+
+/** The refusal to act on a run that does not exist. */
+export function noSuchRun(dataDir: string, id: string): Refusal {
   const reason = `no run "${id}" in ${dataDir}; 'relaykit flows status' lists them`;
-  throw new Refusal("run_not_found", reason);
+  return new Refusal("run_not_found", reason);
 }
 
 async function lockRun(dataDir: string, id: string): Promise<Disposable> {
@@ -85,7 +93,8 @@ export class Run implements Disposable {
         throw new Refusal("run_exists", `run "${id}" exists; resume it, or choose another id`);
       }
       // A new run would take what the old one's steps left for its own results.
-      if (existsSync(join(runDir(dataDir, id), "steps"))) {
+      const steps = join(runDir(dataDir, id), "steps");
+      if (subdirectories(steps).some((step) => existsSync(join(steps, step, "attempt-1")))) {
         throw new Refusal("run_exists", `run "${id}" has lost its journal; choose another id`);
       }
     };
@@ -144,6 +153,11 @@ export class Run implements Disposable {
   /** Where one attempt keeps its files. */
   attemptDir(step: string, attempt: number): string {
     return join(this.stepDir(step), `attempt-${attempt}`);
+  }
+
+  /** Where the run keeps its Git worktree of this name. */
+  worktreePath(name: string): string {
+    return join(runDir(this.dataDir, this.id), "worktrees", name);
   }
 
   /** The asciicast of one attempt of an agent step. */

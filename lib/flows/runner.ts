@@ -1,14 +1,13 @@
 /** Drives a run to its end: journals each move, then makes it. */
-import { resolve } from "node:path";
-import { Failure } from "../failure.ts";
-import { Bell, onAbort } from "../wait.ts";
+import { Bell, nextTurn, onAbort } from "../wait.ts";
 import { runAttempt } from "./attempt.ts";
-import { type Decision, type Draft, WHOLE_RUN } from "./entries.ts";
-import type { RunEvent } from "./execution.ts";
-import { influenceRefusal, isInfluenced } from "./influence.ts";
+import { controlEntry } from "./control.ts";
+import { type Approval, type Draft, WHOLE_RUN } from "./entries.ts";
+import type { Attempt, RunEvent } from "./execution.ts";
+import { reuseEntry } from "./reuse.ts";
 import type { Run } from "./run.ts";
 import { dispositionOf, nextMove } from "./schedule.ts";
-import { stepOf, type StepState } from "./state.ts";
+import type { StepState } from "./step_state.ts";
 
 /** How a run is driven. */
 export interface RunnerOptions {
@@ -16,41 +15,15 @@ export interface RunnerOptions {
   capacity: number;
   /** Aborting it stops the running steps and leaves the run resumable. */
   stop: AbortSignal;
+  /** An earlier run, whose finished steps are taken over where they are unchanged. */
+  reused?: Run;
   report(event: RunEvent): void;
-}
-
-/** What a person allows and decides in resuming a run. */
-export interface Resumption {
-  allowHumanInfluenced: boolean;
-  decisions: ReadonlyMap<string, Decision>;
-}
-
-/** The entries that resume `run`. Throws, with nothing written, if it may not be resumed so. */
-export function resumeEntries(run: Run, { allowHumanInfluenced, decisions }: Resumption): Draft[] {
-  const { state } = run;
-  const influenced = [...state.steps.values()].filter((step) => isInfluenced(run, step))
-    .map(({ step }) => step.id);
-  if (influenced.length > 0 && !allowHumanInfluenced) throw influenceRefusal(run, influenced[0]);
-
-  const decided = [...decisions].map(([step_id, decision]): Draft => {
-    const phase = state.steps.get(step_id)?.phase.is ?? "not in the flow";
-    if (phase !== "parked" && phase !== "failed") {
-      const cause = `--decide is for a parked or failed step, and "${step_id}" is ${phase}`;
-      throw new Failure(cause, "usage");
-    }
-    const { attempt } = stepOf(state, step_id);
-    return { entry_type: "step.decided", step_id, attempt, payload: { decision } };
-  });
-  const ended = state.status === "succeeded" || state.status === "failed";
-  if (ended && decided.length === 0 && influenced.length === 0) return [];
-  const payload = influenced.length > 0 ? { allow_human_influenced: influenced } : {};
-  return [{ entry_type: "run.resumed", ...WHOLE_RUN, payload }, ...decided];
 }
 
 /** Journals `opening`, adopts the attempts that are open, and runs until nothing more can. */
 export async function driveRun(run: Run, opening: Draft[], options: RunnerOptions): Promise<void> {
   const { state } = run;
-  const { capacity, stop, report } = options;
+  const { capacity, stop, reused, report } = options;
   const bell = new Bell();
   // Attempts see the interruption only once it is journaled.
   const interruption = new AbortController();
@@ -59,7 +32,11 @@ export async function driveRun(run: Run, opening: Draft[], options: RunnerOption
   const record = (draft: Draft): void => report({ type: "entry", entry: run.record(draft) });
 
   function follow(step: StepState, adopted: boolean): void {
-    const attempt = complete(run, step, adopted, interruption.signal, report)
+    const subject = { step_id: step.step.id, attempt: step.attempt };
+    const recordApproval = (payload: Approval): void =>
+      record({ entry_type: "step.approval", ...subject, payload });
+    const context = { run, adopted, stop: interruption.signal, report, recordApproval };
+    const attempt = complete(step, context)
       .then((draft) => draft && record(draft))
       .catch((error) => void errors.push(error))
       .finally(() => {
@@ -71,7 +48,7 @@ export async function driveRun(run: Run, opening: Draft[], options: RunnerOption
 
   using _ = onAbort(stop, () => bell.ring());
   opening.forEach(record);
-  for (const step of state.running) follow(step, true);
+  for (const step of [...state.running, ...state.asking]) follow(step, true);
   while (true) {
     // The journal cannot be written. The steps run on, as after a crash, for a resume to adopt.
     if (errors.length > 0) throw errors[0];
@@ -82,10 +59,16 @@ export async function driveRun(run: Run, opening: Draft[], options: RunnerOption
     if (interruption.signal.aborted && attempts.size === 0) return;
     const move = nextMove(state, Date.now(), capacity);
     if (move.do === "end") return move.entry && record(move.entry);
-    if (move.do === "start") {
-      record(started(move.step));
-      follow(move.step, false);
-    } else await rung(bell, move.untilMs);
+    if (move.do === "wait") {
+      await rung(bell, move.untilMs);
+      continue;
+    }
+    const { step } = move;
+    const shortcut = controlEntry(run, step) ?? (reused && reuseEntry(run, reused, step));
+    record(shortcut ?? started(step));
+    // Thousands of steps may be skipped or reused in a row, and a signal must still be heard.
+    if (shortcut) await nextTurn();
+    else follow(step, false);
   }
 }
 
@@ -95,17 +78,13 @@ function started({ step, attempt }: StepState): Draft {
 }
 
 async function complete(
-  run: Run,
   state: StepState,
-  adopted: boolean,
-  stop: AbortSignal,
-  report: RunnerOptions["report"],
+  context: Omit<Attempt, "state" | "phase" | "dir">,
 ): Promise<Draft | undefined> {
   const { step, attempt, phase } = state;
-  if (phase.is !== "running") return undefined;
-  const dir = run.attemptDir(step.id, attempt);
-  const cwd = resolve(run.state.cwd, step.type === "agent" && step.cwd || ".");
-  const result = await runAttempt({ run, state, phase, dir, cwd, adopted, stop, report });
+  if (phase.is !== "running" || step.type === "loop" || step.type === "group") return undefined;
+  const dir = context.run.attemptDir(step.id, attempt);
+  const result = await runAttempt({ ...context, state, phase, dir }, step);
   if (!result) return undefined;
   const disposition = dispositionOf(state, result.completionReason, Date.now(), Math.random());
   const payload = { ...result, ...disposition };

@@ -2,50 +2,20 @@
  * The state of a run, as a fold of its journal. Nothing here reads a clock or a disk. The fold
  * updates its accumulator in place, so that an entry costs the same however long the flow is.
  */
-import type { Completion, Entry, EntryOf } from "./entries.ts";
+import type { Completion, Entry, EntryOf, RunEnd } from "./entries.ts";
 import { Refusal } from "./fault.ts";
-import { dependenciesOf, type Flow, type Step } from "./spec.ts";
+import { planOf } from "./plan.ts";
+import { move, readyFirstOf } from "./readiness.ts";
+import { addItems, addRound, conversationStarter, type RunState, stepOf } from "./run_state.ts";
+import { isRecoverable } from "./schedule.ts";
+import { childrenOf, isContainer, outwards, type Phase, type StepState } from "./step_state.ts";
 
-/** Where a step stands. */
-export type Phase =
-  | { is: "pending"; notBeforeMs: number }
-  | { is: "running"; sinceMs: number; sessionId?: string; interrupted: boolean }
-  | { is: "succeeded" | "failed" | "parked" | "skipped" };
-
-/** What the journal says about one step. */
-export interface StepState {
-  readonly step: Step;
-  readonly dependents: StepState[];
-  phase: Phase;
-  /** Dependencies that have neither succeeded nor been skipped. */
-  unmet: number;
-  /** The number of the latest attempt; 0 before the first. */
-  attempt: number;
-  /** Attempts that may still fail, counting one that is running. */
-  attemptsLeft: number;
-  /** Time spent in attempts that have ended. */
-  elapsedMs: number;
-  /** The entry that ended the latest attempt that was not interrupted. Outputs stay on disk. */
-  resultSeq?: number;
-  humanIntervention: boolean;
-  outputWithheld: boolean;
-}
-
-/** What the journal says about a run. */
-export interface RunState {
-  readonly flow: Flow;
-  /** The flow file as it was named, in full. */
-  readonly file: string;
-  /** Where steps run. */
-  readonly cwd: string;
-  readonly startedMs: number;
-  readonly steps: ReadonlyMap<string, StepState>;
-  /** Pending steps whose dependencies are met, oldest first. */
-  readonly ready: Set<StepState>;
-  readonly running: Set<StepState>;
-  status: "running" | "interrupted" | "parked" | "succeeded" | "failed";
-  updatedMs: number;
-}
+const STATUS_AFTER: Readonly<Record<RunEnd, RunState["status"]>> = {
+  success: "succeeded",
+  step_failed: "failed",
+  declined: "declined",
+  budget_exceeded: "budget_exceeded",
+};
 
 /** The state after `entries`, the first of which holds the flow. */
 export function fold(entries: Iterable<Entry>): RunState {
@@ -59,37 +29,23 @@ export function fold(entries: Iterable<Entry>): RunState {
   return state;
 }
 
-/** The state of the step `id`, which the journal or the flow has named. */
-export function stepOf(state: RunState, id: string): StepState {
-  const step = state.steps.get(id);
-  if (!step) throw new Refusal("unreadable_journal", `the journal's flow has no step "${id}"`);
-  return step;
-}
-
 function spawned({ payload, at_ms }: EntryOf<"run.spawned">): RunState {
-  const steps = payload.flow.steps.map((step): StepState => ({
-    step,
-    dependents: [],
-    phase: { is: "pending", notBeforeMs: 0 },
-    unmet: dependenciesOf(step).size,
-    attempt: 0,
-    attemptsLeft: step.maxIterations ?? 1,
-    elapsedMs: 0,
-    humanIntervention: false,
-    outputWithheld: false,
-  }));
   const state: RunState = {
     ...payload,
+    plan: planOf(payload.flow.steps),
     startedMs: at_ms,
     updatedMs: at_ms,
-    steps: new Map(steps.map((each) => [each.step.id, each])),
-    ready: new Set(steps.filter(({ unmet }) => unmet === 0)),
+    top: { number: 1, steps: new Map() },
+    steps: new Map(),
+    ready: new Set(),
+    due: new Set(),
     running: new Set(),
+    asking: new Set(),
+    spentMs: 0,
     status: "running",
   };
-  for (const each of steps) {
-    for (const id of dependenciesOf(each.step)) stepOf(state, id).dependents.push(each);
-  }
+  addRound(state, state.top);
+  readyFirstOf(state, state.top.steps.values());
   return state;
 }
 
@@ -97,6 +53,8 @@ function spawned({ payload, at_ms }: EntryOf<"run.spawned">): RunState {
 export function apply(state: RunState, entry: Entry): void {
   state.updatedMs = entry.at_ms;
   switch (entry.entry_type) {
+    case "run.spawned":
+      return;
     case "run.resumed":
       if (state.status === "interrupted" || state.status === "parked") state.status = "running";
       return;
@@ -108,58 +66,88 @@ export function apply(state: RunState, entry: Entry): void {
       state.status = "parked";
       return;
     case "run.completed":
-      state.status = entry.payload.completionReason === "success" ? "succeeded" : "failed";
+      state.status = STATUS_AFTER[entry.payload.completionReason];
       return;
+    default:
+      return applyToStep(state, stepOf(state, entry.step_id), entry);
+  }
+}
+
+function applyToStep(
+  state: RunState,
+  step: StepState,
+  entry: Extract<Entry, { step_id: string }>,
+): void {
+  const sinceMs = entry.at_ms;
+  step.attempt = entry.attempt;
+  switch (entry.entry_type) {
     case "step.attempt.started": {
-      const step = stepOf(state, entry.step_id);
+      for (const each of outwards(step)) each.followsNewWork = true;
       const sessionId = entry.payload.session_id;
-      step.attempt = entry.attempt;
-      return move(state, step, {
-        is: "running",
-        sinceMs: entry.at_ms,
-        sessionId,
-        interrupted: false,
-      });
+      return move(state, step, { is: "running", sinceMs, sessionId, interrupted: false });
     }
+    case "step.approval":
+      (step.approvals ??= new Set()).add(entry.payload.request);
+      return;
+    case "step.fanned_out": {
+      const items = addItems(state, step, entry.payload.items);
+      step.fanOut = { items, active: new Set(), queue: [], admitted: 0 };
+      return move(state, step, { is: "open", sinceMs });
+    }
+    case "step.round.started":
+      return roundStarted(state, step, sinceMs);
+    case "step.skipped":
+      return move(state, step, { is: "skipped" });
     case "step.completed":
-      return completed(state, entry);
-    case "step.decided": {
-      const step = stepOf(state, entry.step_id);
+      return completed(state, step, entry);
+    case "step.decided":
       state.status = "running";
       if (entry.payload.decision === "skip") return move(state, step, { is: "skipped" });
       step.attemptsLeft = 1;
       return move(state, step, { is: "pending", notBeforeMs: 0 });
-    }
   }
 }
 
-function completed(state: RunState, entry: EntryOf<"step.completed">): void {
-  const step = stepOf(state, entry.step_id);
-  const { payload } = entry;
-  if (step.phase.is === "running") step.elapsedMs += Math.max(0, entry.at_ms - step.phase.sinceMs);
-  if (payload.completionReason !== "interrupted") {
-    step.attemptsLeft--;
-    step.resultSeq = entry.seq;
+function roundStarted(state: RunState, step: StepState, sinceMs: number): void {
+  if (step.phase.is === "open") step.attemptsLeft--;
+  skipStopped(step);
+  step.body = { owner: step, number: step.attempt, previous: step.body, steps: new Map() };
+  addRound(state, step.body);
+  move(state, step, step.phase.is === "open" ? step.phase : { is: "open", sinceMs });
+}
+
+/** When a round is over, the steps that a "no" has stopped in it will never start. */
+function skipStopped(container: StepState): void {
+  for (const child of childrenOf(container)) {
+    if (child.phase.is === "pending") child.phase = { is: "skipped" };
   }
+}
+
+function completed(state: RunState, step: StepState, entry: EntryOf<"step.completed">): void {
+  const { payload } = entry;
+  const tookMs = "sinceMs" in step.phase ? Math.max(0, entry.at_ms - step.phase.sinceMs) : 0;
+  step.elapsedMs += tookMs;
+  if (!isContainer(step) && step.step.type !== "human") state.spentMs += tookMs;
+
+  if (payload.completionReason !== "interrupted") step.resultSeq = entry.seq;
+  if (payload.completionReason === "unknown" && isRecoverable(step)) step.recoveries++;
+  else if (payload.completionReason !== "interrupted") step.attemptsLeft--;
+
+  step.reusedFrom = payload.reused_from;
   step.humanIntervention ||= payload.human_intervention === true;
-  step.outputWithheld ||= payload.output_withheld === true;
+  const starter = conversationStarter(state, step);
+  starter.conversation = payload.conversation ?? starter.conversation;
+  if (payload.output_withheld) {
+    for (const each of outwards(step)) each.outputWithheld = true;
+    starter.conversationWithheld = true;
+  }
+  skipStopped(step);
   move(state, step, phaseAfter(payload));
 }
 
 function phaseAfter({ disposition, completionReason, next_attempt_at_ms }: Completion): Phase {
   if (disposition === "retry") return { is: "pending", notBeforeMs: next_attempt_at_ms ?? 0 };
   if (disposition === "park") return { is: "parked" };
+  if (completionReason === "declined") return { is: "declined" };
   return { is: completionReason === "success" ? "succeeded" : "failed" };
-}
-
-function move(state: RunState, step: StepState, phase: Phase): void {
-  step.phase = phase;
-  state.ready.delete(step);
-  state.running.delete(step);
-  if (phase.is === "pending") state.ready.add(step);
-  if (phase.is === "running") state.running.add(step);
-  if (phase.is !== "succeeded" && phase.is !== "skipped") return;
-  for (const dependent of step.dependents) {
-    if (--dependent.unmet === 0) state.ready.add(dependent);
-  }
 }

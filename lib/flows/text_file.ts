@@ -43,3 +43,15 @@ export async function fileContains(path: string, text: string): Promise<boolean>
     kept = window.copy(window, 0, Math.max(0, filled - needle.length), filled);
   }
 }
+
+/** How many runs of characters other than white space a file holds. */
+export async function countWords(path: string): Promise<number> {
+  let words = 0;
+  let isInWord = false;
+  for await (const piece of (await Deno.open(path)).readable.pipeThrough(new TextDecoderStream())) {
+    words += piece.match(/\S+/g)?.length ?? 0;
+    if (isInWord && /^\S/.test(piece)) words--;
+    isInWord = /\S/.test(piece.slice(-1));
+  }
+  return words;
+}

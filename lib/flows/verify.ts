@@ -1,9 +1,9 @@
-/** Checks what a step printed. A `subprocess_gate` is a process, which attempt.ts runs. */
+/** Checks what a step printed. gates.ts has the checks that need more than that. */
 import { runInNewContext } from "node:vm";
 import { compileSchema } from "./json_schema.ts";
 import { valueAt } from "./shape.ts";
-import type { Verification } from "./spec.ts";
-import { fileContains, readTail } from "./text_file.ts";
+import type { Verification } from "./spec_gates.ts";
+import { countWords, fileContains, readTail } from "./text_file.ts";
 
 /** How much of the end of the output a pattern or a schema sees. */
 const CHECKED_BYTES = 8 * 1024 * 1024;
@@ -24,9 +24,15 @@ export interface Printed {
   yielded?: unknown;
 }
 
+/** The checks that look at nothing but the output. */
+export type OutputCheck = Extract<
+  Verification,
+  { type: "exit_code" | "output_contains" | "regex_match" | "json_schema" | "word_count_bounds" }
+>;
+
 /** Applies `check` to a step's output. */
 export async function verify(
-  check: Exclude<Verification, { type: "subprocess_gate" }>,
+  check: OutputCheck,
   printed: Printed,
   timeoutMs: number = CHECK_TIMEOUT_MS,
 ): Promise<Verdict> {
@@ -37,12 +43,21 @@ export async function verify(
       if (await fileContains(printed.path, check.value)) return { passed: true };
       return failed(`the output does not contain ${JSON.stringify(check.value)}`);
     case "regex_match":
-      return within(timeoutMs, () => matchPattern(check.pattern, printed));
+      return within(timeoutMs, () => matchPattern(check.pattern, check.flags, printed));
+    case "word_count_bounds": {
+      const { min = 0, max = Infinity } = check;
+      const words = await countWords(printed.path);
+      if (words < min) return failed(`the output has ${words} words, and needs at least ${min}`);
+      if (words > max) return failed(`the output has ${words} words, and may have at most ${max}`);
+      return { passed: true };
+    }
     case "json_schema": {
       const validate = await compileSchema(check.schema);
       return within(timeoutMs, () => {
         const ofYield = printed.yielded && describesYield(check.schema);
-        const found = ofYield ? { passed: true as const, json: printed.yielded } : json(printed);
+        const found = ofYield
+          ? { passed: true as const, json: printed.yielded }
+          : findJson(printed);
         const problem = found.passed && validate(found.json);
         if (problem) return failed(`the output does not match its schema: ${problem}`);
         return ofYield ? { passed: true } : found;
@@ -51,7 +66,8 @@ export async function verify(
   }
 }
 
-function failed(detail: string): Verdict {
+/** The verdict of a check that did not pass. */
+export function failed(detail: string): Verdict {
   return { passed: false, detail };
 }
 
@@ -64,12 +80,14 @@ function within(timeout: number, check: () => Verdict): Verdict {
   }
 }
 
-function matchPattern(pattern: string, { path }: Printed): Verdict {
+function matchPattern(pattern: string, flags: string | undefined, { path }: Printed): Verdict {
   const { text, truncated } = readTail(path, CHECKED_BYTES);
   // As in a shell's $(...), a last line break does not stand between the text and `$`.
-  const regex = new RegExp(pattern);
+  const regex = new RegExp(pattern, flags);
   if (regex.test(text) || regex.test(text.replace(/\r?\n$/, ""))) return { passed: true };
-  return failed(`${truncated ? "the last 8 MiB of " : ""}the output does not match /${pattern}/`);
+  return failed(
+    `${truncated ? "the last 8 MiB of " : ""}the output does not match /${pattern}/${regex.flags}`,
+  );
 }
 
 /** Upstream applies a command's schema to `{exit_code, stdout_tail}`; such a schema names them. */
@@ -78,7 +96,8 @@ function describesYield({ properties, required }: Record<string, unknown>): bool
   return names.includes("stdout_tail") || names.includes("exit_code");
 }
 
-function json({ path }: Printed): Verdict {
+/** The JSON that a step printed, or why there is none. */
+export function findJson({ path }: Printed): Verdict {
   const { text, truncated } = readTail(path, CHECKED_BYTES);
   if (truncated) return failed("the output is over 8 MiB, too much to read as JSON");
   for (const candidate of jsonCandidates(text.trim())) {

@@ -17,12 +17,36 @@ export interface Format<T> {
 
 /** Replaces `path` atomically, mode 0600, and returns once that is on disk. */
 export function writeStored<T>(path: string, format: Format<T>, value: T): void {
+  publish(path, format, value, Deno.renameSync);
+}
+
+/** Like {@link writeStored}, but the first writer wins. Says whether that was this one. */
+export function createStored<T>(path: string, format: Format<T>, value: T): boolean {
+  let isFirst = true;
+  publish(path, format, value, (draft) => {
+    try {
+      Deno.linkSync(draft, path);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
+      isFirst = false;
+    }
+    discard(draft);
+  });
+  return isFirst;
+}
+
+function publish<T>(
+  path: string,
+  format: Format<T>,
+  value: T,
+  putInPlace: (draft: string, path: string) => void,
+): void {
   const draft = `${path}.${Deno.pid}.tmp`;
   try {
     const text = `${JSON.stringify({ version: format.version, ...value })}\n`;
     Deno.writeTextFileSync(draft, text, { mode: 0o600 });
     syncToDisk(draft);
-    Deno.renameSync(draft, path);
+    putInPlace(draft, path);
     syncToDisk(dirname(path));
   } catch (error) {
     discard(draft);

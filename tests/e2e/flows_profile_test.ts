@@ -147,8 +147,8 @@ e2e(
 );
 
 e2e("the flows in the manual and in examples/ have no faults", async (box) => {
-  profile(box, "claude", { headless: ["true"] });
-  const [, shown] = /```yaml\n([^]*?)```/.exec(textOf(join(ROOT, "docs/flows.md")));
+  for (const name of ["claude", "codex"]) profile(box, name, { headless: ["true"] });
+  const [, shown] = /```yaml\n([^]*?)```/.exec(textOf(join(ROOT, "docs/flow-files.md")));
   for (const file of [box.write("shown.yaml", shown), ...globSync(join(ROOT, "examples/*.yaml"))]) {
     assertStringIncludes(await box.ok("flows", "check", file), "no faults");
   }

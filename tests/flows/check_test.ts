@@ -8,7 +8,7 @@ import { scratch } from "./scratch.ts";
 
 async function load(content, name = "flow.yaml") {
   using files = scratch();
-  return await loadFlow(files.write(name, content), files.dir);
+  return (await loadFlow(files.write(name, content), files.dir)).flow;
 }
 
 async function faults(content, name) {
@@ -21,7 +21,7 @@ const command = (id, more) => ({ id, type: "deterministic", command: "true", ...
 
 Deno.test("one check reports every fault, each with its line and field", async () => {
   const found = await faults(`version: 0.1.0
-budget: {usd: 1}
+triggers: [push]
 steps:
   - id: build
     type: deterministic
@@ -38,14 +38,14 @@ steps:
   - {id: Build, type: deterministic, run: make, maxIterations: 0}
 `);
   assertEquals(found, [
-    '2 budget: relaykit does not implement "budget"; remove it',
+    '2 triggers: relaykit does not implement "triggers"; remove it',
     "6 steps[0].command: must be text; put it in quotes",
     '7 steps[0].dependOn: unknown key; did you mean "dependsOn"?',
     '11 steps[1].cli: cannot run "no-such-program": it is not on PATH; install it or give its path',
     "13 steps[1].input.x.step: closes the cycle build -> test -> build; break it",
     '13 steps[1].input.y.step: no step has the id "biuld"; did you mean "build"?',
-    '15 steps[2].type: must be "deterministic" or "llm" or "agent", not "determinstic"; ' +
-    'did you mean "deterministic"?',
+    '15 steps[2].type: must be "deterministic" or "llm" or "agent" or "human" or "loop" or ' +
+    '"group", not "determinstic"; did you mean "deterministic"?',
     "16 steps[3].command: is missing",
     '16 steps[3].id: steps[0] already has the id "build"; choose another',
     '16 steps[3].run: unknown key; did you mean "command"?',
@@ -54,8 +54,8 @@ steps:
 });
 
 Deno.test("every upstream field that is not implemented is refused by name", async () => {
-  const names = "budget triggers workspace tools memory requirements surfaces permissions " +
-    "transport recoveryMode lease_ms";
+  const names = "triggers communication secrets workspace tools memory requirements " +
+    "transport transportRetries lease_ms";
   for (const name of names.split(" ")) {
     assertEquals(await faults(flowOf(command("a", { [name]: 1 }))), [
       `1 steps[0].${name}: relaykit does not implement "${name}"; remove it`,

@@ -1,0 +1,68 @@
+/** Carries out a `human` step: posts its question, and waits for the answer. */
+import { pause } from "../wait.ts";
+import { isNo } from "./comparison.ts";
+import { type Attempt, cutShort, type Result } from "./execution.ts";
+import {
+  type Answer,
+  openQuestion,
+  postQuestion,
+  type Question,
+  readAnswer,
+  storeAnswer,
+  withdrawQuestion,
+} from "./questions.ts";
+import { choicesOf, type HumanStep } from "./spec.ts";
+import { inputsOf } from "./values.ts";
+
+const POLL_MS = 100;
+
+/**
+ * Gives `undefined` if the run is interrupted first. The question then stays open, as it does when
+ * the runner is killed, and an answer waits on disk for a resume.
+ */
+export async function askPerson(attempt: Attempt, step: HumanStep): Promise<Result | undefined> {
+  const { run, state, stop } = attempt;
+  const name = run.sessionName(step.id);
+  const answered = (): Answer | undefined => readAnswer(run.dataDir, name, state.attempt);
+  if (!answered()) {
+    const question = ask(attempt, step, name);
+    while (!answered()) {
+      if (stop.aborted) return undefined;
+      const isLate = Date.now() >= (question.expiresAt ?? Infinity);
+      if (isLate) storeAnswer(run.dataDir, question, { by: "timeout" });
+      else await pause(POLL_MS, stop);
+    }
+  }
+  withdrawQuestion(run.dataDir, name);
+  const { choice, note = null, by } = answered()!;
+  if (choice === undefined) {
+    return { completionReason: "timeout", detail: cutShort("timeout", attempt).detail };
+  }
+  const completionReason = isNo(choice) ? "declined" : "success";
+  return { completionReason, output: { choice, note }, answered_by: by };
+}
+
+function ask(attempt: Attempt, step: HumanStep, name: string): Question {
+  const { run, state, phase } = attempt;
+  const posted = attempt.adopted ? openQuestion(run.dataDir, name) : undefined;
+  const shown = Object.entries(inputsOf(run, state)).map(([name, value]) => show(name, value));
+  const question = posted ?? {
+    name,
+    request: crypto.randomUUID(),
+    attempt: state.attempt,
+    question: step.question.trim().replace(/\s+/g, " "),
+    text: [step.question.trim(), ...shown].join("\n\n"),
+    choices: choicesOf(step),
+    askedAt: phase.sinceMs,
+    // By the wall clock, because the time must also run while there is no runner.
+    expiresAt: step.timeoutMs && phase.sinceMs + step.timeoutMs,
+  };
+  if (!posted) postQuestion(run.dataDir, question);
+  attempt.report({ type: "question", step: step.id, question, isNew: !posted });
+  return question;
+}
+
+function show(name: string, value: unknown): string {
+  const text = typeof value === "string" ? value.trimEnd() : JSON.stringify(value, null, 2);
+  return `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
+}

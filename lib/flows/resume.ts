@@ -1,0 +1,60 @@
+/** Checks that a run may be resumed as a person asks, and gives the entries that say so. */
+import { Failure } from "../failure.ts";
+import { type Decision, type Draft, WHOLE_RUN } from "./entries.ts";
+import { influenceRefusal, isInfluenced } from "./influence.ts";
+import type { Run } from "./run.ts";
+import { stepOf } from "./run_state.ts";
+import { childrenOf, outwards, type StepState } from "./step_state.ts";
+
+/** What a person allows and decides in resuming a run. */
+export interface Resumption {
+  allowHumanInfluenced: boolean;
+  decisions: ReadonlyMap<string, Decision>;
+}
+
+/** The entries that resume `run`. Throws, with nothing written, if it may not be resumed so. */
+export function resumeEntries(run: Run, { allowHumanInfluenced, decisions }: Resumption): Draft[] {
+  const { state } = run;
+  const influenced = [...state.steps.values()].filter((step) => isInfluenced(run, step))
+    .map(({ step }) => step.id);
+  if (influenced.length > 0 && !allowHumanInfluenced) throw influenceRefusal(run, influenced[0]);
+
+  const decided = [...decisions].flatMap(([id, decision]) =>
+    subjectsOf(run, id).map(({ step, attempt }): Draft => (
+      { entry_type: "step.decided", step_id: step.id, attempt, payload: { decision } }
+    ))
+  );
+  const subjects = new Set<unknown>();
+  for (const { step_id } of decided) {
+    if (subjects.has(step_id)) throw new Failure(`--decide covers "${step_id}" twice`, "usage");
+    subjects.add(step_id);
+  }
+  const hasEnded = !["running", "interrupted", "parked"].includes(state.status);
+  if (hasEnded && decided.length === 0 && influenced.length === 0) return [];
+  const payload = influenced.length > 0 ? { allow_human_influenced: influenced } : {};
+  return [{ entry_type: "run.resumed", ...WHOLE_RUN, payload }, ...decided];
+}
+
+/** Whether `step` holds up the run until a person decides about it. */
+export function needsDecision(step: StepState): boolean {
+  if (!["parked", "failed", "declined"].includes(step.phase.is)) return false;
+  // A "no" in a round that is over has had its effect.
+  return outwards(step).every(({ round, parent }) => {
+    if (!parent) return true;
+    return parent.phase.is === "open" && (parent.fanOut !== undefined || parent.body === round);
+  });
+}
+
+/** The step `id` or, for a loop, group or fan-out, the steps that it is stuck behind. */
+function subjectsOf(run: Run, id: string): StepState[] {
+  const stuckIn = (step: StepState): StepState[] => {
+    if (run.state.due.has(step)) return [];
+    if (step.phase.is === "open") return childrenOf(step).flatMap(stuckIn);
+    return needsDecision(step) && !run.state.due.has(step.parent!) ? [step] : [];
+  };
+  const phase = run.state.steps.get(id)?.phase.is;
+  const subjects = phase ? stuckIn(stepOf(run.state, id)) : [];
+  if (subjects.length > 0) return subjects;
+  const standing = phase === "declined" ? "in a round that is over" : phase ?? "not in the flow";
+  throw new Failure(`--decide is for a parked or failed step, and "${id}" is ${standing}`, "usage");
+}
