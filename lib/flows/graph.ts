@@ -45,7 +45,7 @@ function idProblems({ all }: Plan): Problem[] {
       stem = stem.slice(0, stem.lastIndexOf("."));
       const repeated = taken.get(onDisk(stem));
       if (repeated && numbersAfterId(repeated) > 0) {
-        return `is also the name of a round or an item of "${stem}"; choose another`;
+        return `is also the name of a round or an item of "${repeated.step.id}"; choose another`;
       }
     }
   }

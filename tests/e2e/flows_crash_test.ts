@@ -10,6 +10,7 @@ import {
   command,
   completions,
   crash,
+  dyingRunner,
   entries,
   flow,
   HOLD,
@@ -24,14 +25,8 @@ import {
   untilRan,
 } from "../flows/runs.ts";
 import { Peer } from "../support/peer.ts";
-import { e2e, ROOT } from "../support/sandbox.ts";
+import { e2e } from "../support/sandbox.ts";
 import { isAlive, textOf, until } from "../support/until.ts";
-
-function dyingRunner(box, args, moment) {
-  const script = join(ROOT, "tests/flows/dying_runner.ts");
-  const deno = [Deno.execPath(), "run", "-Aq", "--config", join(ROOT, "deno.json"), script];
-  return box.program([...deno, ...args], { env: { DIE: moment } });
-}
 
 const PID = 'echo $$ >"$HOME/$FLOWS_STEP_ID.pid"';
 const pidOf = (box, step) => Number(textOf(box.path(`${step}.pid`)));

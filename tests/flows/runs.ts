@@ -1,6 +1,9 @@
 /** Writes and runs flows in a sandbox. Every run is called `r` unless it is given an id. */
-import { assertEquals, assertMatch } from "@std/assert";
+import { assert, assertEquals, assertMatch } from "@std/assert";
+import { join } from "node:path";
+import { openQuestion } from "../../lib/flows/questions.ts";
 import { Run } from "../../lib/flows/run.ts";
+import { ROOT } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";
 
 export const ALLOW = "--allow-human-influenced";
@@ -69,4 +72,46 @@ export function assertRefused(result, kind, cause = "") {
 export async function crash(runner) {
   runner.kill("SIGKILL");
   await runner.exit();
+}
+
+export const human = (id, more) => ({ id, type: "human", question: `${id}?`, ...more });
+
+/** Waits until the human step `name` has its question open, and gives that. */
+export async function asked(box, name) {
+  await until(() => openQuestion(box.dataDir, name), `${name} to ask`);
+  return openQuestion(box.dataDir, name);
+}
+
+/** Answers the human step `name` once it asks. */
+export async function answer(box, name, ...words) {
+  await asked(box, name);
+  await box.ok("answer", name, ...words);
+}
+
+/** What the command `step` printed in its last attempt. */
+export const printed = (box, step, id) => completions(box, step, id).at(-1).output.stdout_tail;
+
+/** Starts relaykit so that it is killed at `moment`, such as `after 3`. */
+export function dyingRunner(box, args, moment) {
+  const script = join(ROOT, "tests/flows/dying_runner.ts");
+  const deno = [Deno.execPath(), "run", "-Aq", "--config", join(ROOT, "deno.json"), script];
+  return box.program([...deno, ...args], { env: { DIE: moment } });
+}
+
+/** Makes `dir` a Git repository with one commit, and gives a way to run `git` in it. */
+export function repository(dir) {
+  const git = (...args) => {
+    const who = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+    const { success, stdout, stderr } = new Deno.Command("git", {
+      args: [...who, ...args],
+      cwd: dir,
+    })
+      .outputSync();
+    assert(success, new TextDecoder().decode(stderr));
+    return new TextDecoder().decode(stdout).trim();
+  };
+  git("init", "-q", "-b", "main");
+  git("add", "-A");
+  git("commit", "-q", "--allow-empty", "-m", "First");
+  return git;
 }
