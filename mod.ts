@@ -20,6 +20,11 @@ export {
   hostSession,
   type SessionEnd,
 } from "./lib/host/embed.ts";
-export type { MessageState } from "./lib/store/inbox.ts";
-export { readScreen, type ScreenView } from "./lib/client/read_screen.ts";
-export { type Receipt, sendMessage, type SendOptions } from "./lib/client/send.ts";
+export type { MessageState } from "./lib/protocol/session_info.ts";
+export type { Receipt } from "./lib/client/session.ts";
+export {
+  readScreen,
+  type ScreenView,
+  sendMessage,
+  type SendOptions,
+} from "./lib/client/by_name.ts";

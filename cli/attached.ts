@@ -8,7 +8,7 @@ import { printable } from "../lib/terminal/printable.ts";
 import { type AttachMode, describeEnding } from "../lib/wire/messages.ts";
 import { attachCode } from "./exit_codes.ts";
 import { note, warn } from "./print.ts";
-import { EndingSignals } from "./signals.ts";
+import { EndingSignals } from "../lib/signals.ts";
 
 export const DEFAULT_RECONNECT_SECONDS = 300;
 

@@ -1,5 +1,8 @@
 import type { Exit } from "../lib/attach/machine.ts";
 import type { FailureKind } from "../lib/failure.ts";
+import { signalCode } from "../lib/signals.ts";
+
+export { signalCode };
 
 /** The exit code for each kind of failure. 75 and 77 are EX_TEMPFAIL and EX_NOPERM of sysexits. */
 export const FAILURE_CODES: Readonly<Record<FailureKind, number>> = {
@@ -8,21 +11,6 @@ export const FAILURE_CODES: Readonly<Record<FailureKind, number>> = {
   unreachable: 75,
   denied: 77,
 };
-
-const SIGNAL_NUMBERS: Readonly<Record<string, number>> = {
-  SIGHUP: 1,
-  SIGINT: 2,
-  SIGQUIT: 3,
-  SIGUSR2: Deno.build.os === "darwin" ? 31 : 12,
-  SIGPIPE: 13,
-  SIGALRM: 14,
-  SIGTERM: 15,
-};
-
-/** The code of a process ended by `signal`, as shells report it. */
-export function signalCode(signal: string | number): number {
-  return 128 + (typeof signal === "number" ? signal : SIGNAL_NUMBERS[signal]);
-}
 
 /** The code with which `attach` exits. */
 export function attachCode(exit: Exit): number {

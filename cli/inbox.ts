@@ -1,10 +1,9 @@
+import type { InboxAction, InboxContents } from "../lib/client/session.ts";
 import { Failure } from "../lib/failure.ts";
-import { Inbox, type MessageState } from "../lib/store/inbox.ts";
-import { ringHost } from "../lib/store/lock.ts";
-import { findSession } from "../lib/store/record.ts";
-import { describeInbox } from "../lib/wire/messages.ts";
-import { defineCommand, JSON_FLAG } from "./command.ts";
+import { describeInbox } from "../lib/protocol/session_info.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { print, printJson, table } from "./print.ts";
+import { sessionsFor } from "./sessions.ts";
 
 const PREVIEW_LENGTH = 60;
 
@@ -16,40 +15,31 @@ export default defineCommand({
   flush     Deliver those that wait now, and keep the mode
   retry ID  Queue an uncertain or stranded message again
   drop ID   Discard a message that waits`,
-  flags: JSON_FLAG,
+  flags: { ...JSON_FLAG, ...SSH_FLAG },
   examples: ["relaykit inbox work", "relaykit inbox work hold", "relaykit inbox work retry job-7"],
-  run({ operands: [name, action, id], flags, dataDir }): number {
-    const { dir } = findSession(dataDir, name);
-    using inbox = new Inbox(dir);
-    if (action !== undefined) {
-      act(inbox, action, id);
-      ringHost(dir);
-    }
-    show(inbox, flags.json);
+  async run(invocation): Promise<number> {
+    const { operands: [name, action, id], flags } = invocation;
+    await using sessions = await sessionsFor(invocation);
+    const session = await sessions.open(name);
+    show(await session.inbox(action === undefined ? undefined : actionOf(action, id)), flags.json);
     return 0;
   },
 });
 
-function act(inbox: Inbox, action: string, id: string | undefined): unknown {
-  const move = (from: MessageState[], to: MessageState): void => {
-    if (id === undefined) throw new Failure(`${action} needs a message's ID`, "usage");
-    if (inbox.move(id, from, to)) return;
-    const state = inbox.stateOf(id);
-    throw new Failure(state ? `cannot ${action} "${id}": it is ${state}` : `no message "${id}"`);
-  };
-  if (action === "retry") return move(["uncertain", "stranded"], "queued");
-  if (action === "drop") return move(["queued", "uncertain", "stranded"], "dropped");
-  if (!["hold", "auto", "flush"].includes(action)) {
-    throw new Failure(`ACTION is hold, auto, flush, retry or drop, not "${action}"`, "usage");
+function actionOf(type: string, id: string | undefined): InboxAction {
+  if (type === "retry" || type === "drop") {
+    if (id === undefined) throw new Failure(`${type} needs a message's ID`, "usage");
+    return { type, id };
   }
-  if (id !== undefined) throw new Failure(`${action} takes no ID`, "usage");
-  return action === "flush" ? inbox.flush() : inbox.setHold(action === "hold");
+  if (type !== "hold" && type !== "auto" && type !== "flush") {
+    throw new Failure(`ACTION is hold, auto, flush, retry or drop, not "${type}"`, "usage");
+  }
+  if (id !== undefined) throw new Failure(`${type} takes no ID`, "usage");
+  return { type };
 }
 
-function show(inbox: Inbox, json: boolean): void {
-  const { hold, revision, ...counts } = inbox.summary();
+function show({ hold, revision, messages, ...counts }: InboxContents, json: boolean): void {
   const mode = hold ? "hold" : "auto";
-  const messages = inbox.waiting();
   if (json) return printJson({ mode, revision, ...counts, messages });
   print(`${mode} (revision ${revision}), ${describeInbox({ hold: false, ...counts }) || "empty"}`);
   const rows = messages.map(({ id, state, text }) => [

@@ -6,7 +6,7 @@ import { Failure } from "../lib/failure.ts";
 import { printable, printableLines } from "../lib/terminal/printable.ts";
 import { onAbort } from "../lib/wait.ts";
 import { note, write } from "./print.ts";
-import { EndingSignals } from "./signals.ts";
+import { EndingSignals } from "../lib/signals.ts";
 
 /** Three of these go unanswered before `ssh` gives up, so that a dead link ends a `send --wait`. */
 const KEEP_ALIVE = "ServerAliveInterval=15";

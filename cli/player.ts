@@ -10,7 +10,7 @@ import { Channel } from "../lib/wire/channel.ts";
 import { numberFlag } from "./command.ts";
 import { signalCode } from "./exit_codes.ts";
 import { warn } from "./print.ts";
-import { EndingSignals } from "./signals.ts";
+import { EndingSignals } from "../lib/signals.ts";
 
 export const PLAY_FLAGS = {
   speed: { value: "FACTOR", help: "Play this many times as fast (default: 1)" },

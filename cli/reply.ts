@@ -1,15 +1,19 @@
-/** `send --wait`: prints the reply to a message once its turn has ended. */
-import { awaitTurn } from "../lib/client/await_turn.ts";
-import type { SessionRecord } from "../lib/store/record.ts";
-import { printableLines, shellQuote } from "../lib/terminal/printable.ts";
+/** Prints the reply to a prompt once its turn has ended. */
+import { remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
+import type { Turn } from "../lib/client/session.ts";
+import { messageOf } from "../lib/failure.ts";
+import { printableLines } from "../lib/terminal/printable.ts";
 import { printJson, warn, write } from "./print.ts";
 
-export interface ReplyRequest {
-  readonly dir: string;
-  readonly record: SessionRecord;
-  readonly turn: string;
+export interface ReplyOptions {
+  readonly where: Whereabouts;
+  readonly name: string;
   readonly json: boolean;
+  readonly timeoutSeconds?: number;
 }
+
+/** As `timeout` exits. */
+export const TIMED_OUT = 124;
 
 const CANCELLED = {
   caller: "a client cancelled the turn",
@@ -18,12 +22,26 @@ const CANCELLED = {
 };
 
 /** Gives the exit code: 0 only for a turn that finished. */
-export async function printReply({ dir, record, turn, json }: ReplyRequest): Promise<number> {
-  const attach = `relaykit attach ${shellQuote(record.name)} --mode drive`;
-  const { type: _, ...end } = await awaitTurn(
-    { dir, session: record.id, turn },
-    (obstacle) => warn(`${obstacle}; waiting (${attach})`),
-  );
+export async function printReply(turn: Turn, options: ReplyOptions): Promise<number> {
+  const { where, name, json, timeoutSeconds } = options;
+  const signal = timeoutSeconds === undefined
+    ? undefined
+    : AbortSignal.timeout(Math.round(1000 * timeoutSeconds));
+  const ended = await turn.wait({
+    signal,
+    onObstacle: (obstacle) =>
+      warn(`${obstacle.text}; waiting (${remedyFor(where, name, obstacle)})`),
+  }).catch((cause) => {
+    const timedOut = signal?.aborted ?? false;
+    const error = timedOut ? `no reply in ${timeoutSeconds} s; the turn goes on` : messageOf(cause);
+    const lack = timedOut ? { timedOut } : { interrupted: true };
+    if (json) printJson({ turn: turn.id, result: "failed", reply: "", error, ...lack });
+    if (!timedOut) throw cause;
+    warn(error);
+  });
+  if (!ended) return TIMED_OUT;
+
+  const { type: _type, seq: _seq, at: _at, from: _from, typed: _typed, ...end } = ended;
   if (json) printJson(end);
   else if (end.reply !== "") {
     // A model's words must not steer the terminal. A pipe gets them unchanged.

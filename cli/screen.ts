@@ -1,6 +1,6 @@
-import { readScreen } from "../lib/client/read_screen.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { printJson, write } from "./print.ts";
+import { sessionsFor } from "./sessions.ts";
 
 export default defineCommand({
   operands: ["SESSION"],
@@ -12,9 +12,12 @@ export default defineCommand({
     ...SSH_FLAG,
   },
   examples: ["relaykit screen work", "relaykit screen work --scrollback | grep error"],
-  async run({ operands: [name], flags, dataDir }): Promise<number> {
+  async run(invocation): Promise<number> {
+    const { operands: [name], flags } = invocation;
     if (flags.ssh) return (await import("./over_ssh.ts")).runOverSsh("screen", flags, [name]);
-    const lines = await readScreen(name, { ...flags, dataDir });
+    await using sessions = await sessionsFor(invocation);
+    const { scrollback, ansi } = flags;
+    const lines = await (await sessions.open(name)).screen({ scrollback, ansi });
     if (flags.json) printJson({ lines });
     else write(lines.map((line) => `${line}\n`).join(""));
     return 0;

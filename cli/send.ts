@@ -1,10 +1,9 @@
 import { Failure } from "../lib/failure.ts";
-import { MAX_MESSAGE_BYTES } from "../lib/store/inbox.ts";
-import { isHostAlive } from "../lib/store/lock.ts";
-import { findSession } from "../lib/store/record.ts";
-import { queueMessage } from "../lib/client/send.ts";
+import { MAX_MESSAGE_BYTES } from "../lib/protocol/session_info.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { printJson, warn } from "./print.ts";
+import { printReply } from "./reply.ts";
+import { sessionsFor, whereabouts } from "./sessions.ts";
 
 export default defineCommand({
   operands: ["SESSION", "TEXT"],
@@ -20,26 +19,27 @@ export default defineCommand({
     "relaykit send work 'run the tests'",
     "git diff | relaykit send work - --wait",
   ],
-  async run({ operands: [name, operand], flags, dataDir, stdin }): Promise<number> {
+  async run(invocation): Promise<number> {
+    const { operands: [name, operand], flags, stdin } = invocation;
     const { id, wait, json } = flags;
     if (flags.ssh) {
       const text = operand === "-" ? await stdinText() : operand;
       return (await import("./over_ssh.ts")).runOverSsh("send", flags, [name, "-"], text);
     }
-    const session = findSession(dataDir, name);
-    if (wait && !session.record.agent) {
+    await using sessions = await sessionsFor(invocation);
+    const session = await sessions.open(name);
+    const { profile, state } = await session.info();
+    if (wait && !profile) {
       const needs = "a session started with --agent or --prompt-pattern";
       throw new Failure(`--wait needs ${needs}, and "${name}" was not`, "usage");
     }
     const text = operand === "-" ? stdin ?? await stdinText() : operand;
-    const receipt = await queueMessage(session, text, id);
-    if (receipt.state === "queued" && !isHostAlive(session.dir)) {
+    const turn = await session.prompt(text, { id });
+    if (turn.state === "queued" && state === "interrupted") {
       warn(`the host of "${name}" is down; the message waits for its return`);
     }
-    if (wait) {
-      return (await import("./reply.ts")).printReply({ ...session, turn: receipt.id, json });
-    }
-    if (json) printJson(receipt);
+    if (wait) return await printReply(turn, { where: whereabouts(invocation), name, json });
+    if (json) printJson({ id: turn.id, state: turn.state, duplicate: turn.duplicate });
     return 0;
   },
 });

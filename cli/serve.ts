@@ -1,8 +1,7 @@
-import { resolve } from "node:path";
+import { launchHost, withHostSpec } from "../lib/client/launch.ts";
 import { Failure } from "../lib/failure.ts";
 import type { HostSpec } from "../lib/protocol/host_spec.ts";
-import { nameFromSocket, sessionDir } from "../lib/store/layout.ts";
-import { freshName } from "../lib/client/listing.ts";
+import type { StartSpec } from "../lib/protocol/start_spec.ts";
 import { printable } from "../lib/terminal/printable.ts";
 import { MAX_SIDE, parseSize, type Size } from "../lib/terminal/size.ts";
 import { onAbort } from "../lib/wait.ts";
@@ -10,13 +9,13 @@ import { AGENT_FLAGS, agentSpecFrom } from "./agent_flags.ts";
 import { defineCommand } from "./command.ts";
 import { signalCode } from "./exit_codes.ts";
 import { note, printJson, warn } from "./print.ts";
-import { EndingSignals } from "./signals.ts";
+import { EndingSignals } from "../lib/signals.ts";
 
 export default defineCommand({
   rest: "CMD...",
   details:
-    "CMD is by default the agent's command, or else $SHELL. Without --detach or --attach,\n" +
-    "the host stays in the foreground and exits with CMD's status.",
+    "CMD is by default the agent's command, or an interrupted session's own, or else $SHELL.\n" +
+    "Without --detach or --attach, the host stays in the foreground and exits with CMD's status.",
   flags: {
     name: { value: "NAME", help: "The session's name (default: after CMD or --socket)" },
     socket: { value: "PATH", help: "Listen here, not in the session's directory" },
@@ -38,34 +37,36 @@ export default defineCommand({
   async run({ flags, rest, dataDir }): Promise<number> {
     if (flags.detach && flags.attach) throw new Failure("choose --detach or --attach", "usage");
     if (flags.name?.includes("/")) throw new Failure("a session's name has no '/'", "usage");
-    const agent = agentSpecFrom(flags);
-    const command = rest.length > 0 || agent?.profile ? rest : [Deno.env.get("SHELL") || "/bin/sh"];
-    const socket = flags.socket && resolve(flags.socket);
-    const name = flags.name ??
-      (socket ? await nameFromSocket(socket) : freshName(dataDir, agent?.profile ?? command[0]));
-    const spec: HostSpec = {
-      ...{ dir: sessionDir(dataDir, name), name, socket, command, agent, cwd: Deno.cwd() },
+    const spec: StartSpec = {
+      name: flags.name,
+      socket: flags.socket,
+      command: rest,
+      agent: agentSpecFrom(flags),
       size: flags.size ? sizeFlag(flags.size) : undefined,
-      record: flags.record && resolve(flags.record),
+      record: flags.record,
       restart: flags.restart,
       wake: flags.wake,
       requireKey: flags["require-key"],
     };
-    const announce = ({ id, socket }: { id: string; socket: string }): void => {
+    const announce: Announce = ({ name, id, socket }) => {
       note(`PTY ${printable(socket)}`);
       if (flags.json) printJson({ name, id, socket });
     };
-    if (flags.attach) return (await import("./serve_attached.ts")).serveAttached(spec, announce);
-    if (!flags.detach) return serveInForeground(spec, announce);
-    const host = await (await import("../lib/client/launch.ts")).launchHost(spec);
-    host.warnings.forEach(warn);
-    announce(host);
-    return 0;
+    return await withHostSpec(dataDir, spec, async (settled) => {
+      if (flags.attach) {
+        return (await import("./serve_attached.ts")).serveAttached(settled, announce);
+      }
+      if (!flags.detach) return serveInForeground(settled, announce);
+      const host = await launchHost(settled);
+      host.warnings.forEach(warn);
+      announce(host);
+      return 0;
+    });
   },
 });
 
 /** Tells the user that a host is listening. */
-export type Announce = (host: { id: string; socket: string }) => void;
+type Announce = (host: { name: string; id: string; socket: string }) => void;
 
 function sizeFlag(text: string): Size {
   const size = parseSize(text);
@@ -80,7 +81,7 @@ async function serveInForeground(spec: HostSpec, announce: Announce): Promise<nu
   using signals = new EndingSignals();
   const host = await (await import("../lib/host/host.ts")).startHost(spec, warn);
   using _interruption = onAbort(signals.signal, host.interrupt);
-  announce(host);
+  announce({ ...host, name: spec.name });
   const outcome = await host.done;
   if (!outcome) return signals.exitCode!;
   if (outcome.reason !== "exited") return 0;

@@ -4,7 +4,7 @@ import { readSettings } from "../lib/store/settings.ts";
 import { windowOf } from "../lib/attach/terminal_display.ts";
 import type { HostSpec } from "../lib/protocol/host_spec.ts";
 import { readLastScreen } from "../lib/store/last_screen.ts";
-import { launchHost } from "../lib/client/launch.ts";
+import { type LaunchedHost, launchHost } from "../lib/client/launch.ts";
 import { sessionFile } from "../lib/store/layout.ts";
 import { hostHasLeft } from "../lib/store/lock.ts";
 import { readOutcome } from "../lib/store/outcome.ts";
@@ -13,9 +13,11 @@ import { describeEnding } from "../lib/wire/messages.ts";
 import { runAttached } from "./attached.ts";
 import { attachCode } from "./exit_codes.ts";
 import { print, warn } from "./print.ts";
-import type { Announce } from "./serve.ts";
 
-export async function serveAttached(spec: HostSpec, announce: Announce): Promise<number> {
+export async function serveAttached(
+  spec: HostSpec,
+  announce: (host: LaunchedHost) => void,
+): Promise<number> {
   const { dir, name } = spec;
   // Bad settings must not leave behind a session that nobody has seen.
   await readSettings();

@@ -19,3 +19,6 @@ export class Failure extends Error {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A session could not start, because another one has its name. */
+export class NameTaken extends Failure {}

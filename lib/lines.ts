@@ -18,3 +18,12 @@ export class LineStream extends TransformStream<string, string> {
     });
   }
 }
+
+/** Reads the first line of `stream`, leaving it open. */
+export async function firstLine(
+  stream: ReadableStream<Uint8Array<ArrayBuffer>>,
+): Promise<{ line: string | undefined; rest: ReadableStreamDefaultReader<string> }> {
+  const rest = stream.pipeThrough(new TextDecoderStream()).pipeThrough(new LineStream())
+    .getReader();
+  return { line: (await rest.read()).value, rest };
+}

@@ -1,13 +1,33 @@
+/** How relaykit starts another process of itself. */
+import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+
+const BUNDLED = import.meta.url.endsWith(".js");
 
 /** The argv prefix that starts this same relaykit from any directory. Append a command to it. */
 export function selfCommand(): string[] {
-  if (Deno.build.standalone) return [Deno.execPath()];
+  if (Deno.build.standalone) return [ownExecutable()];
   // The portable build is bundled into JavaScript files that lie beside its start script.
-  if (import.meta.url.endsWith(".js")) return [nearby("start")];
+  if (BUNDLED) return [nearby("start")];
   // Naming the configuration stops Deno from adopting one that it finds in the user's directory.
   const config = nearby("../deno.json");
-  return [Deno.execPath(), "run", "-Aq", "--config", config, nearby("../cli/main.ts")];
+  return [ownExecutable(), "run", "-Aq", "--config", config, nearby("../cli/main.ts")];
+}
+
+/**
+ * The argv prefix for `sidechannel host` and `sidechannel reap`. It also works where relaykit is a
+ * library: from source it needs no configuration, and in a compiled program `mod.ts` answers it.
+ */
+export function helperCommand(): string[] {
+  if (Deno.build.standalone || BUNDLED) return selfCommand();
+  const entry = new URL("host/main.ts", import.meta.url).href;
+  return [ownExecutable(), "run", "-Aq", "--no-config", "--node-modules-dir=none", entry];
+}
+
+/** Linux adds " (deleted)" to the path of an executable that was replaced while it ran. */
+export function ownExecutable(): string {
+  const path = Deno.execPath();
+  return existsSync(path) ? path : path.replace(/ \(deleted\)$/, "");
 }
 
 function nearby(path: string): string {

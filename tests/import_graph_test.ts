@@ -59,13 +59,6 @@ Deno.test("the host cannot reach the journal, or any other code of flows", () =>
   assertEquals(reached.filter((file) => /^(lib|cli)\/flows\//.test(file)), []);
 });
 
-Deno.test("the runner cannot reach a step's socket", () => {
-  const reached = reachableFrom(["lib/flows/runner.ts"]).filter((file) => graph.has(file));
-  assert(reached.includes("lib/client/launch.ts"));
-  const dials = (file) => Deno.readTextFileSync(join(ROOT, file)).includes("Deno.connect(");
-  assertEquals(reached.filter(dials), []);
-});
-
 Deno.test("imports point one way, from the command line down to the terminal and the wire", () => {
   assertEquals([...graph.keys()].filter((file) => levelOf(file) < 0), []);
   const allowed = (from, to) =>

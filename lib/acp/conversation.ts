@@ -1,12 +1,9 @@
 /** What passes between the editor and one agent: prompts and answers in, events out. */
 import type { PromptResponse } from "@agentclientprotocol/sdk";
 import { onAbort } from "../wait.ts";
-import type {
-  AgentEvent,
-  AgentRequest,
-  AgentStatus,
-  DialogRequest,
-} from "../protocol/agent_messages.ts";
+import type { AgentEvent, DialogRequest } from "../protocol/agent_messages.ts";
+import { type SessionEvent, withoutRetracted } from "../protocol/events.ts";
+import type { SessionInfo } from "../protocol/session_info.ts";
 import { Dialogs } from "./dialogs.ts";
 import { afterAnswer, type Editor } from "./editor.ts";
 import { asRpcError, rpcError } from "./errors.ts";
@@ -17,9 +14,13 @@ import { Transcript } from "./transcript.ts";
 export interface AgentLine {
   /** The command line that takes over the session's terminal. */
   readonly attachCommand: string;
-  /** Resolves once there is an agent to `send` to. */
+  /** Resolves once there is an agent to prompt. */
   reach(): Promise<void>;
-  send(request: AgentRequest): void;
+  /** What is not carried out comes back through {@linkcode Conversation.refused}. */
+  prompt(turn: string, text: string): void;
+  answer(request: string, option: string, text?: string): void;
+  /** Unqueues or interrupts the latest prompt. */
+  cancel(): void;
 }
 
 export class Conversation {
@@ -30,7 +31,7 @@ export class Conversation {
   /** Events of others' turns, which would read as the reply to the open prompt. */
   #held: AgentEvent[] = [];
   #prompt: OpenPrompt | undefined;
-  #status: AgentStatus | undefined;
+  #info: SessionInfo | undefined;
   #ignoresCancel = false;
 
   constructor(
@@ -40,7 +41,7 @@ export class Conversation {
   ) {
     this.#transcript = new Transcript(streamScreen);
     this.#dialogs = new Dialogs(editor, {
-      chosen: ({ request }, option) => line.send({ type: "answer", request, option }),
+      chosen: ({ request }, option) => line.answer(request, option),
       unanswered: (dialog, fault) => this.#unanswered(dialog, fault),
     });
   }
@@ -58,7 +59,7 @@ export class Conversation {
     // A joined session's turn goes on without the editor.
     using _ = onAbort(withdrawn, () => this.editor.gone || this.cancel());
     this.line.reach().then(() => {
-      prompt.send(() => this.line.send({ type: "prompt", turn: prompt.turn, text }));
+      prompt.send(() => this.line.prompt(prompt.turn, text));
       this.#review();
     }, (error) => prompt.fail(asRpcError(error)));
     return await prompt.answer;
@@ -69,38 +70,52 @@ export class Conversation {
     this.#review();
   }
 
-  /** Sends the turns of `events`, which have all ended, as the conversation so far. */
-  async replay(events: Iterable<AgentEvent>): Promise<void> {
+  /** Sends `events`, up to the `seq` of `upTo`, as the conversation so far. */
+  async replay(events: AsyncIterable<SessionEvent>, upTo: number): Promise<void> {
     const transcript = new Transcript(false);
-    for (const event of events) {
-      if (event.type === "end") this.#closed.add(event.turn);
-      for (const update of transcript.updatesFor(event)) this.editor.update(update);
-      await this.editor.drained();
+    const turn: SessionEvent[] = [];
+    const send = (): Promise<void> => {
+      for (const event of withoutRetracted(turn.splice(0))) {
+        for (const update of transcript.updatesFor(event)) this.editor.update(update);
+      }
+      return this.editor.drained();
+    };
+    for await (const event of events) {
+      if (event.seq > upTo) break;
+      turn.push(event);
+      if (event.type === "end") await send();
     }
+    await send();
+  }
+
+  /** Shows what has happened of the turn in progress. Its open dialog is asked about later. */
+  catchUp(events: readonly AgentEvent[]): void {
+    for (const event of withoutRetracted(events)) this.#take(event);
   }
 
   see(event: AgentEvent): void {
-    const prompt = this.#prompt;
-    this.#dialogs.see(event);
-    if (event.type === "status") {
-      this.#status = event;
-      if (event.state === "idle" || (event.turn && !this.#closed.has(event.turn))) {
-        this.#ignoresCancel = false;
-      }
-    } else if (event.type === "rejected") {
-      if (event.id === prompt?.turn) prompt.fail(rpcError("failed", event.message));
-    } else if ("turn" in event && event.turn && !this.#closed.has(event.turn)) {
-      const own = event.turn === prompt?.turn;
-      if (own || (!prompt && this.#held.length === 0)) this.#show(event);
-      else this.#held.push(event);
-      if (own && event.type === "end") prompt!.end(event);
-    }
+    this.#take(event);
+    this.#review();
+  }
+
+  /** Notes where the session now stands. */
+  stands(info: SessionInfo): void {
+    const { state, turn } = info.agent ?? {};
+    this.#info = info;
+    if (state === "idle" || (turn && !this.#closed.has(turn))) this.#ignoresCancel = false;
+    this.#review();
+  }
+
+  /** The prompt or the answer that has this `id` was not carried out. */
+  refused(id: string, message: string): void {
+    this.#dialogs.see({ type: "rejected", id, message });
+    if (id === this.#prompt?.turn) this.#prompt.fail(rpcError("failed", message));
     this.#review();
   }
 
   /** The agent is out of reach, for the reason given. */
   lost(reason: string): void {
-    this.#status = undefined;
+    this.#info = undefined;
     this.#ignoresCancel = false;
     this.#dialogs.forget();
     if (this.#prompt?.sent) this.#prompt.fail(rpcError("failed", reason));
@@ -116,8 +131,8 @@ export class Conversation {
   #openPrompt(): OpenPrompt {
     const prompt: OpenPrompt = new OpenPrompt({
       attach: this.line.attachCommand,
-      interrupt: () => this.line.send({ type: "cancel", turn: prompt.turn }),
-      ignoredCancel: () => this.#ignoresCancel = this.#status?.turn === prompt.turn,
+      interrupt: () => this.line.cancel(),
+      ignoredCancel: () => this.#ignoresCancel = this.#info?.agent?.turn === prompt.turn,
       tell: (message) => this.editor.tell(message),
       answered: () => {
         this.#closed.add(prompt.turn);
@@ -129,6 +144,17 @@ export class Conversation {
     return prompt;
   }
 
+  #take(event: AgentEvent): void {
+    const prompt = this.#prompt;
+    this.#dialogs.see(event);
+    if (event.type === "status" || !("turn" in event) || !event.turn) return;
+    if (this.#closed.has(event.turn)) return;
+    const own = event.turn === prompt?.turn;
+    if (own || (!prompt && this.#held.length === 0)) this.#show(event);
+    else this.#held.push(event);
+    if (own && event.type === "end") prompt.end(event);
+  }
+
   #show(event: AgentEvent): void {
     for (const update of this.#transcript.updatesFor(event)) this.editor.update(update);
     if (event.type !== "end" || event.turn === this.#prompt?.turn) return;
@@ -137,7 +163,7 @@ export class Conversation {
 
   #review(): void {
     const prompt = this.#prompt;
-    if (this.#status) prompt?.watch(this.#status, this.#ignoresCancel);
+    if (this.#info) prompt?.watch(this.#info, this.#ignoresCancel);
     // A dialog outside any turn, such as folder trust, matters to the editor once it has a prompt.
     this.#dialogs.offer(({ turn }) =>
       !turn || turn === prompt?.turn ? Boolean(prompt?.wanted) : !this.#closed.has(turn)

@@ -1,6 +1,6 @@
 /** One `session/prompt`, from its arrival to its one answer. */
 import type { PromptResponse, RequestError } from "@agentclientprotocol/sdk";
-import type { AgentStatus } from "../protocol/agent_messages.ts";
+import type { SessionInfo } from "../protocol/session_info.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { rpcError } from "./errors.ts";
 
@@ -27,13 +27,17 @@ export interface PromptSurroundings {
   answered(): void;
 }
 
-function obstacleTo(turn: string, status: AgentStatus, deaf: boolean): Obstacle | undefined {
-  if (status.need === "login") return { text: "the agent is not signed in", error: "login" };
-  if (deaf) return { text: "the agent has not stopped for the last cancel", error: "failed" };
-  if (status.need === "unknown") return { text: `the agent needs a person (${status.reason})` };
-  if (status.turn === turn) return undefined;
-  if (status.turn) return { text: "the agent is in a turn that was started elsewhere" };
-  return status.draft ? { text: "the agent's input holds someone's unsent text" } : undefined;
+function obstacleTo(turn: string, info: SessionInfo, cancelIgnored: boolean): Obstacle | undefined {
+  const { agent, obstacle } = info;
+  if (obstacle?.kind === "login") return { text: "the agent is not signed in", error: "login" };
+  if (cancelIgnored) {
+    return { text: "the agent has not stopped for the last cancel", error: "failed" };
+  }
+  if (obstacle?.kind === "screen") return { text: `the agent needs a person (${agent?.reason})` };
+  // The editor is asked about a request itself, and is told at once of a host that has gone.
+  if (obstacle && obstacle.kind !== "request" && obstacle.kind !== "down") return obstacle;
+  if (!agent?.turn || agent.turn === turn) return undefined;
+  return { text: "the agent is in a turn that was started elsewhere" };
 }
 
 export class OpenPrompt {
@@ -67,9 +71,9 @@ export class OpenPrompt {
     send();
   }
 
-  /** Follows the agent's status. `deaf` is an agent that is still at a cancelled turn. */
-  watch(status: AgentStatus, deaf: boolean): void {
-    const obstacle = obstacleTo(this.turn, status, deaf);
+  /** Follows the agent's status. `cancelIgnored` is for one that is still at a cancelled turn. */
+  watch(info: SessionInfo, cancelIgnored: boolean): void {
+    const obstacle = obstacleTo(this.turn, info, cancelIgnored);
     if (!this.wanted || obstacle?.text === this.#obstacle) return;
     this.#obstacle = obstacle?.text;
     clearTimeout(this.#timer);

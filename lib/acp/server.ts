@@ -13,7 +13,7 @@ import { VERSION } from "../version.ts";
 import { within } from "../wait.ts";
 import { asRpcError } from "./errors.ts";
 import type { AcpOptions } from "./options.ts";
-import type { Sessions } from "./sessions.ts";
+import type { EditorSessions } from "./sessions.ts";
 
 /** How long an editor that has closed stdin gets to read the last answer. */
 const LAST_WRITE_MS = 1000;
@@ -44,13 +44,13 @@ export async function serveAcp(
   output: WritableStream<Uint8Array>,
 ): Promise<void> {
   let showsNotices = false;
-  let sessions: Promise<Sessions> | undefined;
+  let sessions: Promise<EditorSessions> | undefined;
   // `initialize` does not wait for the code behind the other methods.
   const call = <Result>(
-    method: (loaded: Sessions) => Result | Promise<Result>,
+    method: (loaded: EditorSessions) => Result | Promise<Result>,
   ): Promise<Result> => {
     sessions ??= import("./sessions.ts")
-      .then(({ Sessions }) => new Sessions(options, { connection, showsNotices }));
+      .then(({ EditorSessions }) => new EditorSessions(options, { connection, showsNotices }));
     return sessions.then(method).catch((error) => Promise.reject(asRpcError(error)));
   };
 

@@ -1,35 +1,24 @@
 /** One ACP session's hold on a relaykit session: starting its host, following it and letting go. */
 import type { McpServer } from "@agentclientprotocol/sdk";
-import { join } from "node:path";
 import { profileFor } from "../agent/profiles.ts";
-import type { AgentSpec } from "../protocol/agent_spec.ts";
+import { readConversation } from "../client/closed.ts";
+import { commandLine } from "../client/command_line.ts";
+import type { Session, Sessions, Turn } from "../client/session.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { connectSession } from "../client/connect.ts";
-import { type LaunchedHost, launchHost } from "../client/launch.ts";
-import { sessionDir } from "../store/layout.ts";
-import { isHostAlive } from "../store/lock.ts";
-import { readOutcome } from "../store/outcome.ts";
-import { readRecord } from "../store/record.ts";
-import { stopSession } from "../store/stop.ts";
-import { shellQuote } from "../terminal/printable.ts";
+import type { AgentSpec } from "../protocol/agent_spec.ts";
+import type { SessionEvent } from "../protocol/events.ts";
+import { describeEnding } from "../protocol/session_info.ts";
 import { pause, within } from "../wait.ts";
-import { AgentEvent, type AgentRequest } from "../protocol/agent_messages.ts";
-import type { TurnEnd } from "../protocol/turn_end.ts";
-import type { Channel } from "../wire/channel.ts";
-import { readFromHost } from "../wire/client.ts";
-import { describeEnding } from "../wire/messages.ts";
 import { missingServers, serversFor } from "./agent_choice.ts";
 import { type AgentLine, Conversation } from "./conversation.ts";
 import type { Editor } from "./editor.ts";
 import { rpcError } from "./errors.ts";
-import { endedTurns, pastOf } from "./history.ts";
 import type { AcpOptions } from "./options.ts";
 
 /** Nobody may ever look at this terminal, and on a roomy one fewer dialogs are cut short. */
 const SIZE = { cols: 120, rows: 40 };
-/** A host that is let go ends even a child that ignores signals within this time. */
+/** A host that is stopped ends even a child that ignores signals within this time. */
 const RELEASE_MS = 4500;
-const REDIAL_MS = 250;
 
 /** What a session runs, and where. */
 export interface Plan {
@@ -41,26 +30,33 @@ export interface Plan {
   readonly command: string[];
 }
 
-export class Session implements AgentLine {
+export class EditorSession implements AgentLine {
   readonly conversation: Conversation;
-  readonly #dir: string;
   readonly #left = new AbortController();
   #plan: Plan;
   /** What to tell the user about the editor's MCP servers. */
   #missingServers: string | undefined;
-  /** The last host that was started from here, and the id of the last that was connected to. */
-  #host: LaunchedHost | undefined;
-  #followed: string | undefined;
-  #channel: Channel | undefined;
-  /** Resolves when the channel has been read to its end. */
-  #following: Promise<void> | undefined;
+  /** The last session that was started from here, and the last that was followed. */
+  #started: Session | undefined;
+  #session: Session | undefined;
+  /** Set while a host is being followed. */
+  #following: { stop: AbortController; done: Promise<void> } | undefined;
+  /** The last event that the conversation has seen. */
+  #seq: number | undefined;
+  /** The editor's latest prompt, once it is in the inbox, and the cancel that is on its way. */
+  #queued: Promise<Turn | undefined> | undefined;
+  #cancelled: Promise<unknown> = Promise.resolve();
   /** Starts and stops happen one at a time. */
   #lifecycle: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly options: AcpOptions, private readonly editor: Editor, plan: Plan) {
+  constructor(
+    private readonly sessions: Sessions,
+    private readonly options: AcpOptions,
+    private readonly editor: Editor,
+    plan: Plan,
+  ) {
     this.#plan = plan;
     this.#missingServers = missingServers(plan.mcpServers, undefined);
-    this.#dir = sessionDir(options.dataDir, plan.name);
     this.conversation = new Conversation(editor, this, options.streamScreen);
   }
 
@@ -69,16 +65,31 @@ export class Session implements AgentLine {
   }
 
   get attachCommand(): string {
-    return this.#commandLine("attach", "--mode", "drive");
+    return commandLine(this.options, "attach", this.#plan.name, "--mode", "drive");
   }
 
-  /** Connects, if need be to a host that it starts. `replay` sends the conversation so far first. */
+  /** Follows the session, starting a host if need be. `replay` sends the conversation so far. */
   reach(replay?: "replay"): Promise<void> {
     return this.#inOrder(() => this.#reach(replay));
   }
 
-  send(request: AgentRequest): void {
-    this.#channel?.send({ type: "agent", request });
+  prompt(id: string, text: string): void {
+    const queued = this.#session!.prompt(text, { id, transient: true });
+    this.#queued = queued.catch(() => undefined);
+    queued.then((turn) => this.#watchQueue(turn)).catch(async (error) => {
+      this.conversation.refused(id, await this.#ending() ?? messageOf(error));
+    });
+  }
+
+  cancel(): void {
+    this.#cancelled = Promise.resolve(this.#queued).then((turn) => turn?.cancel()).catch(() => {
+      // The host has gone, and the turn with it.
+    });
+  }
+
+  answer(request: string, option: string, text?: string): void {
+    this.#session?.answer(request, option, { text })
+      .catch((error) => this.conversation.refused(request, messageOf(error)));
   }
 
   /** Says which of the editor's MCP servers the agent does not have. */
@@ -89,7 +100,7 @@ export class Session implements AgentLine {
   /** Runs `profile` in place of an agent that has had no prompt. */
   changeAgent(profile: string): Promise<void> {
     return this.#inOrder(async () => {
-      if (this.conversation.busy || pastOf(this.#dir).spoken || !this.#host) {
+      if (this.conversation.busy || this.#hasSpoken() || !this.#started) {
         throw rpcError("request", `this session has begun; start a new one for ${profile}`);
       }
       this.#hangUp();
@@ -104,7 +115,7 @@ export class Session implements AgentLine {
     this.#left.abort();
     this.conversation.close();
     await this.#inOrder(async () => {
-      await within(RELEASE_MS, this.#channel?.drained() ?? Promise.resolve());
+      await within(RELEASE_MS, this.#cancelled);
       this.#hangUp();
       await this.#stopHost();
     });
@@ -113,17 +124,8 @@ export class Session implements AgentLine {
   /** The editor has gone. A host that is still starting is let go by the end of this process. */
   async leave(): Promise<void> {
     this.#left.abort();
-    this.#hangUp();
-    await this.#host?.release();
-    if (this.#host) await within(RELEASE_MS, this.#host.exited);
-  }
-
-  #commandLine(command: string, ...flags: string[]): string {
-    const { dataDir } = this.options;
-    // The user's terminal does not have the flags and variables that the editor gave.
-    const usual = dataDir === join(Deno.env.get("HOME") ?? "", ".local/state/relaykit");
-    const words = [command, this.#plan.name, ...flags, ...usual ? [] : ["--data-dir", dataDir]];
-    return `relaykit ${words.map(shellQuote).join(" ")}`;
+    this.#following?.stop.abort();
+    await within(RELEASE_MS, this.#stopHost());
   }
 
   #inOrder(step: () => Promise<void>): Promise<void> {
@@ -132,112 +134,156 @@ export class Session implements AgentLine {
     return done;
   }
 
-  async #reach(replay?: "replay"): Promise<void> {
-    if (this.#channel && !isHostAlive(this.#dir)) await this.#following;
-    if (this.#left.signal.aborted) throw new Failure("the session has been closed");
-    if (!this.#channel && this.#plan.agent && !isHostAlive(this.#dir)) {
-      await this.#startHost(this.#plan.agent);
-    }
-    const channel = this.#channel ? undefined : await this.#connect();
-    try {
-      // The log is read after connecting, so that no turn falls between the two.
-      if (replay) await this.conversation.replay(endedTurns(this.#dir));
-    } finally {
-      if (channel) this.#following = this.#follow(channel);
-    }
+  #hasSpoken(): boolean {
+    return readConversation(this.options.dataDir, this.#plan.name)?.spoken ?? false;
   }
 
-  async #startHost(agent: AgentSpec): Promise<void> {
-    const { name, cwd, command, mcpServers } = this.#plan;
-    if (this.#followed && !readRecord(this.#dir)) {
+  async #reach(replay?: "replay"): Promise<void> {
+    if (this.#following && !await isRunning(this.#session)) await this.#following?.done;
+    if (this.#left.signal.aborted) throw new Failure("the session has been closed");
+    if (this.#following) return replay && await this.#replay(this.#session!, this.#seq!);
+
+    const session = this.#session = await this.#runningSession();
+    const { seq, open } = this.#seq === undefined || replay
+      ? await unfinishedWork(session)
+      : { seq: this.#seq, open: [] };
+    if (replay) {
+      await this.#replay(session, open[0] ? open[0].seq - 1 : seq);
+      this.conversation.catchUp(open.splice(0));
+    }
+    this.#seq = seq;
+    const stop = new AbortController();
+    this.#following = { stop, done: this.#follow(session, open, stop) };
+  }
+
+  async #replay(session: Session, upTo: number): Promise<void> {
+    await this.conversation.replay(session.events({ after: "conversation", until: "now" }), upTo);
+  }
+
+  async #runningSession(): Promise<Session> {
+    const { name, agent } = this.#plan;
+    // A later session of the joined one's name is not the conversation that the editor shows.
+    const session = agent
+      ? await this.sessions.find(name)
+      : this.#session ?? await this.sessions.open(name);
+    if (session && (await session.info()).state === "running") return session;
+    if (!agent) {
+      this.#session = session;
+      throw new Failure(
+        await this.#ending() ?? `session "${name}" has no host; start it again first`,
+      );
+    }
+    if (this.#session && !session) {
       throw new Failure(`session "${name}" has been pruned or closed elsewhere; start a new one`);
     }
+    await session?.gone();
+    return this.#started = await this.#start(agent);
+  }
+
+  #start(agent: AgentSpec): Promise<Session> {
+    const { name, cwd, command, mcpServers } = this.#plan;
     const profile = profileFor(agent);
     this.#missingServers = missingServers(mcpServers, profile);
-    await this.#host?.release();
-    this.#host = await launchHost({
-      ...{ dir: this.#dir, name, cwd, command, size: SIZE, tethered: true },
+    return this.sessions.start({
+      name,
+      cwd,
+      command,
+      size: SIZE,
+      tethered: true,
       // Under its old id, a host would take up the turn that the editor was told had failed.
       id: crypto.randomUUID(),
       agent: {
         ...agent,
         mcpServers: serversFor(profile, mcpServers),
-        resume: pastOf(this.#dir).spoken,
+        resume: this.#hasSpoken(),
         streamScreen: this.options.streamScreen,
       },
     });
   }
 
   async #stopHost(): Promise<void> {
-    if (!this.#host) return;
-    if (readRecord(this.#dir)?.id === this.#host.id) await stopSession(this.#dir);
-    await this.#host.release();
-    await within(RELEASE_MS, this.#host.exited);
-  }
-
-  async #connect(): Promise<Channel> {
-    // A later session of the joined one's name is not the conversation that the editor shows.
-    const pinned = this.#plan.agent || !this.#followed ? {} : { session: this.#followed };
-    try {
-      const hello = { mode: "passthrough", agent: true, ...pinned } as const;
-      const { channel, welcome } = await connectSession(this.#dir, hello);
-      this.#followed = welcome.session;
-      return this.#channel = channel;
-    } catch (error) {
-      const ended = this.#ending();
-      if (!ended && isHostAlive(this.#dir)) throw error;
-      throw new Failure(ended ?? `session "${this.#plan.name}" has no host; start it again first`);
-    }
+    const current = this.#started && await this.sessions.find(this.#plan.name);
+    if (current && current.id === this.#started?.id) await current.stop();
   }
 
   /** Says how the session ended, if it has. */
-  #ending(): string | undefined {
-    const record = readRecord(this.#dir);
-    const outcome = record && readOutcome(this.#dir, record.id);
-    const screen = this.#commandLine("screen");
-    return outcome && `the agent ${describeEnding(outcome)}; \`${screen}\` shows its last screen`;
+  async #ending(): Promise<string | undefined> {
+    const outcome = (await this.#session?.info().catch(() => undefined))?.outcome;
+    if (!outcome) return undefined;
+    const cause = outcome.error ?? `the agent ${describeEnding(outcome)}`;
+    return `${cause}; \`${
+      commandLine(this.options, "screen", this.#plan.name)
+    }\` shows its last screen`;
   }
 
   #hangUp(): void {
-    this.#channel?.close();
-    this.#channel = undefined;
+    this.#following?.stop.abort();
+    this.#following = undefined;
     this.conversation.lost("the session has been closed");
   }
 
-  async #follow(channel: Channel): Promise<void> {
+  /** A prompt that leaves the inbox untyped is not in the log, so it is followed until it begins. */
+  async #watchQueue(turn: Turn): Promise<void> {
+    for await (const event of turn.events({ signal: this.#left.signal })) {
+      if (event.type === "end") this.conversation.see(event);
+      if (event.type === "end" || event.type === "prompt") return;
+    }
+  }
+
+  async #follow(session: Session, open: SessionEvent[], stop: AbortController): Promise<void> {
+    const { signal } = stop;
     let reason = "the agent's host went away";
-    const cutShort: TurnEnd[] = [];
+    const cutShort = [];
     try {
       // The answer that opens the session goes first.
       await pause(0);
-      for (let message; (message = await readFromHost(channel)) && this.#channel === channel;) {
-        const event = message.type === "agent" && AgentEvent.safeParse(message.event).data;
-        if (!event || this.#left.signal.aborted) continue;
+      this.conversation.catchUp(open);
+      this.#watchInfo(session, signal).catch(() => {});
+      for await (const event of session.events({ after: this.#seq, until: "host", signal })) {
+        this.#seq = event.seq;
+        if (this.#left.signal.aborted) continue;
         // This host ends with its agent. Were the editor told before that, its next prompt would go
         // to a dying host.
         if (event.type === "end" && event.interrupted && this.#plan.agent) cutShort.push(event);
         else this.conversation.see(event);
         await this.editor.drained();
       }
-      reason = this.#ending() ?? reason;
+      reason = await this.#ending() ?? reason;
     } catch (error) {
       reason = messageOf(error);
     }
-    channel.close();
-    if (this.#channel !== channel) return;
-    this.#channel = undefined;
+    if (signal.aborted) return;
+    stop.abort();
+    this.#following = undefined;
     for (const end of cutShort) this.conversation.see({ ...end, error: reason });
     this.conversation.lost(reason);
-    if (!this.#plan.agent) await this.#redial().catch(() => {});
+    if (!this.#plan.agent) this.#awaitNextHost(session).catch(() => {});
   }
 
-  /** Waits for a joined session's next host. The next prompt says why there is none. */
-  async #redial(): Promise<void> {
-    const { signal } = this.#left;
-    while (!signal.aborted && !this.#channel && !this.#ending()) {
-      await pause(REDIAL_MS, signal);
-      if (readRecord(this.#dir)?.id !== this.#followed) return;
-      if (isHostAlive(this.#dir)) await this.reach().catch(() => {});
+  async #watchInfo(session: Session, signal: AbortSignal): Promise<void> {
+    for await (const info of session.watch(signal)) this.conversation.stands(info);
+  }
+
+  /** Follows a joined session to its next host. The next prompt says why there is none. */
+  async #awaitNextHost(session: Session): Promise<void> {
+    for await (const { state } of session.watch(this.#left.signal)) {
+      if (state === "running") return await this.reach();
     }
   }
+}
+
+async function isRunning(session: Session | undefined): Promise<boolean> {
+  return (await session?.info().catch(() => undefined))?.state === "running";
+}
+
+/** The events of the turn in progress, or else the open request, and the `seq` that they go up to. */
+async function unfinishedWork(session: Session): Promise<{ seq: number; open: SessionEvent[] }> {
+  let { seq } = await session.info();
+  let open: SessionEvent[] = [];
+  for await (const event of session.events({ after: "last-turn", until: "now" })) {
+    seq = Math.max(seq, event.seq);
+    if (event.type === "end") open = [];
+    else if (event.type !== "status") open.push(event);
+  }
+  return { seq, open };
 }

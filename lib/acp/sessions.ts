@@ -3,16 +3,17 @@ import type * as acp from "@agentclientprotocol/sdk";
 import { isAbsolute, resolve } from "node:path";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
 import { Failure } from "../failure.ts";
-import { sessionDir } from "../store/layout.ts";
+import { bringBack, erase, putAway } from "../client/closed.ts";
+import { LocalSessions } from "../client/local_sessions.ts";
 import { pruneSession } from "../client/prune.ts";
-import { findSession, readRecord } from "../store/record.ts";
+import type { Sessions } from "../client/session.ts";
 import { AGENT_OPTION, agentOption, installedProfiles } from "./agent_choice.ts";
-import { bringBack, erase, findEntry, joinedId, listEntries, newName, putAway } from "./catalog.ts";
+import { findEntry, joinedId, listEntries, newName } from "./catalog.ts";
 import { promptText } from "./content.ts";
 import { afterAnswer, Editor, type Peer } from "./editor.ts";
 import { rpcError } from "./errors.ts";
 import type { AcpOptions } from "./options.ts";
-import { type Plan, Session } from "./session.ts";
+import { EditorSession, type Plan } from "./session.ts";
 
 /** Each is a host and an agent, of some hundreds of megabytes together. */
 const MAX_SESSIONS = 64;
@@ -52,12 +53,15 @@ function firstInstalled(cwd: string): AgentSpec {
   throw new Failure("no agent is on the editor's PATH; 'relaykit agents' lists those it knows");
 }
 
-export class Sessions {
-  readonly #open = new Map<string, Session>();
+export class EditorSessions {
+  readonly #sessions: Sessions;
+  readonly #open = new Map<string, EditorSession>();
   /** Closes that are under way. The same id is opened again only after its own. */
   readonly #closing = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly options: AcpOptions, private readonly peer: Peer) {}
+  constructor(private readonly options: AcpOptions, private readonly peer: Peer) {
+    this.#sessions = new LocalSessions(options.dataDir, { kind: "editor" });
+  }
 
   async create(setup: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
     checkSetup(setup);
@@ -70,7 +74,7 @@ export class Sessions {
       return { sessionId: name, ...await this.#start(name, plan, setup) };
     } catch (error) {
       // An agent that ran has left a screen, which may say why it ended.
-      if (!readRecord(sessionDir(dataDir, name))) {
+      if (!await this.#sessions.find(name)) {
         await pruneSession(dataDir, name, true).catch(() => {});
       }
       throw error;
@@ -82,19 +86,19 @@ export class Sessions {
     const { dataDir, join, agent, command } = this.options;
     const { sessionId, mcpServers = [] } = setup;
     await this.#closing.get(sessionId);
-    const entry = findEntry(this.options, sessionId);
+    const entry = await findEntry(this.#sessions, this.options, sessionId);
     if (!entry) throw rpcError("missing", `no session "${sessionId}" of this agent in ${dataDir}`);
-    const { name, closed, header } = entry;
-    if (!join && !sameDirectory(header.cwd, setup.cwd)) {
-      throw rpcError("params", `session "${name}" belongs to ${header.cwd}; open it from there`);
+    const { name, closed, cwd } = entry;
+    if (!join && !sameDirectory(cwd, setup.cwd)) {
+      throw rpcError("params", `session "${name}" belongs to ${cwd}; open it from there`);
     }
     const open = this.#open.get(sessionId);
     if (open) return await open.reach(replay).then(() => this.#describe(open));
 
-    const launch = agent || join ? { agent, command } : header;
+    const launch = agent || join ? { agent, command } : entry;
     const plan = {
       name,
-      cwd: header.cwd,
+      cwd,
       mcpServers,
       agent: launch.agent,
       command: launch.command,
@@ -108,10 +112,10 @@ export class Sessions {
     }
   }
 
-  list({ cwd, cursor }: acp.ListSessionsRequest): acp.ListSessionsResponse {
+  async list({ cwd, cursor }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
     if (cursor) throw rpcError("params", "the list has one page, and so no cursor");
     if (typeof cwd === "string") checkAbsolute(cwd);
-    const all = listEntries(this.options);
+    const all = await listEntries(this.#sessions, this.options);
     return { sessions: all.filter((session) => !cwd || sameDirectory(session.cwd, cwd)) };
   }
 
@@ -132,7 +136,10 @@ export class Sessions {
     const { dataDir, join } = this.options;
     if (join) throw rpcError("request", `"${join}" is not the editor's; 'relaykit stop' ends it`);
     await (this.#open.has(sessionId) ? this.close({ sessionId }) : this.#closing.get(sessionId));
-    if (findEntry(this.options, sessionId)) await erase(dataDir, sessionId);
+    const entry = await findEntry(this.#sessions, this.options, sessionId);
+    if (entry && !await erase(dataDir, sessionId)) {
+      throw rpcError("request", `session ${sessionId} is running for someone else; stop it first`);
+    }
     return {};
   }
 
@@ -165,22 +172,22 @@ export class Sessions {
     await Promise.all(this.#open.values().map((session) => session.leave()));
   }
 
-  #find(id: string): Session {
+  #find(id: string): EditorSession {
     const session = this.#open.get(id);
     if (session) return session;
     throw rpcError("missing", `no session "${id}" is open; load it, or start a new one`);
   }
 
   async #join(name: string, setup: acp.NewSessionRequest): Promise<acp.NewSessionResponse> {
-    const { record } = findSession(this.options.dataDir, name);
-    if (!record.agent) {
+    const info = await (await this.#sessions.open(name)).info();
+    if (!info.profile) {
       throw new Failure(
         `"${name}" has no turns to follow; serve it with --agent or --prompt-pattern`,
       );
     }
     // Each of an editor's threads needs an id of its own, although all show the one session.
-    const sessionId = `${joinedId(record)}.${crypto.randomUUID().slice(0, 8)}`;
-    const plan = { name, cwd: record.cwd, mcpServers: setup.mcpServers, command: [] };
+    const sessionId = `${joinedId(info)}.${crypto.randomUUID().slice(0, 8)}`;
+    const plan = { name, cwd: info.cwd, mcpServers: setup.mcpServers, command: [] };
     return { sessionId, ...await this.#start(sessionId, plan, setup) };
   }
 
@@ -189,7 +196,7 @@ export class Sessions {
       throw rpcError("request", `${MAX_SESSIONS} sessions are open; close one first`);
     }
     const editor = new Editor(this.peer, id);
-    const session = new Session(this.options, editor, plan);
+    const session = new EditorSession(this.#sessions, this.options, editor, plan);
     this.#open.set(id, session);
     try {
       await session.reach(replay);
@@ -205,7 +212,7 @@ export class Sessions {
     return this.#describe(session);
   }
 
-  #describe(session: Session): Opened {
+  #describe(session: EditorSession): Opened {
     const configOptions = this.#configOptions(session);
     return {
       configOptions: configOptions.length > 0 ? configOptions : undefined,
@@ -213,7 +220,7 @@ export class Sessions {
     };
   }
 
-  #configOptions({ plan: { agent, cwd } }: Session): acp.SessionConfigOption[] {
+  #configOptions({ plan: { agent, cwd } }: EditorSession): acp.SessionConfigOption[] {
     return !this.options.agent && agent?.profile ? [agentOption(agent.profile, cwd)] : [];
   }
 }

@@ -49,6 +49,8 @@ export class Transcript {
         if (event.source === "screen" && !this.streamScreen) return [];
         turn.sent += event.text;
         return [chunk(turn, event.text, { source: event.source })];
+      case "retract":
+        return retraction(turn, event.keep);
       case "tool":
         return [toolUpdate(turn, event)];
       case "end":
@@ -80,6 +82,21 @@ function chunk(
     content: { type: "text", text },
     _meta: { relaykit: { turn: turn.id, ...meta } },
   };
+}
+
+/** ACP cannot take text back, so it is marked as dropped, and what follows is a new message. */
+function retraction(turn: OpenTurn, keep: number): SessionUpdate[] {
+  if (keep >= turn.sent.length) return [];
+  const dropped = turn.sent.length - keep;
+  turn.sent = turn.sent.slice(0, keep);
+  const mark: SessionUpdate = {
+    sessionUpdate: "agent_message_chunk",
+    messageId: `${turn.id}/${++turn.message}`,
+    content: { type: "text", text: "\n\nrelaykit: the agent dropped that last text\n\n" },
+    _meta: { relaykit: { turn: turn.id, source: "relaykit", retracts: dropped } },
+  };
+  turn.message++;
+  return [mark];
 }
 
 function toolUpdate(turn: OpenTurn, event: ToolEvent): SessionUpdate {

@@ -4,42 +4,79 @@
  * The launcher writes the spec to the host's stdin as one line of JSON, which keeps prompts and
  * keys out of `ps`. The host answers with one line on stdout.
  */
-import { LineStream } from "../lines.ts";
-import * as z from "../deps/zod.ts";
-import { Failure } from "../failure.ts";
-import type { HostSpec } from "../protocol/host_spec.ts";
-import { selfCommand } from "../self.ts";
-
-/** A host's answer to its launcher. */
-export const LaunchReport = z.union([
-  z.object({ id: z.string(), socket: z.string(), warnings: z.array(z.string()) }),
-  z.object({ error: z.string(), kind: z.enum(["failed", "usage", "unreachable", "denied"]) }),
-]);
-export type LaunchReport = z.infer<typeof LaunchReport>;
+import { Failure, NameTaken } from "../failure.ts";
+import { firstLine } from "../lines.ts";
+import { basename, resolve } from "../path.ts";
+import { type HostSpec, LaunchReport } from "../protocol/host_spec.ts";
+import { StartSpec } from "../protocol/start_spec.ts";
+import { helperCommand } from "../self.ts";
+import { isSafeName, nameFromSocket, sessionDir } from "../store/layout.ts";
+import { isHostAlive } from "../store/lock.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { readRecord } from "../store/record.ts";
 
 /** A host whose child has started, and whose socket accepts unless a warning says otherwise. */
 export interface LaunchedHost {
+  readonly name: string;
   readonly id: string;
   readonly socket: string;
   readonly warnings: readonly string[];
-  /** Resolves when the host's process is gone. It does not keep this process alive. */
-  readonly exited: Promise<unknown>;
-  /** Lets go of a `tethered` host, which then stops. The end of this process does the same. */
-  release(): Promise<void>;
 }
 
-/** Reads the first line of `stream`, leaving it open. */
-export async function firstLine(
-  stream: ReadableStream<Uint8Array<ArrayBuffer>>,
-): Promise<{ line: string | undefined; rest: ReadableStreamDefaultReader<string> }> {
-  const rest = stream.pipeThrough(new TextDecoderStream()).pipeThrough(new LineStream())
-    .getReader();
-  return { line: (await rest.read()).value, rest };
+/** The pipes to tethered hosts. One that was collected as garbage would stop its host. */
+const tethers = new Set<unknown>();
+
+/** Calls `start` with what a host needs for `given`, under the first name that turns out free. */
+export async function withHostSpec<Started>(
+  dataDir: string,
+  given: StartSpec,
+  start: (spec: HostSpec) => Promise<Started>,
+): Promise<Started> {
+  const { data: spec, error } = StartSpec.safeParse(given);
+  if (!spec) {
+    throw new Failure(`"${error.issues[0].path.join(".")}" of the session is not valid`, "usage");
+  }
+  const { command = [], agent } = spec;
+  const socket = spec.socket && resolve(spec.socket);
+  const named = (name: string): HostSpec => ({
+    ...spec,
+    dir: sessionDir(dataDir, name),
+    name,
+    step: name.includes("/"),
+    command,
+    cwd: resolve(spec.cwd ?? "."),
+    socket,
+    record: spec.record && resolve(spec.record),
+  });
+  const name = spec.name ?? (socket && await nameFromSocket(socket));
+  if (name !== undefined) return await start(named(name));
+
+  const program = basename(agent?.profile ?? command[0] ?? Deno.env.get("SHELL") ?? "sh");
+  const stem = isSafeName(program) ? program.slice(0, 32) : "session";
+  for (let number = 1;; number++) {
+    const candidate = named(number === 1 ? stem : `${stem}-${number}`);
+    try {
+      if (isFree(candidate.dir)) return await start({ ...candidate, fresh: true });
+    } catch (error) {
+      if (!(error instanceof NameTaken)) throw error;
+    }
+  }
+}
+
+/** Whether no session in `dir` runs, or may carry on. */
+function isFree(dir: string): boolean {
+  try {
+    const record = readRecord(dir);
+    return !isHostAlive(dir) && (!record || readOutcome(dir, record.id) !== undefined);
+  } catch (error) {
+    if (error instanceof Failure && error.message.includes(dir)) return false;
+    throw error;
+  }
 }
 
 /** Starts a host that outlives this process and its terminal, unless it is `tethered`. */
 export async function launchHost(spec: HostSpec): Promise<LaunchedHost> {
-  const [program, ...args] = selfCommand();
+  const [program, ...args] = helperCommand();
   const host = new Deno.Command(program, {
     args: [...args, "sidechannel", "host", "--data-dir", spec.dir],
     stdin: "piped",
@@ -57,11 +94,15 @@ export async function launchHost(spec: HostSpec): Promise<LaunchedHost> {
   const report: LaunchReport = line
     ? LaunchReport.parse(JSON.parse(line))
     : { error: `the host of "${spec.name}" died as it started`, kind: "failed" };
-  if ("error" in report || !spec.tethered) await release();
   if ("error" in report) {
+    await release();
     await host.status;
-    throw new Failure(report.error, report.kind);
+    throw new (report.taken ? NameTaken : Failure)(report.error, report.kind);
   }
+  if (spec.tethered) {
+    tethers.add(tether);
+    host.status.then(release).then(() => tethers.delete(tether));
+  } else await release();
   host.unref();
-  return { ...report, exited: host.status, release };
+  return { name: spec.name, ...report };
 }

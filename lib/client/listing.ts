@@ -1,40 +1,22 @@
-/** The sessions in a data directory, and where each stands. */
-import { basename, join } from "node:path";
-import { readAgentStatus } from "../store/agent_status.ts";
+/** The sessions in a data directory, now and as they change. */
 import { messageOf } from "../failure.ts";
-import type { AgentStatus } from "../protocol/agent_messages.ts";
+import { join } from "../path.ts";
+import type { Listed, RemovedSession } from "../protocol/session_info.ts";
+import { Changes, RECHECK } from "../store/changes.ts";
 import { isSafeName, sessionDir, subdirectories } from "../store/layout.ts";
-import { hostPid } from "../store/lock.ts";
-import { type Outcome, readOutcome } from "../store/outcome.ts";
-import { readRecord, type SessionRecord } from "../store/record.ts";
+import { isHostAlive } from "../store/lock.ts";
+import { readRecord } from "../store/record.ts";
+import { runningSteps } from "../store/running_steps.ts";
+import { readInfo } from "./read_info.ts";
 
-/** `interrupted` has lost its host, and carries on when one is started under its name. */
-export type Standing =
-  | { readonly state: "running"; readonly pid: number; readonly agent?: AgentStatus }
-  | { readonly state: "interrupted" }
-  | { readonly state: "ended"; readonly outcome: Outcome };
-
-export type Listed =
-  & { readonly name: string; readonly dir: string }
-  & (
-    | Standing & { readonly record: SessionRecord }
-    | { readonly state: "damaged"; readonly error: string }
-  );
-
-export function standingOf(dir: string, record: SessionRecord): Standing {
-  // The outcome is written before the lock is let go, so it is read after the lock.
-  const pid = hostPid(dir);
-  const outcome = readOutcome(dir, record.id);
-  if (outcome) return { state: "ended", outcome };
-  if (!pid) return { state: "interrupted" };
-  return { state: "running", pid, agent: record.agent ? readAgentStatus(dir) : undefined };
-}
+const NEW_SESSION_MS = 100;
 
 function describe(dataDir: string, name: string): Listed | undefined {
   const dir = sessionDir(dataDir, name);
   try {
     const record = readRecord(dir);
-    return record && { name, dir, record, ...standingOf(dir, record) };
+    const info = record && { ...readInfo(dir, record), name };
+    return info?.step && info.state !== "running" ? undefined : info;
   } catch (error) {
     return { name, dir, state: "damaged", error: messageOf(error) };
   }
@@ -47,21 +29,46 @@ export function sessionNames(dataDir: string): string[] {
 
 /** Every session, and every flow step that is running. */
 export function listSessions(dataDir: string): Listed[] {
-  const runs = join(dataDir, "runs");
-  const steps = subdirectories(runs).filter(isSafeName).flatMap((run) =>
-    subdirectories(join(runs, run, "steps")).filter(isSafeName).map((step) => `${run}/${step}`)
-  );
-  return [
-    ...sessionNames(dataDir).flatMap((name) => describe(dataDir, name) ?? []),
-    ...steps.flatMap((name) => describe(dataDir, name) ?? []).filter((s) => s.state === "running"),
-  ];
+  const names = [...sessionNames(dataDir), ...runningSteps(dataDir)];
+  return names.flatMap((name) => describe(dataDir, name) ?? []);
 }
 
-/** A name for a new session of `program` that no other session needs: `vim`, `vim-2`, and so on. */
-export function freshName(dataDir: string, program: string): string {
-  const stem = isSafeName(basename(program)) ? basename(program).slice(0, 32) : "session";
-  for (let number = 1;; number++) {
-    const name = number === 1 ? stem : `${stem}-${number}`;
-    if ((describe(dataDir, name)?.state ?? "ended") === "ended") return name;
+/** Each row of the list, and then each that changes. Only what has changed is read again. */
+export async function* watchSessions(
+  dataDir: string,
+  signal?: AbortSignal,
+): AsyncIterable<Listed | RemovedSession> {
+  using changes = new Changes(signal);
+  const known = new Map<string, Listed | undefined>();
+  const roots = [dataDir, join(dataDir, "sessions"), join(dataDir, "runs")];
+  let names: string[] = [];
+  let first = true;
+  for (let changed = new Set<string>(); !signal?.aborted; changed = await changes.next()) {
+    const recheck = first || changed.has(RECHECK);
+    if (recheck || roots.some((root) => changed.has(root))) {
+      for (const root of roots) changes.watchParent(root);
+      names = [...sessionNames(dataDir), ...runningSteps(dataDir)];
+    }
+    const listed = new Set(names);
+    for (const name of new Set([...names, ...known.keys()])) {
+      const dir = sessionDir(dataDir, name);
+      const last = known.get(name);
+      const due = changed.has(dir) || !known.has(name) || !listed.has(name);
+      if (!due && !recheck) continue;
+      const watched = listed.has(name) && changes.watchSession(dir);
+      const died = last?.state === "running" && !isHostAlive(dir);
+      if (!due && watched && !died) continue;
+      // A new directory gets its lock a moment later.
+      if (!known.has(name) && !first) changes.wakeIn(NEW_SESSION_MS, dir);
+
+      const row = listed.has(name) ? describe(dataDir, name) : undefined;
+      known.set(name, row);
+      if (!listed.has(name)) {
+        known.delete(name);
+        changes.unwatchSession(dir);
+      }
+      if (JSON.stringify(row) !== JSON.stringify(last)) yield row ?? { name, state: "removed" };
+    }
+    first = false;
   }
 }

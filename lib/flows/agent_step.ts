@@ -1,18 +1,15 @@
-/** Carries out an `agent` step under a host, and learns how it went from files, never the socket. */
+/** Carries out an `agent` step as a session. Nothing here needs that session's socket. */
 import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Failure, messageOf } from "../failure.ts";
-import type { HostSpec } from "../protocol/host_spec.ts";
-import { launchHost } from "../client/launch.ts";
-import { isHostAlive } from "../store/lock.ts";
-import { type Outcome, readOutcome } from "../store/outcome.ts";
-import { awaitReaper } from "../store/reaper.ts";
-import { readRecord } from "../store/record.ts";
-import { stopSession } from "../store/stop.ts";
+import { LocalSessions } from "../client/local_sessions.ts";
+import type { Session } from "../client/session.ts";
+import { Failure, messageOf, NameTaken } from "../failure.ts";
+import { needsPerson, type Outcome, type SessionInfo } from "../protocol/session_info.ts";
+import type { StartSpec } from "../protocol/start_spec.ts";
 import { readCast } from "../terminal/asciicast.ts";
 import { pause } from "../wait.ts";
 import { asArgument, brief, promptFor } from "./briefing.ts";
-import { attentionNeeded, resolveCli } from "./clis.ts";
+import { resolveCli } from "./clis.ts";
 import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
 import { MAX_OUTPUT_BYTES } from "./job.ts";
 import { PlainText } from "./plain_text.ts";
@@ -27,29 +24,19 @@ const LAUNCH_MS = 1_000;
 
 /** Runs an agent step, or adopts its host or its outcome. The host is gone when this returns. */
 export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Promise<Execution> {
-  const dir = attempt.run.stepDir(step.id);
-  const id = attempt.phase.sessionId ?? "";
-  const hasBegun = (): boolean => readRecord(dir)?.id === id;
-  // A host records its id before it starts the child, and never runs one id twice. So it is safe
-  // to launch an adopted attempt that has not begun, even against the first launch.
-  if (!attempt.adopted || !hasBegun()) {
-    try {
-      const { warnings } = await launchHost(hostSpec(attempt, step, dir, id));
-      for (const message of warnings) attempt.report({ type: "warning", step: step.id, message });
-    } catch (error) {
-      if (!attempt.adopted || !(isHostAlive(dir) || hasBegun())) throw error;
-    }
-  }
-  if (!attempt.adopted || isHostAlive(dir)) {
-    attempt.report({ type: "pty", step: step.id, socket: join(dir, "pty.sock") });
+  const session = await startOrAdopt(attempt, step);
+  const { state, socket } = await session.info();
+  if (!attempt.adopted || state === "running") {
+    attempt.report({ type: "pty", step: step.id, socket });
   }
   const recording = attempt.run.recordingPath(step.id, attempt.state.attempt);
-  const { cut, waitedFor } = await watchHost(attempt, dir, recording);
-  await awaitReaper(dir);
-  const outcome = readOutcome(dir, id);
+  const { cut, waitedFor } = await watchHost(attempt, session, recording);
+  await session.gone();
+  const info = await session.info();
+  const { outcome } = info;
   const textFile = join(attempt.dir, "text");
   const lost = await writeText(textFile, outcome, recording);
-  const failure = cut ?? failureOf(attempt, dir, outcome);
+  const failure = cut ?? failureOf(attempt, info);
   if (failure?.reason === "timeout" && waitedFor) {
     failure.detail += `, waiting for a person: ${waitedFor}`;
   }
@@ -58,7 +45,36 @@ export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Pr
   return { failure: failure ?? lost, product, textFile };
 }
 
-function hostSpec(attempt: ProcessAttempt, step: AgentStep, dir: string, id: string): HostSpec {
+/**
+ * A host records its id before it starts the child, and never runs one id twice. So it is safe to
+ * start an adopted attempt that has not begun, even against the first runner's launch.
+ */
+async function startOrAdopt(attempt: ProcessAttempt, step: AgentStep): Promise<Session> {
+  const { run, phase, adopted } = attempt;
+  const sessions = new LocalSessions(run.dataDir, { kind: "flow", name: run.id });
+  const id = phase.sessionId ?? "";
+  const begun = async (): Promise<Session | undefined> => {
+    const session = adopted ? await sessions.find(run.sessionName(step.id)) : undefined;
+    return session?.id === id ? session : undefined;
+  };
+  try {
+    const session = await begun() ?? await sessions.start(startSpec(attempt, step, id));
+    for (const message of session.warnings) {
+      attempt.report({ type: "warning", step: step.id, message });
+    }
+    return session;
+  } catch (error) {
+    // The first runner's host may hold the name, and be about to record its id.
+    const deadline = performance.now() + (adopted && error instanceof NameTaken ? STUCK_MS : 0);
+    for (;; await pause(POLL_MS)) {
+      const session = await begun();
+      if (session) return session;
+      if (performance.now() >= deadline) throw error;
+    }
+  }
+}
+
+function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): StartSpec {
   const { run, state } = attempt;
   if ((step.continue ?? step.resume) !== undefined) {
     throw new Failure("this release cannot start an agent in an earlier conversation");
@@ -67,10 +83,8 @@ function hostSpec(attempt: ProcessAttempt, step: AgentStep, dir: string, id: str
   const { command, profile } = resolveCli("agent", choice, run.state.file);
   const briefing = brief(run, state);
   const common = {
-    dir,
     id,
     name: run.sessionName(step.id),
-    step: true,
     cwd: attempt.cwd,
     env: attempt.env,
     record: run.recordingPath(step.id, state.attempt),
@@ -97,35 +111,44 @@ interface Watch {
 }
 
 /** Waits until the host is gone. */
-async function watchHost(attempt: ProcessAttempt, dir: string, recording: string): Promise<Watch> {
+async function watchHost(
+  attempt: ProcessAttempt,
+  session: Session,
+  recording: string,
+): Promise<Watch> {
   const { id, timeoutMs = Infinity } = attempt.state.step as AgentStep;
   // Counted from now, because an adopted attempt may have been launched only just now.
   const dueAt = performance.now() + timeoutMs;
   const stuckAt = dueAt + STUCK_MS;
+  const watch: Watch = {};
+  const cutting = new AbortController();
+  const guard = setInterval(() => {
+    const size = statSync(recording, { throwIfNoEntry: false })?.size ?? 0;
+    if (size >= MAX_OUTPUT_BYTES) watch.cut = TOO_MUCH_OUTPUT;
+    else if (performance.now() >= stuckAt) watch.cut = cutShort("timeout", attempt);
+    if (watch.cut) cutting.abort();
+  }, POLL_MS);
   let told: string | undefined;
-  let waitedFor: string | undefined;
-  while (isHostAlive(dir)) {
-    const full = (statSync(recording, { throwIfNoEntry: false })?.size ?? 0) >= MAX_OUTPUT_BYTES;
-    const cut = full
-      ? TOO_MUCH_OUTPUT
-      : performance.now() >= stuckAt
-      ? cutShort("timeout", attempt)
-      : undefined;
-    if (cut || attempt.stop.aborted) {
-      await stopSession(dir);
-      return { cut, waitedFor };
+  try {
+    for await (const info of session.watch(AbortSignal.any([attempt.stop, cutting.signal]))) {
+      if (info.state !== "running") return watch;
+      const reason = needsPerson(info) ? info.agent?.reason || "it waits for an answer" : undefined;
+      if (reason !== told) attempt.report({ type: "attention", step: id, reason });
+      told = reason;
+      // A host clears its agent's status as it ends it.
+      if (reason || performance.now() < dueAt - LAUNCH_MS) watch.waitedFor = reason;
     }
-    const reason = attentionNeeded(dir);
-    if (reason !== told) attempt.report({ type: "attention", step: id, reason });
-    told = reason;
-    // A host clears its agent's status as it ends it.
-    if (reason || performance.now() < dueAt - LAUNCH_MS) waitedFor = reason;
-    await pause(POLL_MS, attempt.stop);
+  } finally {
+    clearInterval(guard);
   }
-  return { waitedFor };
+  if ((await session.info()).state === "running") await session.stop();
+  return watch;
 }
 
-function failureOf(attempt: ProcessAttempt, dir: string, outcome?: Outcome): Execution["failure"] {
+function failureOf(
+  attempt: ProcessAttempt,
+  { outcome, profile }: SessionInfo,
+): Execution["failure"] {
   if (!outcome) return cutShort("unknown", attempt);
   if (outcome.reason === "timeout") return cutShort("timeout", attempt);
   if (outcome.reason === "stopped") {
@@ -138,7 +161,11 @@ function failureOf(attempt: ProcessAttempt, dir: string, outcome?: Outcome): Exe
     return failed(turn.error ? `the turn failed: ${turn.error}` : `the turn was ${turn.result}`);
   }
   const ending = signal ? `was killed by signal ${signal}` : `exited with ${code}`;
-  if (readRecord(dir)?.agent) return failed(`${ending} before its turn ended`);
+  if (profile) {
+    return failed(
+      outcome.error ? `the turn failed: ${outcome.error}` : `${ending} before its turn ended`,
+    );
+  }
   return code === 0 && !signal ? undefined : failed(ending);
 }
 

@@ -1,8 +1,11 @@
 /** The host's side of the inbox: hands messages to the child, in order, when it can take them. */
 import type { Submission } from "../agent/agent.ts";
-import { messageOf } from "../failure.ts";
-import { EMPTY_INBOX, Inbox, type InboxSummary, type MessageState } from "../store/inbox.ts";
-import { Bell } from "../wait.ts";
+import { Failure, messageOf } from "../failure.ts";
+import type { InboxSummary, MessageState } from "../protocol/session_info.ts";
+import { setBlocked } from "../store/blocked.ts";
+import { EMPTY_INBOX, Inbox, newMessage, type Sender } from "../store/inbox.ts";
+import { wakeFollowers } from "../store/lock.ts";
+import { Bell, pause } from "../wait.ts";
 import type { Obstacle, Status } from "../wire/messages.ts";
 
 /** SQLite waits without letting anything else run, so a busy inbox is tried again instead. */
@@ -10,7 +13,14 @@ const BUSY_WAIT_MS = 50;
 /** How often to look again while a message waits for the child, and after a fault. */
 const RECHECK_MS = 50, RETRY_MS = 500;
 
-const STATE_AFTER: Readonly<Record<Submission, MessageState>> = {
+/** How often to try to queue a message while others keep the inbox busy: for about 10 s. */
+const ENQUEUE_TRIES = 100;
+
+/** What became of a message. `withdrawn` is one that its sender cancelled as it was being typed. */
+export type Handover = Submission | "withdrawn";
+
+const STATE_AFTER: Readonly<Record<Handover, MessageState>> = {
+  withdrawn: "dropped",
   delivered: "delivered",
   untouched: "queued",
   uncertain: "uncertain",
@@ -19,14 +29,16 @@ const STATE_AFTER: Readonly<Record<Submission, MessageState>> = {
 /** Whoever types a message: an agent's turn driver, or the plain typist. */
 export interface Recipient {
   obstacle(): Obstacle | undefined;
-  submit(id: string, text: string): Promise<Submission>;
+  submit(id: string, text: string, sender: Sender): Promise<Handover>;
 }
 
 export interface DeliveryOptions {
   readonly dir: string;
   readonly recipient: Recipient;
-  /** Runs before anything is typed, and forbids that by throwing. */
-  beforeTyping(): void;
+  /** Runs before a message is typed, and forbids that by throwing. */
+  beforeTyping(sender: Sender): void;
+  /** Runs each time that the inbox has been brought up to date. */
+  inspect(inbox: Inbox): void;
   /** What to send after a restart that finds no backlog. */
   wake(): string | undefined;
   changed(): void;
@@ -40,6 +52,7 @@ export class Delivery {
   readonly #writes: ((inbox: Inbox) => unknown)[] = [];
   #summary: InboxSummary = EMPTY_INBOX;
   #obstacle: Obstacle | undefined;
+  #shown: Status["inbox"] | undefined;
   #wakeDue = false;
   #submitting = false;
   #fault: string | undefined;
@@ -87,6 +100,36 @@ export class Delivery {
     this.#write((inbox) => inbox.setHold(!inbox.summary().hold), true);
   }
 
+  /** Queues a message that came to the host itself. `queued` runs before it can be typed. */
+  async enqueue(id: string, text: string, sender: Sender, queued = (): void => {}): Promise<void> {
+    const message = await newMessage(id, text, sender);
+    for (let tries = 1;; tries++) {
+      if (this.#stopping.signal.aborted) throw new Failure("the session is ending");
+      try {
+        using inbox = this.#open(true)!;
+        if (inbox.insert(message).duplicate) {
+          throw new Failure(`there is already a message "${id}"`);
+        }
+        break;
+      } catch (error) {
+        if (!isBusy(error) || tries === ENQUEUE_TRIES) throw error;
+        await pause(RECHECK_MS);
+      }
+    }
+    queued();
+    this.poke();
+  }
+
+  /** Drops message `id` if it is still queued. */
+  unqueue(id: string): void {
+    this.#write((inbox) => inbox.move(id, ["queued"], "dropped"), false);
+  }
+
+  /** Drops the messages that no later host may type. */
+  dropTransient(): void {
+    this.#write((inbox) => inbox.dropTransient(), false);
+  }
+
   /** Lets the message in hand finish, and takes no other. */
   stop(): void {
     this.#stopping.abort();
@@ -97,7 +140,7 @@ export class Delivery {
   async run(): Promise<void> {
     while (!this.#stopping.signal.aborted) {
       const again = await this.#step().catch((error) => this.#report(error));
-      this.options.changed();
+      this.#changed();
       if (again === 0) continue;
       const timer = again && setTimeout(() => this.poke(), again);
       await this.#bell.wait();
@@ -114,21 +157,41 @@ export class Delivery {
     if (this.#wakeDue) {
       const text = this.#summary.pending === 0 ? wake() : undefined;
       using created = text === undefined ? undefined : this.#open(true);
-      await created?.add(`wake-${crypto.randomUUID()}`, text!);
+      await created?.add(`wake-${crypto.randomUUID()}`, text!, { from: { kind: "host" } });
       this.#wakeDue = false;
       return 0;
     }
-    if (!inbox?.hasDeliverable()) return undefined;
-    beforeTyping();
-    const message = inbox.claim();
+    const next = inbox?.nextId();
+    if (!inbox || next === undefined) return undefined;
+    const sender = inbox.senderOf(next);
+    beforeTyping(sender);
+    const message = inbox.claim(next);
     if (!message) return 0;
     this.#submitting = true;
-    this.options.changed();
-    const submission = await recipient.submit(message.id, message.text)
+    this.#changed();
+    const submission = await recipient.submit(message.id, message.text, sender)
       .catch((error): Submission => (this.#report(error), "uncertain"));
     this.#submitting = false;
-    this.#write((inbox) => inbox.move(message.id, ["claimed"], STATE_AFTER[submission]), false);
+    // Whoever sent a transient message follows its turn, and has seen that fail.
+    const state =
+      STATE_AFTER[submission === "uncertain" && sender.transient ? "withdrawn" : submission];
+    this.#write((inbox) => inbox.move(message.id, ["claimed"], state), false);
     return submission === "untouched" ? RECHECK_MS : 0;
+  }
+
+  /** Tells clients and followers of the inbox's status, if it is new. */
+  #changed(): void {
+    const { dir, changed } = this.options;
+    const { status } = this;
+    changed();
+    if (JSON.stringify(status) === JSON.stringify(this.#shown)) return;
+    if (status.waitingFor !== this.#shown?.waitingFor) {
+      // An agent's status says what it waits for. For any other program, `ls` reads it from here.
+      setBlocked(dir, "draft", status.waitingFor === "draft");
+      setBlocked(dir, "dialog", status.waitingFor === "dialog");
+    }
+    this.#shown = status;
+    wakeFollowers(dir);
   }
 
   #write(change: (inbox: Inbox) => unknown, create: boolean): void {
@@ -143,7 +206,7 @@ export class Delivery {
     } catch (error) {
       this.#report(error);
     }
-    this.options.changed();
+    this.#changed();
   }
 
   /** Opens the inbox, makes the changes that wait, and reads its summary. */
@@ -152,6 +215,7 @@ export class Delivery {
     try {
       for (; this.#writes.length > 0; this.#writes.shift()) if (inbox) this.#writes[0](inbox);
       this.#summary = inbox?.summary() ?? EMPTY_INBOX;
+      if (inbox) this.options.inspect(inbox);
       return inbox;
     } catch (error) {
       inbox?.[Symbol.dispose]();
@@ -167,8 +231,12 @@ export class Delivery {
   /** Warns of a fault once, and gives the time after which to try again. */
   #report(error: unknown): number {
     const fault = messageOf(error);
-    if (fault.includes("database is locked")) return RECHECK_MS;
+    if (isBusy(error)) return RECHECK_MS;
     if (fault !== this.#fault) this.options.warning(this.#fault = fault);
     return RETRY_MS;
   }
+}
+
+function isBusy(error: unknown): boolean {
+  return messageOf(error).includes("database is locked");
 }

@@ -46,6 +46,7 @@ export interface HostedSession extends AsyncDisposable {
 /** Runs a program in a terminal that others can attach to. Resolves once the socket accepts. */
 export async function hostSession(options: HostOptions): Promise<HostedSession> {
   const { name, command, dataDir, cwd = ".", env, size, record, onWarning = () => {} } = options;
+  if (command.length === 0) throw new Failure("there is no command to run", "usage");
   if (name.includes("/")) throw new Failure("a session's name has no '/'", "usage");
   if (size && !Size.safeParse(size).success) {
     throw new Failure(`a size is from 2x1 to ${MAX_SIDE}x${MAX_SIDE}`, "usage");

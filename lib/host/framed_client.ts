@@ -1,14 +1,15 @@
 /** Serves a client of the framed dialect, from its hello to the end of its input. */
-import { faultOfPrompt } from "../agent/prompt_text.ts";
 import { messageOf } from "../failure.ts";
 import { isTyping, KeySplitter } from "../terminal/keys.ts";
 import { colouredLines } from "../terminal/paint.ts";
 import { pause } from "../wait.ts";
 import { AgentRequest } from "../protocol/agent_messages.ts";
+import { Actor } from "../protocol/events.ts";
 import type { Channel } from "../wire/channel.ts";
 import { ProtocolError } from "../wire/frames.ts";
 import { ClientMessage, type Hello } from "../wire/client_messages.ts";
 import type { HostMessage, Refusal } from "../wire/messages.ts";
+import { serveAgentRequest } from "./agent_requests.ts";
 import { MAX_CLIENTS, type Subscriber } from "./audience.ts";
 import { Feed, type FeedOptions } from "./feed.ts";
 import type { Stage } from "./stage.ts";
@@ -70,7 +71,10 @@ export class FramedClient {
     const { client, agent } = hello;
     audience.add(this.#member = { channel, framed: true, client, feed, agent, wants });
     if (!hello.agent) return;
-    for (const event of child.agent?.catchUp() ?? []) this.#tell({ type: "agent", event });
+    const events = child.agent?.catchUp() ?? [];
+    // The status comes last.
+    events.splice(-1, 0, ...stage.reporter?.catchUp() ?? []);
+    for (const event of events) this.#tell({ type: "agent", event });
   }
 
   /** Resolves when the client has detached or stopped sending. */
@@ -135,7 +139,7 @@ export class FramedClient {
       case "read":
         return this.#sendScreen(message.scrollback, message.ansi);
       case "agent":
-        return this.#askAgent(AgentRequest.safeParse(message.request).data);
+        return this.#askAgent(message.request, message.from);
     }
   }
 
@@ -152,21 +156,13 @@ export class FramedClient {
     }
   }
 
-  #askAgent(request: AgentRequest | undefined): void {
-    const { agent } = this.stage.child;
-    const reply = (event: unknown): void => this.#tell({ type: "agent", event });
+  async #askAgent(json: unknown, from: unknown): Promise<void> {
+    const request = AgentRequest.safeParse(json).data;
     if (!request) return;
-    if (request.type === "prompt" && this.#mayWrite) {
-      const message = this.stage.reporter?.whyNoPrompt(request.turn) ?? faultOfPrompt(request.text);
-      if (message) return reply({ type: "rejected", id: request.turn, message });
-    }
-    if (agent && (this.#mayWrite || request.type === "explain")) {
-      return agent.handle(request, reply);
-    }
-    reply({
-      type: "rejected",
-      id: "turn" in request ? request.turn : "request" in request ? request.request : "",
-      message: agent ? "a viewer cannot do that" : "this session does not follow an agent's turns",
+    await serveAgentRequest(this.stage, request, {
+      mayWrite: this.#mayWrite,
+      from: Actor.safeParse(from).data,
+      reply: (event) => this.#tell({ type: "agent", event }),
     });
   }
 

@@ -1,14 +1,21 @@
 /** One session's host: the child, its socket and its inbox, from the lock to the outcome. */
 import { messageOf } from "../failure.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
-import { onDoorbell } from "../store/lock.ts";
+import { listenToBell } from "../store/bell.ts";
+import { clearBlocked } from "../store/blocked.ts";
+import { dataDirOf } from "../store/layout.ts";
+import { onReleasedRing } from "../store/lock.ts";
 import type { Outcome } from "../store/outcome.ts";
 import { takeStopRequest } from "../store/stop.ts";
 import { type EndRequest, runToEnd } from "./ending.ts";
 import { chooseIdentity, lockSession, publishIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
+import { settleProgram } from "./program.ts";
 import { Reception } from "./reception.ts";
-import { addAgent, buildStage } from "./stage.ts";
+import { addAgent, buildStage, type Stage } from "./stage.ts";
+
+/** How often a host checks, unasked, that its directory is still there. */
+const UPKEEP_MS = 2000;
 
 /** A running host. */
 export interface Host {
@@ -23,12 +30,14 @@ export interface Host {
 }
 
 /** Starts a host in this process. Resolves once the child runs and the socket accepts. */
-export async function startHost(spec: HostSpec, warn: (message: string) => void): Promise<Host> {
+export async function startHost(given: HostSpec, warn: (message: string) => void): Promise<Host> {
   await using resources = new AsyncDisposableStack();
-  resources.use(await lockSession(spec));
+  const lock = resources.use(await lockSession(given));
+  const spec = await settleProgram(given, warn);
   const identity = chooseIdentity(spec);
+  clearBlocked(spec.dir);
   const asked = Promise.withResolvers<EndRequest>();
-  const stage = buildStage(spec, identity, warn);
+  const stage = buildStage(withOwnName(spec), identity, warn);
   const { child, delivery } = stage;
   resources.use(child);
   resources.use(await addAgent(stage, (turn) => asked.resolve({ reason: "turn", turn })));
@@ -43,20 +52,26 @@ export async function startHost(spec: HostSpec, warn: (message: string) => void)
   });
   if (spec.record) child.record(spec.record);
   delivery.recover(identity.epoch > 1);
+  await queueFirstPrompt(stage);
   publishIdentity(spec, identity, launch.command);
   const exited = child.start(launch);
-  const text = spec.agent?.prompt;
-  if (text !== undefined) {
-    child.agent?.handle({ type: "prompt", turn: identity.id, text }, () => {});
-  }
+  resources.defer(() => stage.dropUntyped());
 
-  const answerDoor = (): void => {
-    if (takeStopRequest(spec.dir)) asked.resolve({ reason: "stopped" });
-    delivery.poke();
-    listener.bind().catch((error) => spec.step || warn(messageOf(error)));
+  const upkeep = async (): Promise<void> => {
+    stage.reporter?.retryWrites();
+    // Nothing could find or stop a host whose directory is gone.
+    const findable = await lock.keep(identity.id);
+    if (!findable || takeStopRequest(spec.dir)) asked.resolve({ reason: "stopped" });
   };
-  resources.use(onDoorbell(answerDoor));
-  answerDoor();
+  const answerRing = async (): Promise<void> => {
+    await upkeep();
+    delivery.poke();
+    if (lock.inPlace) await listener.bind().catch((error) => spec.step || warn(messageOf(error)));
+  };
+  resources.use(listenToBell(spec.dir, answerRing));
+  resources.use(onReleasedRing(answerRing));
+  resources.adopt(setInterval(upkeep, UPKEEP_MS), clearInterval);
+  answerRing();
   if (spec.timeoutMs !== undefined) {
     const timer = setTimeout(() => asked.resolve({ reason: "timeout" }), spec.timeoutMs);
     resources.defer(() => clearTimeout(timer));
@@ -68,4 +83,18 @@ export async function startHost(spec: HostSpec, warn: (message: string) => void)
     stop: () => asked.resolve({ reason: "stopped" }),
     interrupt: () => asked.resolve({ reason: "interrupted" }),
   };
+}
+
+/** Lets the program find its own session, and the others beside it. */
+function withOwnName(spec: HostSpec): HostSpec {
+  const own = { RELAYKIT_SESSION: spec.name, RELAYKIT_DATA_DIR: dataDirOf(spec.dir, spec.name) };
+  return { ...spec, env: { ...own, ...spec.env } };
+}
+
+/** Queues the one turn that a session was started for, under the session's own id. */
+async function queueFirstPrompt({ spec, identity, delivery }: Stage): Promise<void> {
+  const text = spec.agent?.prompt;
+  if (text === undefined) return;
+  const from = spec.step ? { kind: "flow", name: spec.name.split("/")[0] } as const : undefined;
+  await delivery.enqueue(identity.id, text, { from, transient: true });
 }

@@ -6,7 +6,7 @@ import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { Audience } from "./audience.ts";
 import { Child } from "./child.ts";
-import { Delivery, type Recipient } from "./delivery.ts";
+import { Delivery, type Handover, type Recipient } from "./delivery.ts";
 import type { Identity } from "./identity.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Reporter } from "./reporter.ts";
@@ -23,6 +23,8 @@ export interface Stage {
   readonly reporter: Reporter | undefined;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
+  /** As the host leaves, fails the prompts that were for it alone. */
+  dropUntyped(): void;
   warn(message: string): void;
 }
 
@@ -45,10 +47,11 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     inbox: delivery.status,
   }));
   const reporter = spec.agent && new Reporter({
-    ...spec,
-    spec: spec.agent,
+    spec,
+    agent: spec.agent,
     session: identity.id,
-    emit: (event) => audience.agentEvent(event),
+    broadcast: (event) => audience.agentEvent(event),
+    typedAt: () => keyboard.typedAt,
   });
   let marked = !spec.step;
   const markDriven = (): void => {
@@ -57,8 +60,13 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
   };
   const delivery = new Delivery({
     dir: spec.dir,
-    recipient: spec.agent ? agentRecipient(child) : new Typist(child, keyboard),
-    beforeTyping: markDriven,
+    recipient: reporter ? agentRecipient(child, reporter) : new Typist(child, keyboard),
+    beforeTyping: ({ from }) => from?.kind === "flow" ? undefined : markDriven(),
+    inspect(inbox): void {
+      for (const turn of reporter?.announced ?? []) {
+        if (inbox.stateOf(turn) === "dropped") reporter?.withdraw(turn, { result: "cancelled" });
+      }
+    },
     wake(): string | undefined {
       const wake = reporter?.takeWake();
       return spec.wake ?? (child.agent?.remembers ? wake : undefined);
@@ -66,12 +74,20 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     changed: () => audience.statusChanged(),
     warning: warn,
   });
-  return { spec, identity, child, keyboard, audience, delivery, reporter, markDriven, warn };
+  const dropUntyped = (): void => {
+    const error = child.agentError ?? "its host went away";
+    for (const turn of reporter?.announced ?? []) {
+      reporter?.withdraw(turn, { result: "failed", error, interrupted: true });
+    }
+    delivery.dropTransient();
+  };
+  const parts = { child, keyboard, audience, delivery, reporter };
+  return { spec, identity, ...parts, markDriven, dropUntyped, warn };
 }
 
 /** Loads the turn driver, if the spec asks for one, and gives it the child. */
 export async function addAgent(
-  { spec, identity, child, keyboard, delivery, reporter }: Stage,
+  { spec, identity, child, keyboard, delivery, reporter, warn }: Stage,
   finish: (end: TurnEnd) => void,
 ): Promise<Agent | undefined> {
   if (!spec.agent || !reporter) return undefined;
@@ -103,14 +119,22 @@ export async function addAgent(
   child.agent = await openAgent(port);
   if (reporter.adopts && reporter.hadTurns && !child.agent.remembers) {
     const program = spec.agent.profile ?? "a program that is known only by its prompt";
-    throw new Failure(`${program} cannot bring that conversation back; start a new one`);
+    const lost = `${program} cannot bring that conversation back`;
+    if (spec.agent.resume !== "if-able") throw new Failure(`${lost}; start a new one`);
+    warn(`${lost}, so it starts a new one`);
   }
   return child.agent;
 }
 
-function agentRecipient(child: Child): Recipient {
+function agentRecipient(child: Child, reporter: Reporter): Recipient {
   return {
     obstacle: () => child.agent!.ready ? undefined : "agent",
-    submit: (id, text) => child.agent!.submit(id, text),
+    async submit(id, text, { from }): Promise<Handover> {
+      reporter.attribute("prompt", id, from);
+      const submission = await child.agent!.submit(id, text);
+      const end = reporter.lastEnd;
+      const cancelled = end?.turn === id && end.cancelledBy === "caller";
+      return submission === "uncertain" && cancelled ? "withdrawn" : submission;
+    },
   };
 }

@@ -22,9 +22,9 @@ export const AgentSpec = z.object({
   mcpServers: z.optional(z.array(McpServer)),
   /**
    * Carry on the conversation and the turn log of the session that last ran in this directory.
-   * Refused if that had turns and the profile cannot bring them back.
+   * Refused if that had turns and the profile cannot bring them back, unless it is `if-able`.
    */
-  resume: z.optional(z.boolean()),
+  resume: z.optional(z.union([z.boolean(), z.literal("if-able")])),
   /** Send a screen-read reply line by line as well as at its end. */
   streamScreen: z.optional(z.boolean()),
 });

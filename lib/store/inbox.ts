@@ -7,13 +7,19 @@
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { decode, encode } from "../bytes.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { inboxExists, openInboxDatabase } from "./inbox_database.ts";
+import { Actor } from "../protocol/events.ts";
+import {
+  type InboxSummary,
+  MAX_MESSAGE_BYTES,
+  type Message,
+  type MessageState,
+} from "../protocol/session_info.ts";
+import { inboxExists, openInboxDatabase, SENDERS_TABLE } from "./inbox_database.ts";
 import { sessionFile } from "./layout.ts";
 
-export const MAX_MESSAGE_BYTES = 1 << 20;
 export const MAX_WAITING_MESSAGES = 10_000;
 const MAX_WAITING_BYTES = 64 << 20;
-const MAX_ID_LENGTH = 200;
+const MAX_ID_LENGTH = 256;
 /** How many messages back an id is still known. */
 const REMEMBERED_IDS = 100_000;
 /** A driver that vanishes leaves its lease behind; one this many writes old can restore nothing. */
@@ -23,30 +29,28 @@ const WAITING = "state IN ('queued', 'claimed', 'uncertain', 'stranded')";
 const NEXT = `SELECT seq FROM messages, delivery
   WHERE state = 'queued' AND (NOT hold OR seq <= flushed) ORDER BY seq LIMIT 1`;
 
-/** `stranded` is a message that its session ended without; the next of that name does not get it. */
-export type MessageState =
-  | "queued"
-  | "claimed"
-  | "delivered"
-  | "uncertain"
-  | "stranded"
-  | "dropped";
-
-export interface Message {
-  readonly id: string;
-  readonly state: MessageState;
-  readonly text: string;
-  readonly queuedAt: number;
+/** Who sent a message. One from a client of the first release has no sender. */
+export interface Sender {
+  readonly from?: Actor;
+  /** Its sender takes it as failed when the host leaves, so no later host may type it. */
+  readonly transient?: boolean;
 }
 
-export interface InboxSummary {
-  readonly hold: boolean;
-  /** Goes up at every write of the mode. */
-  readonly revision: number;
-  readonly pending: number;
-  /** These two kinds wait for a person's `retry` or `drop`. */
-  readonly uncertain: number;
-  readonly stranded: number;
+/** A message that is within the limits, and ready to be queued. */
+export interface NewMessage extends Sender {
+  readonly id: string;
+  readonly body: Uint8Array;
+  readonly digest: string;
+}
+
+export async function newMessage(id: string, text: string, sender: Sender): Promise<NewMessage> {
+  const body = encode(text);
+  if (id.length === 0 || id.length > MAX_ID_LENGTH) {
+    throw new Failure(`a message's id may have ${MAX_ID_LENGTH} characters`, "usage");
+  }
+  if (body.length > MAX_MESSAGE_BYTES) throw new Failure("a message may have 1 MiB; send a path");
+  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", body)).toHex();
+  return { id, body, digest, ...sender };
 }
 
 export const EMPTY_INBOX: InboxSummary = {
@@ -57,6 +61,7 @@ export const EMPTY_INBOX: InboxSummary = {
   stranded: 0,
 };
 
+type Added = { state: MessageState; duplicate: boolean };
 type Row = Record<string, unknown>;
 
 function toMessage(row: Row): Message {
@@ -80,13 +85,12 @@ export class Inbox implements Disposable {
   }
 
   /** Queues `text`, and says whether it is new. The same id and text again changes nothing. */
-  async add(id: string, text: string): Promise<{ state: MessageState; duplicate: boolean }> {
-    const body = encode(text);
-    if (id.length > MAX_ID_LENGTH) {
-      throw new Failure(`a message's id may have ${MAX_ID_LENGTH} characters`, "usage");
-    }
-    if (body.length > MAX_MESSAGE_BYTES) throw new Failure("a message may have 1 MiB; send a path");
-    const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", body)).toHex();
+  async add(id: string, text: string, sender: Sender = {}): Promise<Added> {
+    return this.insert(await newMessage(id, text, sender));
+  }
+
+  /** The part of `add` that does not wait. */
+  insert({ id, body, digest, from, transient = false }: NewMessage): Added {
     return this.#transaction(() => {
       const [known] = this.#run("SELECT state, digest FROM messages WHERE id = ?", id);
       if (known?.digest === digest) return { state: known.state as MessageState, duplicate: true };
@@ -107,6 +111,10 @@ export class Inbox implements Disposable {
         `DELETE FROM messages WHERE seq < ? AND NOT ${WAITING}`,
         Number(seq) - REMEMBERED_IDS,
       );
+      this.#run(SENDERS_TABLE);
+      this.#run("DELETE FROM senders WHERE seq < ?", Number(seq) - REMEMBERED_IDS);
+      const actor = JSON.stringify(from ?? null);
+      this.#run("INSERT INTO senders VALUES (?, ?, ?)", Number(seq), actor, Number(transient));
       return { state: "queued", duplicate: false };
     });
   }
@@ -129,14 +137,29 @@ export class Inbox implements Disposable {
     return this.#run("SELECT state FROM messages WHERE id = ?", id)[0]?.state as MessageState;
   }
 
-  hasDeliverable(): boolean {
-    return this.#run(NEXT).length > 0;
+  /** When message `id` was queued, in milliseconds since 1970. */
+  queuedAt(id: string): number | undefined {
+    return this.#run("SELECT queued_at FROM messages WHERE id = ?", id)[0]?.queued_at as number;
   }
 
-  /** Claims the next message to deliver. */
-  claim(): Message | undefined {
-    return this.#run(`UPDATE messages SET state = 'claimed' WHERE seq = (${NEXT}) RETURNING *`)
-      .map(toMessage)[0];
+  senderOf(id: string): Sender {
+    if (!this.#hasSenders()) return {};
+    const [row] = this.#run("SELECT * FROM senders JOIN messages USING (seq) WHERE id = ?", id);
+    if (!row) return {};
+    const from = Actor.safeParse(JSON.parse(row.actor as string)).data;
+    return { from, transient: row.transient === 1 };
+  }
+
+  /** The id of the message to deliver next. */
+  nextId(): string | undefined {
+    return this.#run(`SELECT id FROM messages WHERE seq = (${NEXT})`)[0]?.id as string | undefined;
+  }
+
+  /** Claims message `id`, if it is still the next to deliver. */
+  claim(id: string): Message | undefined {
+    const sql =
+      `UPDATE messages SET state = 'claimed' WHERE seq = (${NEXT}) AND id = ? RETURNING *`;
+    return this.#run(sql, id).map(toMessage)[0];
   }
 
   /** Moves message `id` to state `to`, if it is in one of the states `from`. Says whether it was. */
@@ -149,9 +172,17 @@ export class Inbox implements Disposable {
     ).length > 0;
   }
 
+  /** Drops the messages that were only for the host that has left, or is leaving. */
+  dropTransient(): void {
+    if (!this.#hasSenders()) return;
+    this.#run(`UPDATE messages SET state = 'dropped', body = x''
+      WHERE ${WAITING} AND (SELECT transient FROM senders WHERE senders.seq = messages.seq)`);
+  }
+
   /** Takes over from an earlier host, of the same session or of one that has ended. */
   recover(sameSession: boolean): void {
     this.#transaction(() => {
+      this.dropTransient();
       this.#run("UPDATE messages SET state = 'uncertain' WHERE state = 'claimed'");
       if (sameSession) return;
       this.#run("UPDATE messages SET state = 'stranded' WHERE state = 'queued'");
@@ -195,6 +226,10 @@ export class Inbox implements Disposable {
 
   [Symbol.dispose](): void {
     this.#database.close();
+  }
+
+  #hasSenders(): boolean {
+    return this.#run("SELECT 1 FROM sqlite_schema WHERE name = 'senders'").length > 0;
   }
 
   #run(sql: string, ...values: SQLInputValue[]): Row[] {

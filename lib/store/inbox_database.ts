@@ -22,6 +22,14 @@ const SCHEMA = `
   PRAGMA user_version = ${VERSION};
 `;
 
+/**
+ * Who sent each message. It is a table of its own, made at first need, so that the first release
+ * can go on using the same inbox.
+ */
+export const SENDERS_TABLE = `CREATE TABLE IF NOT EXISTS senders (
+  seq INTEGER PRIMARY KEY, actor TEXT NOT NULL, transient INTEGER NOT NULL
+)`;
+
 /** Whether there is an inbox at `path`. */
 export function inboxExists(path: string): boolean {
   try {

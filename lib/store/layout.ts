@@ -14,6 +14,9 @@ export const SESSION_VARIABLE = "RELAYKIT_SESSION_ID";
 export type SessionFile =
   | "pty.sock"
   | "lock"
+  | "bell"
+  | "launch.json"
+  | "agent.json"
   | "session.json"
   | "connection.json"
   | "outcome.json"
@@ -47,6 +50,11 @@ export function configDir(): string | undefined {
   return xdgDir("XDG_CONFIG_HOME", ".config");
 }
 
+/** Holds what can be worked out again, and so removed at any time. */
+export function cacheDir(dataDir: string): string {
+  return join(dataDir, "cache");
+}
+
 /** Whether `name` can name a session, a run or a step. */
 export function isSafeName(name: string): boolean {
   return NAME.test(name) && new TextEncoder().encode(name).length <= MAX_NAME_BYTES;
@@ -65,6 +73,11 @@ export function sessionDir(dataDir: string, session: string): string {
   return parts.length === 1
     ? join(dataDir, "sessions", session)
     : join(dataDir, "runs", parts[0], "steps", parts[1]);
+}
+
+/** The data directory in which the session `name` has the directory `dir`. */
+export function dataDirOf(dir: string, name: string): string {
+  return resolve(dir, name.includes("/") ? "../../../.." : "../..");
 }
 
 /** The name of a session known only by its socket: the same path always gives the same name. */

@@ -7,7 +7,7 @@
 import { encode } from "../bytes.ts";
 import { pollUntil } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
-import { selfCommand } from "../self.ts";
+import { helperCommand } from "../self.ts";
 import { discard } from "./stored.ts";
 
 /** Longer than ending a process tree can take. */
@@ -15,7 +15,7 @@ const REAPING_MS = 6000;
 
 /** Watches over the child `pid` of the host of `dir`, until disposed. */
 export function startReaper(dir: string, pid: number): AsyncDisposable {
-  const reap = [...selfCommand(), "sidechannel", "reap", `${pid}`, "--data-dir", dir];
+  const reap = [...helperCommand(), "sidechannel", "reap", `${pid}`, "--data-dir", dir];
   const shell = new Deno.Command("/bin/sh", {
     args: ["-c", 'read -r _ || exec "$@"', "reaper", ...reap],
     cwd: "/",
@@ -47,7 +47,7 @@ export async function awaitReaper(dir: string): Promise<void> {
   await pollUntil(() => {
     try {
       const pid = Number(Deno.readTextFileSync(sessionFile(dir, "reaper")));
-      if (pid > 0) Deno.kill(pid, "SIGURG");
+      if (pid > 0) Deno.kill(pid, 0);
       return !(pid > 0);
     } catch {
       return true;

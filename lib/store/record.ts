@@ -16,6 +16,7 @@ const SessionRecord = z.object({
   agent: z.optional(z.string()),
   step: z.boolean(),
   startedAt: z.number(),
+  labels: z.optional(z.record(z.string(), z.string())),
 });
 export type SessionRecord = z.infer<typeof SessionRecord>;
 

@@ -38,9 +38,13 @@ export async function stopSession(dir: string): Promise<Outcome | undefined> {
     };
     requestStop(dir);
     signalHost(dir, "SIGCONT");
-    if (!await pollUntil(gone, GRACE_MS)) {
-      signalHost(dir, "SIGKILL");
-      await pollUntil(gone, GRACE_MS);
+    const ended = await pollUntil(gone, GRACE_MS) ||
+      (signalHost(dir, "SIGKILL") && await pollUntil(gone, GRACE_MS));
+    if (!ended && isHostAlive(dir)) {
+      throw new Failure(
+        `the host in ${dir} has not stopped, and cannot be signalled from here; ` +
+          "stop it from outside this container or sandbox",
+      );
     }
     takeStopRequest(dir);
   }

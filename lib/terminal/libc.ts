@@ -12,6 +12,7 @@ const SYMBOLS = {
   write: { parameters: ["i32", "buffer", "usize"], result: "i32" },
   open: { parameters: ["buffer", "i32"], result: "i32" },
   close: { parameters: ["i32"], result: "i32" },
+  mkfifo: { parameters: ["buffer", "u32"], result: "i32" },
   pipe: { parameters: ["buffer"], result: "i32" },
   ioctl: { parameters: ["i32", "u64"], result: "i32" },
   flock: { parameters: ["i32", "i32"], result: "i32" },

@@ -43,6 +43,7 @@ export const ClientMessage = z.discriminatedUnion("type", [
   z.object({ type: z.literal("read"), scrollback: z.boolean(), ansi: z.boolean() }),
   z.object({ type: z.literal("toggle-hold") }),
   z.object({ type: z.literal("detach") }),
-  z.object({ type: z.literal("agent"), request: z.unknown() }),
+  /** `from` says who asks, for the log. */
+  z.object({ type: z.literal("agent"), request: z.unknown(), from: z.optional(z.unknown()) }),
 ]);
 export type ClientMessage = z.infer<typeof ClientMessage>;

@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { Inbox, MAX_MESSAGE_BYTES } from "../../lib/store/inbox.ts";
+import { MAX_MESSAGE_BYTES } from "../../lib/protocol/session_info.ts";
+import { Inbox } from "../../lib/store/inbox.ts";
 import { awaitFile, keyLogger, LINE_LOGGER, rawPython } from "../support/children.ts";
 import { Peer } from "../support/peer.ts";
 import { Proxy } from "../support/proxy.ts";

@@ -1,4 +1,19 @@
-import { signalCode } from "./exit_codes.ts";
+/** The signals that ask a process to end, and the exit codes that report them. */
+
+const SIGNAL_NUMBERS: Readonly<Record<string, number>> = {
+  SIGHUP: 1,
+  SIGINT: 2,
+  SIGQUIT: 3,
+  SIGUSR2: Deno.build.os === "darwin" ? 31 : 12,
+  SIGPIPE: 13,
+  SIGALRM: 14,
+  SIGTERM: 15,
+};
+
+/** The code of a process ended by `signal`, as shells report it. */
+export function signalCode(signal: string | number): number {
+  return 128 + (typeof signal === "number" ? signal : SIGNAL_NUMBERS[signal]);
+}
 
 const ENDING_SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGALRM", "SIGUSR2"] as const;
 

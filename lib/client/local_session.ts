@@ -1,0 +1,179 @@
+/** A `Session` on this machine. */
+import { Failure } from "../failure.ts";
+import type { Actor, SessionEvent } from "../protocol/events.ts";
+import {
+  MAX_MESSAGE_BYTES,
+  type MessageState,
+  type Outcome,
+  type SessionInfo,
+} from "../protocol/session_info.ts";
+import { writeDriveMark } from "../store/drive_mark.ts";
+import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
+import { isHostAlive, ringHost, wakeFollowers } from "../store/lock.ts";
+import { LogFiles } from "../store/log_files.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { stopSession } from "../store/stop.ts";
+import { describeEnding } from "../wire/messages.ts";
+import {
+  askForExplanation,
+  assertNoHiddenHost,
+  ringBySocket,
+  sendAnswer,
+  sendCancel,
+  sendKeys,
+} from "./ask_host.ts";
+import { findTurn, followInfo, followLog, followTurn, untilGone } from "./follow.ts";
+import { ownRecord, type Place, readInfo } from "./read_info.ts";
+import { readSessionScreen } from "./read_screen.ts";
+import type * as api from "./session.ts";
+import { type Queued, type TurnNews, turnOf, type TurnSource } from "./turn.ts";
+
+export class LocalSession implements api.Session, TurnSource {
+  readonly name: string;
+  readonly id: string;
+  readonly #place: Place;
+  readonly #from: Actor;
+
+  constructor(place: Place, from: Actor, readonly warnings: readonly string[] = []) {
+    this.name = place.name;
+    this.id = place.id;
+    this.#place = place;
+    this.#from = from;
+  }
+
+  info(): Promise<SessionInfo> {
+    return Promise.try(() => readInfo(this.#place.dir, ownRecord(this.#place)));
+  }
+
+  watch(signal?: AbortSignal): AsyncIterable<SessionInfo> {
+    return followInfo(this.#place, signal);
+  }
+
+  events(options: api.EventOptions = {}): AsyncIterable<SessionEvent> {
+    return followLog(this.#place, options);
+  }
+
+  async prompt(text: string, options?: api.PromptOptions): Promise<api.Turn> {
+    return turnOf(this, await this.enqueue(text, options));
+  }
+
+  /** The part of `prompt` that writes. The host may be down. */
+  async enqueue(text: string, options: api.PromptOptions = {}): Promise<Queued> {
+    const { id = crypto.randomUUID(), from = this.#from, transient } = options;
+    const { dir, name } = this.#place;
+    const record = ownRecord(this.#place);
+    if (record.agent && text.trim() === "") throw new Failure("the prompt is empty", "usage");
+    const outcome = readOutcome(dir, record.id);
+    using inbox = outcome ? Inbox.existing(dir) : new Inbox(dir);
+    // A retry is harmless even if the message itself made the session end.
+    if (!inbox || (outcome && !inbox.stateOf(id))) {
+      throw new Failure(`session "${name}" ${describeEnding(outcome!)}; start it again first`);
+    }
+    if (transient && !isHostAlive(dir)) {
+      throw new Failure(`session "${name}" has no host; 'relaykit restart ${name}' starts one`);
+    }
+    if (record.step && !outcome && from.kind !== "flow") writeDriveMark(dir);
+    using log = new LogFiles(dir);
+    const end = log.lastSeq;
+    const { state, duplicate } = await inbox.add(id, text, { from, transient });
+    if (!this.#inboxChanged() && state === "queued" && isHostAlive(dir)) {
+      await ringBySocket(this.#place);
+    }
+    const earlier = state === "queued" ? undefined : findTurn(dir, id, inbox.queuedAt(id) ?? 0);
+    return { id, state, duplicate, after: earlier ?? end };
+  }
+
+  follow(queued: Queued, signal?: AbortSignal): AsyncIterable<TurnNews> {
+    return followTurn(this.#place, queued, signal);
+  }
+
+  async answer(request: string, option: string, options: api.AnswerOptions = {}): Promise<void> {
+    const { text, from = this.#from } = options;
+    if (![request, option].every((id) => id.length > 0 && id.length <= 256)) {
+      throw new Failure("an answer needs the ids of a request and of an option", "usage");
+    }
+    await sendAnswer(this.#place, { type: "answer", request, option, text }, from);
+  }
+
+  async cancel(turn?: string): Promise<void> {
+    const { dir } = this.#place;
+    const { state, agent } = await this.info();
+    turn ??= agent?.turn;
+    if (turn === undefined) return;
+    using inbox = Inbox.existing(dir);
+    if (inbox?.move(turn, ["queued"], "dropped")) this.#inboxChanged();
+    else if (state === "running") await sendCancel(this.#place, turn, this.#from);
+  }
+
+  async type(keys: string): Promise<void> {
+    if (keys.length > MAX_MESSAGE_BYTES) throw new Failure("at most 1 MiB can be typed at once");
+    await sendKeys(this.#place, keys);
+  }
+
+  async screen(options: api.ScreenOptions = {}): Promise<string[]> {
+    ownRecord(this.#place);
+    return await readSessionScreen(this.#place, options);
+  }
+
+  inbox(action?: api.InboxAction): Promise<api.InboxContents> {
+    return Promise.try(() => {
+      const { dir } = this.#place;
+      ownRecord(this.#place);
+      using inbox = action ? new Inbox(dir) : Inbox.existing(dir);
+      if (inbox && action) {
+        apply(inbox, action);
+        this.#inboxChanged();
+      }
+      return { ...inbox?.summary() ?? EMPTY_INBOX, messages: inbox?.waiting() ?? [] };
+    });
+  }
+
+  async explain(): Promise<Record<string, string>> {
+    const { profile, inbox } = await this.info();
+    if (!profile) {
+      throw new Failure(`"${this.name}" has no agent; serve it with --agent or --prompt-pattern`);
+    }
+    const facts = await askForExplanation(this.#place);
+    if (inbox?.hold) facts.inbox = "on hold, so its messages wait whatever the agent does";
+    return facts;
+  }
+
+  gone(signal?: AbortSignal): Promise<void> {
+    return untilGone(this.#place, signal);
+  }
+
+  async stop(): Promise<Outcome> {
+    ownRecord(this.#place);
+    await assertNoHiddenHost(this.#place);
+    const outcome = await stopSession(this.#place.dir);
+    if (outcome) return outcome;
+    throw new Failure(`session "${this.name}" was removed while it was being stopped`);
+  }
+
+  /** Says whether the host could be told. */
+  #inboxChanged(): boolean {
+    const rung = ringHost(this.#place.dir);
+    wakeFollowers(this.#place.dir);
+    return rung;
+  }
+}
+
+function apply(inbox: Inbox, action: api.InboxAction): unknown {
+  const move = (id: string, from: MessageState[], to: MessageState): void => {
+    if (inbox.move(id, from, to)) return;
+    const state = inbox.stateOf(id);
+    throw new Failure(
+      state ? `cannot ${action.type} "${id}": it is ${state}` : `no message "${id}"`,
+    );
+  };
+  switch (action.type) {
+    case "retry":
+      return move(action.id, ["uncertain", "stranded"], "queued");
+    case "drop":
+      return move(action.id, ["queued", "uncertain", "stranded"], "dropped");
+    case "flush":
+      return inbox.flush();
+    default:
+      return inbox.setHold(action.type === "hold");
+  }
+}

@@ -1,0 +1,66 @@
+/** The `Sessions` of a data directory on this machine. */
+import { Failure } from "../failure.ts";
+import type { Actor } from "../protocol/events.ts";
+import type { Listed, RemovedSession } from "../protocol/session_info.ts";
+import type { StartSpec } from "../protocol/start_spec.ts";
+import { readLaunch } from "../store/launch_file.ts";
+import { sessionDir } from "../store/layout.ts";
+import { hostHasLeft } from "../store/lock.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { findSession, readRecord } from "../store/record.ts";
+import { launchHost, withHostSpec } from "./launch.ts";
+import { listSessions, watchSessions } from "./listing.ts";
+import { LocalSession } from "./local_session.ts";
+import type { Sessions } from "./session.ts";
+
+export class LocalSessions implements Sessions {
+  /** `from` is who the log names for what is done through these sessions. */
+  constructor(readonly dataDir: string, private readonly from: Actor = { kind: "script" }) {}
+
+  async start(spec: StartSpec): Promise<LocalSession> {
+    const { name, id, warnings } = await withHostSpec(this.dataDir, spec, launchHost);
+    return this.at(name, id, warnings);
+  }
+
+  async restart(name: string): Promise<LocalSession> {
+    const { dir, record } = findSession(this.dataDir, name);
+    if (record.step) {
+      throw new Failure(`"${name}" is a flow's step; 'relaykit flows resume' runs it`);
+    }
+    if (!await hostHasLeft(dir)) throw new Failure(`"${name}" is running; stop it first`);
+    const { id: _, ...launch } = await readLaunch(dir, record);
+    if (!readOutcome(dir, record.id)) return await this.start({ ...launch, name });
+    // An ended session stays ended. A new one takes up its conversation, if the agent can.
+    const agent = launch.agent && { ...launch.agent, resume: "if-able" as const };
+    return await this.start({ ...launch, name, agent });
+  }
+
+  open(name: string): Promise<LocalSession> {
+    return Promise.try(() => this.at(name, findSession(this.dataDir, name).record.id));
+  }
+
+  find(name: string): Promise<LocalSession | undefined> {
+    return Promise.try(() => {
+      const record = readRecord(sessionDir(this.dataDir, name));
+      return record && this.at(name, record.id);
+    });
+  }
+
+  /** The session that is known to have had this name and id. */
+  at(name: string, id: string, warnings?: readonly string[]): LocalSession {
+    return new LocalSession({ dir: sessionDir(this.dataDir, name), name, id }, this.from, warnings);
+  }
+
+  list(): Promise<Listed[]> {
+    return Promise.try(() => listSessions(this.dataDir));
+  }
+
+  watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession> {
+    return watchSessions(this.dataDir, signal);
+  }
+
+  /** Nothing is held open between calls. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return Promise.resolve();
+  }
+}

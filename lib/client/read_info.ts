@@ -1,0 +1,122 @@
+/** Puts together where a session stands from the files in its directory. */
+import { statSync } from "node:fs";
+import { Failure, messageOf } from "../failure.ts";
+import { branchAt } from "../git/branch.ts";
+import type { AgentStatus } from "../protocol/agent_messages.ts";
+import type { Obstacle, SessionInfo } from "../protocol/session_info.ts";
+import { readAgentStatus } from "../store/agent_status.ts";
+import { type Blockage, readBlocked } from "../store/blocked.ts";
+import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
+import { sessionFile } from "../store/layout.ts";
+import { hostPid, isHostAlive } from "../store/lock.ts";
+import { LogFiles } from "../store/log_files.ts";
+import { readOutcome } from "../store/outcome.ts";
+import { readRecord, type SessionRecord } from "../store/record.ts";
+import { eventsBackwards } from "../store/turn_log.ts";
+
+const LAST_SAID_LENGTH = 500;
+/** How far back to look for the last reply, so that a long turn does not slow a listing. */
+const MAX_EVENTS_BACK = 200;
+
+const BLOCKAGES: Readonly<Record<Blockage, Obstacle>> = {
+  disk: { kind: "disk", text: "its host cannot write the log, as on a full disk" },
+  dialog: { kind: "screen", text: "the screen shows a dialog" },
+  draft: { kind: "draft", text: "someone has a half-typed line" },
+};
+
+/** Which session: the name finds its directory, and the id tells it from a later one there. */
+export interface Place {
+  readonly dir: string;
+  readonly name: string;
+  readonly id: string;
+}
+
+/** The record of the session at `place`. Throws if it is gone, or another has taken its name. */
+export function ownRecord({ dir, name, id }: Place): SessionRecord {
+  const record = readRecord(dir);
+  if (!record) throw new Failure(`session "${name}" has been pruned or closed; start a new one`);
+  if (record.id !== id) throw new Failure(`another session has taken the place of "${name}"`);
+  return record;
+}
+
+export function readInfo(dir: string, record: SessionRecord): SessionInfo {
+  // The outcome is written before the lock is let go, so it is read after the lock.
+  const alive = isHostAlive(dir);
+  const outcome = readOutcome(dir, record.id);
+  const running = alive && !outcome;
+  const { agent: profile, ...stored } = record;
+  const { since, ...status } = (running && profile && readAgentStatus(dir)) || {};
+  const agent = "state" in status ? status as AgentStatus : undefined;
+  const info: SessionInfo = {
+    ...stored,
+    profile,
+    dir,
+    state: outcome ? "ended" : running ? "running" : "interrupted",
+    since: outcome?.endedAt ?? since ?? lastSignOfLife(dir, running && !profile) ??
+      record.startedAt,
+    pid: running ? hostPid(dir) : undefined,
+    agent,
+    outcome,
+    ...readInbox(dir),
+    ...readLog(dir, profile !== undefined, agent),
+    branch: branchAt(record.cwd),
+  };
+  return { ...info, obstacle: obstacleOf(info) };
+}
+
+/** For a program that simply runs, when its host started; else when its state was last written. */
+function lastSignOfLife(dir: string, sinceStart: boolean): number | undefined {
+  const modified = (file: "agent.json" | "connection.json"): number | undefined =>
+    statSync(sessionFile(dir, file), { throwIfNoEntry: false })?.mtime.getTime();
+  return (sinceStart ? undefined : modified("agent.json")) ?? modified("connection.json");
+}
+
+function readInbox(dir: string): Pick<SessionInfo, "inbox" | "inboxError"> {
+  try {
+    using inbox = Inbox.existing(dir);
+    return { inbox: inbox?.summary() ?? EMPTY_INBOX };
+  } catch (error) {
+    return { inboxError: messageOf(error) };
+  }
+}
+
+function readLog(
+  dir: string,
+  hasTurns: boolean,
+  agent: AgentStatus | undefined,
+): Pick<SessionInfo, "seq" | "request" | "lastSaid"> {
+  using files = new LogFiles(dir);
+  const seq = files.lastSeq;
+  let asking = agent?.need === "approval" || agent?.need === "dialog";
+  let request, lastSaid;
+  let count = 0;
+  for (const event of hasTurns ? eventsBackwards(dir) : []) {
+    if (asking && (event.type === "request" || event.type === "resolved")) {
+      asking = false;
+      if (event.type === "request") request = event;
+    } else if (event.type === "end" && lastSaid === undefined) {
+      const message = event.reply.slice(event.lastMessageAt).trim() || event.error || "";
+      lastSaid = message.slice(0, LAST_SAID_LENGTH).toWellFormed();
+    }
+    if (!asking && (lastSaid !== undefined || ++count > MAX_EVENTS_BACK)) break;
+  }
+  return { seq, request, lastSaid: lastSaid || undefined };
+}
+
+function obstacleOf({ dir, state, agent, inbox }: SessionInfo): Obstacle | undefined {
+  if (state === "ended") return undefined;
+  if (state === "interrupted") return { kind: "down", text: "its host is down" };
+  const blockage = readBlocked(dir);
+  if (blockage) return BLOCKAGES[blockage];
+  if (agent?.state === "attention") {
+    const kind = agent.need === "login" ? "login" : agent.need === "unknown" ? "screen" : "request";
+    return { kind, text: `the agent needs attention: ${agent.reason}` };
+  }
+  if (agent?.waiting) return { kind: "waiting", text: agent.waiting };
+  if (agent?.turn || !inbox?.pending) return undefined;
+  if (inbox.hold) return { kind: "hold", text: "the inbox is on hold" };
+  if (agent?.draft) {
+    return { kind: "draft", text: "the agent's input holds a draft, someone's unsent text" };
+  }
+  return undefined;
+}

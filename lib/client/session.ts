@@ -1,0 +1,146 @@
+/** The one way to reach a session. Every front end stands on this, wherever the session runs. */
+import type { Actor, EventOf, SessionEvent } from "../protocol/events.ts";
+import type {
+  InboxSummary,
+  Listed,
+  Message,
+  MessageState,
+  Obstacle,
+  Outcome,
+  RemovedSession,
+  SessionInfo,
+} from "../protocol/session_info.ts";
+import type { StartSpec } from "../protocol/start_spec.ts";
+
+/** The sessions of one data directory, on this machine or another. */
+export interface Sessions extends AsyncDisposable {
+  /** Starts a session, or carries on the interrupted one of that name. It outlives this process. */
+  start(spec: StartSpec): Promise<Session>;
+  /** Starts a session that is not running as it was started before, with its conversation. */
+  restart(name: string): Promise<Session>;
+  /** The session that has this name now, running or not. Throws if there is none. */
+  open(name: string): Promise<Session>;
+  /** The same, or `undefined` if there is none. */
+  find(name: string): Promise<Session | undefined>;
+  /** Every session, and every flow step that is running. */
+  list(): Promise<Listed[]>;
+  /** Each row of the list now, and again whenever it changes. */
+  watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession>;
+}
+
+/** One program in one directory. It never stands for a later session of the same name. */
+export interface Session {
+  /** Its name, or `RUN/STEP` for a flow's step. */
+  readonly name: string;
+  /** Stays the same through restarts. */
+  readonly id: string;
+  /** What its host had to say, if it has just been started. */
+  readonly warnings: readonly string[];
+  /** Where it stands. */
+  info(): Promise<SessionInfo>;
+  /** Its info now, and again whenever that changes, up to and including its end. */
+  watch(signal?: AbortSignal): AsyncIterable<SessionInfo>;
+  /** Queues `text`, which is on disk when this resolves. Any program takes one; an agent replies. */
+  prompt(text: string, options?: PromptOptions): Promise<Turn>;
+  /** The log, in order, and then each event as it happens. */
+  events(options?: EventOptions): AsyncIterable<SessionEvent>;
+  /**
+   * Chooses an option of the open request by its id, or several as `1,3`. Resolves once the choice
+   * has been made. If that request is no longer the open one, it types nothing and throws.
+   */
+  answer(request: string, option: string, options?: AnswerOptions): Promise<void>;
+  /** Unqueues or interrupts a turn; by default the one in progress. An ended one is left alone. */
+  cancel(turn?: string): Promise<void>;
+  /** Types `keys` at once, as a person at the terminal would. */
+  type(keys: string): Promise<void>;
+  /** The rows of its screen, or of its last one, without the empty rows at the end. */
+  screen(options?: ScreenOptions): Promise<string[]>;
+  /** Applies `action` to the inbox, if one is given, and says what waits there. */
+  inbox(action?: InboxAction): Promise<InboxContents>;
+  /** Why the agent is in its state, as facts for a person to read. */
+  explain(): Promise<Record<string, string>>;
+  /** Resolves once it has no host, and nothing that its last host ran is left. */
+  gone(signal?: AbortSignal): Promise<void>;
+  /** Ends it and all its processes. Gives the program's own outcome if it had already ended. */
+  stop(): Promise<Outcome>;
+}
+
+/** What became of a message that was sent. */
+export interface Receipt {
+  /** The id that was given, or one made up. */
+  readonly id: string;
+  /** `queued`, unless the message is a duplicate that has got further. */
+  readonly state: MessageState;
+  /** Whether the inbox had it already, under the same id. */
+  readonly duplicate: boolean;
+}
+
+/** A prompt, and the agent's work on it. */
+export interface Turn extends Receipt {
+  /** How it ended, with the reply. Rejects if it no longer can, as when the session is stopped. */
+  readonly ended: Promise<EventOf<"end">>;
+  /** Its events from the first to its `end`, and any request that it has to wait behind. */
+  events(options?: FollowOptions): AsyncIterable<SessionEvent>;
+  /** Like `ended`, with a way to give up and to hear of what holds it up. */
+  wait(options?: FollowOptions): Promise<EventOf<"end">>;
+  /** Takes it out of the queue, or interrupts it. It then ends as `cancelled`. */
+  cancel(): Promise<void>;
+}
+
+/** How to follow a turn. */
+export interface FollowOptions {
+  /** Aborting it throws its reason, and leaves the turn running. */
+  readonly signal?: AbortSignal;
+  /** Hears of each thing that has held the turn up for a moment. */
+  readonly onObstacle?: (obstacle: Obstacle) => void;
+}
+
+/** How to send a prompt. */
+export interface PromptOptions {
+  /** Names the message and its turn. Sending the same text under the same id again does nothing. */
+  readonly id?: string;
+  /** Who sends it, if not whoever opened these sessions. */
+  readonly from?: Actor;
+  /** Drop it if the present host leaves before typing it. By default it waits for the next. */
+  readonly transient?: boolean;
+}
+
+/** How to answer a request. */
+export interface AnswerOptions {
+  /** The answer, for an option that `takesText`. */
+  readonly text?: string;
+  /** Who answers, if not whoever opened these sessions. */
+  readonly from?: Actor;
+}
+
+/** Which part of the log to read. */
+export interface EventOptions {
+  /**
+   * A `seq`; or the start of the present `conversation`, or of the `last-turn`. By default the log
+   * is read from its start, with what earlier sessions of this name left in it.
+   */
+  readonly after?: number | "conversation" | "last-turn";
+  /** Stop at what is logged `now`, when the present `host` leaves, or at the session's `end`. */
+  readonly until?: "now" | "host" | "end";
+  /** Aborting it ends the events. */
+  readonly signal?: AbortSignal;
+}
+
+/** How much of a screen to read. */
+export interface ScreenOptions {
+  /** Put the history before the screen. */
+  readonly scrollback?: boolean;
+  /** Keep the colours, as escape sequences. */
+  readonly ansi?: boolean;
+}
+
+/** A change to an inbox: of its mode, or of one message. */
+export type InboxAction =
+  | { readonly type: "hold" | "auto" | "flush" }
+  | { readonly type: "retry" | "drop"; readonly id: string };
+
+/** An inbox, with the messages that are neither delivered nor dropped. */
+export interface InboxContents extends InboxSummary {
+  /** Oldest first. */
+  readonly messages: readonly Message[];
+}

@@ -1,0 +1,78 @@
+/** A session's log: what happened, in what order, and who caused it. */
+import * as z from "../deps/zod.ts";
+import type { AgentEvent } from "./agent_messages.ts";
+
+/** Who caused something. */
+export interface Actor {
+  /**
+   * `agent` is another session's agent, `self` is this session's, and `host` is relaykit, as when
+   * it wakes an agent after a restart.
+   */
+  readonly kind: "person" | "editor" | "script" | "flow" | "agent" | "self" | "host";
+  /** Which one, if that is known: an agent's session, or a flow's run. */
+  readonly name?: string;
+}
+
+export const Actor: z.ZodMiniType<Actor> = z.object({
+  kind: z.enum(["person", "editor", "script", "flow", "agent", "self", "host"]),
+  name: z.optional(z.string().check(z.maxLength(300))),
+});
+
+/** What the host adds to an event as it logs it. */
+export interface Stamp {
+  /** Its place in the log. It rises, but not by one, through every restart and reuse of the name. */
+  readonly seq: number;
+  /** When it was logged, in milliseconds since 1970. */
+  readonly at: number;
+  /** Who prompted, answered or cancelled. What the agent does in return is from `self`. */
+  readonly from: Actor;
+  /** On `end`: a person typed at the terminal during the turn. */
+  readonly typed?: boolean;
+}
+
+/** An entry of a session's log. */
+export type SessionEvent = AgentEvent & Stamp;
+
+/** The entries of one type. */
+export type EventOf<Type extends SessionEvent["type"]> = Extract<SessionEvent, { type: Type }>;
+
+/** Who caused an event that does not say so, as none that the first release logged does. */
+export function presumedActor(event: AgentEvent): Actor {
+  const by = event.type === "prompt"
+    ? event.by
+    : event.type === "end"
+    ? event.cancelledBy
+    : undefined;
+  if (by === "person") return { kind: "person" };
+  const answered = event.type === "resolved" && event.option !== undefined;
+  return { kind: by === "caller" || answered ? "script" : "self" };
+}
+
+/** Names an actor in a sentence. */
+export function describeActor({ kind, name }: Actor): string {
+  if (kind === "self") return "the agent itself";
+  if (kind === "host") return "relaykit";
+  if (name !== undefined) return `${kind} ${name}`;
+  return kind === "editor" || kind === "agent" ? `an ${kind}` : `a ${kind}`;
+}
+
+/** The events of one turn, without the text that a later `retract` among them takes back. */
+export function withoutRetracted<Event extends AgentEvent>(events: readonly Event[]): Event[] {
+  const kept: Event[] = [];
+  let length = 0;
+  for (const event of events) {
+    if (event.type === "text") length += event.text.length;
+    if (event.type !== "retract") {
+      kept.push(event);
+      continue;
+    }
+    for (let at = kept.length - 1; at >= 0 && length > event.keep; at--) {
+      const earlier = kept[at];
+      if (earlier.type !== "text") continue;
+      const text = earlier.text.slice(0, Math.max(0, earlier.text.length - (length - event.keep)));
+      length -= earlier.text.length - text.length;
+      kept.splice(at, 1, ...text ? [{ ...earlier, text }] : []);
+    }
+  }
+  return kept;
+}

@@ -1,0 +1,61 @@
+/** What to start. */
+import * as z from "../deps/zod.ts";
+import { Size } from "../terminal/size.ts";
+import { AgentSpec } from "./agent_spec.ts";
+
+/** A session to start, or an interrupted one to carry on. */
+export interface StartSpec {
+  /** By default one after the program that is not in use: `claude`, `claude-2` and so on. */
+  readonly name?: string;
+  /** The agent whose turns to follow, such as `{ profile: "claude" }`. */
+  readonly agent?: AgentSpec;
+  /**
+   * The program and its arguments; with a profile, more arguments for its command. With neither,
+   * an interrupted session gets its stored program, and a new one gets `$SHELL`.
+   */
+  readonly command?: readonly string[];
+  /** Where the program runs; by default, here. An interrupted session keeps its own. */
+  readonly cwd?: string;
+  /** Added to this process's environment. */
+  readonly env?: Readonly<Record<string, string>>;
+  /** The size until someone drives; by default 80x24. */
+  readonly size?: { readonly cols: number; readonly rows: number };
+  /** Where to listen; by default, in the session's directory. */
+  readonly socket?: string;
+  /** Where to write an asciicast. */
+  readonly record?: string;
+  /** Start the program again when it crashes. */
+  readonly restart?: boolean;
+  /** Sent after a restart that finds no message waiting. */
+  readonly wake?: string;
+  /** Admit only clients that can read the connection file. */
+  readonly requireKey?: boolean;
+  /** Stop the session when this process ends. */
+  readonly tethered?: boolean;
+  /** End the session after this long. */
+  readonly timeoutMs?: number;
+  /** Makes it a new session with this id. An id is never run twice, so a retry is safe. */
+  readonly id?: string;
+  /** Notes to keep with the session, which come back in its info. */
+  readonly labels?: Readonly<Record<string, string>>;
+}
+
+const Strings = z.record(z.string(), z.string());
+
+export const StartSpec = z.object({
+  name: z.optional(z.string()),
+  agent: z.optional(AgentSpec),
+  command: z.optional(z.array(z.string())),
+  cwd: z.optional(z.string()),
+  env: z.optional(Strings),
+  size: z.optional(Size),
+  socket: z.optional(z.string()),
+  record: z.optional(z.string()),
+  restart: z.optional(z.boolean()),
+  wake: z.optional(z.string()),
+  requireKey: z.optional(z.boolean()),
+  tethered: z.optional(z.boolean()),
+  timeoutMs: z.optional(z.number()),
+  id: z.optional(z.string()),
+  labels: z.optional(Strings),
+}) satisfies z.ZodMiniType<StartSpec>;
