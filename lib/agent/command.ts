@@ -20,6 +20,7 @@ export function resumeArgs(profile: Profile, conversation: string | undefined): 
 
 /** The command that reads a prompt on stdin and prints the reply. Run it with `profile.env`. */
 export function headlessCommand(profile: Profile, model?: string): string[] {
-  if (profile.headless) return [...profile.headless, ...modelArgs(profile, model)];
+  const command = Array.isArray(profile.headless) ? profile.headless : profile.headless?.command;
+  if (command) return [...command, ...modelArgs(profile, model)];
   throw new Failure(`the profile ${profile.name} has no "headless" command; add one`, "usage");
 }

@@ -69,6 +69,13 @@ const Keys = z.prefault(
   {},
 );
 
+const HeadlessCommand = Words.check(z.minLength(1, "must name a program"));
+/** With `confine`, the command gets what takes that built-in CLI's tools away. */
+const Headless = z.union(
+  [HeadlessCommand, z.strictObject({ command: HeadlessCommand, confine: z.enum(CLI_NAMES) })],
+  `must be a list of words, or a "command" with a "confine" of ${CLI_NAMES.join(", ")}`,
+);
+
 export const Profile = z.strictObject({
   version: z.optional(z.literal(PROFILE_VERSION)),
   description: z._default(z.string(), ""),
@@ -76,7 +83,7 @@ export const Profile = z.strictObject({
   env: z._default(z.record(z.string(), z.string()), {}),
   model: z.optional(holding("{model}")),
   resume: z.optional(holding("{conversation}")),
-  headless: z.optional(Words.check(z.minLength(1, "must name a program"))),
+  headless: z.optional(Headless),
   mcp: z.optional(z.enum(CLI_NAMES.filter((name) => BUILT_IN.get(name)!.addMcpServers))),
   evidence: z.optional(z.enum(CLI_NAMES)),
   screen: ScreenPatterns,

@@ -55,7 +55,12 @@ export function checkInputReaches(command: string, { input }: Briefing): void {
 }
 
 /** `text` with the briefing appended and, if there is one, the schema that the reply must match. */
-export function promptFor(text: string, { input, feedback }: Briefing, schema?: object): string {
+export function promptFor(
+  text: string,
+  { input, feedback }: Briefing,
+  schema?: object,
+  { mayNameFile = true } = {},
+): string {
   const compose = (inputs: string | undefined): string =>
     [
       text,
@@ -64,7 +69,7 @@ export function promptFor(text: string, { input, feedback }: Briefing, schema?: 
       feedback && `The previous attempt failed: ${feedback}`,
     ].filter(Boolean).join("\n\n");
   const whole = compose(input && `Inputs, as JSON:\n${input.json}`);
-  if (!input || fitsArgument(whole)) return whole;
+  if (!input || !mayNameFile || fitsArgument(whole)) return whole;
   return compose(`Inputs, as JSON, are in the file ${input.file}`);
 }
 

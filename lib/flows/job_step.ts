@@ -1,13 +1,12 @@
 /** Carries out the steps that need no terminal, and subprocess gates. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { asText } from "../agent/prompt_text.ts";
 import { Failure } from "../failure.ts";
-import { brief, checkInputReaches, commandVariables, promptFor } from "./briefing.ts";
-import { resolveCli } from "./clis.ts";
+import { brief, checkInputReaches, commandVariables } from "./briefing.ts";
 import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
 import { Job, type JobEnd, type JobSpec, MAX_OUTPUT_BYTES } from "./job.ts";
-import { cliOf, type CommandStep, type LlmStep } from "./spec.ts";
+import { llmJob } from "./llm_job.ts";
+import type { CommandStep, LlmStep } from "./spec.ts";
 import { readTail, replyProduct } from "./text_file.ts";
 import type { Verdict } from "./verify.ts";
 
@@ -22,7 +21,7 @@ export async function executeJob(
   step: JobStep,
   job: Job,
 ): Promise<Execution> {
-  if (!attempt.adopted) await job.start(jobSpec(attempt, step));
+  if (!attempt.adopted) await job.start(await jobSpec(attempt, step));
   const end = await job.wait(step.timeoutMs, attempt.stop);
   const textFile = job.file("stdout");
   const failure = failureOf(attempt, job, end);
@@ -44,7 +43,7 @@ export async function executeJob(
   return { failure: onlyExitCode ? undefined : failure, product: recorded, textFile };
 }
 
-function jobSpec(attempt: ProcessAttempt, step: JobStep): JobSpec {
+async function jobSpec(attempt: ProcessAttempt, step: JobStep): Promise<JobSpec> {
   const { run, state } = attempt;
   const briefing = brief(run, state);
   const common = { cwd: attempt.cwd, timeoutMs: step.timeoutMs };
@@ -53,17 +52,7 @@ function jobSpec(attempt: ProcessAttempt, step: JobStep): JobSpec {
     const env = { ...attempt.env, ...commandVariables(briefing) };
     return { ...common, command: ["/bin/sh", "-c", "--", step.command], env };
   }
-  const { command, profile } = resolveCli("llm", cliOf(run.state.flow, step), run.state.file);
-  const stdin = join(attempt.dir, "prompt");
-  // A headless CLI obeys a leading `/` too.
-  const prompt = asText(promptFor(step.prompt, briefing, step.output), profile!.keys, true);
-  Deno.writeTextFileSync(stdin, prompt, { mode: 0o600 });
-  return {
-    ...common,
-    command: [...command, ...step.args ?? []],
-    stdin,
-    env: { ...profile!.env, ...attempt.env },
-  };
+  return { ...common, ...await llmJob(attempt, step, briefing) };
 }
 
 function failureOf(attempt: ProcessAttempt, job: Job, end: JobEnd): Execution["failure"] {

@@ -24,6 +24,9 @@ export const AFTER_TOOL = "The tool has answered.";
 /** What the model says when a CLI asks for more than its script has. */
 export const OFF_SCRIPT = "The script has no more steps.";
 
+/** Goes in a prompt whose request has no tools, which would otherwise be taken for a side request. */
+export const WITHOUT_TOOLS = "mock-without-tools";
+
 /** What the model does with one request. */
 export interface Step {
   /** Nothing is sent for this long, or until the promise settles. */
@@ -163,7 +166,8 @@ class Model {
       return { text: `<summary>${SUMMARY} ${directive}</summary>` };
     }
     // Any other request without tools asks for a title.
-    if (tools.length === 0) return { text: "Title" };
+    const expectsNoTools = conversation.some(({ text }) => text.includes(WITHOUT_TOOLS));
+    if (tools.length === 0 && !expectsNoTools) return { text: "Title" };
 
     const prompt = conversation[at]?.text ?? "";
     const request = { prompt, conversation, tools, json: JSON.stringify(body), model };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { until } from "../support/until.ts";
 import { type CliName, CLIS } from "./clis.ts";
 import { CASES } from "./conversation.ts";
-import { replyTo } from "./mock_model.ts";
+import { replyTo, WITHOUT_TOOLS } from "./mock_model.ts";
 import { processesIn, realCli } from "./real_cli.ts";
 
 async function conversation(name, t) {
@@ -26,7 +26,13 @@ async function flow(name) {
       cli: name,
       steps: [
         { id: "tui", type: "agent", model: otherModel, instruction: "mock-say tui" },
-        { id: "call", type: "llm", model: otherModel, prompt: "mock-say call", dependsOn: ["tui"] },
+        {
+          id: "call",
+          type: "llm",
+          model: otherModel,
+          prompt: `${WITHOUT_TOOLS} mock-say call`,
+          dependsOn: ["tui"],
+        },
         {
           id: "keep",
           type: "deterministic",

@@ -17,9 +17,20 @@ export interface LaunchContext {
   wake(): void;
 }
 
+/** One headless call of a CLI. */
+export interface HeadlessContext {
+  /** The program of the profile's headless command. */
+  readonly program: string;
+  /** An empty private directory, in which the CLI runs. */
+  readonly dir: string;
+  readonly env: Readonly<Record<string, string>>;
+}
+
 export interface Cli {
   /** The text of its `profile.jsonc`. */
   readonly profile: string;
+  /** Takes every tool away from a headless call, so that it only answers. */
+  confine(call: HeadlessContext): LaunchExtras | Promise<LaunchExtras>;
   /** Starts reading the CLI's own record of its turns, unless this launch can have none. */
   openEvidence(launch: LaunchContext): Evidence | undefined;
   /** Gives it MCP servers for one launch, and leaves the user's configuration alone. */
