@@ -1,5 +1,5 @@
 import { Failure, messageOf } from "../lib/failure.ts";
-import { answerQuestion, openQuestions, type Question } from "../lib/flows/questions.ts";
+import { answerQuestion, openQuestions, type Question } from "../lib/store/questions.ts";
 import { printable, printableLines } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";
 import { commandLine } from "./flows/wording.ts";

@@ -1,6 +1,6 @@
 /** Shows a run as it happens: a line for each event and, on a terminal, the live steps below. */
 import type { RunEvent } from "../../lib/flows/execution.ts";
-import type { Question } from "../../lib/flows/questions.ts";
+import type { Question } from "../../lib/store/questions.ts";
 import type { Run } from "../../lib/flows/run.ts";
 import { choicesOf } from "../../lib/flows/spec.ts";
 import type { StepState } from "../../lib/flows/step_state.ts";

@@ -1,6 +1,6 @@
 /** What the two ways of carrying out a step, as a job or under a host, are given and give back. */
 import type { Approval, Completion, CompletionReason, Entry, Product } from "./entries.ts";
-import type { Question } from "./questions.ts";
+import type { Question } from "../store/questions.ts";
 import type { Run } from "./run.ts";
 import type { Phase, StepState } from "./step_state.ts";
 import type { Surroundings } from "./surroundings.ts";

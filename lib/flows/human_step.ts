@@ -10,7 +10,7 @@ import {
   readAnswer,
   storeAnswer,
   withdrawQuestion,
-} from "./questions.ts";
+} from "../store/questions.ts";
 import { choicesOf, type HumanStep } from "./spec.ts";
 import { inputsOf } from "./values.ts";
 

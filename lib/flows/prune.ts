@@ -6,7 +6,7 @@ import { removeWorktree, unsavedWork } from "../git/worktree.ts";
 import { subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { Refusal } from "./fault.ts";
-import { questionsDir } from "./questions.ts";
+import { questionsDir } from "../store/questions.ts";
 import { Run, runDir } from "./run.ts";
 
 /** Which runs may go. */

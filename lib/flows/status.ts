@@ -5,7 +5,7 @@ import { isHostAlive } from "../store/lock.ts";
 import { attentionNeeded } from "./clis.ts";
 import { isInfluenced } from "./influence.ts";
 import { Job } from "./job.ts";
-import { openQuestion, type Question } from "./questions.ts";
+import { openQuestion, type Question } from "../store/questions.ts";
 import { needsDecision } from "./resume.ts";
 import type { Run } from "./run.ts";
 import type { RunState } from "./run_state.ts";

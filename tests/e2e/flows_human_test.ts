@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { answerQuestion, openQuestion, openQuestions } from "../../lib/flows/questions.ts";
+import { answerQuestion, openQuestion, openQuestions } from "../../lib/store/questions.ts";
 import { Run } from "../../lib/flows/run.ts";
 import { snapshot } from "../flows/scratch.ts";
 import {

@@ -1,7 +1,7 @@
 /** Writes and runs flows in a sandbox. Every run is called `r` unless it is given an id. */
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { join } from "node:path";
-import { openQuestion } from "../../lib/flows/questions.ts";
+import { openQuestion } from "../../lib/store/questions.ts";
 import { Run } from "../../lib/flows/run.ts";
 import { ROOT } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";

@@ -9,9 +9,9 @@ import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "../deps/zod.ts";
 import { Failure } from "../failure.ts";
-import { makePrivateDir, sessionDir } from "../store/layout.ts";
-import { isHostAlive } from "../store/lock.ts";
-import { createStored, discard, type Format, readStored, writeStored } from "../store/stored.ts";
+import { makePrivateDir, sessionDir } from "./layout.ts";
+import { isHostAlive } from "./lock.ts";
+import { createStored, discard, type Format, readStored, writeStored } from "./stored.ts";
 import { didYouMean } from "../suggest.ts";
 
 const MAX_NOTE_CHARS = 100_000;
