@@ -41,7 +41,7 @@ export class Conversation {
   ) {
     this.#transcript = new Transcript(streamScreen);
     this.#dialogs = new Dialogs(editor, {
-      chosen: ({ request }, option) => line.answer(request, option),
+      chosen: ({ request }, option, text) => line.answer(request, option, text),
       unanswered: (dialog, fault) => this.#unanswered(dialog, fault),
     });
   }
@@ -101,6 +101,8 @@ export class Conversation {
   /** Notes where the session now stands. */
   stands(info: SessionInfo): void {
     const { state, turn } = info.agent ?? {};
+    const notice = info.agent?.notice;
+    if (notice && notice !== this.#info?.agent?.notice) this.editor.tell(notice);
     this.#info = info;
     if (state === "idle" || (turn && !this.#closed.has(turn))) this.#ignoresCancel = false;
     this.#review();

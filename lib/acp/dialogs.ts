@@ -2,10 +2,11 @@
 import { messageOf } from "../failure.ts";
 import type { AgentEvent, DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
 import type { Editor } from "./editor.ts";
+import { choiceIn, formOf, needsForm } from "./elicitation.ts";
 import { questionOf, toolCallOf } from "./tool_calls.ts";
 
 export interface DialogAnswers {
-  chosen(dialog: DialogRequest, option: string): void;
+  chosen(dialog: DialogRequest, option: string, text?: string): void;
   /** The editor chose nothing: the user dismissed the question, or there was a `fault`. */
   unanswered(dialog: DialogRequest, fault?: string): void;
 }
@@ -52,9 +53,20 @@ export class Dialogs {
     this.#asking = undefined;
   }
 
+  async #askByForm(dialog: DialogRequest, withdrawn: AbortSignal): Promise<void> {
+    const response = await this.editor.fillIn(dialog.text, formOf(dialog), dialog.tool, withdrawn);
+    if (withdrawn.aborted) return;
+    const choice = choiceIn(response, dialog);
+    if (choice) this.answers.chosen(dialog, choice.option, choice.text);
+    else this.answers.unanswered(dialog);
+  }
+
   async #ask(dialog: DialogRequest, withdrawn: AbortSignal): Promise<void> {
     const call = dialog.tool === undefined ? undefined : this.#openCalls.get(dialog.tool);
     try {
+      if (this.editor.hasForms && needsForm(dialog)) {
+        return await this.#askByForm(dialog, withdrawn);
+      }
       const answer = await this.editor.ask(questionOf(dialog, call && toolCallOf(call)), withdrawn);
       if (withdrawn.aborted) return;
       if (answer?.outcome === "cancelled") return this.answers.unanswered(dialog);

@@ -1,6 +1,8 @@
 /** What one session says to the editor. */
 import type {
   AgentConnection,
+  CreateElicitationResponse,
+  ElicitationSchema,
   RequestPermissionOutcome,
   RequestPermissionRequest,
   SessionUpdate,
@@ -10,6 +12,8 @@ import type {
 export interface Peer {
   readonly connection: AgentConnection;
   readonly showsNotices: boolean;
+  /** It has elicitation. */
+  readonly hasForms: boolean;
 }
 
 export type Question = Omit<RequestPermissionRequest, "sessionId">;
@@ -27,6 +31,10 @@ export class Editor {
   /** Whether the editor has hung up. */
   get gone(): boolean {
     return this.peer.connection.signal.aborted;
+  }
+
+  get hasForms(): boolean {
+    return this.peer.hasForms;
   }
 
   /** Resolves when the editor has taken every update so far. */
@@ -51,6 +59,20 @@ export class Editor {
         content: { type: "text", text: `\n\n${title}\n\n` },
         _meta: { relaykit: { source: "relaykit" } },
       },
+    );
+  }
+
+  /** Shows the user a form. Aborting `withdrawn` takes it back, and rejects. */
+  fillIn(
+    message: string,
+    requestedSchema: ElicitationSchema,
+    toolCallId: string | undefined,
+    withdrawn: AbortSignal,
+  ): Promise<CreateElicitationResponse> {
+    return this.peer.connection.client.request(
+      "elicitation/create",
+      { mode: "form", sessionId: this.sessionId, toolCallId, message, requestedSchema },
+      { cancellationSignal: withdrawn, stopWaitingOnCancel: true },
     );
   }
 

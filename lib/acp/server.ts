@@ -44,13 +44,16 @@ export async function serveAcp(
   output: WritableStream<Uint8Array>,
 ): Promise<void> {
   let showsNotices = false;
+  let hasForms = false;
   let sessions: Promise<EditorSessions> | undefined;
   // `initialize` does not wait for the code behind the other methods.
   const call = <Result>(
     method: (loaded: EditorSessions) => Result | Promise<Result>,
   ): Promise<Result> => {
     sessions ??= import("./sessions.ts")
-      .then(({ EditorSessions }) => new EditorSessions(options, { connection, showsNotices }));
+      .then(({ EditorSessions }) =>
+        new EditorSessions(options, { connection, showsNotices, hasForms })
+      );
     return sessions.then(method).catch((error) => Promise.reject(asRpcError(error)));
   };
 
@@ -68,6 +71,7 @@ export async function serveAcp(
   const connection = agent({ name: "relaykit" })
     .onRequest("initialize", ({ params }) => {
       showsNotices = Boolean(params.clientCapabilities?.session?.notices);
+      hasForms = Boolean(params.clientCapabilities?.elicitation?.form);
       return DECLARATION;
     })
     .onRequest("session/new", ({ params }) => call((all) => all.create(params)))

@@ -1,5 +1,5 @@
 /** Tool calls and dialogs, in ACP's terms. */
-import type { ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
+import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
 import { printable } from "../terminal/printable.ts";
@@ -8,15 +8,6 @@ import { fenced } from "./content.ts";
 import type { Question } from "./editor.ts";
 
 const MAX_TITLE_LENGTH = 120;
-
-/** Whole names only: some editors approve a call by its kind, so no kind is guessed. */
-const KINDS: readonly (readonly [ToolKind, RegExp])[] = [
-  ["execute", /^(bash|shell|shell_command|exec_command|run_shell_command)$/i],
-  ["read", /^(read|read_file|view)$/i],
-  ["edit", /^(edit|write|write_file|create|replace|apply_patch)$/i],
-  ["search", /^(grep|grep_search|glob)$/i],
-  ["fetch", /^web_?fetch$/i],
-];
 
 const Text = z.catch(z.optional(z.string()), undefined);
 /** The names that CLIs give to what a tool acts on. */
@@ -52,21 +43,29 @@ export function toolCallOf(event: ToolEvent): ToolCall {
     ...progressOf(event),
     name,
     title: titleOf(subject ? `${name}: ${subject}` : name),
-    kind: KINDS.find(([, names]) => names.test(name))?.[0] ?? "other",
+    kind: event.kind === "delegate" ? "think" : event.kind ?? "other",
     locations: path && isAbsolute(path) ? [{ path }] : undefined,
     rawInput: input,
   };
 }
 
+const SCREEN_ONLY = "This is what the agent's screen shows, which may be cut short.";
+const TRUNCATED = "This is too long to show whole, so it can be allowed only at the terminal.";
+
 /** The permission request for `dialog`, which is about `call` if that is known. */
 export function questionOf(dialog: DialogRequest, call?: ToolCall): Question {
+  const { source = "screen", kind, turn } = dialog;
   const subject = call ?? { toolCallId: dialog.request, title: dialog.question, kind: "other" };
+  const caveat = dialog.truncated ? TRUNCATED : source === "screen" ? SCREEN_ONLY : undefined;
+  const content = verbatim(dialog.text);
+  if (caveat) content.push({ type: "content", content: { type: "text", text: caveat } });
   return {
-    toolCall: { ...subject, status: "pending", content: verbatim(dialog.text) },
-    // ACP has no neutral kind. As a rejection, such an option could be an editor's way to deny.
-    options: dialog.options.map(({ id, label, kind }) => (
-      { optionId: id, name: label, kind: kind === "other" ? "allow_once" : kind }
+    toolCall: { ...subject, status: "pending", content },
+    // ACP has no neutral kind, and no field for words. An editor may choose a rejection to deny, or
+    // `allow_once` to approve, without showing its label.
+    options: dialog.options.filter(({ takesText }) => !takesText).map(({ id, label, kind }) => (
+      { optionId: id, name: label, kind: kind === "other" ? "allow_always" : kind }
     )),
-    _meta: { relaykit: { source: "screen", kind: dialog.kind, turn: dialog.turn } },
+    _meta: { relaykit: { source, kind, turn } },
   };
 }

@@ -18,6 +18,8 @@ export interface AgentPort {
   readonly conversation: string | undefined;
   /** Whether the session asked for that conversation, although this is its first host. */
   readonly adopts: boolean;
+  /** Whether the session has had a turn, under this host or an earlier one. */
+  hasHadTurns(): boolean;
   readonly screen: Screen;
   /** Types into the child. Resolves once the terminal has taken every byte, or has closed. */
   write(text: string): Promise<void>;
@@ -46,6 +48,8 @@ export interface Agent extends AsyncDisposable {
   launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }>;
   /** The child has started. */
   started(pid: number): void;
+  /** Whether the child that has just gone lacked the conversation that it was to bring back. */
+  failedToResume(): boolean;
   /**
    * The child is gone and its last output is on the screen. Open turns end before this resolves.
    * Gives the error with which the host fails the prompts that still wait in the inbox.

@@ -1,5 +1,5 @@
 /** Finds a menu in the rows of a screen. */
-import type { Option } from "../protocol/agent_messages.ts";
+import { kindByWords } from "./options.ts";
 
 /** A question with choices. */
 export interface Dialog {
@@ -14,10 +14,9 @@ export interface Dialog {
 const NUMBERED = /^\s*(?<mark>[❯›>●▶→]\s*)?[[(]?(?<number>\d{1,2})[.)\]]\s+(?<label>\S.*)$/;
 const MARKED = /^\s*[❯›▶]\s+(?=\S)/;
 const RULE = /^[\s─━╌═╭╮╰╯┌┐└┘▀▄╹-]*$/;
-const TOP_EDGE = /^\s?[╭┌]?[─━═]{20,}[╮┐]?$/;
+const TOP_EDGE = /^\s?[╭┌]?[─━═▔]{20,}[╮┐]?$/;
 /** Rows of hints that may follow a menu. Below more than these, it is old output. */
 const MAX_ROWS_BELOW = 5;
-const MAX_TEXT_ROWS = 20;
 
 function withoutSides(row: string): string {
   return row.replace(/[│┃]/g, " ").trimEnd();
@@ -30,7 +29,7 @@ function indentOf(row: string): number {
 /** What a dialog says above row `end`: back to its top edge, or a gap of two rows. */
 export function textAbove(rows: readonly string[], end: number): string {
   const said: string[] = [];
-  for (let at = end - 1; at >= 0 && said.length < MAX_TEXT_ROWS; at--) {
+  for (let at = end - 1; at >= 0; at--) {
     const gap = rows[at].trim() === "" && rows[at - 1]?.trim() === "";
     if (TOP_EDGE.test(rows[at]) || (gap && said.length > 0)) break;
     const row = withoutSides(rows[at]);
@@ -86,16 +85,6 @@ export function findMenu(rows: readonly string[]): Dialog | undefined {
   return numberedMenu(rows, bare) ?? markedMenu(rows, bare);
 }
 
-/** What choosing `label` means, as far as its words say. */
-export function kindOf(label: string): Option["kind"] {
-  const lasting = /\b(always|never|again|remember|session|all|switch)\b/i.test(label);
-  if (/^(no|n|deny|reject|cancel|don['’]t|do not|never|quit|exit)\b/i.test(label)) {
-    return lasting ? "reject_always" : "reject_once";
-  }
-  if (!/^(yes|y|allow|always|approve|accept|confirm|trust)\b/i.test(label)) return "other";
-  return lasting || /\btrust\b/i.test(label) ? "allow_always" : "allow_once";
-}
-
 /** The dialog's question on one line: its last row that asks one, else its first. */
 export function questionOf({ text }: Dialog): string {
   const rows = text.split("\n");
@@ -108,7 +97,9 @@ export function looksLikeDialog(lines: readonly string[]): boolean {
   const rows = lines.map(withoutSides).filter((row) => !RULE.test(row));
   if (/[[(]y(es)?\/no?(\/\S+)?[\])][?:]?$/i.test(rows.at(-1) ?? "")) return true;
   const menu = findMenu(lines);
-  if (menu?.layout !== "numbered" && menu?.labels.every((label) => kindOf(label) === "other")) {
+  if (
+    menu?.layout !== "numbered" && menu?.labels.every((label) => kindByWords(label) === "other")
+  ) {
     return false;
   }
   if (!menu) return false;
@@ -116,7 +107,7 @@ export function looksLikeDialog(lines: readonly string[]): boolean {
   const below = rows.slice(rows.findLastIndex((row) => NUMBERED.test(row) || MARKED.test(row)) + 1);
   if (/([$#%❯]|>>>)$/.test(below.at(-1) ?? "")) return false;
   if (menu.selected !== undefined) return true;
-  return below.length <= 1 && menu.labels.some((label) => kindOf(label).startsWith("reject"));
+  return below.length <= 1 && menu.labels.some((label) => kindByWords(label).startsWith("reject"));
 }
 
 const QUESTIONS = [

@@ -3,48 +3,67 @@ import { decode } from "../bytes.ts";
 import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
 import type { Agent, AgentPort, Submission } from "./agent.ts";
-import type { Evidence } from "./evidence/evidence.ts";
+import { BUILT_IN } from "./clis/built_in.ts";
+import type { Cli } from "./clis/cli.ts";
+import type { Evidence, Moment, Signal } from "./evidence/evidence.ts";
+import { describeExit } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
 import { gesturesOf } from "./gesture.ts";
 import { prepareLaunch, removeLaunchFiles } from "./launcher.ts";
-import { next, whyNoAnswer } from "./machine/machine.ts";
-import { type Effect, initialState, type Input, type Job, type State } from "./machine/state.ts";
+import { whyNoAnswer } from "./machine/dialogs.ts";
+import { next } from "./machine/machine.ts";
+import {
+  type Effect,
+  initialState,
+  type Input,
+  type KeyTask,
+  type State,
+} from "./machine/state.ts";
 import { catchUp, isIdle, lookAgainIn, statusOf } from "./machine/status.ts";
 import type { Profile } from "./profile.ts";
-import { Typist } from "./typist.ts";
+import { KeyPresser } from "./key_presser.ts";
 import { Watcher } from "./watcher.ts";
 
 /** Output is looked at this soon, and so no more often. */
 const LOOK_MS = 20;
 /** A box that is empty this long after a key did not take that key as text. */
 const UNECHOED_MS = 3000;
+/** Each CLI's true sign of work has a spinner or a clock, so one that is still for this long is text. */
+const STILL_SIGN_MS = 3000;
+const NEW_CONVERSATION =
+  "the agent was restarted in a new conversation, and does not remember the last";
 
 export class Driver implements Agent {
   readonly #port: AgentPort;
   readonly #profile: Profile;
+  readonly #cli: Cli | undefined;
   readonly #watcher: Watcher;
-  readonly #typist: Typist;
+  readonly #keys: KeyPresser;
   readonly #submissions = new Map<string, (submission: Submission) => void>();
   #state: State;
   #evidence: Evidence | undefined;
   #evidenceFault: string | undefined;
   #pid = 0;
   #resumed = false;
+  #lostConversation = false;
+  #notice: string | undefined;
   #typedAt = -Infinity;
-  #job: { stop: AbortController; done: Promise<void> } | undefined;
+  #task: { stop: AbortController; done: Promise<void> } | undefined;
   #timer: { id: ReturnType<typeof setTimeout>; at: number } | undefined;
 
   constructor(port: AgentPort, profile: Profile) {
     const { prompt, working, workingTitle } = profile.screen;
     this.#port = port;
     this.#profile = profile;
+    this.#cli = BUILT_IN.get(profile.evidence ?? "");
     this.#watcher = new Watcher(port.screen, profile.screen);
-    this.#typist = new Typist(port, profile, () => this.#watcher.read());
+    this.#keys = new KeyPresser(port, profile, () => this.#watcher.read(), this.#cli?.questionTool);
     const traits = {
       line: !!prompt,
       showsWork: !!(working ?? workingTitle),
       evidence: false,
       streamScreen: !!port.spec.streamScreen,
+      options: profile.options,
     };
     const idPrefix = crypto.randomUUID().slice(0, 8);
     this.#state = initialState(traits, idPrefix, port.conversation);
@@ -56,12 +75,16 @@ export class Driver implements Agent {
   }
 
   launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }> {
-    const wanted = (resume || this.#port.adopts) && this.#profile.resume;
-    const conversation = wanted ? this.#state.conversation : undefined;
+    const isRestart = resume || this.#port.adopts;
+    const resumes = isRestart && this.#profile.resume && !this.#lostConversation;
+    const conversation = resumes ? this.#state.conversation : undefined;
+    this.#lostConversation = false;
+    const couldRemember = isRestart && this.#profile.resume && this.#port.hasHadTurns();
+    this.#notice = couldRemember && !conversation ? NEW_CONVERSATION : undefined;
     const { command, env, evidence } = prepareLaunch(
       this.#port,
       this.#profile,
-      conversation,
+      { conversation, isRestart },
       () => this.output(),
     );
     this.#resumed = conversation !== undefined;
@@ -73,19 +96,35 @@ export class Driver implements Agent {
   started(pid: number): void {
     this.#pid = pid;
     this.#watcher.restart();
-    this.#feed({ type: "started", evidence: !!this.#evidence, resumed: this.#resumed });
+    this.#feed({
+      type: "started",
+      evidence: !!this.#evidence,
+      resumed: this.#resumed,
+      notice: this.#notice,
+    });
+  }
+
+  failedToResume(): boolean {
+    const { child, conversation, refused } = this.#state;
+    if (!this.#resumed || child !== "starting" || refused) return false;
+    // Other faults end a CLI at its start too, and must not cost the conversation.
+    const env = { ...this.#port.env, ...this.#profile.env };
+    const isGone = this.#cli?.hasConversation?.(conversation!, env) === false ||
+      !!this.#profile.screen.noConversation?.test(this.#port.screen.lines().join("\n"));
+    return this.#lostConversation = isGone;
   }
 
   async exited(description: string, willRestart: boolean): Promise<string> {
-    this.#job?.stop.abort();
-    await this.#job?.done;
+    this.#task?.stop.abort();
+    await this.#task?.done;
     this.#poll();
     const { turn } = this.#state;
-    const gained = turn && !turn.heard ? this.#watcher.gained(turn.prompt) : undefined;
-    this.#feed({ type: "exited", description, willRestart, gained });
+    const gained = turn && !turn.promptConfirmed ? this.#watcher.gained(turn.prompt) : undefined;
+    const reason = describeExit(description, this.#state, this.#port.screen.lines());
+    this.#feed({ type: "exited", description: reason, willRestart, gained });
     this.#evidence?.close?.();
     this.#evidence = undefined;
-    return `the agent ${description}`;
+    return reason;
   }
 
   output(): void {
@@ -128,7 +167,7 @@ export class Driver implements Agent {
       return reply({ type: "explanation", facts });
     }
     if (request.type === "answer") {
-      const message = whyNoAnswer(this.#state, request.request, request.option);
+      const message = whyNoAnswer(this.#state, request);
       if (message) return reply({ type: "rejected", id: request.request, message });
     }
     this.#feed(request);
@@ -152,25 +191,70 @@ export class Driver implements Agent {
     this.#timer = { id, at };
   }
 
-  /** Evidence that cannot be read is given up, and the screen takes over. */
   #poll(): void {
     const { child, turn, sentAt, reading } = this.#state;
-    const expecting = turn ? !turn.heard : sentAt !== undefined || reading.kind === "working";
-    const moment = { pid: this.#pid, up: child === "up", expecting };
-    let signals;
+    const expecting = turn
+      ? !turn.promptConfirmed
+      : sentAt !== undefined || reading.kind === "working";
+    const moment = { pid: this.#pid, up: child === "up" || reading.kind === "working", expecting };
+    for (const signal of this.#signals(moment)) {
+      this.#feed({ type: "signal", signal: this.#explained(signal) });
+    }
+  }
+
+  /** Evidence that cannot be read is given up, and the screen takes over. */
+  *#signals(moment: Moment): Generator<Signal> {
     try {
-      signals = this.#evidenceFault ? [] : [...this.#evidence?.poll(moment) ?? []];
+      if (!this.#evidenceFault) yield* this.#evidence?.poll(moment) ?? [];
     } catch (error) {
       this.#evidenceFault = `lost: ${messageOf(error)}`;
+      this.#feed({ type: "evidenceLost" });
     }
-    for (const signal of signals ?? []) this.#feed({ type: "signal", signal });
+  }
+
+  /** Adds to the signal of a tool call what is known of that tool. */
+  #explained(signal: Signal): Signal {
+    if (signal.type !== "tool" || !signal.name || !this.#cli) return signal;
+    const { tools, questionTool } = this.#cli;
+    return {
+      ...signal,
+      kind: Object.hasOwn(tools, signal.name) ? tools[signal.name] : undefined,
+      questions: signal.name === questionTool?.name ? questionTool.parse(signal.input) : undefined,
+    };
+  }
+
+  /**
+   * On Ctrl+Z a CLI gives the terminal back and waits for a shell's `fg`. There is no shell, so it
+   * is sent what `fg` would send. That signal does nothing to a program that is running.
+   */
+  #continueIfSuspended(): void {
+    const { child, traits } = this.#state;
+    if (child !== "up" || traits.line || this.#port.lineLimit() === undefined) return;
+    try {
+      Deno.kill(-this.#pid, "SIGCONT");
+    } catch {
+      // It has just exited.
+    }
+  }
+
+  /** A reply or a prompt may quote the CLI's sign of work. */
+  #distrustStillSign(): void {
+    const reading = this.#watcher.read();
+    const { turn, traits } = this.#state;
+    const modelRests = traits.evidence && (!turn || !!turn.closing);
+    const isStill = performance.now() - this.#port.screen.lastOutputAt >= STILL_SIGN_MS;
+    if (reading.kind === "working" && reading.sign && modelRests && isStill) {
+      this.#watcher.distrust(reading.sign);
+    }
   }
 
   #look(): void {
     if (this.#state.child === "absent") return;
     this.#poll();
     const { turn, sentAt } = this.#state;
-    this.#watcher.following = turn ? !turn.heard : sentAt !== undefined;
+    this.#watcher.following = turn ? !turn.promptConfirmed : sentAt !== undefined;
+    this.#continueIfSuspended();
+    this.#distrustStillSign();
     const reading = this.#watcher.read();
     const now = performance.now();
     const { lastOutputAt } = this.#port.screen;
@@ -192,7 +276,13 @@ export class Driver implements Agent {
   #feed(input: Input): void {
     const wasReady = this.ready;
     const { state, effects } = next(this.#state, input, performance.now());
+    const { turn } = this.#state;
     this.#state = state;
+    // A turn that the next prompt has ended is already behind the evidence.
+    const isPrompt = input.type === "signal" && input.signal.type === "prompt";
+    if (turn?.promptConfirmed && state.turn?.id !== turn.id && !isPrompt) {
+      this.#evidence?.turnEnded?.();
+    }
     for (const effect of effects) this.#carryOut(effect);
     this.#port.emit(statusOf(this.#state));
     this.#lookIn(input.type === "look" ? lookAgainIn(this.#state) : LOOK_MS);
@@ -207,20 +297,24 @@ export class Driver implements Agent {
       case "type":
         return this.#start(effect);
       case "abandon":
-        return this.#job?.stop.abort();
+        return this.#task?.stop.abort();
       case "settle":
         this.#submissions.get(effect.turn)?.(effect.submission);
         this.#submissions.delete(effect.turn);
     }
   }
 
-  #start(job: Job): void {
-    if (job.job === "prompt") this.#watcher.mark();
+  #start(task: KeyTask): void {
+    if (task.task === "prompt") this.#watcher.mark();
     const stop = new AbortController();
     const run = async (): Promise<void> => {
       using _held = this.#port.holdKeys();
-      this.#feed({ type: "typed", job: job.job, typed: await this.#typist.run(job, stop.signal) });
+      this.#feed({
+        type: "typed",
+        task: task.task,
+        typed: await this.#keys.run(task, stop.signal),
+      });
     };
-    this.#job = { stop, done: run() };
+    this.#task = { stop, done: run() };
   }
 }

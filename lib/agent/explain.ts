@@ -30,10 +30,14 @@ function describeTurn({ turn }: State): string | undefined {
   const phase = {
     typing: "being typed",
     entered: "entered, but not yet confirmed",
-    working: turn.closing ? "answered, and ends when the input shows" : "in progress",
+    working: turn.closing
+      ? "answered, and ends when the input shows"
+      : turn.delegated
+      ? "waiting for its subagents"
+      : "in progress",
     waiting: "waiting for an answer to the dialog",
   }[turn.phase];
-  const source = turn.heard ? "the CLI has reported it" : "only the screen shows it";
+  const source = turn.promptConfirmed ? "the CLI has reported it" : "only the screen shows it";
   return `${turn.id}, ${quoted(turn.prompt)}, is ${phase}; ${source}`;
 }
 
@@ -63,6 +67,7 @@ export function explain(
     turn: describeTurn(state),
     queued: state.queue.map(({ id }) => id).join(", "),
     "next prompt": describeNext(state),
+    notice: state.notice,
     "write fault": fault,
   };
   return Object.fromEntries(

@@ -9,6 +9,7 @@ import { modelArgs, resumeArgs } from "./command.ts";
 import type { Evidence } from "./evidence/evidence.ts";
 import type { LaunchExtras } from "./launch_extras.ts";
 import type { Profile } from "./profile.ts";
+import { restartArgs } from "./restart_args.ts";
 
 export interface Launch {
   readonly command: string[];
@@ -36,7 +37,7 @@ function mcpExtras({ spec }: AgentPort, profile: Profile, context: LaunchContext
 export function prepareLaunch(
   port: AgentPort,
   profile: Profile,
-  conversation: string | undefined,
+  { conversation, isRestart }: { conversation: string | undefined; isRestart: boolean },
   wake: () => void,
 ): Launch {
   const dir = join(port.dir, "agent");
@@ -44,7 +45,10 @@ export function prepareLaunch(
   removeLaunchFiles(port.dir);
   try {
     makePrivateDir(dir);
-    const args = [...profile.command.slice(1), ...port.command];
+    const usersArgs = isRestart
+      ? restartArgs(port.command, profile.arguments, conversation !== undefined)
+      : port.command;
+    const args = [...profile.command.slice(1), ...usersArgs];
     const context = { dir, cwd: port.cwd, args, env, conversation, wake };
     const evidence = BUILT_IN.get(profile.evidence ?? "")?.openEvidence(context);
     const mcp = mcpExtras(port, profile, context);
@@ -54,7 +58,7 @@ export function prepareLaunch(
       ...modelArgs(profile, port.spec.model),
       ...evidence?.launch.args ?? [],
       ...mcp.args ?? [],
-      ...port.command,
+      ...usersArgs,
     ];
     return { command, env: { ...env, ...evidence?.launch.env, ...mcp.env }, evidence };
   } catch (error) {

@@ -40,13 +40,17 @@ const ScreenPatterns = z.strictObject({
     z.refine(({ source }) => source.includes("(?<draft>"), "needs a group (?<draft>...)"),
   )),
   showsCursor: z.optional(z.boolean()),
+  holdsCursor: z.optional(z.boolean()),
   placeholder: z.optional(Pattern),
+  commandMode: z.optional(Pattern),
   starting: z.optional(Pattern),
   working: z.optional(Pattern),
   workingTitle: z.optional(Pattern),
   approval: z.optional(Pattern),
+  question: z.optional(Pattern),
   buttons: z.optional(Pattern),
   login: z.optional(Pattern),
+  noConversation: z.optional(Pattern),
   echo: z.optional(Pattern),
   ignore: z.optional(Pattern),
   margin: z.optional(Pattern),
@@ -61,6 +65,8 @@ export type ScreenPatterns = z.infer<typeof ScreenPatterns>;
 const Keys = z.prefault(
   z.strictObject({
     cancel: z._default(Words, ["\x03"]),
+    stopSubagents: z.optional(Words),
+    insert: z._default(Words, ["i"]),
     clear: z._default(Words, ["\x15"]),
     commands: z.prefault(z.nullable(Pattern), "^\\s*(!|/\\w)"),
     enterDelayMs: z._default(Count, 150),
@@ -76,6 +82,24 @@ const Headless = z.union(
   `must be a list of words, or a "command" with a "confine" of ${CLI_NAMES.join(", ")}`,
 );
 
+const OptionRule = z.strictObject({
+  dialog: z.optional(Pattern),
+  label: z.optional(Pattern),
+  inTurn: z.optional(z.boolean()),
+  kind: z.enum(["allow_once", "allow_always", "reject_once", "reject_always", "other", "hidden"]),
+});
+
+const Arguments = z.prefault(
+  z.strictObject({
+    switches: z._default(Words, []),
+    lists: z._default(Words, []),
+    once: z._default(Words, []),
+    conversation: z._default(Words, []),
+    wordsArePrompt: z._default(z.boolean(), false),
+  }),
+  {},
+);
+
 export const Profile = z.strictObject({
   version: z.optional(z.literal(PROFILE_VERSION)),
   description: z._default(z.string(), ""),
@@ -88,6 +112,8 @@ export const Profile = z.strictObject({
   evidence: z.optional(z.enum(CLI_NAMES)),
   screen: ScreenPatterns,
   keys: Keys,
+  options: z._default(z.array(OptionRule), []),
+  arguments: Arguments,
 });
 export type Profile = z.infer<typeof Profile> & {
   readonly name: string;

@@ -6,9 +6,22 @@ import type { View } from "./view.ts";
 
 /** What the screen shows. `top` is the input's first row; an `early` one is a stand-in. */
 export type Reading =
-  | { readonly kind: "input"; readonly draft: string; readonly top: number; readonly early?: true }
-  | { readonly kind: "working"; readonly top?: number }
-  | { readonly kind: "dialog"; readonly dialog: Dialog; readonly approval: boolean }
+  | {
+    readonly kind: "input";
+    readonly draft: string;
+    readonly top: number;
+    readonly early?: true;
+    readonly inCommandMode?: true;
+  }
+  /** `sign` is the row that says so, where an input shows too and the title does not. */
+  | { readonly kind: "working"; readonly top?: number; readonly sign?: string }
+  /** `isForm` marks the form of the CLI's question tool. */
+  | {
+    readonly kind: "dialog";
+    readonly dialog: Dialog;
+    readonly approval: boolean;
+    readonly isForm?: true;
+  }
   | { readonly kind: "login" }
   /** With `asking`, it looks like a question whose answers could not be read. */
   | { readonly kind: "unknown"; readonly text: string; readonly asking: boolean };
@@ -20,6 +33,11 @@ const MAX_PROMPT_LENGTH = 200;
 const LABEL_HEAD = 20;
 /** Text beyond such a gap is a hint or a side panel, unless the cursor has passed it. */
 const FAR_RIGHT = / {24,}.*/;
+
+/** Patterns see the rows as one text that starts with a line break and ends at the last letter. */
+function textOf(rows: readonly string[]): string {
+  return `\n${rows.join("\n")}`.trimEnd();
+}
 
 function rowAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length - 2;
@@ -38,30 +56,42 @@ function findPrompt(prompt: RegExp, view: View): Input | undefined {
   return fits ? { kind: "input", draft: "", top } : undefined;
 }
 
-/** The input box, if the cursor is in it: a panel that opens over it takes the cursor away. */
-function findBox(
-  { input, placeholder, showsCursor }: ScreenPatterns,
-  view: View,
-  text: string,
-): Input | undefined {
-  const match = [...text.matchAll(new RegExp(input!, "dg"))].at(-1);
+/** An input, and the screen's text without what has been typed there. */
+interface Found {
+  readonly input: Input;
+  readonly around: string;
+}
+
+/** The input box. Unless the profile says otherwise it holds the cursor, which a panel takes away. */
+function findBox(patterns: ScreenPatterns, view: View, text: string): Found | undefined {
+  const { placeholder, showsCursor, holdsCursor = true } = patterns;
+  const match = [...text.matchAll(new RegExp(patterns.input!, "dg"))].at(-1);
   const span = match?.indices?.groups?.draft;
   if (!match || !span || (showsCursor && !view.cursorShows)) return undefined;
   const [first, end] = span.map((offset) => rowAt(text, offset));
   // Where the cursor shows only in the input, rows that looked like a footer are draft.
   const last = showsCursor ? Math.max(end, view.cursorRow) : end;
-  if (view.cursorRow < first || view.cursorRow > last) return undefined;
+  if (holdsCursor && (view.cursorRow < first || view.cursorRow > last)) return undefined;
+
   const column = span[0] - text.lastIndexOf("\n", span[0] - 1) - 1;
   const matched = match.groups!.draft.split("\n");
+  let beforeCursor = "";
   const draft = view.rows.slice(first, last + 1).map((row, at) => {
     const start = at === 0 ? column : 0;
     const shown = view.undimmed(first + at).slice(start, start + (matched[at] ?? row).length);
     const typed = first + at === view.cursorRow ? Math.max(view.cursorColumn - start, 0) : 0;
+    beforeCursor += shown.slice(0, typed);
     const own = shown.slice(0, typed) + shown.slice(typed).replace(FAR_RIGHT, "");
     return own.replace(/^\s*[│┃]/, "");
   }).join("\n").trim();
+  // A hint stands after the cursor, and the same words that were typed stand before it.
+  const isHint = placeholder?.test(draft) && !/[^\s│┃]/.test(beforeCursor) && !draft.includes("\n");
+
+  const around = view.rows.map((row, at) =>
+    !isHint && at >= first && at <= last ? row.replace(/\p{L}/gu, "x") : row
+  );
   const top = rowAt(text, match.index + 1);
-  return { kind: "input", draft: placeholder?.test(draft) ? "" : draft, top };
+  return { input: { kind: "input", draft: isHint ? "" : draft, top }, around: textOf(around) };
 }
 
 /** Choices side by side, of which the chosen one has another background. */
@@ -83,14 +113,46 @@ function findButtons(pattern: RegExp, view: View): Dialog | undefined {
   };
 }
 
-/** Patterns see the rows as one text that starts with a line break and ends at the last letter. */
-export function readScreen(patterns: ScreenPatterns, view: View): Reading {
-  const text = `\n${view.rows.join("\n")}`.trimEnd();
-  if (patterns.login?.test(text)) return { kind: "login" };
-  const input = patterns.prompt ? findPrompt(patterns.prompt, view) : findBox(patterns, view, text);
-  const working = patterns.working?.test(text) || patterns.workingTitle?.test(view.title);
-  if (input && working) return { kind: "working", top: input.top };
-  if (input) return patterns.starting?.test(text) ? { ...input, early: true } : input;
+function findInput(patterns: ScreenPatterns, view: View, text: string): Found | undefined {
+  if (!patterns.prompt) return findBox(patterns, view, text);
+  const input = findPrompt(patterns.prompt, view);
+  return input && { input, around: text };
+}
+
+/** The row of `text` in which the profile's sign of work starts, if it has one but for `quoted`. */
+function signOfWork(
+  { working }: ScreenPatterns,
+  text: string,
+  quoted: ReadonlySet<string>,
+): string | undefined {
+  const rows = text.split("\n").map((row) => quoted.has(row) ? "x" : row);
+  const unquoted = rows.join("\n");
+  const match = working?.exec(unquoted);
+  return match ? rows[rowAt(unquoted, match.index + 1) + 1] : undefined;
+}
+
+/** `quoted` are rows that look like a sign of work, but are known to be part of the conversation. */
+export function readScreen(
+  patterns: ScreenPatterns,
+  view: View,
+  quoted: ReadonlySet<string> = new Set(),
+): Reading {
+  const text = textOf(view.rows);
+  if (patterns.question?.test(text)) {
+    const dialog = findMenu(view.rows) ??
+      { text: textAbove(view.rows, view.rows.length), labels: [], layout: "column" };
+    return { kind: "dialog", dialog, approval: false, isForm: true };
+  }
+  const { input, around = text } = findInput(patterns, view, text) ?? {};
+  if (patterns.login?.test(around)) return { kind: "login" };
+  const titleWorks = patterns.workingTitle?.test(view.title);
+  const sign = signOfWork(patterns, around, quoted);
+  const working = titleWorks || sign !== undefined;
+  if (input && working) {
+    return { kind: "working", top: input.top, sign: titleWorks ? undefined : sign };
+  }
+  if (input && patterns.starting?.test(around)) return { ...input, early: true };
+  if (input) return patterns.commandMode?.test(around) ? { ...input, inCommandMode: true } : input;
 
   const buttons = patterns.buttons && findButtons(patterns.buttons, view);
   const dialog = buttons ?? findMenu(view.rows);

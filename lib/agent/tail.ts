@@ -25,14 +25,17 @@ function readAt(file: Deno.FsFile, offset: number, length: number): Uint8Array {
 /** Yields each whole line once. A file that was rewritten is read again from its start. */
 export class Tail {
   readonly #path: string;
+  readonly #lastBytes: number;
   #decoder = new TextDecoder();
   #offset = 0;
   #witness = "";
   #line = "";
   #lineBytes = 0;
 
-  constructor(path: string) {
+  /** `lastBytes` leaves out all but the end of a file that is long when it is first read. */
+  constructor(path: string, lastBytes = Infinity) {
     this.#path = path;
+    this.#lastBytes = lastBytes;
   }
 
   /** The values of the lines that are new. Read them all, or drop this object. */
@@ -45,6 +48,7 @@ export class Tail {
       this.#decoder = new TextDecoder();
     }
     const { size } = file.statSync();
+    if (this.#offset === 0) this.#offset = Math.max(size - this.#lastBytes, 0);
     while (this.#offset < size) {
       const block = readAt(file, this.#offset, Math.min(BLOCK_BYTES, size - this.#offset));
       if (block.length === 0) break;

@@ -19,6 +19,7 @@ export class Watcher {
   typedAhead = "";
   readonly #screen: Screen;
   readonly #patterns: ScreenPatterns;
+  readonly #quoted = new Set<string>();
   #frame = "";
   #reading: Reading = BLANK;
   #reply: ScreenReply | undefined;
@@ -44,9 +45,17 @@ export class Watcher {
     if (frame === this.#frame || this.#inMidFrame()) return this.#reading;
     this.#frame = frame;
     this.#gained = undefined;
-    this.#reading = readScreen(this.#patterns, viewOf(this.#screen));
+    const view = viewOf(this.#screen);
+    for (const row of this.#quoted) if (!view.rows.includes(row)) this.#quoted.delete(row);
+    this.#reading = readScreen(this.#patterns, view, this.#quoted);
     if (this.following) this.#reply?.follow(this.#reading);
     return this.#reading;
+  }
+
+  /** The row that passes for a sign of work is only part of the conversation. */
+  distrust(sign: string): void {
+    this.#quoted.add(sign);
+    this.#frame = "";
   }
 
   /** A prompt is about to be sent: what is on the screen now is not its reply. */

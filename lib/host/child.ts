@@ -47,6 +47,8 @@ export class Child implements Disposable {
   readonly #ending = new AbortController();
   #pty: Pty | undefined;
   #recorder: Recorder | undefined;
+  /** The agent could not resume its conversation, and is started once more without it. */
+  #startsAfresh = false;
   #unreadReplies = 0;
 
   constructor(private readonly spec: HostSpec, id: string, private readonly events: ChildEvents) {
@@ -63,7 +65,8 @@ export class Child implements Disposable {
   }
 
   get restarting(): boolean {
-    return !this.#pty && Boolean(this.spec.restart) && !this.#ending.signal.aborted;
+    const mayRestart = Boolean(this.spec.restart) || this.#startsAfresh;
+    return !this.#pty && mayRestart && !this.#ending.signal.aborted;
   }
 
   get recordingError(): string | undefined {
@@ -138,7 +141,8 @@ export class Child implements Disposable {
     await using _reaper = startReaper(this.spec.dir, pty.pid);
     const status = await pty.closed;
     this.#pty = undefined;
-    if (!this.spec.restart || status.code === 0) this.#ending.abort();
+    this.#startsAfresh = !!this.agent?.failedToResume();
+    if (!this.#startsAfresh && (!this.spec.restart || status.code === 0)) this.#ending.abort();
     const description = describeEnding({ reason: "exited", ...status });
     this.agentError = await this.agent?.exited(description, this.restarting);
     if (this.restarting) {
@@ -158,6 +162,7 @@ export class Child implements Disposable {
       return pty;
     } catch (error) {
       this.events.warning(messageOf(error));
+      if (!this.spec.restart) this.#ending.abort();
       return undefined;
     }
   }

@@ -75,6 +75,11 @@ export class Reporter {
     }
   }
 
+  /** Whether this session has had a turn, under this host or an earlier one. */
+  get hasHadTurns(): boolean {
+    return this.#turns.size > 0;
+  }
+
   /** Why a file is incomplete, if one is. */
   get fault(): string | undefined {
     return this.#log.fault ?? this.#statusFault;

@@ -106,6 +106,7 @@ export async function addAgent(
     lineLimit: () => child.pty?.lineLimit,
     conversation: reporter.conversation,
     adopts: reporter.adopts,
+    hasHadTurns: () => reporter.hasHadTurns,
     emit(event): void {
       reporter.event(event);
       if (event.type === "end" && event.turn === identity.id && !event.interrupted) {

@@ -29,9 +29,24 @@ export const AgentStatus = z.object({
   draft: z.optional(z.boolean()),
   /** Why nothing has moved for some seconds, when that is neither `attention` nor a `draft`. */
   waiting: z.optional(z.string()),
+  /** The text of a `notice` event, until the next turn has ended. */
+  notice: z.optional(z.string()),
   turn: z.optional(z.string()),
 });
 export type AgentStatus = z.infer<typeof AgentStatus>;
+
+/** What a tool does, where relaykit knows the tool. `delegate` starts a subagent. */
+export const ToolKind = z.enum([
+  "read",
+  "edit",
+  "search",
+  "execute",
+  "fetch",
+  "think",
+  "switch_mode",
+  "delegate",
+]);
+export type ToolKind = z.infer<typeof ToolKind>;
 
 /** A tool call or an update of one, from exact evidence only. Long values are cut. */
 export const ToolEvent = z.object({
@@ -40,6 +55,7 @@ export const ToolEvent = z.object({
   id: z.string(),
   status: z.enum(["started", "completed", "failed"]),
   name: z.string(),
+  kind: z.optional(ToolKind),
   input: z.optional(z.unknown()),
   output: z.optional(z.string()),
 });
@@ -103,6 +119,8 @@ export const AgentEvent = z.discriminatedUnion("type", [
   TurnEnd,
   /** The CLI's own id for the conversation, by which it can be resumed. */
   z.object({ type: z.literal("conversation"), id: z.string() }),
+  /** Something that the user should know, such as that a conversation could not be resumed. */
+  z.object({ type: z.literal("notice"), text: z.string() }),
   /** To the one client: its `prompt` or `answer`, named by `id`, was not carried out. */
   z.object({ type: z.literal("rejected"), id: z.string(), message: z.string() }),
   z.object({ type: z.literal("explanation"), facts: z.record(z.string(), z.string()) }),

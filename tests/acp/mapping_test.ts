@@ -106,8 +106,8 @@ Deno.test("a tool's kind is never guessed, and any input makes a valid call", as
   await fc.assert(fc.property(fc.jsonValue(), valid), SEEDED);
 });
 
-Deno.test("an option that says neither yes nor no is not offered as a way to deny", () => {
+Deno.test("an option that says neither yes nor no is offered neither as a way to deny nor as once", () => {
   const options = [{ id: "1", label: "Update now", kind: "other" }];
   const question = questionOf({ request: "r", question: "?", text: "?", options });
-  assertEquals(question.options, [{ optionId: "1", name: "Update now", kind: "allow_once" }]);
+  assertEquals(question.options, [{ optionId: "1", name: "Update now", kind: "allow_always" }]);
 });

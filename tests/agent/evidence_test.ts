@@ -1,8 +1,8 @@
 import { assertEquals } from "@std/assert";
-import { ClaudeHooks } from "../../lib/agent/clis/claude/evidence.ts";
-import { CodexRollout } from "../../lib/agent/clis/codex/evidence.ts";
+import { ClaudeTurns } from "../../lib/agent/clis/claude/turns.ts";
+import { CodexRollouts } from "../../lib/agent/clis/codex/rollout.ts";
 import { CopilotEvents } from "../../lib/agent/clis/copilot/evidence.ts";
-import { GeminiTranscript } from "../../lib/agent/clis/gemini/evidence.ts";
+import { GeminiTranscript } from "../../lib/agent/clis/gemini/transcript.ts";
 import { HookSpool } from "../../lib/agent/evidence/hooks.ts";
 import { OpenCodeEvents } from "../../lib/agent/clis/opencode/evidence.ts";
 
@@ -18,13 +18,74 @@ function told(reader, records) {
     );
 }
 
+/** A reader of Claude Code's hooks and transcript, mixed. */
+function claude() {
+  const turns = new ClaudeTurns();
+  return { take: (line) => line?.inTranscript ? turns.takeRecord(line) : turns.takeHook(line) };
+}
+
+function codex() {
+  const rollouts = new CodexRollouts(SINCE);
+  return { take: (record) => rollouts.take("path", record) };
+}
+
+const hook = (name, more) => ({ hook_event_name: name, session_id: "s", prompt_id: "p", ...more });
+const shown = (message_id, delta) => hook("MessageDisplay", { message_id, delta });
+
+Deno.test("claude: a message after a user's hook is kept, and a late copy of the last is not", () => {
+  const hooks = [
+    hook("UserPromptSubmit", { prompt: "hi" }),
+    hook("Stop", { last_assistant_message: "First." }),
+    shown("1", "First."),
+    shown("2", "Fixing."),
+  ];
+  assertEquals(told(claude(), hooks), ["prompt hi", "text First.", "stop", "text Fixing."]);
+});
+
+Deno.test("claude: a subagent that ends before the model stops is still waited for", () => {
+  const record = (type, more) => ({ inTranscript: true, type, timestamp, ...more });
+  const done = record("system", { subtype: "turn_duration" });
+  const lines = [
+    hook("UserPromptSubmit", { prompt: "hi" }),
+    record("user", { promptId: "p", message: { content: "hi" } }),
+    hook("SubagentStart", { agent_id: "sub1" }),
+    hook("SubagentStop", { agent_id: "sub1" }),
+    hook("Stop", { background_tasks: [{ id: "server", type: "shell", status: "running" }] }),
+    done,
+    hook("UserPromptSubmit", { prompt_id: "q", prompt: "<task-notification>sub1" }),
+    record("user", { promptId: "q", message: { content: "" } }),
+    hook("Stop", { prompt_id: "q" }),
+    done,
+  ];
+  assertEquals(told(claude(), lines).filter((signal) => signal !== "messages"), [
+    "prompt hi",
+    "stop",
+    "stop",
+    "prompt joins <task-notification>sub1",
+    "stop",
+    "end finished",
+  ]);
+});
+
+Deno.test("gemini: a history that is written again holds no prompt, however it is read", () => {
+  const transcript = new GeminiTranscript("c", SINCE);
+  const reader = {
+    take: (record) => [...transcript.take(record), ...transcript.settle(Date.parse(timestamp))],
+  };
+  const message = (id, type, text) => ({ id, timestamp, type, content: [{ text }] });
+  const records = [
+    { $set: { sessionId: "c" } },
+    message("1", "user", "a summary"),
+    message("2", "gemini", "Got it."),
+    message("3", "user", "an old prompt"),
+    message("4", "gemini", "an old reply"),
+    { $patch: {} },
+    message("5", "user", "hi"),
+  ];
+  assertEquals(told(reader, records), ["prompt hi"]);
+});
+
 Deno.test("claude: pieces are put in order, and Stop completes a message whose end is late", () => {
-  const hook = (name, more) => ({
-    hook_event_name: name,
-    session_id: "s",
-    prompt_id: "p",
-    ...more,
-  });
   const piece = (index, delta) => hook("MessageDisplay", { message_id: "m", index, delta });
   const hooks = [
     hook("UserPromptSubmit", { prompt: "hi" }),
@@ -35,7 +96,7 @@ Deno.test("claude: pieces are put in order, and Stop completes a message whose e
     hook("UserPromptSubmit", { prompt: "next", prompt_id: "q" }),
     piece(2, "c"),
   ];
-  assertEquals(told(new ClaudeHooks(), hooks), [
+  assertEquals(told(claude(), hooks), [
     "prompt hi",
     "text a",
     "text b",
@@ -60,12 +121,12 @@ Deno.test("codex: an earlier run's records and a subagent's rollout say nothing"
       { type: "task_complete", error: { message: '{"error":{"message":"no \\"credit\\""}}' } },
     ].map((payload) => ({ timestamp, payload })),
   ];
-  assertEquals(told(new CodexRollout(SINCE), rollout("cli")), [
+  assertEquals(told(codex(), rollout("cli")), [
     "prompt hi",
     "prompt joins and",
     'end failed no "credit"',
   ]);
-  assertEquals(told(new CodexRollout(SINCE), rollout({ subagent: {} })), []);
+  assertEquals(told(codex(), rollout({ subagent: {} })), []);
 });
 
 Deno.test("copilot: a user's hook that refuses the stop carries the same turn on", () => {
@@ -96,7 +157,7 @@ Deno.test("gemini: a message that is written again is told once, and context is 
   assertEquals(told(new GeminiTranscript("c", SINCE), records), [
     "prompt hi",
     "text a",
-    "answered",
+    "stop",
     "tool completed",
   ]);
 });

@@ -1,5 +1,6 @@
 import { assertEquals } from "@std/assert";
-import { kindOf, looksLikeDialog, questionOf } from "../../lib/agent/dialog.ts";
+import { looksLikeDialog, questionOf } from "../../lib/agent/dialog.ts";
+import { kindByWords } from "../../lib/agent/options.ts";
 import { findProfile } from "../../lib/agent/profiles.ts";
 import { readScreen } from "../../lib/agent/reading.ts";
 import { viewOf } from "../../lib/agent/view.ts";
@@ -48,7 +49,7 @@ for (
   Deno.test(`${name}: an approval is read with its question, options and pointer`, () => {
     const { dialog, approval } = readings(`${name}-approval`).findLast(({ dialog }) => dialog);
     assertEquals([approval, questionOf(dialog), dialog.selected], [true, question, 0]);
-    assertEquals(dialog.labels.map(kindOf).join(" "), kinds);
+    assertEquals(dialog.labels.map(kindByWords).join(" "), kinds);
   });
 }
 
@@ -111,4 +112,24 @@ Deno.test("questions are told from lists that are only output", () => {
   const output = ["Steps:\n1. Mix\n2. Bake", "1. Yes\n2. No\n$", "❯ ls\n  a.txt", "", "1. Yes"];
   assertEquals(questions.filter((text) => !asks(text)), []);
   assertEquals(output.filter(asks), []);
+});
+
+Deno.test("words in the box change nothing of what the screen means", () => {
+  const rule = "─".repeat(60);
+  const kind = (name, box) => read(patternsOf(name), box).kind;
+  assertEquals(kind("claude", `${rule}\n❯ esc to interrupt\n${rule}\x1b[2;19H`), "input");
+  assertEquals(kind("codex", "\n\n› (3s • esc to interrupt)\n\n  model\x1b[3;26H"), "input");
+  const paragraphs = `${rule}\n > Some context.\n\n   What now?\n\n workspace\x1b[4;13H`;
+  assertEquals(read(patternsOf("gemini"), paragraphs).draft, "Some context.\n\n   What now?");
+  const hint = (column) => `\n\n› Ask Codex to do anything\n\n  model\x1b[3;${column}H`;
+  assertEquals(read(patternsOf("codex"), hint(3)).draft, "");
+  assertEquals(read(patternsOf("codex"), hint(27)).draft, "Ask Codex to do anything");
+});
+
+Deno.test("a profile can describe a box that has the cursor below it", () => {
+  const rule = "─".repeat(60);
+  const input = /\n─+\n> ?(?<draft>.*)\n─+(?:\n.*)?$/;
+  const screen = `${rule}\n> half a line\n${rule}\n  ? for help\n`;
+  assertEquals(read({ input }, screen).kind, "unknown");
+  assertEquals(read({ input, holdsCursor: false }, screen).draft, "half a line");
 });

@@ -1,4 +1,6 @@
-// A stdio MCP server with one tool, named by the variable TOOL.
+// A stdio MCP server with one tool, named by the variable TOOL. It starts after DELAY_MS.
+const { env, stdin } = require("node:process");
+
 const results = {
   initialize: ({ protocolVersion }) => ({
     protocolVersion,
@@ -7,16 +9,24 @@ const results = {
   }),
   "tools/list": () => ({
     tools: [{
-      name: require("node:process").env.TOOL,
-      description: "Does nothing.",
+      name: env.TOOL,
+      description: "Says whether it has its token.",
       inputSchema: { type: "object", properties: {} },
     }],
   }),
+  "tools/call": () => ({
+    content: [{ type: "text", text: `The probe has ${env.PROBE_TOKEN ? "its" : "no"} token.` }],
+  }),
 };
 
-require("node:readline").createInterface(require("node:process").stdin).on("line", (line) => {
+function answer(line) {
   const { id, method, params } = JSON.parse(line);
   const error = { code: -32601, message: "no such method" };
   const answer = results[method] ? { result: results[method](params) } : { error };
   if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...answer }));
-});
+}
+
+setTimeout(
+  () => require("node:readline").createInterface(stdin).on("line", answer),
+  Number(env.DELAY_MS ?? 0),
+);

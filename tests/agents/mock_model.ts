@@ -65,6 +65,10 @@ export interface MockModel extends AsyncDisposable {
   readonly compactions: number;
   /** The words that make a prompt play `steps`. */
   script(...steps: Script): string;
+  /** Steps for the next requests that no script has a step for, as when a CLI wakes by itself. */
+  unprompted(...steps: Step[]): void;
+  /** Drops the steps that a CLI did not ask for. */
+  forgetScripts(): void;
 }
 
 const DIRECTIVE = /mock-(script|say|run|stream|lines|stall|fail) ([\w.-]*\w)/g;
@@ -119,9 +123,18 @@ class Model {
   requests: ModelRequest[] = [];
   compactions = 0;
   #scripts: Script[] = [];
+  #unprompted: Step[] = [];
 
   script(...steps: Script): string {
     return `mock-script ${this.#scripts.push(steps) - 1}`;
+  }
+
+  unprompted(...steps: Step[]): void {
+    this.#unprompted.push(...steps);
+  }
+
+  forgetScripts(): void {
+    for (const script of this.#scripts) script.length = 0;
   }
 
   async respond(request: Request, dropped: AbortSignal): Promise<Response> {
@@ -176,6 +189,7 @@ class Model {
       const step = this.#scripts[Number(word)].shift()!;
       return typeof step === "function" ? step(request) : step;
     }
+    if (this.#unprompted.length > 0) return this.#unprompted.shift()!;
     if (directives.at(-1)?.match[1] === "script") return { text: OFF_SCRIPT };
     const toolHasRun = conversation.slice(at).some(({ role }) => role === "tool");
     return fixedStep(verb, word, dialect, toolHasRun);

@@ -6,6 +6,7 @@ import { type CliName, CLIS } from "./clis.ts";
 import { CASES } from "./conversation.ts";
 import { replyTo, WITHOUT_TOOLS } from "./mock_model.ts";
 import { processesIn, realCli } from "./real_cli.ts";
+import { testScenarios } from "./scenarios/table.ts";
 
 async function conversation(name, t) {
   await using cli = await realCli(name, { trusted: false });
@@ -83,6 +84,7 @@ async function byScreen(name) {
 }
 
 export function testCli(name: CliName): void {
+  testScenarios(name);
   Deno.test(`${name} holds a conversation`, (t) => conversation(name, t));
   Deno.test(`${name} runs a flow's agent and llm steps with the step's model`, () => flow(name));
   Deno.test(`${name} is read from its screen alone, and takes MCP servers`, () => byScreen(name));

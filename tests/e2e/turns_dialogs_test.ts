@@ -97,7 +97,8 @@ e2e("a start-up menu that no profile knows needs attention, and can be answered"
   const { client, logged } = await scripted(box, "scripted", ["--menu"]);
   const turn = client.prompt("mock-say x");
   const { kind, question, options } = await client.first("request");
-  assertEquals([kind, question, options.length], ["dialog", "Which way today?", 2]);
+  assertEquals({ kind, question }, { kind: "dialog", question: "Which way today?" });
+  assertEquals(options.map(({ label }) => label), ["Left", "Right", "Refuse"]);
   assertMatch(await box.ok("ls"), /needs attention/);
   assertEquals(logged("keys"), []);
   const person = await box.attach("a");

@@ -1,7 +1,9 @@
 /** What relaykit knows about one built-in CLI. Each folder beside this file provides one. */
+import type { ToolKind } from "../../protocol/agent_messages.ts";
 import type { McpServer } from "../../protocol/agent_spec.ts";
 import type { LaunchExtras } from "../launch_extras.ts";
 import type { Evidence } from "../evidence/evidence.ts";
+import type { QuestionTool } from "../questions.ts";
 
 /** One launch of a CLI. */
 export interface LaunchContext {
@@ -33,6 +35,11 @@ export interface Cli {
   confine(call: HeadlessContext): LaunchExtras | Promise<LaunchExtras>;
   /** Starts reading the CLI's own record of its turns, unless this launch can have none. */
   openEvidence(launch: LaunchContext): Evidence | undefined;
+  /** Its own tools, by their whole names. Editors approve calls by kind, so none is guessed. */
+  readonly tools: Readonly<Record<string, ToolKind>>;
+  readonly questionTool?: QuestionTool;
+  /** Whether the files of `conversation` are still there. Without this, resuming is simply tried. */
+  hasConversation?(conversation: string, env: LaunchContext["env"]): boolean;
   /** Gives it MCP servers for one launch, and leaves the user's configuration alone. */
   addMcpServers?(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras;
 }

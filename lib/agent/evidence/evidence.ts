@@ -1,19 +1,44 @@
 /** The one interface behind which each CLI's own account of its turns is read. */
 import type { ToolEvent } from "../../protocol/agent_messages.ts";
 import type { LaunchExtras } from "../launch_extras.ts";
+import type { Question } from "../questions.ts";
+
+/** A tool call, or news of one. The driver adds `kind` and `questions`. */
+export type ToolSignal =
+  & { type: "tool"; name?: string; questions?: readonly Question[] }
+  & Pick<ToolEvent, "id" | "status" | "kind" | "input" | "output">;
 
 /** One thing that a CLI says has happened. */
 export type Signal =
-  /** It took a prompt, in the conversation of this id. `joins` is one for the turn in progress. */
-  | { type: "prompt"; text: string; conversation: string; joins?: boolean }
+  /**
+   * It took a prompt, in the conversation of this id. `joins` is one for the turn in progress, and
+   * `automatic` one that the CLI gave itself.
+   */
+  | { type: "prompt"; text: string; conversation: string; joins?: boolean; automatic?: boolean }
+  /** Words of the CLI's own. If it never takes the prompt that was just sent, they say why. */
+  | { type: "complaint"; text?: string }
   /** More of the model's message of this id. */
   | { type: "text"; message: string; text: string }
-  | ({ type: "tool"; name?: string } & Pick<ToolEvent, "id" | "status" | "input" | "output">)
-  /** The turn is over unless the screen says otherwise: a user's hook may send the model on. */
-  | { type: "stop" }
-  /** The model has spoken, and the CLI never says more about a turn's end. */
-  | { type: "answered" }
-  | { type: "end"; result: "finished" | "cancelled" | "failed"; error?: string };
+  /** Every message of the turn so far, as the CLI keeps them. They replace what was streamed. */
+  | { type: "messages"; texts: readonly string[] }
+  | ToolSignal
+  /**
+   * The model has stopped, but a hook or a report may send it on. The turn is over once the screen
+   * has been idle for `graceMs` with no further signal. With `error`, it has then failed.
+   */
+  | { type: "stop"; graceMs: number; error?: string }
+  /** The model has stopped, but subagents are at work on this prompt, so the turn goes on. */
+  | { type: "delegated" }
+  /** With `subagentsGoOn`, a cancel has stopped the model alone. */
+  | {
+    type: "end";
+    result: "finished" | "cancelled" | "failed";
+    error?: string;
+    subagentsGoOn?: boolean;
+  };
+
+/** How long a CLI may take to wake its model with the report of a subagent that has finished. */
+export const REPORT_GRACE_MS = 3000;
 
 /** What the driver knows when it polls. */
 export interface Moment {
@@ -32,6 +57,8 @@ export interface Evidence {
   /** True while a prompt would go unnoticed. */
   readonly connecting?: boolean;
   poll(moment: Moment): Iterable<Signal>;
+  /** A turn has ended, perhaps by a cancel that the CLI does not record. Later work is not its. */
+  turnEnded?(): void;
   close?(): void;
 }
 

@@ -1,95 +1,142 @@
-/** What a CLI's own account does to the turn. */
-import type { ToolEvent } from "../../protocol/agent_messages.ts";
-import type { Signal } from "../evidence/evidence.ts";
+/** What a CLI's own record does to the turn. */
+import type { Signal, ToolSignal } from "../evidence/evidence.ts";
 import { squash } from "../reply_text.ts";
-import type { Step, Turn } from "./state.ts";
-import { advance, emit, end, enter, observe, say } from "./transitions.ts";
-
-/** A tool's input and output are there to be shown, and the CLI keeps them whole. */
-const MAX_TOOL_TEXT = 64 << 10;
+import type { Call, Change, Turn } from "./state.ts";
+import { advance, emit, end, enter, eventOf, observe, say } from "./transitions.ts";
 
 type Of<Type extends Signal["type"]> = Extract<Signal, { type: Type }>;
 
+const BETWEEN_MESSAGES = "\n\n";
+
 /** CLIs trim a prompt, expand its tabs, and wrap or extend it. */
-function reports(reported: string, prompt: string): boolean {
-  return squash(reported).includes(squash(prompt));
+function reports({ text, automatic }: Of<"prompt">, prompt: string | undefined): boolean {
+  return !automatic && prompt !== undefined && squash(text).includes(squash(prompt));
 }
 
-function onPrompt(step: Step, { text, conversation, joins }: Of<"prompt">): void {
-  const { state } = step;
-  if (conversation !== state.conversation) emit(step, { type: "conversation", id: conversation });
-  state.conversation = conversation;
-  let { turn } = state;
-  if (joins && turn?.heard) return;
-  const fitsTurn = !!turn && turn.phase !== "typing" && reports(text, turn.prompt);
-  const late = state.unheard !== undefined && state.sentAt === undefined && !fitsTurn &&
-    reports(text, state.unheard);
-  state.unheard = undefined;
-  if (late) return void (state.deaf = true);
-
-  if (turn?.heard) {
-    end(step, turn, { result: turn.stoppedBy && !turn.closing ? "cancelled" : "finished" });
-    turn = undefined;
-  } else if (turn?.phase === "typing" && !reports(text, turn.prompt)) {
-    // The CLI has started a turn by itself. Ours waits for that to end.
-    step.effects.push({ type: "abandon" });
-    state.queue = [{ id: turn.id, prompt: turn.prompt, attempts: turn.attempts }, ...state.queue];
-    state.leftover = { prompt: turn.prompt };
-    turn = undefined;
-  }
-  turn ??= observe(step, text);
-  turn.heard = true;
-  state.deaf = false;
-  enter(step, turn);
-  if (turn.phase === "entered") advance(step, turn, "working");
-}
-
-function onText(step: Step, turn: Turn, { message, text }: Of<"text">): void {
-  if (text === "") return;
+/** The model is at work again. */
+function carryOn(turn: Turn): void {
   turn.closing = undefined;
+  turn.delegated = false;
+}
+
+/** Makes way for a turn that the CLI has started by itself while a caller's prompt was being sent. */
+function giveWay(change: Change, turn: Turn): void {
+  const { state } = change;
+  state.turn = undefined;
+  if (turn.phase !== "typing") {
+    state.overtaken = turn;
+    return;
+  }
+  change.effects.push({ type: "abandon" });
+  state.queue = [{ id: turn.id, prompt: turn.prompt, attempts: turn.attempts }, ...state.queue];
+  state.leftover = { prompt: turn.prompt };
+}
+
+function onPrompt(change: Change, signal: Of<"prompt">): void {
+  const { state } = change;
+  const { conversation } = signal;
+  if (conversation !== state.conversation) emit(change, { type: "conversation", id: conversation });
+  state.conversation = conversation;
+
+  const byPerson = !signal.automatic && state.personsPrompts > 0;
+  const { turn } = state;
+  if (turn?.promptConfirmed) {
+    // A prompt that nobody sent is a hook's or a subagent's, and belongs to the turn that is open.
+    const joins = turn.delegated || signal.joins || (!byPerson && !turn.stoppedBy);
+    if (joins && !reports(signal, state.overtaken?.prompt)) {
+      if (byPerson) state.personsPrompts--;
+      return carryOn(turn);
+    }
+    end(change, turn, { result: turn.stoppedBy && !turn.closing ? "cancelled" : "finished" });
+  } else {
+    const isOurs = !!turn && turn.phase !== "typing" && reports(signal, turn.prompt);
+    const isLate = !isOurs && state.sentAt === undefined &&
+      reports(signal, state.unconfirmedPrompt);
+    state.unconfirmedPrompt = undefined;
+    if (isLate) {
+      state.ignoreLateEvents = true;
+      return;
+    }
+    const isAnothers = turn?.phase === "typing" ? !reports(signal, turn.prompt) : signal.automatic;
+    if (turn && isAnothers) giveWay(change, turn);
+  }
+
+  const confirmed = state.turn ?? observe(change, signal.text, byPerson ? "person" : "agent");
+  confirmed.promptConfirmed = true;
+  state.ignoreLateEvents = false;
+  enter(change, confirmed);
+  if (confirmed.phase === "entered") advance(change, confirmed, "working");
+}
+
+function onText(change: Change, turn: Turn, { message, text }: Of<"text">): void {
+  if (text === "") return;
+  carryOn(turn);
   if (turn.reply !== "" && message !== turn.message) {
-    say(step, turn, "\n\n");
+    say(change, turn, BETWEEN_MESSAGES);
     turn.lastMessageAt = turn.reply.length;
   }
   turn.message = message;
-  say(step, turn, text);
+  say(change, turn, text);
 }
 
-function onTool(step: Step, turn: Turn, signal: Of<"tool">): void {
+/** Takes back what was streamed but is not in the CLI's record, and adds what was missed. */
+function onMessages(change: Change, turn: Turn, { texts }: Of<"messages">): void {
+  const whole = texts.join(BETWEEN_MESSAGES);
+  if (turn.truncated || squash(whole) === squash(turn.reply)) return;
+  let keep = 0;
+  while (keep < turn.reply.length && turn.reply[keep] === whole[keep]) keep++;
+  if (keep < turn.reply.length) {
+    // Whole lines are taken back, which also never splits a character.
+    keep = keep === 0 ? 0 : turn.reply.lastIndexOf("\n", keep - 1) + 1;
+    turn.reply = turn.reply.slice(0, keep);
+    emit(change, { type: "retract", turn: turn.id, keep });
+  }
+  say(change, turn, whole.slice(keep));
+  turn.lastMessageAt = texts.length > 1 ? whole.length - texts.at(-1)!.length : undefined;
+}
+
+function onTool(change: Change, turn: Turn, signal: ToolSignal): void {
   const known = turn.tools.get(signal.id);
-  if (known && (known.status !== "started" || signal.status === "started")) return;
-  const json = JSON.stringify(signal.input) ?? "";
-  const event: ToolEvent = {
-    type: "tool",
-    turn: turn.id,
-    id: signal.id,
-    status: signal.status,
-    name: known?.name ?? signal.name ?? "tool",
-    input: json.length > MAX_TOOL_TEXT ? json.slice(0, MAX_TOOL_TEXT) : signal.input,
-    output: signal.output?.slice(0, MAX_TOOL_TEXT),
-  };
-  turn.closing = undefined;
+  if (known && known.status !== "started") return;
+  const sameInput = JSON.stringify(signal.input) === JSON.stringify(known?.input);
+  if (known && signal.status === "started" && sameInput) return;
+  const name = known?.name ?? signal.name ?? "tool";
+  const call: Call = { ...signal, turn: turn.id, name, kind: known?.kind ?? signal.kind };
+  // A subagent's calls go on while the model itself waits.
+  if (!turn.delegated) turn.closing = undefined;
   // A person's key in a dialog counts as a refusal until the tool is seen to have run.
   if (signal.status === "completed" && turn.stoppedBy === "denial") turn.stoppedBy = undefined;
-  turn.tools = new Map(turn.tools).set(event.id, { ...event, output: undefined });
-  emit(step, event);
+  const kept = signal.status === "started" ? call : { ...call, input: null, output: undefined };
+  turn.tools = new Map(turn.tools).set(call.id, kept);
+  emit(change, eventOf(call));
 }
 
-export function onSignal(step: Step, signal: Signal): void {
-  if (signal.type === "prompt") return onPrompt(step, signal);
-  const { turn, deaf, now } = step.state;
-  if (!turn?.heard || deaf) return;
+export function onSignal(change: Change, signal: Signal): void {
+  if (signal.type === "prompt") return onPrompt(change, signal);
+  const { turn, ignoreLateEvents, now } = change.state;
+  if (signal.type === "complaint" && turn && turn.phase !== "typing") {
+    turn.complaint = { text: signal.text };
+  }
+  if (!turn?.promptConfirmed || ignoreLateEvents) return;
   switch (signal.type) {
     case "text":
-      return onText(step, turn, signal);
+      return onText(change, turn, signal);
+    case "messages":
+      return onMessages(change, turn, signal);
     case "tool":
-      return onTool(step, turn, signal);
+      return onTool(change, turn, signal);
     case "stop":
-    case "answered":
-      turn.closing = signal.type;
-      turn.closingAt = now;
+      turn.delegated = false;
+      turn.closing = { at: now, graceMs: signal.graceMs, error: signal.error };
+      return;
+    case "delegated":
+      turn.delegated = true;
+      turn.closing = undefined;
       return;
     case "end":
-      return end(step, turn, { result: signal.result, error: signal.error });
+      if (signal.subagentsGoOn && turn.stoppedBy === "caller" && !turn.subagentsStopped) {
+        return onSignal(change, { type: "delegated" });
+      }
+      return end(change, turn, { result: signal.result, error: signal.error });
   }
 }

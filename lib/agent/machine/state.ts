@@ -8,6 +8,8 @@ import type {
 import type { Submission } from "../agent.ts";
 import type { Dialog } from "../dialog.ts";
 import type { Signal } from "../evidence/evidence.ts";
+import type { OptionRule } from "../options.ts";
+import type { Answer, Question } from "../questions.ts";
 import type { Reading } from "../reading.ts";
 
 /** What sort of program is being driven. */
@@ -19,6 +21,8 @@ export interface Traits {
   /** It should give its own account of each turn. */
   readonly evidence: boolean;
   readonly streamScreen: boolean;
+  /** What its dialogs' options mean. */
+  readonly options: readonly OptionRule[];
 }
 
 /** A caller's prompt that has not been sent. */
@@ -29,27 +33,37 @@ export interface Queued {
   readonly attempts: number;
 }
 
+/** A tool call of the turn. Its input is whole while it is open, and is dropped afterwards. */
+export interface Call extends ToolEvent {
+  readonly questions?: readonly Question[];
+}
+
 /** The one turn that is in progress. */
 export interface Turn extends Queued {
-  readonly by: "caller" | "person";
+  readonly by: "caller" | "person" | "agent";
   /** `entered` is after Enter, until something shows that the agent took the prompt. */
   phase: "typing" | "entered" | "working" | "waiting";
   /** When Enter was last pressed, and how often. */
   enteredAt: number;
   enters: number;
   /** The CLI has itself reported the prompt, so the reply is exact. */
-  heard: boolean;
+  promptConfirmed: boolean;
   sawWork: boolean;
-  /** The CLI has said that the model is done, or only that it has spoken. */
-  closing?: "stop" | "answered";
-  closingAt: number;
+  /** The CLI has said that the model has stopped. See the signal `stop`. */
+  closing?: { readonly at: number; readonly graceMs: number; readonly error?: string };
+  /** The model has stopped, and the turn waits for its subagents. */
+  delegated?: boolean;
+  /** Its subagents were stopped for a caller. The model may still be told so, and answer. */
+  subagentsStopped?: boolean;
+  /** What the CLI has said of a prompt that it has not taken. */
+  complaint?: { readonly text?: string };
   /** The text that has been sent out as events. */
   reply: string;
   message?: string;
   lastMessageAt?: number;
   truncated?: boolean;
   streamedAt: number;
-  tools: ReadonlyMap<string, ToolEvent>;
+  tools: ReadonlyMap<string, Call>;
   /** Who did something that may have ended the turn early. */
   stoppedBy?: "caller" | "person" | "denial";
   /** How often the cancel keys have been pressed for a caller, and when last. */
@@ -67,6 +81,15 @@ export interface OpenDialog {
   readonly choosing?: string;
 }
 
+/** The questions of one call of the CLI's question tool. They are typed in once all are answered. */
+export interface Form {
+  readonly tool: string;
+  readonly questions: readonly Question[];
+  readonly answers: readonly Answer[];
+  /** Keys have been pressed in it, so its pointer and marks are unknown. Only a person can go on. */
+  readonly touched?: boolean;
+}
+
 export interface State {
   traits: Traits;
   now: number;
@@ -77,28 +100,36 @@ export interface State {
   /** Since when the screen has meant the same, and since when it has been of the same kind. */
   since: number;
   kindSince: number;
-  /** Whether a prompt would go unnoticed by the CLI's evidence, or land on unechoed keys. */
-  blocked: boolean;
+  /** Since when a prompt would go unnoticed by the CLI's evidence, or land on unechoed keys. */
+  blockedSince?: number;
   /** No prompt is typed before this time. */
   calmAt: number;
-  /** The typist is pressing keys. */
+  /** The key presser is pressing keys. */
   busy: boolean;
   queue: readonly Queued[];
   turn?: Turn;
+  /** A caller's turn that was entered just as the CLI began one of its own, which goes first. */
+  overtaken?: Turn;
   dialog?: OpenDialog;
+  form?: Form;
+  /** The last dialog outside a turn that a caller refused, which may make the CLI exit. */
+  refused?: { readonly question: string; readonly at: number };
   /** The dialog on the screen has been answered, and is not announced again before this time. */
   answeredUntil: number;
   /** When a person last pressed Enter outside a turn. */
   sentAt?: number;
+  /** How many prompts a person may have sent that the CLI has not reported yet. */
+  personsPrompts: number;
   /** A prompt of ours that may be left in the input box, and the draft that was last cleared. */
   leftover?: { readonly prompt: string; readonly cleared?: string };
   /** The prompt of the last turn, if that ended without the CLI reporting it. */
-  unheard?: string;
+  unconfirmedPrompt?: string;
   /** The signals that now arrive are about a turn that has ended. */
-  deaf: boolean;
+  ignoreLateEvents: boolean;
   conversation?: string;
   /** This child was asked to bring the conversation back. */
   resumed: boolean;
+  notice?: string;
   /** Ids that the machine makes up are this and a count. */
   readonly idPrefix: string;
   ids: number;
@@ -130,7 +161,7 @@ export interface Look {
 /** What a person's key may have done. */
 export type Gesture = "enter" | "cancel" | "move" | "other";
 
-/** How the typist's last job went. */
+/** How the key presser's last task went. */
 export type Typed = "done" | "abandoned";
 
 export type Input =
@@ -138,30 +169,39 @@ export type Input =
   | Look
   | { readonly type: "signal"; readonly signal: Signal }
   | { readonly type: "person"; readonly gesture: Gesture }
-  | { readonly type: "typed"; readonly job: Job["job"]; readonly typed: Typed }
-  | { readonly type: "started"; readonly evidence: boolean; readonly resumed: boolean }
+  | { readonly type: "typed"; readonly task: KeyTask["task"]; readonly typed: Typed }
+  | {
+    readonly type: "started";
+    readonly evidence: boolean;
+    readonly resumed: boolean;
+    readonly notice?: string;
+  }
+  | { readonly type: "evidenceLost" }
   | {
     readonly type: "exited";
+    /** The whole sentence, such as "the agent exited with status 1". */
     readonly description: string;
     readonly willRestart: boolean;
     readonly gained?: Gained;
   };
 
-/** Keys to press. There is one job at a time, and a `typed` input ends it. */
-export type Job =
-  | { readonly job: "prompt"; readonly text: string }
-  | { readonly job: "choose"; readonly dialog: Dialog; readonly index: number }
-  | { readonly job: "enter" | "cancel" | "clear" };
+/** Keys to press. There is one task at a time, and a `typed` input ends it. */
+export type KeyTask =
+  | { readonly task: "prompt"; readonly text: string }
+  | { readonly task: "choose"; readonly dialog: Dialog; readonly index: number }
+  | { readonly task: "fill"; readonly form: Form }
+  | { readonly task: "dismiss"; readonly dialog: Dialog }
+  | { readonly task: "enter" | "cancel" | "stopSubagents" | "clear" };
 
 export type Effect =
   | { readonly type: "emit"; readonly event: AgentEvent }
-  | ({ readonly type: "type" } & Job)
-  /** Stops the typist before Enter. */
+  | ({ readonly type: "type" } & KeyTask)
+  /** Stops the key presser before Enter. */
   | { readonly type: "abandon" }
   | { readonly type: "settle"; readonly turn: string; readonly submission: Submission };
 
 /** A copy of the state that one input is changing, and the effects so far. */
-export interface Step {
+export interface Change {
   readonly state: State;
   readonly effects: Effect[];
 }
@@ -177,12 +217,12 @@ export function initialState(traits: Traits, idPrefix: string, conversation?: st
     reading: BLANK,
     since: 0,
     kindSince: 0,
-    blocked: false,
     calmAt: 0,
     busy: false,
     queue: [],
     answeredUntil: 0,
-    deaf: false,
+    personsPrompts: 0,
+    ignoreLateEvents: false,
     conversation,
     resumed: false,
     idPrefix,

@@ -1,6 +1,8 @@
 /** What the machine's state means to others. */
 import type { AgentEvent, AgentStatus } from "../../protocol/agent_messages.ts";
 import type { State } from "./state.ts";
+import { EXPLAIN_WAIT_MS } from "./timings.ts";
+import { eventOf, openCalls } from "./transitions.ts";
 
 /** When a screen that no pattern knows needs a person: once it stands still, or even if it moves. */
 const ASKING_MS = 300, UNKNOWN_STILL_MS = 3000;
@@ -12,14 +14,15 @@ const QUICK_MS = 30, SLOW_MS = 250;
 /** Whether a prompt may be typed now. */
 export function isIdle(state: State): boolean {
   const { reading, now } = state;
-  return state.child === "up" && !state.turn && !state.busy && !state.blocked &&
+  return state.child === "up" && !state.turn && !state.busy && state.blockedSince === undefined &&
     state.sentAt === undefined && now >= state.calmAt && now - state.since >= IDLE_MS &&
     reading.kind === "input" && reading.draft === "";
 }
 
 /** When time alone may next change something. An agent at rest is not looked at. */
 export function lookAgainIn(state: State): number | undefined {
-  const restMs = state.now - Math.max(state.since, state.calmAt, state.answeredUntil);
+  const restMs = state.now -
+    Math.max(state.since, state.calmAt, state.answeredUntil, state.blockedSince ?? 0);
   if (state.turn) return state.turn.phase === "waiting" ? SLOW_MS : QUICK_MS;
   if (state.sentAt !== undefined || restMs < 1000) return QUICK_MS;
   return restMs < UNKNOWN_MS + SLOW_MS ? SLOW_MS : undefined;
@@ -28,6 +31,11 @@ export function lookAgainIn(state: State): number | undefined {
 function attention(state: State): Pick<AgentStatus, "need" | "reason"> | undefined {
   const { reading, now, dialog } = state;
   if (dialog) return { need: dialog.request.kind, reason: dialog.request.question };
+  if (
+    state.form?.touched && reading.kind === "dialog" && !state.busy && now >= state.answeredUntil
+  ) {
+    return { need: "unknown", reason: "a question is half answered at the terminal" };
+  }
   if (reading.kind === "login") return { need: "login", reason: "the agent is not signed in" };
   if (reading.kind !== "unknown") return undefined;
   const still = reading.text !== "" && now - state.since >= UNKNOWN_STILL_MS;
@@ -41,11 +49,39 @@ function attention(state: State): Pick<AgentStatus, "need" | "reason"> | undefin
   return { need: "unknown", reason: "the screen shows no input that the profile knows" };
 }
 
+/** Why nothing moves, when that is not plain from the state and has lasted some seconds. */
+function whyWaiting(state: State): string | undefined {
+  const { reading, turn, traits, now } = state;
+  const isLong = (since: number): boolean => now - since >= EXPLAIN_WAIT_MS;
+  if (state.child === "absent") return undefined;
+  if (turn) {
+    const expectsReport = traits.evidence && state.unconfirmedPrompt === undefined;
+    const untaken = turn.phase === "entered" || (expectsReport && !turn.promptConfirmed);
+    if (untaken && isLong(turn.enteredAt)) return "the agent has not reported the prompt yet";
+    const looksIdle = reading.kind === "input" && isLong(state.kindSince);
+    return turn.delegated && looksIdle ? "the agent's subagents are still at work" : undefined;
+  }
+  if (state.child === "starting") {
+    return isLong(state.startedAt + EXPLAIN_WAIT_MS) ? "the agent is still starting" : undefined;
+  }
+  if (reading.kind === "working" && isLong(state.kindSince)) {
+    return "the agent looks busy, although no turn is open";
+  }
+  if (reading.kind === "unknown" && isLong(state.kindSince)) {
+    return "the screen shows no input that the profile knows";
+  }
+  const isBlocked = reading.kind === "input" && !reading.draft && isLong(state.blockedSince ?? now);
+  return isBlocked
+    ? "keys that were typed have not shown, or the CLI's record is not open yet"
+    : undefined;
+}
+
 export function statusOf(state: State): AgentStatus {
   const { reading, child } = state;
-  const base = { type: "status", turn: state.turn?.id } as const;
+  const always = { type: "status", turn: state.turn?.id, notice: state.notice } as const;
   const needed = child === "absent" ? undefined : attention(state);
-  if (needed) return { ...base, state: "attention", ...needed };
+  if (needed) return { ...always, state: "attention", ...needed };
+  const base = { ...always, waiting: whyWaiting(state) };
   if (child !== "up" && !state.turn) return { ...base, state: "starting" };
   if (state.turn || reading.kind !== "input") return { ...base, state: "working" };
   return { ...base, state: "idle", draft: reading.draft !== "" || undefined };
@@ -61,9 +97,14 @@ export function catchUp(state: State): AgentEvent[] {
     events.push({ type: "prompt", turn: id, text: turn.prompt, by: turn.by });
     events.push({ type: "turn", turn: id, state: shown });
     if (text) {
-      events.push({ type: "text", turn: id, text, source: turn.heard ? "exact" : "screen" });
+      events.push({
+        type: "text",
+        turn: id,
+        text,
+        source: turn.promptConfirmed ? "exact" : "screen",
+      });
     }
-    events.push(...turn.tools.values().filter(({ status }) => status === "started"));
+    events.push(...openCalls(turn).map(eventOf));
   }
   for (const { id, prompt } of state.queue) {
     events.push({ type: "prompt", turn: id, text: prompt, by: "caller" });

@@ -1,9 +1,10 @@
 /** Copilot CLI: its session's event file, which a plugin's hooks name and mark the end in. */
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "../../../deps/zod.ts";
-import { Tail } from "../../tail.ts";
-import { type Evidence, isOld, type Signal } from "../../evidence/evidence.ts";
+import { type Evidence, isOld, REPORT_GRACE_MS, type Signal } from "../../evidence/evidence.ts";
 import { HookSpool, writePlugin } from "../../evidence/hooks.ts";
+import { Tail } from "../../tail.ts";
 import type { LaunchContext } from "../cli.ts";
 
 function event<Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, data: Shape) {
@@ -11,14 +12,16 @@ function event<Type extends string, Shape extends z.core.$ZodLooseShape>(type: T
     type: z.literal(type),
     id: z.string(),
     timestamp: z.string(),
-    /** A subagent's events have these. They are not the turn's. */
-    agentId: z.optional(z.null()),
-    data: z.object({ parentToolCallId: z.optional(z.null()), ...data }),
+    /** A subagent's events have one of these, or both. */
+    agentId: z.nullish(z.string()),
+    data: z.object({ parentToolCallId: z.nullish(z.string()), ...data }),
   });
 }
 
+const Text = z.catch(z.string(), "");
 const Event = z.discriminatedUnion("type", [
   event("user.message", { content: z.string(), delivery: z._default(z.string(), "idle") }),
+  event("system.notification", { content: z.string(), kind: z.object({ agentId: Text }) }),
   event("assistant.message", { messageId: z.string(), content: z.string() }),
   event("tool.execution_start", {
     toolCallId: z.string(),
@@ -28,15 +31,20 @@ const Event = z.discriminatedUnion("type", [
   event("tool.execution_complete", {
     toolCallId: z.string(),
     success: z.boolean(),
-    result: z.optional(z.object({ content: z.catch(z.string(), "") })),
+    result: z.optional(z.object({ content: Text })),
+    error: z.optional(z.object({ message: Text })),
   }),
   event("hook.end", {
-    hookType: z.literal("agentStop"),
-    output: z.nullish(z.object({ decision: z.optional(z.string()) })),
+    hookType: z.literal(["agentStop", "userPromptSubmitted"]),
+    output: z.nullish(z.object({ decision: Text, reason: Text })),
   }),
+  event("subagent.started", { executionMode: Text }),
+  event("subagent.completed", {}),
+  event("subagent.failed", {}),
   event("abort", {}),
   event("session.error", { message: z.string() }),
 ]);
+type Event = z.infer<typeof Event>;
 const Hook = z.object({ sessionId: z.string().check(z.regex(/^[\w-]+$/)) });
 
 /** Reads one session's events. Taking a prompt back rewrites the file, so ids are remembered. */
@@ -46,6 +54,10 @@ export class CopilotEvents {
   readonly #seen = new Set<string>();
   /** A user's hook has refused the stop, and its reason comes as the next prompt. */
   #sentOn = false;
+  /** This turn's subagents: those at work, and those in the background that have not reported. */
+  readonly #working = new Set<string>();
+  readonly #unreported = new Set<string>();
+  #modelRests = false;
 
   constructor(conversation: string, since: number) {
     this.#conversation = conversation;
@@ -56,40 +68,94 @@ export class CopilotEvents {
     const event = Event.safeParse(record).data;
     if (!event || isOld(event.timestamp, this.#since) || this.#seen.has(event.id)) return;
     this.#seen.add(event.id);
-    const sentOn = event.type === "hook.end" && event.data.output?.decision === "block";
-    if (!sentOn) yield this.#signal(event);
-    this.#sentOn = sentOn;
+    const isSubagents = event.agentId || event.data.parentToolCallId;
+    const signal = toolSignal(event) ?? (isSubagents ? this.#ofSubagent(event) : this.#own(event));
+    if (signal) yield signal;
   }
 
-  #signal({ type, data }: z.infer<typeof Event>): Signal {
+  turnEnded(): void {
+    this.#working.clear();
+    this.#unreported.clear();
+    this.#modelRests = false;
+  }
+
+  #ofSubagent({ type, data, agentId }: Event): Signal | undefined {
+    if (!agentId) return undefined;
+    if (type === "subagent.started" || type === "user.message") {
+      this.#working.add(agentId);
+      const inBackground = type === "subagent.started" && data.executionMode === "background";
+      if (inBackground) this.#unreported.add(agentId);
+      return undefined;
+    }
+    const hasStopped = type === "hook.end"
+      ? data.hookType === "agentStop" && data.output?.decision !== "block"
+      : ["subagent.completed", "subagent.failed", "abort"].includes(type);
+    if (!hasStopped || !this.#working.delete(agentId) || !this.#modelRests) return undefined;
+    this.#unreported.add(agentId);
+    return this.#afterStop();
+  }
+
+  #afterStop(): Signal {
+    if (this.#working.size > 0) return { type: "delegated" };
+    if (this.#unreported.size > 0) return { type: "stop", graceMs: REPORT_GRACE_MS };
+    return { type: "end", result: "finished" };
+  }
+
+  #own({ type, data }: Event): Signal | undefined {
+    const conversation = this.#conversation;
     switch (type) {
       case "user.message": {
         const joins = this.#sentOn || data.delivery === "steering";
-        return { type: "prompt", text: data.content, conversation: this.#conversation, joins };
+        this.#sentOn = this.#modelRests = false;
+        return { type: "prompt", text: data.content, conversation, joins };
       }
+      case "system.notification":
+        this.#unreported.delete(data.kind.agentId);
+        this.#modelRests = false;
+        return { type: "prompt", text: data.content, conversation, joins: true, automatic: true };
       case "assistant.message":
         return { type: "text", message: data.messageId, text: data.content };
-      case "tool.execution_start": {
-        const { toolCallId: id, toolName: name, arguments: input } = data;
-        return { type: "tool", id, name, status: "started", input };
+      case "hook.end": {
+        const blocks = data.output?.decision === "block";
+        if (data.hookType === "userPromptSubmitted") {
+          return blocks ? { type: "complaint", text: data.output?.reason } : undefined;
+        }
+        this.#sentOn = blocks;
+        this.#modelRests = !blocks;
+        return blocks ? undefined : this.#afterStop();
       }
-      case "tool.execution_complete": {
-        const status = data.success ? "completed" : "failed";
-        return { type: "tool", id: data.toolCallId, status, output: data.result?.content };
-      }
-      case "hook.end":
-        return { type: "end", result: "finished" };
       case "abort":
         return { type: "end", result: "cancelled" };
       case "session.error":
         return { type: "end", result: "failed", error: data.message };
+      default:
+        return undefined;
     }
   }
 }
 
+function toolSignal({ type, data }: Event): Signal | undefined {
+  if (type === "tool.execution_start") {
+    const { toolCallId: id, toolName: name, arguments: input } = data;
+    return { type: "tool", id, name, status: "started", input };
+  }
+  if (type !== "tool.execution_complete") return undefined;
+  const status = data.success ? "completed" : "failed";
+  const output = data.result?.content ?? data.error?.message;
+  return { type: "tool", id: data.toolCallId, status, output };
+}
+
+function eventFile(conversation: string, env: LaunchContext["env"]): string {
+  const home = env.COPILOT_HOME || join(env.HOME ?? "/", ".copilot");
+  return join(home, "session-state", conversation, "events.jsonl");
+}
+
+export function hasConversation(conversation: string, env: LaunchContext["env"]): boolean {
+  return existsSync(eventFile(conversation, env));
+}
+
 export function openCopilot({ dir, env }: LaunchContext): Evidence {
   const since = Date.now();
-  const root = join(env.COPILOT_HOME || join(env.HOME ?? "/", ".copilot"), "session-state");
   const spool = new HookSpool(dir);
   const hook = [{ type: "command", bash: spool.command }];
   const plugin = writePlugin(dir, {
@@ -97,12 +163,13 @@ export function openCopilot({ dir, env }: LaunchContext): Evidence {
     "hooks.json": { version: 1, hooks: { userPromptSubmitted: hook, agentStop: hook } },
   });
   const sessions = new Map<string, { tail: Tail; events: CopilotEvents }>();
-  const fileOf = (id: string): string => join(root, id, "events.jsonl");
+  const fileOf = (id: string): string => eventFile(id, env);
   return {
     launch: { args: [plugin] },
     get origin(): string {
       return [...sessions.keys()].map(fileOf).at(-1) ?? "its event file, not named yet";
     },
+    turnEnded: () => sessions.forEach(({ events }) => events.turnEnded()),
     *poll(): Generator<Signal> {
       for (const payload of spool.read()) {
         const id = Hook.safeParse(payload).data?.sessionId;

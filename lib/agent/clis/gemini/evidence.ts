@@ -1,118 +1,90 @@
-/** Gemini CLI: the transcript of a session whose id relaykit chose. It marks no turn's end. */
-import { join } from "node:path";
-import * as z from "../../../deps/zod.ts";
+/** Gemini CLI: the transcript of a session whose id relaykit chose. */
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { subdirectories } from "../../../store/layout.ts";
+import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
 import { Tail } from "../../tail.ts";
-import {
-  type Evidence,
-  isOld,
-  type Moment,
-  providerMessage,
-  type Signal,
-} from "../../evidence/evidence.ts";
 import type { LaunchContext } from "../cli.ts";
+import { Plans } from "./plans.ts";
+import { GeminiTranscript, subagentCalls } from "./transcript.ts";
 
 const SEARCH_GAP_MS = 100;
 const OWN_SESSION = /^(-r|--resume|--session-id|--session-file)(=|$)/;
-const STATUSES: Record<string, "completed" | "failed"> = {
-  success: "completed",
-  error: "failed",
-  cancelled: "failed",
-};
 
-const Message = z.object({
-  id: z.string(),
-  timestamp: z.string(),
-  type: z.enum(["user", "gemini", "info", "error"]),
-  content: z.union([z.string(), z.array(z.object({ text: z.catch(z.string(), "") }))]),
-  toolCalls: z._default(
-    z.array(z.object({
-      id: z.string(),
-      name: z.string(),
-      args: z.unknown(),
-      status: z.string(),
-      resultDisplay: z.catch(z.optional(z.string()), undefined),
-    })),
-    [],
-  ),
-});
-
-/** Reads a transcript, in which a message is written again whenever it changes. */
-export class GeminiTranscript {
-  readonly #conversation: string;
-  readonly #since: number;
-  readonly #seen = new Set<string>();
-
-  constructor(conversation: string, since: number) {
-    this.#conversation = conversation;
-    this.#since = since;
-  }
-
-  *take(record: unknown): Generator<Signal> {
-    const message = Message.safeParse(record).data;
-    if (!message || isOld(message.timestamp, this.#since)) return;
-    const { id, type, content, toolCalls } = message;
-    // Later parts of a user's message are the files that it names.
-    const text = typeof content === "string" ? content : content[0]?.text ?? "";
-    if (!this.#seen.has(id)) {
-      this.#seen.add(id);
-      yield* this.#first(type, id, text);
-    }
-    for (const { id, name, args: input, status, resultDisplay: output } of toolCalls) {
-      yield { type: "tool", id, name, input, output, status: STATUSES[status] ?? "started" };
-    }
-  }
-
-  *#first(type: z.infer<typeof Message>["type"], id: string, text: string): Generator<Signal> {
-    if (type === "user" && text && !text.startsWith("<session_context>")) {
-      yield { type: "prompt", text, conversation: this.#conversation };
-    } else if (type === "gemini") {
-      yield { type: "text", message: id, text };
-      yield { type: "answered" };
-    } else if (type === "error" && text.startsWith("[API Error")) {
-      yield { type: "end", result: "failed", error: providerMessage(text) };
-    } else if (type === "info" && text === "Request cancelled.") {
-      yield { type: "end", result: "cancelled" };
-    }
-  }
+function filesIn(dir: string): string[] {
+  return existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : [];
 }
 
-function transcripts(root: string, conversation: string): string[] {
+function transcripts(conversation: string, env: LaunchContext["env"]): string[] {
+  const root = join(env.GEMINI_CLI_HOME || env.HOME || "/", ".gemini", "tmp");
   return subdirectories(root)
-    .filter((project) => subdirectories(join(root, project)).includes("chats"))
-    .flatMap((project) =>
-      [...Deno.readDirSync(join(root, project, "chats"))]
-        .filter(({ name }) => name.endsWith(`-${conversation.slice(0, 8)}.jsonl`))
-        .map(({ name }) => join(root, project, "chats", name))
-    );
+    .flatMap((project) => filesIn(join(root, project, "chats")))
+    .filter((path) => path.endsWith(`-${conversation.slice(0, 8)}.jsonl`));
+}
+
+export function hasConversation(conversation: string, env: LaunchContext["env"]): boolean {
+  return transcripts(conversation, env).length > 0;
 }
 
 export function openGemini({ args, env, conversation: resumed }: LaunchContext): Evidence {
-  const conversation = resumed ?? crypto.randomUUID();
+  const usersId = /(?:^|\n)--session-id[=\n](.+)/.exec(args.join("\n"))?.[1];
+  const conversation = resumed ?? usersId ?? crypto.randomUUID();
   const named = !resumed && !args.some((arg) => OWN_SESSION.test(arg));
-  const root = join(env.GEMINI_CLI_HOME || env.HOME || "/", ".gemini", "tmp");
   const transcript = new GeminiTranscript(conversation, Date.now());
+  const plans = new Plans();
   const tails = new Map<string, Tail>();
+  /** The transcripts of the subagents that are at work, and the calls that started them. */
+  const subagents = new Map<string, Tail>();
+  const delegations = new Set<string>();
+  const finished = new Set<string>();
   let searchedAt = -Infinity;
-  let heard = false;
+  let found = false;
+
+  function subagentFiles(): string[] {
+    return [...tails.keys()].flatMap((path) => filesIn(join(dirname(path), conversation)));
+  }
+
+  function* readSubagents(): Generator<Signal> {
+    for (const path of subagentFiles()) {
+      if (!subagents.has(path) && !finished.has(path)) subagents.set(path, new Tail(path));
+    }
+    for (const tail of subagents.values()) yield* tail.read().flatMap(subagentCalls);
+  }
+
+  function* readOwn(): Generator<Signal> {
+    const records = [...tails.values()].flatMap((tail) => [...tail.read()]);
+    if (records.length === 0) yield* transcript.settle(Date.now());
+    for (const record of records) yield* transcript.take(record);
+  }
+
   return {
     launch: { args: named ? [`--session-id=${conversation}`] : [] },
     get origin(): string {
       return [...tails.keys()].at(-1) ?? "its transcript, not found yet";
     },
+    turnEnded(): void {
+      for (const path of subagentFiles()) finished.add(path);
+      subagents.clear();
+      delegations.clear();
+    },
     *poll({ expecting }: Moment): Generator<Signal> {
-      if (expecting && !heard && performance.now() - searchedAt > SEARCH_GAP_MS) {
-        for (const path of transcripts(root, conversation)) {
+      if (expecting && !found && performance.now() - searchedAt > SEARCH_GAP_MS) {
+        for (const path of transcripts(conversation, env)) {
           if (!tails.has(path)) tails.set(path, new Tail(path));
         }
+        for (const path of subagentFiles()) finished.add(path);
         searchedAt = performance.now();
       }
-      for (const tail of tails.values()) {
-        for (const signal of tail.read().flatMap((record) => transcript.take(record))) {
-          heard = true;
-          yield signal;
+      for (const signal of readOwn()) {
+        found ||= signal.type === "prompt";
+        if (signal.type === "tool" && signal.name === "invoke_agent") {
+          if (signal.status === "started") delegations.add(signal.id);
+          // The subagent's last calls end before the call that started it does.
+          else if (delegations.delete(signal.id)) yield* readSubagents();
         }
+        yield signal.type === "tool" ? plans.withPlan(signal) : signal;
       }
+      if (delegations.size > 0) yield* readSubagents();
     },
   };
 }

@@ -1,4 +1,5 @@
 /** OpenCode. */
+import { type FormKey, move, parseCommonQuestions, toggleRows } from "../../questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openOpenCode } from "./evidence.ts";
@@ -9,5 +10,32 @@ export const opencode: Cli = {
   profile,
   confine,
   openEvidence: openOpenCode,
+  tools: {
+    bash: "execute",
+    read: "read",
+    edit: "edit",
+    write: "edit",
+    apply_patch: "edit",
+    grep: "search",
+    glob: "search",
+    webfetch: "fetch",
+    websearch: "fetch",
+    todowrite: "think",
+    task: "delegate",
+  },
+  questionTool: {
+    name: "question",
+    parse: parseCommonQuestions,
+    keys({ choices, multiple }, { chosen, text }) {
+      // Enter on the last row opens the field for words.
+      const words: FormKey[] = text ? ["enter", { paste: text }, "enter"] : [];
+      if (!multiple) {
+        return text ? [...move(0, choices.length), ...words] : [...move(0, chosen[0]), "enter"];
+      }
+      const last = text ? choices.length : chosen.at(-1)!;
+      return [...toggleRows(chosen, "enter", last), ...words, "tab"];
+    },
+    endsInReview: (questions) => questions.length > 1 || !!questions[0].multiple,
+  },
   addMcpServers,
 };

@@ -32,7 +32,7 @@ const Part = z.discriminatedUnion("type", [
     id: z.string(),
     messageID: z.string(),
     text: z.string(),
-    synthetic: z.optional(z.literal(false)),
+    synthetic: z.catch(z.boolean(), false),
   }),
   z.object({
     type: z.literal("tool"),
@@ -54,6 +54,7 @@ const Event = z.discriminatedUnion("type", [
   event("message.part.updated", { part: Part }),
   event("message.part.delta", { partID: z.string(), delta: z.string() }),
   event("permission.replied", { reply: z.literal("reject") }),
+  event("question.rejected", {}),
   event("session.error", {
     error: z.object({ name: z.string(), data: z.object({ message: z.optional(z.string()) }) }),
   }),
@@ -75,7 +76,9 @@ export class OpenCodeEvents {
     if (!event) return;
     const { type, properties } = event;
     if (type === "session.created") this.#subagents.add(properties.sessionID);
-    if (this.#subagents.has(properties.sessionID)) return;
+    // A subagent's words are not the reply, but its calls are approved and shown like any other.
+    const isCall = type === "message.part.updated" && properties.part.type === "tool";
+    if (this.#subagents.has(properties.sessionID) && !isCall) return;
     if (type === "message.updated" && !this.#messages.has(properties.info.id)) {
       const { id, role, summary } = properties.info;
       this.#messages.set(id, summary ? "other" : role === "user" ? "prompt" : "reply");
@@ -88,8 +91,9 @@ export class OpenCodeEvents {
       const { partID, delta } = properties;
       this.#told.set(partID, this.#told.get(partID)! + delta.length);
       yield { type: "text", message: partID, text: delta };
-    } else if (type === "permission.replied") this.#ending = { type: "end", result: "cancelled" };
-    else if (type === "session.error") {
+    } else if (type === "permission.replied" || type === "question.rejected") {
+      this.#ending = { type: "end", result: "cancelled" };
+    } else if (type === "session.error") {
       const { name, data } = properties.error;
       this.#ending = name === "MessageAbortedError"
         ? { type: "end", result: "cancelled" }
@@ -104,17 +108,26 @@ export class OpenCodeEvents {
   *#part(part: z.infer<typeof Part>, session: string): Generator<Signal> {
     if (part.type === "tool") {
       const { status, input, output, error } = part.state;
-      if (session !== this.#session || !STATUSES[status]) return;
+      if (!STATUSES[status] || !(session === this.#session || this.#subagents.has(session))) return;
       const { callID: id, tool: name } = part;
       yield { type: "tool", id, name, status: STATUSES[status], input, output: output ?? error };
     } else if (this.#messages.get(part.messageID) === "prompt") {
+      // OpenCode writes such a part itself, as to send the model on after a compaction.
+      if (part.synthetic && session === this.#session) return;
       this.#messages.set(part.messageID, "other");
       const joins = session === this.#session;
       if (!joins) this.#told.clear();
       this.#session = session;
       this.#ending = undefined;
-      yield { type: "prompt", text: part.text, conversation: session, joins };
+      yield {
+        type: "prompt",
+        text: part.text,
+        conversation: session,
+        joins,
+        automatic: part.synthetic,
+      };
     } else if (session === this.#session && this.#messages.get(part.messageID) === "reply") {
+      if (part.synthetic) return;
       // A new part means that the model goes on, after a refusal or an error that was overcome.
       if (!this.#told.has(part.id) && part.text === "") this.#ending = undefined;
       const told = this.#told.get(part.id) ?? 0;

@@ -3,9 +3,10 @@ import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
 import { pause, pollUntil } from "../wait.ts";
 import type { AgentPort } from "./agent.ts";
 import type { Dialog } from "./dialog.ts";
-import type { Job, Typed } from "./machine/state.ts";
+import type { Form, KeyTask, Typed } from "./machine/state.ts";
 import type { Profile } from "./profile.ts";
 import { asText, pieces, withinLineLimit } from "./prompt_text.ts";
+import type { FormKey, QuestionTool } from "./questions.ts";
 import { keyOf, keyOfDialog, type Reading } from "./reading.ts";
 
 /** How long a busy machine may take to show a paste, or to move a menu's pointer. */
@@ -13,30 +14,40 @@ const ECHO_MS = 10_000, MOVE_MS = 3000;
 /** A program that reads lines need not echo at all. */
 const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;
+/** A form's first output after a key may be only a spinner, with the redraw still to come. */
+const FORM_KEY_GAP_MS = 250;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
 const KEY_GAP_MS = 200;
 /** A label's hint that Esc is its key. Choosing such an option with Enter may open a text field. */
 const ESCAPE_HINT = /\(esc\b/i;
 
-export class Typist {
+export class KeyPresser {
   readonly #port: AgentPort;
   readonly #profile: Profile;
   readonly #read: () => Reading;
+  readonly #questionTool: QuestionTool | undefined;
 
-  constructor(port: AgentPort, profile: Profile, read: () => Reading) {
+  constructor(port: AgentPort, profile: Profile, read: () => Reading, questionTool?: QuestionTool) {
+    this.#questionTool = questionTool;
     this.#port = port;
     this.#profile = profile;
     this.#read = read;
   }
 
-  /** Does `job`. After `stop` aborts, no further key is pressed. */
-  async run(job: Job, stop: AbortSignal): Promise<Typed> {
-    const { cancel, clear } = this.#profile.keys;
-    switch (job.job) {
+  /** Does `task`. After `stop` aborts, no further key is pressed. */
+  async run(task: KeyTask, stop: AbortSignal): Promise<Typed> {
+    const { cancel, clear, stopSubagents = cancel } = this.#profile.keys;
+    switch (task.task) {
       case "prompt":
-        return await this.#prompt(job.text, stop);
+        return await this.#prompt(task.text, stop);
       case "choose":
-        return await this.#choose(job.dialog, job.index, stop);
+        return await this.#choose(task.dialog, task.index, stop);
+      case "fill":
+        return await this.#fill(task.form, stop);
+      case "dismiss":
+        return await this.#dismiss(task.dialog, stop);
+      case "stopSubagents":
+        return await this.#keys(stopSubagents, stop);
       case "enter":
         return await this.#keys(["\r"], stop);
       case "cancel":
@@ -63,9 +74,21 @@ export class Typist {
     return "done";
   }
 
+  /** With Vim's keys, a box that is not in insert mode drops a paste, or obeys it. */
+  async #leaveCommandMode(stop: AbortSignal): Promise<boolean> {
+    const inserts = (): boolean => {
+      const reading = this.#read();
+      return reading.kind !== "input" || !reading.inCommandMode;
+    };
+    if (inserts()) return true;
+    await this.#keys(this.#profile.keys.insert, stop);
+    return await pollUntil(() => stop.aborted || inserts(), MOVE_MS);
+  }
+
   async #prompt(prompt: string, stop: AbortSignal): Promise<Typed> {
     const { screen } = this.#port;
     const { keys, screen: patterns } = this.#profile;
+    if (!await this.#leaveCommandMode(stop)) return "abandoned";
     const pastes = screen.modes.isOn("?2004");
     // A REPL runs a pasted block only if its last line is ended. In a box, blank lines at the end
     // could scroll the text out of sight.
@@ -104,6 +127,41 @@ export class Typist {
     return "done";
   }
 
+  #arrow(letter: string): string {
+    return (this.#port.screen.modes.isOn("?1") ? "\x1bO" : "\x1b[") + letter;
+  }
+
+  async #dismiss(dialog: Dialog, stop: AbortSignal): Promise<Typed> {
+    const reading = this.#read();
+    const shows = reading.kind === "dialog" &&
+      (reading.isForm || keyOf(reading) === keyOfDialog(dialog));
+    return shows ? await this.#keys(this.#profile.keys.cancel.slice(0, 1), stop) : "abandoned";
+  }
+
+  #bytesOf(key: FormKey): string {
+    if (typeof key === "object") return PASTE_START + key.paste + PASTE_END;
+    if (key === "up" || key === "down") return this.#arrow(key === "up" ? "A" : "B");
+    return { enter: "\r", space: " ", tab: "\t", clear: "\x15" }[key];
+  }
+
+  /** Forms drop a key that comes before the last one's redraw, so each waits for that. */
+  async #fill({ questions, answers }: Form, stop: AbortSignal): Promise<Typed> {
+    const { screen } = this.#port;
+    const tool = this.#questionTool!;
+    const keys = questions.flatMap((question, at) => tool.keys(question, answers[at]));
+    if (tool.endsInReview(questions)) keys.push("enter");
+    for (const key of keys) {
+      const reading = this.#read();
+      if (stop.aborted || reading.kind !== "dialog" || !reading.isForm) return "abandoned";
+      const printed = screen.output.end;
+      await this.#port.write(this.#bytesOf(key));
+      const redrew = await pollUntil(() => stop.aborted || screen.output.end > printed, MOVE_MS);
+      if (!redrew && key !== "clear") return "abandoned";
+      await pause(FORM_KEY_GAP_MS, stop);
+    }
+    return "done";
+  }
+
   async #choose(dialog: Dialog, index: number, stop: AbortSignal): Promise<Typed> {
     const key = keyOfDialog(dialog);
     const showing = (): Dialog | undefined => {
@@ -122,8 +180,7 @@ export class Typist {
         return "done";
       }
       const [back, forth] = dialog.layout === "row" ? "DC" : "AB";
-      const lead = this.#port.screen.modes.isOn("?1") ? "\x1bO" : "\x1b[";
-      await this.#port.write(lead + (index < selected ? back : forth));
+      await this.#port.write(this.#arrow(index < selected ? back : forth));
       const moved = (): boolean => (showing()?.selected ?? selected) !== selected;
       if (!await pollUntil(() => stop.aborted || moved(), MOVE_MS)) break;
     }

@@ -1,0 +1,175 @@
+/** Follows Claude Code's turns. Hooks tell them at once, and the transcript has the last word. */
+import { REPORT_GRACE_MS, type Signal } from "../../evidence/evidence.ts";
+import { Hook, outputOf, StreamedText } from "./hooks.ts";
+import { ClaudeTranscript, type Entry } from "./transcript.ts";
+
+/** How long the transcript may trail `Stop` on a busy machine, once the screen is idle. */
+const TRANSCRIPT_MS = 1500;
+/** The prompt with which Claude Code wakes its model when a background task has ended. */
+const NOTIFICATION = /^\s*<task-notification>/;
+/** Background tasks that work for a prompt. A shell or a monitor may well be meant to go on. */
+const DELEGATES = ["subagent", "workflow"];
+
+/** One of relaykit's turns. Claude Code gives each report of a subagent a prompt id of its own. */
+class Turn {
+  readonly prompts = new Set<string>();
+  readonly text = new StreamedText();
+  /** The transcript's messages, by id. */
+  readonly messages = new Map<string, string>();
+  readonly openCalls = new Map<string, Hook>();
+  /** Subagents whose report the model has not had, and those of them that are still at work. */
+  readonly unreported = new Set<string>();
+  readonly running = new Set<string>();
+  /** Whether one was at work when the model last stopped. */
+  delegated = false;
+}
+
+export class ClaudeTurns {
+  /** The transcript that the hooks name. */
+  transcriptPath = "";
+  /** Whether that transcript is being written. */
+  #hasTranscript = false;
+  readonly #transcript = new ClaudeTranscript();
+  #turn = new Turn();
+  #prompt: string | undefined;
+  #restingSince = Date.now();
+  readonly #retired = new Set<string>();
+  /** What was typed during the turn. It may start the next, with no hook to say so. */
+  #queued: string[] = [];
+  /** Subagents of earlier turns, which hold no later one open. */
+  readonly #earlierTasks = new Set<string>();
+
+  *takeHook(payload: unknown): Generator<Signal> {
+    const hook = Hook.safeParse(payload).data;
+    if (!hook) return;
+    if (hook.agent_id) return yield* this.#subagentHook(hook);
+    if (this.#retired.has(hook.prompt_id)) return;
+    this.transcriptPath = hook.transcript_path;
+    const submitted = hook.hook_event_name === "UserPromptSubmit";
+    if (hook.prompt_id !== this.#prompt || (submitted && !hook.prompt_id)) {
+      yield this.#begin(hook, submitted ? hook.prompt : this.#queued.join("\n"));
+    } else if (submitted) this.#queued.push(hook.prompt);
+
+    const turn = this.#turn;
+    for (const id of turn.unreported) if (hook.prompt.includes(id)) turn.unreported.delete(id);
+    switch (hook.hook_event_name) {
+      case "MessageDisplay":
+        return yield* turn.text.display(hook);
+      case "Stop":
+        return yield* this.#stop(hook);
+      case "StopFailure": {
+        const error = hook.last_assistant_message || hook.error;
+        return yield this.#hasTranscript
+          ? { type: "stop", graceMs: TRANSCRIPT_MS, error }
+          : { type: "end", result: "failed", error };
+      }
+      case "PostToolUse":
+      case "PostToolUseFailure":
+        turn.text.toolRan();
+    }
+    yield* this.#toolHook(hook);
+  }
+
+  *takeRecord(record: unknown): Generator<Signal> {
+    this.#hasTranscript = true;
+    for (const entry of this.#transcript.take(record)) {
+      if (entry.type !== "rejected") yield* this.#entry(entry);
+      else if (entry.at >= this.#restingSince) {
+        const error = `the agent rejected the prompt: ${entry.reason}`;
+        yield { type: "end", result: "failed", error };
+      }
+    }
+  }
+
+  #begin(hook: Hook, text: string): Signal {
+    const automatic = NOTIFICATION.test(text);
+    const joins = this.#turn.delegated || (automatic && this.#turn.unreported.size > 0);
+    if (!joins) {
+      for (const id of this.#turn.unreported) this.#earlierTasks.add(id);
+      this.#turn = new Turn();
+    }
+    if (this.#prompt) this.#retired.add(this.#prompt);
+    this.#prompt = hook.prompt_id;
+    this.#turn.prompts.add(hook.prompt_id);
+    this.#queued = [];
+    return { type: "prompt", text, conversation: hook.session_id, joins, automatic };
+  }
+
+  *#subagentHook(hook: Hook): Generator<Signal> {
+    if (this.#earlierTasks.has(hook.agent_id)) return;
+    const { unreported, running } = this.#turn;
+    if (hook.hook_event_name === "SubagentStart") {
+      unreported.add(hook.agent_id);
+      running.add(hook.agent_id);
+    } else if (hook.hook_event_name === "SubagentStop") running.delete(hook.agent_id);
+    else yield* this.#toolHook(hook);
+  }
+
+  *#toolHook(hook: Hook): Generator<Signal> {
+    const { openCalls } = this.#turn;
+    const { tool_use_id: id, tool_name: name, tool_input: input } = hook;
+    switch (hook.hook_event_name) {
+      case "PreToolUse":
+        openCalls.set(id, hook);
+        return yield { type: "tool", id, name, status: "started", input };
+      case "PermissionRequest": {
+        // A user's hook may have rewritten the input. This one has the true input, but no id.
+        const alike = [...openCalls.values()]
+          .filter((call) => call.tool_name === name && call.agent_id === hook.agent_id);
+        if (alike.length !== 1) return;
+        return yield { type: "tool", id: alike[0].tool_use_id, name, status: "started", input };
+      }
+      case "PostToolUse":
+        openCalls.delete(id);
+        return yield { type: "tool", id, name, status: "completed", output: outputOf(hook) };
+      case "PostToolUseFailure":
+        openCalls.delete(id);
+        return yield { type: "tool", id, name, status: "failed", output: hook.error };
+    }
+  }
+
+  *#stop(hook: Hook): Generator<Signal> {
+    const turn = this.#turn;
+    yield* turn.text.stop(hook.last_assistant_message);
+    const running = hook.background_tasks.filter(({ id, type, status }) =>
+      DELEGATES.includes(type) && status === "running" && !this.#earlierTasks.has(id)
+    );
+    for (const { id } of running) turn.unreported.add(id);
+    turn.delegated = running.length > 0;
+    yield this.#afterStop() ?? { type: "stop", graceMs: this.#hasTranscript ? TRANSCRIPT_MS : 0 };
+  }
+
+  /** Why the turn may go on although the model has stopped, if it may. */
+  #afterStop(): Signal | undefined {
+    if (this.#turn.delegated) return { type: "delegated" };
+    return this.#turn.unreported.size > 0 ? { type: "stop", graceMs: REPORT_GRACE_MS } : undefined;
+  }
+
+  *#entry(entry: Entry): Generator<Signal> {
+    const { prompts, messages, openCalls } = this.#turn;
+    if (!prompts.has(entry.prompt)) return;
+    if (entry.type === "message") {
+      const before = messages.get(entry.id);
+      messages.set(entry.id, before ? `${before}\n\n${entry.text}` : entry.text);
+      return;
+    }
+    if (entry.type === "failedCall") {
+      if (!openCalls.delete(entry.id)) return;
+      return yield { type: "tool", id: entry.id, status: "failed", output: entry.output };
+    }
+    if (entry.prompt !== this.#prompt) return;
+    if (entry.type === "interrupted") {
+      return yield { type: "end", result: "cancelled", subagentsGoOn: this.#turn.running.size > 0 };
+    }
+    yield { type: "messages", texts: [...messages.values()] };
+    if (entry.type === "failed") yield { type: "end", result: "failed", error: entry.error };
+    else yield this.#afterStop() ?? { type: "end", result: "finished" };
+  }
+
+  /** The turn has ended, whatever its subagents still do. */
+  turnEnded(): void {
+    for (const id of this.#turn.unreported) this.#earlierTasks.add(id);
+    this.#turn = new Turn();
+    this.#restingSince = Date.now();
+  }
+}

@@ -1,0 +1,183 @@
+/** Reads Codex's rollouts: the conversation's own, and one for each of its subagents. */
+import * as z from "../../../deps/zod.ts";
+import { isOld, providerMessage, type Signal } from "../../evidence/evidence.ts";
+import { parseJson } from "../../tail.ts";
+
+/** While a goal is active, Codex starts the model again within moments of its stop. */
+const GOAL_GRACE_MS = 2000;
+
+const Parts = z.array(z.object({ text: z.catch(z.string(), "") }));
+const Item = z.discriminatedUnion("type", [
+  z.object({ type: z.literal(["UserMessage", "AgentMessage"]), id: z.string(), content: Parts }),
+  z.object({
+    type: z.literal(["CommandExecution", "FileChange", "McpToolCall"]),
+    id: z.string(),
+    status: z.string(),
+    aggregated_output: z.nullish(z.string()),
+    result: z.catch(z.optional(z.object({ content: Parts })), undefined),
+    error: z.catch(z.optional(z.object({ message: z.string() })), undefined),
+  }),
+]);
+const Output = z.union([z.string(), z.pipe(Parts, z.transform(textOf))]);
+const Goal = z.object({ goal: z.object({ status: z.string() }) });
+const Spawned = z.object({ agent_id: z.string() });
+const Payload = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("task_started"),
+    turn_attribution: z.optional(z.object({ turn_trigger: z.nullish(z.string()) })),
+  }),
+  z.object({ type: z.literal("item_completed"), item: Item }),
+  z.object({
+    type: z.literal(["function_call", "custom_tool_call"]),
+    call_id: z.string(),
+    name: z.string(),
+    arguments: z.optional(z.string()),
+    input: z.optional(z.string()),
+  }),
+  z.object({
+    type: z.literal(["function_call_output", "custom_tool_call_output"]),
+    call_id: z.string(),
+    output: z.catch(Output, ""),
+  }),
+  z.object({
+    type: z.literal("task_complete"),
+    error: z.nullish(z.object({ message: z.string() })),
+  }),
+  z.object({ type: z.literal("turn_aborted") }),
+]);
+const Line = z.object({ timestamp: z.string(), payload: Payload });
+const Meta = z.object({
+  type: z.literal("session_meta"),
+  payload: z.object({ id: z.string(), source: z.unknown() }),
+});
+
+type Payload = z.infer<typeof Payload>;
+
+function textOf(parts: z.infer<typeof Parts>): string {
+  return parts.map(({ text }) => text).join("");
+}
+
+function toolSignal(payload: Payload): Signal | undefined {
+  switch (payload.type) {
+    case "function_call":
+    case "custom_tool_call": {
+      const input = parseJson(payload.arguments ?? "") ?? payload.input;
+      return { type: "tool", id: payload.call_id, name: payload.name, status: "started", input };
+    }
+    case "function_call_output":
+    case "custom_tool_call_output": {
+      const { call_id: id, output } = payload;
+      const failed = /aborted by user( after .*)?$|^(unsupported call|failed to parse)/.test(
+        output,
+      );
+      return { type: "tool", id, status: failed ? "failed" : "completed", output };
+    }
+    case "item_completed": {
+      if (!("status" in payload.item)) return undefined;
+      const { id, status, aggregated_output, result, error } = payload.item;
+      const output = aggregated_output ?? (result && textOf(result.content)) ?? error?.message;
+      // Without a result here, the call's own output follows.
+      if (output === undefined && status === "completed") return undefined;
+      return { type: "tool", id, status: status === "completed" ? "completed" : "failed", output };
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** Follows the turns of all rollouts that one Codex has open. */
+export class CodexRollouts {
+  readonly #since: number;
+  readonly #metas = new Map<string, z.infer<typeof Meta>["payload"]>();
+  /** The subagents that are at work for this turn. Codex does not wake the model when they end. */
+  readonly #working = new Set<string>();
+  #goalIsActive = false;
+  #prompted = false;
+  #modelRests = false;
+
+  constructor(since: number) {
+    this.#since = since;
+  }
+
+  /** Whether a subagent has been started whose rollout has not been read yet. */
+  get missesRollout(): boolean {
+    const known = new Set(this.#metas.values().map(({ id }) => id));
+    return !this.#working.isSubsetOf(known);
+  }
+
+  /** Takes a record of the rollout at `path`. One of a `codex exec` that a tool ran says nothing. */
+  *take(path: string, record: unknown): Generator<Signal> {
+    const meta = this.#metas.get(path) ?? Meta.safeParse(record).data?.payload;
+    if (!meta) return;
+    this.#metas.set(path, meta);
+    const line = Line.safeParse(record).data;
+    if (!line || meta.source === "exec" || isOld(line.timestamp, this.#since)) return;
+    const { payload } = line;
+    const tool = toolSignal(payload);
+    if (tool) yield tool;
+    if ("output" in payload) this.#noteResult(parseJson(payload.output));
+    const isSubagents = typeof meta.source !== "string";
+    const signal = isSubagents ? this.#ofSubagent(payload, meta.id) : this.#own(payload, meta.id);
+    if (signal) yield signal;
+  }
+
+  turnEnded(): void {
+    this.#working.clear();
+    this.#modelRests = false;
+  }
+
+  #noteResult(result: unknown): void {
+    const goal = Goal.safeParse(result).data?.goal;
+    if (goal) this.#goalIsActive = goal.status === "active";
+    const spawned = Spawned.safeParse(result).data?.agent_id;
+    const isKnown = this.#metas.values().some(({ id }) => id === spawned);
+    if (spawned && !isKnown) this.#working.add(spawned);
+  }
+
+  #ofSubagent({ type }: Payload, id: string): Signal | undefined {
+    if (type === "task_started") this.#working.add(id);
+    if (type !== "task_complete" && type !== "turn_aborted") return undefined;
+    return this.#working.delete(id) && this.#modelRests ? this.#afterStop() : undefined;
+  }
+
+  #afterStop(): Signal {
+    if (this.#working.size > 0) return { type: "delegated" };
+    if (this.#goalIsActive) return { type: "stop", graceMs: GOAL_GRACE_MS };
+    return { type: "end", result: "finished" };
+  }
+
+  #own(payload: Payload, conversation: string): Signal | undefined {
+    switch (payload.type) {
+      case "task_started": {
+        const trigger = payload.turn_attribution?.turn_trigger ?? "user";
+        this.#modelRests = false;
+        this.#prompted = trigger === "goal";
+        if (!this.#prompted) return undefined;
+        this.#goalIsActive = true;
+        const text = "Go on with the goal.";
+        return { type: "prompt", text, conversation, joins: true, automatic: true };
+      }
+      case "item_completed": {
+        const { item } = payload;
+        if ("status" in item) return undefined;
+        const text = textOf(item.content);
+        if (item.type === "AgentMessage") return { type: "text", message: item.id, text };
+        const joins = this.#prompted;
+        this.#prompted = true;
+        return { type: "prompt", text, conversation, joins };
+      }
+      case "task_complete": {
+        const error = payload.error ? providerMessage(payload.error.message) : undefined;
+        // A hook of the user's has blocked the prompt, and only the screen has its reason.
+        if (!this.#prompted) return { type: "complaint", text: error };
+        this.#modelRests = true;
+        return error ? { type: "end", result: "failed", error } : this.#afterStop();
+      }
+      case "turn_aborted":
+        this.#goalIsActive = false;
+        return { type: "end", result: "cancelled" };
+      default:
+        return undefined;
+    }
+  }
+}

@@ -1,0 +1,129 @@
+/** Reads Gemini CLI's transcript, in which a message is written again whenever it changes. */
+import * as z from "../../../deps/zod.ts";
+import { isOld, providerMessage, type Signal } from "../../evidence/evidence.ts";
+
+/** Gemini marks no turn's end. A call, which would carry the turn on, follows its message at once. */
+const CALL_GRACE_MS = 60;
+/** An error may be followed by a retry, or by the model's next words. */
+const ERROR_GRACE_MS = 300;
+/** The messages of a rewritten history are all written within this time. */
+const REWRITE_MS = 1000;
+const STATUSES: Record<string, "completed" | "failed"> = {
+  success: "completed",
+  error: "failed",
+  cancelled: "failed",
+};
+
+const Text = z.catch(z.optional(z.string()), undefined);
+const Result = z.array(z.object({
+  functionResponse: z.optional(z.object({ response: z.object({ output: Text, error: Text }) })),
+}));
+const Message = z.object({
+  id: z.string(),
+  timestamp: z.string(),
+  type: z.enum(["user", "gemini", "info", "warning", "error"]),
+  content: z.union([z.string(), z.array(z.object({ text: z.catch(z.string(), "") }))]),
+  toolCalls: z._default(
+    z.array(z.object({
+      id: z.string(),
+      name: z.string(),
+      args: z.unknown(),
+      status: z.string(),
+      resultDisplay: Text,
+      result: z.catch(Result, []),
+    })),
+    [],
+  ),
+});
+type Message = z.infer<typeof Message>;
+/** Gemini writes the first before it rewrites its history, and the second after. */
+const Restart = z.object({ $set: z.object({ sessionId: z.string() }) });
+const Patch = z.object({ $patch: z.object({}) });
+
+function* toolSignals({ toolCalls }: Message): Generator<Signal> {
+  for (const { id, name, args: input, status, resultDisplay, result } of toolCalls) {
+    const response = result[0]?.functionResponse?.response;
+    const output = response?.error ?? (resultDisplay || response?.output);
+    yield { type: "tool", id, name, input, output, status: STATUSES[status] ?? "started" };
+  }
+}
+
+/** The calls in a record of a subagent's transcript. Its words are not the reply. */
+export function* subagentCalls(record: unknown): Generator<Signal> {
+  const message = Message.safeParse(record).data;
+  if (message) yield* toolSignals(message);
+}
+
+/**
+ * A compaction writes the history again under new ids. The model's messages then come as lists, but
+ * the user's look like new prompts, so each is held until it is seen what follows.
+ */
+export class GeminiTranscript {
+  readonly #conversation: string;
+  readonly #since: number;
+  readonly #seen = new Set<string>();
+  #held: { text: string; at: number } | undefined;
+  #rewriting = false;
+
+  constructor(conversation: string, since: number) {
+    this.#conversation = conversation;
+    this.#since = since;
+  }
+
+  *take(record: unknown): Generator<Signal> {
+    if (Restart.safeParse(record).success) this.#rewriting = true;
+    else if (Patch.safeParse(record).success) this.#rewriting = false;
+    const message = Message.safeParse(record).data;
+    if (!message || isOld(message.timestamp, this.#since)) return;
+    if (!this.#seen.has(message.id)) {
+      this.#seen.add(message.id);
+      yield* this.#first(message);
+    }
+    yield* toolSignals(message);
+  }
+
+  /** No record has come since the last call, so a prompt that is held is a true one. */
+  *settle(now: number): Generator<Signal> {
+    if (this.#rewriting && now - (this.#held?.at ?? 0) < REWRITE_MS) return;
+    yield* this.#release();
+  }
+
+  *#release(): Generator<Signal> {
+    const text = this.#held?.text;
+    this.#held = undefined;
+    if (text === undefined) return;
+    this.#rewriting = false;
+    yield { type: "prompt", text, conversation: this.#conversation };
+  }
+
+  *#first({ id, type, content, timestamp }: Message): Generator<Signal> {
+    // Later parts of a user's message are the files that it names.
+    const text = typeof content === "string" ? content : content[0]?.text ?? "";
+    if (type === "user") {
+      const isPrompt = text !== "" && !text.startsWith("<session_context>");
+      if (isPrompt) this.#held = { text, at: Date.parse(timestamp) };
+      return;
+    }
+    if (typeof content !== "string") {
+      if (content.length > 0) this.#held = undefined;
+      return;
+    }
+    yield* this.#release();
+    if (type === "gemini") {
+      yield { type: "text", message: id, text };
+      yield { type: "stop", graceMs: CALL_GRACE_MS };
+    } else yield* ownWords(type, text);
+  }
+}
+
+/** What a line means that Gemini itself has put in the conversation. */
+function* ownWords(type: Message["type"], text: string): Generator<Signal> {
+  if (text === "Request cancelled.") return yield { type: "end", result: "cancelled" };
+  if (text.startsWith("[API Error")) {
+    yield { type: "end", result: "failed", error: providerMessage(text) };
+  } else if (type === "error" || text.startsWith("Agent execution stopped")) {
+    yield { type: "stop", graceMs: ERROR_GRACE_MS, error: text };
+  }
+  const isReason = type === "error" || /^Agent execution |might exceed the context/.test(text);
+  if (isReason) yield { type: "complaint", text };
+}

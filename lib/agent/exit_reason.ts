@@ -1,0 +1,20 @@
+/** Says why an agent has gone, where its exit status alone would not. */
+import { printable } from "../terminal/printable.ts";
+import type { State } from "./machine/state.ts";
+import { ANSWERED_DIALOG_LINGERS_MS } from "./machine/timings.ts";
+
+const QUOTED_ROWS = 3;
+const MAX_QUOTE_LENGTH = 300;
+
+/** `ending` is such as "exited with status 1", and `rows` are the last screen. */
+export function describeExit(ending: string, state: State, rows: readonly string[]): string {
+  const sentence = `the agent ${ending}`;
+  const { refused, child, now } = state;
+  if (refused && now - refused.at < ANSWERED_DIALOG_LINGERS_MS) {
+    return `${sentence} after "${refused.question}" was refused`;
+  }
+  const words = rows.filter((row) => /[\p{L}\p{N}]/u.test(row)).slice(-QUOTED_ROWS).join(" ");
+  if (child !== "starting" || state.turn || words === "") return sentence;
+  const quote = printable(words.replace(/\s+/g, " ").trim().slice(-MAX_QUOTE_LENGTH));
+  return `${sentence} as it started; its last output was: ${quote}`;
+}

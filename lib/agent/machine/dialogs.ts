@@ -1,0 +1,152 @@
+/** Turns the dialog on the screen into a request, and a caller's answer into keys. */
+import type { AgentRequest, DialogRequest } from "../../protocol/agent_messages.ts";
+import { callShownBy, describeApproval } from "../approval_text.ts";
+import { type Dialog, questionOf } from "../dialog.ts";
+import { offeredOptions, REFUSAL_ID } from "../options.ts";
+import { answerOf, describeQuestion } from "../questions.ts";
+import { keyOfDialog } from "../reading.ts";
+import type { Change, Form, OpenDialog, State, Typed } from "./state.ts";
+import { ANSWERED_DIALOG_LINGERS_MS, CALL_RECORD_MS, DIALOG_SETTLE_MS } from "./timings.ts";
+import { EVIDENCE_MS, REDRAW_MS } from "./timings.ts";
+import { advance, emit, newId, openCalls, press, resolve } from "./transitions.ts";
+
+type CallersAnswer = Extract<AgentRequest, { type: "answer" }>;
+
+function announce(
+  change: Change,
+  dialog: Dialog,
+  content: Omit<DialogRequest, "type" | "request" | "turn">,
+): void {
+  const { state } = change;
+  const request: DialogRequest = {
+    type: "request",
+    request: newId(change),
+    turn: state.turn?.id,
+    ...content,
+  };
+  state.dialog = { request, dialog, seenAt: state.now };
+  if (state.turn) advance(change, state.turn, "waiting");
+  emit(change, request);
+}
+
+function announceNextQuestion(change: Change, dialog: Dialog, form: Form): void {
+  const content = describeQuestion(form.questions, form.answers.length);
+  announce(change, dialog, { kind: "dialog", tool: form.tool, source: "exact", ...content });
+}
+
+/** Closes the request of a dialog that has left the screen. */
+export function watchOpenDialog(change: Change, open: OpenDialog): void {
+  const { state } = change;
+  const { reading, form, now } = state;
+  const shows = reading.kind === "dialog" &&
+    (form ? !!reading.isForm : keyOfDialog(reading.dialog) === keyOfDialog(open.dialog));
+  if (shows) state.dialog = { ...open, seenAt: now };
+  else if (!open.choosing && now - Math.max(open.seenAt, state.kindSince) >= REDRAW_MS) {
+    resolve(change);
+  }
+}
+
+/** Announces a dialog that has come to rest on the screen. */
+export function watchForDialog(change: Change): void {
+  const { state } = change;
+  const { reading, turn, traits, now } = state;
+  if (state.dialog || state.busy) return;
+  const calls = openCalls(turn);
+  if (!calls.some(({ id }) => id === state.form?.tool)) state.form = undefined;
+  if (reading.kind !== "dialog" || turn?.stoppedBy === "caller") return;
+  if (now - state.since < DIALOG_SETTLE_MS || now < state.answeredUntil) return;
+
+  const { dialog, approval, isForm } = reading;
+  const asking = isForm ? calls.find(({ questions }) => questions) : undefined;
+  if (asking) {
+    state.form ??= { tool: asking.id, questions: asking.questions!, answers: [] };
+    if (!state.form.touched) announceNextQuestion(change, dialog, state.form);
+    return;
+  }
+  state.form = undefined;
+  const call = callShownBy(dialog, calls);
+  if (!call && turn?.promptConfirmed && now - state.since < CALL_RECORD_MS) return;
+  const { text, truncated } = call
+    ? describeApproval(dialog, call)
+    : { text: dialog.text, truncated: undefined };
+  announce(change, dialog, {
+    kind: approval && turn ? "approval" : "dialog",
+    tool: call?.id,
+    question: questionOf(dialog),
+    text,
+    source: call ? "exact" : "screen",
+    truncated,
+    options: offeredOptions(dialog, traits.options, { inTurn: !!turn, onlyRefusals: !!truncated }),
+  });
+}
+
+/** Why `answer` cannot be given, if it cannot. */
+export function whyNoAnswer(state: State, answer: CallersAnswer): string | undefined {
+  const request = state.dialog?.request;
+  if (request?.request !== answer.request || state.busy) {
+    return "that dialog has been answered or closed";
+  }
+  const ids = answer.option.split(",");
+  const chosen = request.options.filter(({ id }) => ids.includes(id));
+  if (chosen.length !== ids.length || (ids.length > 1 && !request.multiple)) {
+    const offered = request.options.map(({ id }) => id).join(", ");
+    return `the options are ${offered}, not "${answer.option}"`;
+  }
+  if (ids.length > 1 && ids.includes(REFUSAL_ID)) return "a refusal goes with no other option";
+  const needsText = chosen.some(({ takesText }) => takesText);
+  if (needsText && !answer.text?.trim()) return "that option needs a text";
+  if (!needsText && answer.text !== undefined) return "that option takes no text";
+  return undefined;
+}
+
+export function onAnswer(change: Change, answer: CallersAnswer): void {
+  const { state } = change;
+  if (!state.dialog || whyNoAnswer(state, answer)) return;
+  const { dialog } = state.dialog;
+  const { option, text } = answer;
+  state.dialog = { ...state.dialog, choosing: option };
+  if (option === REFUSAL_ID) return press(change, { task: "dismiss", dialog });
+  if (!state.form) return press(change, { task: "choose", dialog, index: Number(option) - 1 });
+
+  const { questions, answers } = state.form;
+  const form = {
+    ...state.form,
+    answers: [...answers, answerOf(questions[answers.length], option, text)],
+  };
+  const isComplete = form.answers.length === questions.length;
+  state.form = { ...form, touched: isComplete };
+  if (isComplete) return press(change, { task: "fill", form });
+  resolve(change, option);
+  announceNextQuestion(change, dialog, form);
+}
+
+/** The keys for a caller's answer have been pressed, or could not be. */
+export function onAnswerTyped(change: Change, typed: Typed): void {
+  const { state } = change;
+  const { turn, now } = state;
+  if (!state.dialog?.choosing) return;
+  const { request, choosing } = state.dialog;
+  resolve(change, typed === "done" ? choosing : undefined);
+  if (typed !== "done") return;
+  // The next dialog of a turn may look the same, so one that stays is announced anew.
+  state.answeredUntil = now + (turn ? EVIDENCE_MS : ANSWERED_DIALOG_LINGERS_MS);
+  const refused = request.options.find(({ id }) => id === choosing)?.kind.startsWith("reject");
+  state.refused = refused && !turn ? { question: request.question, at: now } : undefined;
+  if (!turn || turn.stoppedBy === "caller") return;
+  turn.stoppedBy = refused ? "denial" : undefined;
+  turn.cancelledAt = now;
+}
+
+/** A person has pressed a key in a dialog. */
+export function onPersonInDialog(change: Change, cancels: boolean): void {
+  const { state } = change;
+  const { turn, now } = state;
+  // Close the request before the redraw, so that no caller's answer can follow theirs.
+  resolve(change);
+  state.answeredUntil = now + EVIDENCE_MS;
+  if (state.form) state.form = { ...state.form, touched: true };
+  if (turn && !turn.stoppedBy && (turn.promptConfirmed || cancels)) {
+    turn.stoppedBy = "denial";
+    turn.cancelledAt = now;
+  }
+}

@@ -1,0 +1,158 @@
+/** What the screen, and the passing of time, do to the turn in progress. */
+import { squash } from "../reply_text.ts";
+import type { Change, Look, Turn } from "./state.ts";
+import * as wait from "./timings.ts";
+import { advance, end, press, say } from "./transitions.ts";
+
+/** Whether `draft` is `prompt`, a part of it, or the label of a folded paste. */
+export function isOurs(draft: string, prompt: string): boolean {
+  const whole = squash(prompt);
+  return /\[Paste/.test(draft) || draft.split("\n").some((row) => {
+    const text = squash(row);
+    return text !== "" && whole.includes(text);
+  });
+}
+
+/** Whether a key has been pressed that may have stopped the turn. */
+function wasStopped(turn: Turn): boolean {
+  return !!turn.stoppedBy && (turn.stoppedBy !== "caller" || turn.cancels > 0);
+}
+
+/** Waits for a sign that the agent took the prompt. Enter is pressed again only on our own text. */
+function confirm(change: Change, turn: Turn, look: Look): void {
+  const { reading, traits, now, since } = change.state;
+  const waited = now - turn.enteredAt;
+  const unsent = reading.kind === "input" && reading.draft !== "";
+  // A line may have been taken without a word, but an empty box may also have lost the prompt.
+  const taken = traits.line
+    ? !unsent && (reading.kind !== "input" || look.gained(turn.prompt).fresh)
+    : turn.sawWork || (reading.kind === "input" && !unsent && look.gained(turn.prompt).fresh);
+  if (taken) {
+    if (!traits.evidence || waited >= wait.EVIDENCE_MS) advance(change, turn, "working");
+    return;
+  }
+  if (unsent && turn.stoppedBy === "caller" && waited >= wait.ENTER_AGAIN_MS) {
+    return end(change, turn, { result: "cancelled" });
+  }
+  const stuck = unsent && !traits.line && Math.min(waited, now - since) >= wait.ENTER_AGAIN_MS;
+  const mayRetry = turn.enters < wait.MAX_ENTERS && !turn.stoppedBy;
+  if (stuck && mayRetry && isOurs(reading.draft, turn.prompt)) {
+    turn.enters++;
+    turn.enteredAt = now;
+    press(change, { task: "enter" });
+  } else if (waited >= wait.UNCONFIRMED_MS) {
+    const error = "nothing shows that the agent took the prompt; attach to see its screen";
+    end(change, turn, { result: "failed", error });
+  }
+}
+
+/** Cancel keys mean something else to an idle CLI, so they wait until it shows that it works. */
+function interrupt(change: Change, turn: Turn): void {
+  const { reading, traits, now } = change.state;
+  if (turn.cancels > 0 && now - turn.cancelledAt < wait.CANCEL_AGAIN_MS) return;
+  const surely = reading.kind === "working" || reading.kind === "dialog";
+  const maybe = traits.line ? reading.kind !== "input" : !traits.showsWork;
+  const unreadable = !surely && reading.kind !== "input";
+  if (turn.cancels === wait.MAX_CANCELS || (turn.cancels > 0 && unreadable)) {
+    if (now - turn.cancelledAt < wait.MAX_CANCELS * wait.CANCEL_AGAIN_MS) return;
+    return end(change, turn, { result: "failed", error: "the agent did not stop when asked to" });
+  }
+  if (!surely && !(maybe && turn.cancels === 0)) return;
+  turn.cancels++;
+  turn.cancelledAt = now;
+  turn.subagentsStopped ||= turn.delegated;
+  press(change, { task: turn.delegated ? "stopSubagents" : "cancel" });
+}
+
+/** Ends, now that the input shows, a turn whose prompt the CLI reported but not its end. */
+function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): void {
+  const { now, reading, traits } = change.state;
+  if (turn.closing) {
+    const { at, graceMs, error } = turn.closing;
+    const neededMs = graceMs === 0
+      ? 0
+      : Math.max(graceMs, turn.stoppedBy ? wait.STILL_MS : turn.sawWork ? 0 : wait.BOX_IDLE_MS);
+    // A user's settings can hide each sign of work that the profile knows, but a spinner prints.
+    const mayBeSpinning = !turn.sawWork && look.quietMs < Math.min(neededMs, wait.SPINNER_MS);
+    if (Math.min(idleMs, now - at) < neededMs || mayBeSpinning) return;
+    return end(change, turn, { result: error ? "failed" : "finished", error });
+  }
+  if (turn.delegated) {
+    // A refusal in a subagent ends only that. An idle CLI has no key that stops its subagents.
+    const cancelled = turn.stoppedBy === "caller" || turn.stoppedBy === "person";
+    if (cancelled && idleMs >= wait.STILL_MS) end(change, turn, { result: "cancelled" });
+    return;
+  }
+  // Some CLIs report no cancel.
+  if (wasStopped(turn) && turn.sawWork && idleMs >= wait.STILL_MS) {
+    return end(change, turn, { result: "cancelled" });
+  }
+  // The record has broken off. Some CLIs put the prompt back in their box when they give up.
+  const theirsToEdit = reading.kind === "input" && reading.draft !== "" &&
+    !isOurs(reading.draft, turn.prompt);
+  const patienceMs = (turn.sawWork ? 2 : 5) * wait.EVIDENCE_MS;
+  if (theirsToEdit || Math.min(idleMs, look.quietMs) < patienceMs) return;
+  const gained = look.gained(turn.prompt);
+  if (!traits.evidence && !gained.error) return end(change, turn, { result: "finished" }, gained);
+  const error = gained.error ?? turn.complaint?.text ??
+    "the agent stopped without saying that it had finished; attach to see its screen";
+  end(change, turn, { result: "failed", error });
+}
+
+/** Ends, now that the input shows, a turn that only the screen knows of. */
+function endByScreen(change: Change, turn: Turn, look: Look, idleMs: number): void {
+  const { traits } = change.state;
+  if (idleMs < (traits.line ? wait.LINE_IDLE_MS : wait.BOX_IDLE_MS)) return;
+  if (traits.evidence && idleMs < wait.EVIDENCE_MS) return;
+  const watched = traits.line || turn.sawWork;
+  const quiet = look.quietMs >= (watched ? wait.LINE_IDLE_MS : wait.STILL_MS);
+  if (!quiet && !(turn.sawWork && idleMs >= wait.STILL_MS)) return;
+  const gained = look.gained(turn.prompt);
+  const stopped = wasStopped(turn);
+  if (!gained.fresh && !stopped && !(turn.sawWork && idleMs >= wait.EMPTY_REPLY_MS)) return;
+  const result = stopped ? "cancelled" : gained.error ? "failed" : "finished";
+  end(change, turn, { result, error: stopped ? undefined : gained.error }, gained);
+}
+
+/** Ends a turn whose prompt the CLI has not taken, and has said something about. */
+function endRejected(change: Change, turn: Turn, look: Look): void {
+  const reason = turn.complaint?.text ?? look.gained(turn.prompt).text.replace(/\s+/g, " ");
+  // The message reached the CLI, so it does not stay in the inbox as uncertain.
+  advance(change, turn, "working");
+  end(change, turn, { result: "failed", error: `the agent rejected the prompt: ${reason}` });
+}
+
+/** Sends the lines of a screen-read reply that are complete. */
+function stream(change: Change, turn: Turn, look: Look): void {
+  const { now, traits } = change.state;
+  if (now - turn.streamedAt < wait.STREAM_GAP_MS) return;
+  turn.streamedAt = now;
+  const { text, fresh } = look.gained(turn.prompt);
+  const whole = traits.line ? text : text.slice(0, Math.max(text.lastIndexOf("\n"), 0));
+  if (fresh && whole.startsWith(turn.reply)) say(change, turn, whole.slice(turn.reply.length));
+}
+
+export function watchTurn(change: Change, turn: Turn, look: Look): void {
+  const { state } = change;
+  const { reading, traits, now } = state;
+  const isOpen = (): boolean => state.turn === turn && !state.busy;
+  if (turn.phase === "typing") return;
+  if (reading.kind === "working" || reading.kind === "dialog") turn.sawWork = true;
+  // Work that goes on well after a refusal or a person's key shows that these ended nothing.
+  const goesOn = reading.kind === "working" && now - turn.cancelledAt > 2 * wait.CANCEL_AGAIN_MS;
+  if (goesOn && turn.stoppedBy !== "caller") turn.stoppedBy = undefined;
+  if (state.busy) return;
+
+  const idleMs = reading.kind === "input"
+    ? now - Math.max(state.kindSince, turn.enteredAt, turn.cancelledAt)
+    : undefined;
+  if (turn.complaint && !turn.promptConfirmed && (idleMs ?? 0) >= wait.EVIDENCE_MS) {
+    return endRejected(change, turn, look);
+  }
+  if (turn.phase === "entered") confirm(change, turn, look);
+  if (isOpen() && turn.stoppedBy === "caller") interrupt(change, turn);
+  if (!isOpen() || turn.phase === "entered") return;
+  if (idleMs !== undefined && turn.promptConfirmed) endConfirmed(change, turn, look, idleMs);
+  else if (idleMs !== undefined) endByScreen(change, turn, look, idleMs);
+  if (isOpen() && traits.streamScreen && !traits.evidence) stream(change, turn, look);
+}

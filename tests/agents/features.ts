@@ -1,0 +1,262 @@
+/** How the mock model reaches each CLI's features, and how a user sets them up. A string says why not. */
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { DIALECTS } from "./mock_dialects.ts";
+
+const [anthropic, responses, google, chat] = DIALECTS;
+
+/** Changes a JSON file of the user's, which need not exist. */
+export function editJson(cli, path, change) {
+  const file = join(cli.home, path);
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, "", { flag: "a" });
+  const settings = JSON.parse(readFileSync(file, "utf8") || "{}");
+  change(settings);
+  writeFileSync(file, JSON.stringify(settings));
+}
+
+function editCodex(cli, change) {
+  const file = join(cli.home, ".codex/config.toml");
+  writeFileSync(file, change(readFileSync(file, "utf8")));
+}
+
+export const REJECTION = "no such words here";
+const onForbidden = (action) => `case "$(cat)" in *forbidden*) ${action};; esac`;
+const block = (reason) => `echo '{"decision":"block","reason":"${reason}"}'`;
+/** Rejects a prompt with the word "forbidden" in it. */
+const PROMPT_HOOK = onForbidden(`echo ${REJECTION} >&2; exit 2`);
+/** Sends the model on once, after a pause, if the file `block` is in HOME. */
+const STOP_HOOK = `cat >/dev/null; if rm "$HOME/block" 2>/dev/null; then sleep 1; ${
+  block("Fix it.")
+}; fi`;
+const hook = (command) => [{ hooks: [{ type: "command", command }] }];
+
+const described = (labels) => labels.map((label) => ({ label, description: `About ${label}` }));
+const call = (name, input) => ({ name, input });
+const asking = (name, more) => (questions) =>
+  call(name, {
+    questions: questions.map((asked, at) => ({
+      question: asked.text,
+      header: `Part ${at + 1}`,
+      options: described(asked.choices),
+      ...more(asked, at),
+    })),
+  });
+
+const NO_PLAN = "its model cannot enter a plan mode";
+const NO_WAKE = "a command's end does not wake it";
+const NO_GOALS = "it has no goals";
+
+export const FEATURES = {
+  claude: {
+    shell: anthropic.shell,
+    harmless: call("Bash", { command: "echo hello" }),
+    write: (file_path, content) => call("Write", { file_path, content }),
+    ask: asking("AskUserQuestion", ({ multiple }) => ({ multiSelect: !!multiple })),
+    multipleChoice: true,
+    subagent: (prompt) =>
+      call("Agent", { description: "work", prompt, subagent_type: "general-purpose" }),
+    afterSubagent: ["Waiting.", "Final."],
+    background: (command) => call("Bash", { command, run_in_background: true }),
+    wakes: true,
+    goal: NO_GOALS,
+    loadTool: (name) => [{ calls: [call("ToolSearch", { query: `select:${name}` })] }],
+    mcpTool: "mcp__probe__probe_tool",
+    plan: (text) => [
+      { calls: [call("ToolSearch", { query: "select:EnterPlanMode,ExitPlanMode" })] },
+      { calls: [call("EnterPlanMode", {})] },
+      ({ json }) => ({
+        calls: [
+          call("Write", { file_path: /\/[^ "\\]*plans\/[\w-]*\.md/.exec(json)[0], content: text }),
+        ],
+      }),
+      { calls: [call("ExitPlanMode", {})] },
+    ],
+    hooks: (cli) =>
+      editJson(cli, ".claude/settings.json", (settings) => {
+        settings.hooks = { UserPromptSubmit: hook(PROMPT_HOOK), Stop: hook(STOP_HOOK) };
+      }),
+    settings(cli) {
+      editJson(cli, ".claude/settings.json", (settings) => {
+        settings.editorMode = "vim";
+        settings.tui = "default";
+        settings.showTurnDuration = false;
+        settings.prefersReducedMotion = true;
+        settings.statusLine = { type: "command", command: "echo my status" };
+        settings.env = { CLAUDE_CODE_DISABLE_TERMINAL_TITLE: "1" };
+      });
+    },
+    ownServer: (cli, url) =>
+      editJson(
+        cli,
+        ".claude.json",
+        (config) => config.mcpServers = { probe: { type: "http", url } },
+      ),
+    firstPrompt: (text) => ["--session-id", crypto.randomUUID(), "--verbose", text],
+    transcripts: ".claude/projects",
+  },
+  codex: {
+    prepare: (cli) =>
+      editCodex(
+        cli,
+        (text) =>
+          text.replace("features = {", "features = { default_mode_request_user_input = true,"),
+      ),
+    shell: responses.shell,
+    harmless: call("exec_command", { cmd: "echo hello" }),
+    write: (file, content) =>
+      call("exec_command", {
+        cmd: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${file}\n${
+          content.replace(/^/gm, "+")
+        }\n*** End Patch\nE`,
+      }),
+    ask: asking("message_user.request_user_input", (_, at) => ({ id: `part${at}` })),
+    multipleChoice: "its questions take one choice",
+    subagent: (message) => call("multi_agent_v1.spawn_agent", { message }),
+    afterSubagent: ["Waiting."],
+    background: (cmd) =>
+      call("exec_command", { ...responses.shell(cmd).input, yield_time_ms: 250 }),
+    wakes: NO_WAKE,
+    goal: {
+      set: call("goals.create_goal", { objective: "Finish" }),
+      met: call("goals.update_goal", { status: "complete" }),
+    },
+    plan: NO_PLAN,
+    hooks(cli) {
+      editJson(cli, ".codex/hooks.json", (file) => {
+        file.hooks = { UserPromptSubmit: hook(PROMPT_HOOK), Stop: hook(STOP_HOOK) };
+      });
+      return ["--dangerously-bypass-hook-trust"];
+    },
+    settings(cli) {
+      const tui = "tui = { animations = false, terminal_title = [], vim_mode_default = true }\n";
+      editCodex(cli, (text) => tui + text);
+      return ["--no-alt-screen"];
+    },
+    ownServer: (cli, url) =>
+      editCodex(cli, (text) => `${text}\n[mcp_servers.probe]\nurl = "${url}"\n`),
+    firstPrompt: (text) => ["--no-alt-screen", text],
+    transcripts: ".codex/sessions",
+  },
+  gemini: {
+    shell: google.shell,
+    harmless: call("list_directory", { dir_path: "." }),
+    write: (file_path, content) => call("write_file", { file_path, content }),
+    ask: asking("ask_user", ({ multiple }) => ({ type: "choice", multiSelect: !!multiple })),
+    multipleChoice: true,
+    subagent: (prompt) => call("invoke_agent", { agent_name: "generalist", prompt }),
+    subagentEnd: { calls: [call("complete_task", { result: { response: "Sub done." } })] },
+    afterSubagent: ["Final."],
+    background: (command) => call("run_shell_command", { command, is_background: true }),
+    wakes: NO_WAKE,
+    goal: NO_GOALS,
+    plan: (text) => [
+      { calls: [call("enter_plan_mode", {})] },
+      ({ json }) => ({
+        calls: [
+          call("write_file", {
+            file_path: `${/\/tmp\/rk-[^ "`\\]*\/plans/.exec(json)[0]}/p.md`,
+            content: text,
+          }),
+        ],
+      }),
+      { calls: [call("exit_plan_mode", { plan_filename: "p.md" })] },
+    ],
+    hooks: (cli) =>
+      editJson(cli, ".gemini/settings.json", (settings) => {
+        settings.hooks = { BeforeAgent: hook(PROMPT_HOOK), AfterAgent: hook(STOP_HOOK) };
+      }),
+    settings: (cli) =>
+      editJson(cli, ".gemini/settings.json", (settings) => {
+        settings.general.vimMode = true;
+        settings.ui = { dynamicWindowTitle: false, hideFooter: true, showSpinner: false };
+      }),
+    ownServer: "it takes no MCP servers at launch",
+    /** Gemini gets the test's MCP server from the user's settings. */
+    addServer: (cli, { name, ...server }) =>
+      editJson(
+        cli,
+        ".gemini/settings.json",
+        (settings) => settings.mcpServers = { [name]: server },
+      ),
+    firstPrompt: (text) => ["--session-id", crypto.randomUUID(), "-i", text],
+    transcripts: ".gemini/tmp",
+  },
+  opencode: {
+    prepare: (cli) =>
+      editJson(cli, ".config/opencode/opencode.json", (settings) => {
+        settings.permission.edit = "ask";
+        settings.provider.mock.models["mock-model"].limit = { context: 200_000, output: 8000 };
+      }),
+    shell: chat.shell,
+    harmless: call("todowrite", { todos: [{ content: "a", status: "pending", priority: "low" }] }),
+    write: (filePath, content) => call("write", { filePath, content }),
+    ask: asking("question", ({ multiple }) => ({ multiple: !!multiple })),
+    multipleChoice: true,
+    subagent: (prompt) => call("task", { description: "work", prompt, subagent_type: "general" }),
+    afterSubagent: ["Final."],
+    background: (command) => chat.shell(`(${command}) >/dev/null 2>&1 &`),
+    wakes: NO_WAKE,
+    goal: NO_GOALS,
+    keepsCutText: true,
+    plan: NO_PLAN,
+    hooks: "it has plugins, and no hooks",
+    settings: (cli) =>
+      editJson(cli, ".config/opencode/tui.json", (settings) => settings.theme = "system"),
+    ownServer: (cli, url) =>
+      editJson(cli, ".config/opencode/opencode.json", (settings) => {
+        settings.mcp = { probe: { type: "remote", url } };
+      }),
+    firstPrompt: (text) => ["--prompt", text],
+    transcripts: ".local/share/opencode",
+  },
+  copilot: {
+    shell: chat.shell,
+    harmless: call("list_bash", {}),
+    write: (path, file_text) => call("create", { path, file_text }),
+    ask: (questions) =>
+      call("ask_user", {
+        message: "Please say.",
+        requestedSchema: {
+          properties: Object.fromEntries(questions.map(({ text, choices, multiple }, at) => {
+            const one = { type: "string", enum: choices };
+            const field = multiple
+              ? { type: "array", items: one, default: [choices[1]] }
+              : { ...one, default: choices.at(-1) };
+            return [`part${at}`, { ...field, title: text }];
+          })),
+        },
+      }),
+    multipleChoice: true,
+    subagent: (prompt) =>
+      call("task", {
+        description: "work",
+        name: "worker",
+        prompt,
+        agent_type: "general-purpose",
+        mode: "background",
+      }),
+    afterSubagent: ["Waiting.", "Final."],
+    background: (command) => call("bash", { command, description: "Serve", mode: "async" }),
+    wakes: true,
+    goal: NO_GOALS,
+    plan: NO_PLAN,
+    hooks: (cli) =>
+      editJson(cli, ".copilot/hooks/own.json", (file) => {
+        file.hooks = {
+          userPromptSubmitted: [{ type: "command", bash: onForbidden(block(REJECTION)) }],
+          agentStop: [{ type: "command", bash: STOP_HOOK }],
+        };
+      }),
+    settings(cli) {
+      editJson(cli, ".copilot/settings.json", (settings) => settings.editorMode = "vim");
+      return ["--no-color", "--no-mouse"];
+    },
+    ownServer: (cli, url) =>
+      editJson(cli, ".copilot/mcp-config.json", (file) => {
+        file.mcpServers = { probe: { type: "http", url, tools: ["*"] } };
+      }),
+    firstPrompt: (text) => ["-i", text],
+    transcripts: ".copilot/session-state",
+  },
+};

@@ -1,0 +1,60 @@
+/** Scenarios that start the CLI in a way of their own. */
+import { assert, assertEquals, assertMatch } from "@std/assert";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { replyTo } from "../mock_model.ts";
+import { allowAll, finishes, nextWorks, start } from "./play.ts";
+import { probeServer, startSession } from "./session.ts";
+
+export const LAUNCHES = [
+  {
+    name: "Vim keys, a status line of the user's, no title",
+    async run(cli) {
+      await startSession(cli, cli.features.settings(cli));
+      const slow = { wait: 4000, text: "First.", calls: [cli.features.shell("touch made")] };
+      const turn = start(cli, slow, { wait: 4000, text: "Second." });
+      await allowAll(cli, turn);
+      await finishes(cli, turn, "First.", "Second.");
+      const stalled = cli.client.prompt("mock-stall now");
+      await cli.client.until("the model's request", () => cli.asked().includes("mock-stall"));
+      cli.client.ask({ type: "cancel", turn: stalled });
+      assertEquals((await cli.client.first("end", stalled)).result, "cancelled");
+      await nextWorks(cli);
+      await finishes(cli, cli.client.prompt("did\n\nmock-say it"), replyTo("it"));
+    },
+  },
+  {
+    name: "An MCP server is slow to start",
+    async run(cli) {
+      await startSession(cli, [], [probeServer(cli, { DELAY_MS: "12000" })]);
+      await nextWorks(cli);
+    },
+  },
+  {
+    name: "A restart repeats no prompt, and says if the conversation is gone",
+    async run(cli) {
+      const { box, name, model } = cli;
+      const args = cli.features.firstPrompt("mock-say launch");
+      cli.client = await cli.serve("--", ...args);
+      await cli.client.until("the first prompt's turn", () => cli.asked().includes("launch"));
+      await cli.client.idle();
+      await nextWorks(cli);
+      await box.killHost(name);
+
+      const asked = model.requests.length;
+      cli.client = await cli.serve("--", ...args);
+      await nextWorks(cli);
+      assertEquals(model.requests.length, asked + 1);
+      assert(model.requests.at(-1).conversation.some(({ text }) => text === replyTo("launch")));
+      assertEquals(cli.client.status.notice, undefined);
+      await box.killHost(name);
+
+      rmSync(join(cli.home, cli.features.transcripts), { recursive: true });
+      cli.client = await cli.serve("--", ...args);
+      const notice = await cli.client.until("a notice", () => cli.client.status?.notice);
+      assertMatch(notice, /new conversation/);
+      await nextWorks(cli);
+      assertEquals(model.requests.length, asked + 2);
+    },
+  },
+];
