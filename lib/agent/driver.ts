@@ -105,13 +105,12 @@ export class Driver implements Agent {
   }
 
   failedToResume(): boolean {
-    const { child, conversation, refused } = this.#state;
-    if (!this.#resumed || child !== "starting" || refused) return false;
-    // Other faults end a CLI at its start too, and must not cost the conversation.
-    const env = { ...this.#port.env, ...this.#profile.env };
-    const isGone = this.#cli?.hasConversation?.(conversation!, env) === false ||
-      !!this.#profile.screen.noConversation?.test(this.#port.screen.lines().join("\n"));
-    return this.#lostConversation = isGone;
+    if (!this.#resumed || this.#state.child !== "starting") return false;
+    // Other faults end a CLI at its start too, and must not cost the conversation. Where the profile
+    // cannot tell them apart, the next restart is a fresh one, so that it cannot loop.
+    const saysSo = this.#profile.screen.noConversation?.test(this.#port.screen.lines().join("\n"));
+    this.#lostConversation = saysSo ?? true;
+    return !!saysSo;
   }
 
   async exited(description: string, willRestart: boolean): Promise<string> {

@@ -38,8 +38,6 @@ export interface Cli {
   /** Its own tools, by their whole names. Editors approve calls by kind, so none is guessed. */
   readonly tools: Readonly<Record<string, ToolKind>>;
   readonly questionTool?: QuestionTool;
-  /** Whether the files of `conversation` are still there. Without this, resuming is simply tried. */
-  hasConversation?(conversation: string, env: LaunchContext["env"]): boolean;
   /** Gives it MCP servers for one launch, and leaves the user's configuration alone. */
   addMcpServers?(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras;
 }

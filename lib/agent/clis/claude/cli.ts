@@ -3,14 +3,13 @@ import { writeMcpConfig } from "../../mcp.ts";
 import { chooseOne, parseCommonQuestions, toggleRows } from "../../questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
-import { hasConversation, openClaude } from "./evidence.ts";
+import { openClaude } from "./evidence.ts";
 import profile from "./profile.jsonc" with { type: "text" };
 
 export const claude: Cli = {
   profile,
   confine,
   openEvidence: openClaude,
-  hasConversation,
   tools: {
     Bash: "execute",
     Read: "read",

@@ -1,7 +1,4 @@
 /** Claude Code: hooks in a plugin for this launch, which adds to the user's hooks and settings. */
-import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { subdirectories } from "../../../store/layout.ts";
 import type { Evidence, Signal } from "../../evidence/evidence.ts";
 import { HookSpool, writePlugin } from "../../evidence/hooks.ts";
 import { Tail } from "../../tail.ts";
@@ -11,12 +8,6 @@ import { ClaudeTurns } from "./turns.ts";
 
 /** A resumed transcript can be huge, and all but its end is about earlier turns. */
 const TRANSCRIPT_END_BYTES = 8 << 20;
-
-export function hasConversation(conversation: string, env: LaunchContext["env"]): boolean {
-  const projects = join(env.CLAUDE_CONFIG_DIR || join(env.HOME ?? "/", ".claude"), "projects");
-  return subdirectories(projects)
-    .some((project) => existsSync(join(projects, project, `${conversation}.jsonl`)));
-}
 
 export function openClaude({ dir }: LaunchContext): Evidence {
   const spool = new HookSpool(dir);

@@ -2,7 +2,7 @@
 import { chooseOne, parseCommonQuestions } from "../../questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
-import { hasConversation, openCodex } from "./evidence.ts";
+import { openCodex } from "./evidence.ts";
 import { addMcpServers } from "./mcp.ts";
 import profile from "./profile.jsonc" with { type: "text" };
 
@@ -10,7 +10,6 @@ export const codex: Cli = {
   profile,
   confine,
   openEvidence: openCodex,
-  hasConversation,
   tools: {
     exec_command: "execute",
     shell: "execute",

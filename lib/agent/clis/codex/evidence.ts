@@ -1,25 +1,12 @@
 /** Codex: the rollout files that its process has open. Hooks would need the user's trust. */
-import { existsSync, readdirSync } from "node:fs";
-import { join } from "node:path";
 import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
 import { openFiles } from "../../evidence/open_files.ts";
 import { Tail } from "../../tail.ts";
-import type { LaunchContext } from "../cli.ts";
 import { CodexRollouts } from "./rollout.ts";
 
 const ROLLOUT = /\/rollout-[^/]*\.jsonl$/;
 /** Listing open files is cheap on Linux, and runs `lsof` elsewhere. */
 const SEARCH_GAP_MS = Deno.build.os === "linux" ? 50 : 500;
-
-export function codexHome(env: LaunchContext["env"]): string {
-  return env.CODEX_HOME || join(env.HOME ?? "/", ".codex");
-}
-
-export function hasConversation(conversation: string, env: LaunchContext["env"]): boolean {
-  const sessions = join(codexHome(env), "sessions");
-  return existsSync(sessions) &&
-    readdirSync(sessions, { recursive: true }).some((path) => path.includes(conversation));
-}
 
 export function openCodex(): Evidence {
   const rollouts = new CodexRollouts(Date.now());

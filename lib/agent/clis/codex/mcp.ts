@@ -4,13 +4,12 @@ import type { McpServer } from "../../../protocol/agent_spec.ts";
 import type { LaunchExtras } from "../../launch_extras.ts";
 import { textOfFiles, upwardsFrom, writeStarters } from "../../mcp.ts";
 import type { LaunchContext } from "../cli.ts";
-import { codexHome } from "./evidence.ts";
 
 export function addMcpServers(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras {
   const { dir, cwd, env, args } = launch;
   const config = textOfFiles([
     "/etc/codex/config.toml",
-    join(codexHome(env), "config.toml"),
+    join(env.CODEX_HOME || join(env.HOME ?? "/", ".codex"), "config.toml"),
     ...upwardsFrom(cwd, ".codex/config.toml"),
   ]);
   const starters = writeStarters(dir, servers, [config, ...args].join("\n"));

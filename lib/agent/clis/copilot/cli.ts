@@ -2,7 +2,7 @@
 import { writeMcpConfig } from "../../mcp.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
-import { hasConversation, openCopilot } from "./evidence.ts";
+import { openCopilot } from "./evidence.ts";
 import profile from "./profile.jsonc" with { type: "text" };
 import { questionTool } from "./questions.ts";
 
@@ -10,7 +10,6 @@ export const copilot: Cli = {
   profile,
   confine,
   openEvidence: openCopilot,
-  hasConversation,
   tools: {
     bash: "execute",
     view: "read",

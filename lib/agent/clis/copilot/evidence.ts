@@ -1,5 +1,4 @@
 /** Copilot CLI: its session's event file, which a plugin's hooks name and mark the end in. */
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "../../../deps/zod.ts";
 import { type Evidence, isOld, REPORT_GRACE_MS, type Signal } from "../../evidence/evidence.ts";
@@ -148,10 +147,6 @@ function toolSignal({ type, data }: Event): Signal | undefined {
 function eventFile(conversation: string, env: LaunchContext["env"]): string {
   const home = env.COPILOT_HOME || join(env.HOME ?? "/", ".copilot");
   return join(home, "session-state", conversation, "events.jsonl");
-}
-
-export function hasConversation(conversation: string, env: LaunchContext["env"]): boolean {
-  return existsSync(eventFile(conversation, env));
 }
 
 export function openCopilot({ dir, env }: LaunchContext): Evidence {

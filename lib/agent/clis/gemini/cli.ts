@@ -2,14 +2,13 @@
 import { chooseOne, parseCommonQuestions, toggleRows } from "../../questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
-import { hasConversation, openGemini } from "./evidence.ts";
+import { openGemini } from "./evidence.ts";
 import profile from "./profile.jsonc" with { type: "text" };
 
 export const gemini: Cli = {
   profile,
   confine,
   openEvidence: openGemini,
-  hasConversation,
   tools: {
     run_shell_command: "execute",
     read_file: "read",

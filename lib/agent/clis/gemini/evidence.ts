@@ -22,10 +22,6 @@ function transcripts(conversation: string, env: LaunchContext["env"]): string[] 
     .filter((path) => path.endsWith(`-${conversation.slice(0, 8)}.jsonl`));
 }
 
-export function hasConversation(conversation: string, env: LaunchContext["env"]): boolean {
-  return transcripts(conversation, env).length > 0;
-}
-
 export function openGemini({ args, env, conversation: resumed }: LaunchContext): Evidence {
   const usersId = /(?:^|\n)--session-id[=\n](.+)/.exec(args.join("\n"))?.[1];
   const conversation = resumed ?? usersId ?? crypto.randomUUID();
