@@ -3,10 +3,11 @@ import { attach, type Detached } from "../lib/attach/attach.ts";
 import { describeLosses } from "../lib/attach/banner.ts";
 import type { PredictMode } from "../lib/attach/round_trip.ts";
 import type { Route } from "../lib/attach/route.ts";
+import { Failure } from "../lib/failure.ts";
 import { readSettings } from "../lib/store/settings.ts";
 import { printable } from "../lib/terminal/printable.ts";
 import { type AttachMode, describeEnding } from "../lib/wire/messages.ts";
-import { attachCode } from "./exit_codes.ts";
+import { attachCode, FAILURE_CODES, signalCode } from "./exit_codes.ts";
 import { note, warn } from "./print.ts";
 import { EndingSignals } from "../lib/signals.ts";
 
@@ -28,13 +29,14 @@ export async function runAttached(
       reconnectMs: 1000 * reconnectSeconds,
       tell: (news) => note(`relaykit: ${printable(news)}${lineEnd}`),
     });
-    const { exit, losses } = detached;
-    if (exit.reason !== "signal" || exit.signal !== "SIGPIPE") {
-      warn(
-        [farewell(detached, reconnectSeconds), ...losses ? describeLosses(losses) : []].join("; "),
-      );
+    const { exit, losses, gap, readerLeft } = detached;
+    if (readerLeft && !Deno.stdout.isTerminal()) return signalCode("SIGPIPE");
+    if (exit.reason === "signal" && exit.signal === "SIGPIPE" && gap) {
+      throw new Failure(gap.message);
     }
-    return attachCode(exit);
+    const news = [...losses ? describeLosses(losses) : [], ...gap ? [gap.message] : []];
+    warn([farewell(detached, reconnectSeconds), ...news].join("; "));
+    return attachCode(exit) || (gap?.fails ? FAILURE_CODES.failed : 0);
   } catch (error) {
     if (signals.exitCode) return signals.exitCode;
     throw error;

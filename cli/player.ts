@@ -1,6 +1,7 @@
 /** Plays recordings on stdout, for `play` and `flows replay --play`. */
 import { encode } from "../lib/bytes.ts";
-import { readCast } from "../lib/terminal/asciicast.ts";
+import { Failure, messageOf } from "../lib/failure.ts";
+import { readCast } from "../lib/terminal/cast_reader.ts";
 import { makeRaw } from "../lib/terminal/libc.ts";
 import { OutputFilter } from "../lib/terminal/output_filter.ts";
 import { STDIO, terminalSize } from "../lib/terminal/own_terminal.ts";
@@ -12,21 +13,29 @@ import { signalCode } from "./exit_codes.ts";
 import { warn } from "./print.ts";
 import { EndingSignals } from "../lib/signals.ts";
 
+const LONGEST_PAUSE_S = 86_400;
+
 export const PLAY_FLAGS = {
   speed: { value: "FACTOR", help: "Play this many times as fast (default: 1)" },
-  "idle-limit": { value: "SECONDS", help: "Shorten any longer pause to this" },
+  "idle-limit": {
+    value: "SECONDS",
+    help: "Shorten any longer pause to this (default: the file's)",
+  },
 } as const;
 
 export interface Pace {
   readonly speed: number;
-  readonly idleLimit: number;
+  /** By default, the recording's own. */
+  readonly idleLimit?: number;
 }
 
 export function paceFrom(flags: { speed?: string; "idle-limit"?: string }): Pace {
-  const { speed = "1", "idle-limit": idleLimit = "86400" } = flags;
+  const { speed = "1", "idle-limit": idleLimit } = flags;
   return {
     speed: numberFlag("speed", speed, 0.1, 1_000_000),
-    idleLimit: numberFlag("idle-limit", idleLimit, 0, 86_400),
+    idleLimit: idleLimit === undefined
+      ? undefined
+      : numberFlag("idle-limit", idleLimit, 0, LONGEST_PAUSE_S),
   };
 }
 
@@ -48,12 +57,17 @@ export async function play(path: string, { speed, idleLimit }: Pace): Promise<nu
         cleanUp.use(makeRaw(1, true));
       }
       started = true;
-      due += 1000 * Math.min(Math.max(event.time - last, 0), idleLimit) / speed;
+      if (event.type === "resize") idleLimit ??= event.idleLimit;
+      const gap = Math.min(Math.max(event.time - last, 0), idleLimit ?? Infinity, LONGEST_PAUSE_S);
+      due += 1000 * gap / speed;
       last = event.time;
       if (due - performance.now() >= 1) await pause(due - performance.now(), signals.signal);
       if (signals.exitCode) return signals.exitCode;
       if (event.type === "output") await stdout.write(filter.push(encode(event.text)));
-      if (stdout.signal.aborted) return signalCode("SIGPIPE");
+      if (stdout.writeError instanceof Deno.errors.BrokenPipe) return signalCode("SIGPIPE");
+      if (stdout.writeError) {
+        throw new Failure(`cannot write the output: ${messageOf(stdout.writeError)}`);
+      }
     }
     return 0;
   } finally {

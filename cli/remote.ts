@@ -52,7 +52,7 @@ async function serve(caller: Channel): Promise<number> {
   if ("ending" in reached) await answer(caller, reached);
   else {
     using host = reached.channel;
-    await answer(caller, { expected: reached.expected });
+    await answer(caller, { expected: reached.expected, sshAgent: reached.sshAgent });
     await Promise.race([copy(caller, host), copy(host, caller)]);
   }
   return 0;

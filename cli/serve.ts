@@ -79,6 +79,7 @@ function sizeFlag(text: string): Size {
 
 async function serveInForeground(spec: HostSpec, announce: Announce): Promise<number> {
   using signals = new EndingSignals();
+  (await import("../lib/terminal/poller.ts")).allowBlocking();
   const host = await (await import("../lib/host/host.ts")).startHost(spec, warn);
   using _interruption = onAbort(signals.signal, host.interrupt);
   announce({ ...host, name: spec.name });

@@ -2,6 +2,7 @@
 import { LocalRoute } from "../lib/attach/route.ts";
 import { readSettings } from "../lib/store/settings.ts";
 import { windowOf } from "../lib/attach/terminal_display.ts";
+import { describeOwnTerminal } from "../lib/attach/terminal_probe.ts";
 import type { HostSpec } from "../lib/protocol/host_spec.ts";
 import { readLastScreen } from "../lib/store/last_screen.ts";
 import { type LaunchedHost, launchHost } from "../lib/client/launch.ts";
@@ -22,7 +23,11 @@ export async function serveAttached(
   // Bad settings must not leave behind a session that nobody has seen.
   await readSettings();
   const own = Deno.stdout.isTerminal() ? windowOf(terminalSize(), "drive", true).wants : undefined;
-  const host = await launchHost({ ...spec, size: spec.size ?? own });
+  const host = await launchHost({
+    ...spec,
+    size: spec.size ?? own,
+    terminal: describeOwnTerminal(),
+  });
   host.warnings.forEach(warn);
   announce(host);
   try {

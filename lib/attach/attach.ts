@@ -1,9 +1,10 @@
 /** Attaches this process's terminal to a session, and gives it back as it was. */
+import { messageOf } from "../failure.ts";
 import { makeRaw } from "../terminal/libc.ts";
 import { readKeys } from "../terminal/keys.ts";
-import { STDIO, terminalSize } from "../terminal/own_terminal.ts";
+import { quickStdio, terminalSize } from "../terminal/own_terminal.ts";
 import { sameSize } from "../terminal/size.ts";
-import { onAbort, within } from "../wait.ts";
+import { onAbort, pollUntil, within } from "../wait.ts";
 import { Channel } from "../wire/channel.ts";
 import { Attachment } from "./attachment.ts";
 import { StreamDisplay } from "./display.ts";
@@ -11,9 +12,12 @@ import type { Exit, Losses, Policy } from "./machine.ts";
 import type { PredictMode } from "./round_trip.ts";
 import type { Route } from "./route.ts";
 import { TerminalDisplay } from "./terminal_display.ts";
+import { takeTypedAhead } from "./terminal_probe.ts";
 
 /** How long a terminal that is not reading may delay a detach. */
 const RESTORE_MS = 2000;
+/** How long a terminal that has not answered a query may delay it. */
+const LAST_REPLIES_MS = 200;
 
 export interface AttachOptions extends Omit<Policy, "maxBackoffMs"> {
   /** When to show typed characters ahead of their echo. The default is `auto`. */
@@ -29,19 +33,23 @@ export interface Detached {
   readonly exit: Exit;
   /** Keys that an outage cost, if the attach ended in one. */
   readonly losses?: Losses;
+  /** Whether stdout was a pipe whose reader has gone. */
+  readonly readerLeft: boolean;
+  /** What is missing from the output, if anything is. In a pipe or a file, that is a failure. */
+  readonly gap?: { readonly message: string; readonly fails: boolean };
 }
 
 /** Throws if the first connection fails. Until that is made, the terminal is left alone. */
 export async function attach(route: Route, options: AttachOptions): Promise<Detached> {
   const { mode, predict, signal, tell } = options;
   const sizeAtGreeting = terminalSize();
-  const stdio = new Channel(STDIO);
+  const stdio = new Channel(quickStdio());
   const [keyboard, screen] = [Deno.stdin.isTerminal(), Deno.stdout.isTerminal()];
   const display = screen
     ? new TerminalDisplay(stdio, mode, predict)
     : new StreamDisplay(stdio, tell);
   const policy = { ...options, maxBackoffMs: route.maxBackoffMs };
-  const attachment = new Attachment(route, policy, display, stdio);
+  const attachment = new Attachment(route, policy, display, stdio, screen);
   const first = await attachment.connect(signal);
 
   // A viewer in a pipeline leaves the keyboard to the pager.
@@ -58,6 +66,8 @@ export async function attach(route: Route, options: AttachOptions): Promise<Deta
     cleanUp.defer(() => Deno.removeSignalListener("SIGWINCH", resized));
     if (!sameSize(sizeAtGreeting, terminalSize())) resized();
   }
+  const typedAhead = takeTypedAhead();
+  if (typedAhead.length > 0) attachment.type(typedAhead);
   // The end of piped input is no wish to detach, but a terminal ends only by hanging up.
   if (readsKeys) forwardKeys(stdio, attachment).then(() => keyboard && end("SIGHUP"));
 
@@ -65,7 +75,25 @@ export async function attach(route: Route, options: AttachOptions): Promise<Deta
   const leaving = attachment.leave();
   display.close();
   await Promise.all([leaving, flush(stdio, exit!, signal)]);
-  return { name: attachment.name, exit: exit!, losses: link.is === "up" ? undefined : losses };
+  await pollUntil(() => !display.awaitsReplies, LAST_REPLIES_MS);
+  const message = screen && !attachment.missedEnd ? undefined : describeGap(attachment, stdio);
+  return {
+    name: attachment.name,
+    exit: exit!,
+    losses: link.is === "up" ? undefined : losses,
+    readerLeft: stdio.writeError instanceof Deno.errors.BrokenPipe,
+    gap: message === undefined ? undefined : { message, fails: !screen },
+  };
+}
+
+function describeGap(attachment: Attachment, { writeError, unsent }: Channel): string | undefined {
+  // A reader that has left wanted no more.
+  if (writeError && !(writeError instanceof Deno.errors.BrokenPipe)) {
+    return `cannot write the output: ${messageOf(writeError)}`;
+  }
+  if (attachment.missedEnd) return "the end of its output is missing; 'relaykit screen' shows it";
+  if (attachment.skipped) return "some output was skipped, as it was not read in time";
+  if (unsent > 0) return `the last ${unsent} bytes of output were not read`;
 }
 
 function forwardKeys(stdio: Channel, attachment: Attachment): Promise<void> {

@@ -1,6 +1,7 @@
 /** The thin shell round the state machine: it turns what happens into events, and does the effects. */
 import { Failure, messageOf } from "../failure.ts";
 import type { Key } from "../terminal/keys.ts";
+import { AFTER_KEY_MS, attend } from "../terminal/poller.ts";
 import { onAbort } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { Position } from "../wire/client_messages.ts";
@@ -17,6 +18,7 @@ import {
   type Step,
   step,
 } from "./machine.ts";
+import { enclosingSession, sessionsAround } from "./nesting.ts";
 import type { Route } from "./route.ts";
 
 /** Keys that the host has not taken. Past this, stdin is not read. */
@@ -36,20 +38,40 @@ export class Attachment {
   #welcome: Welcome | undefined;
   #position: Position | undefined;
   #status: Status | undefined;
+  /** Whether a paint has stood in for some of the output. */
+  #skipped = false;
+  #around: readonly string[] = [];
 
   constructor(
     private readonly route: Route,
     private readonly policy: Policy,
     private readonly display: Display,
     private readonly stdout: Channel,
+    private readonly onTerminal: boolean,
   ) {}
 
   get name(): string {
     return this.#welcome?.name ?? this.route.name;
   }
 
+  /** Whether a stream has lacked some of the child's bytes. A terminal gets a note at the gap. */
+  get skipped(): boolean {
+    return this.#skipped;
+  }
+
+  /** Whether the session has ended with output that never got here. */
+  get missedEnd(): boolean {
+    const { exit } = this.#state;
+    const printed = exit?.reason === "ended" && exit.ending.printed;
+    if (!printed) return false;
+    return (this.#position?.epoch === printed.epoch ? this.#position.offset : 0) < printed.offset;
+  }
+
   /** Makes the first connection, and throws if it cannot. */
   async connect(signal: AbortSignal): Promise<Connected> {
+    this.#around = await sessionsAround();
+    // Only on a terminal does the output go back into the sessions around this one.
+    if (!this.onTerminal) this.#around = this.#around.slice(0, 1);
     const dialed = await this.#dial(signal);
     if ("channel" in dialed) return dialed;
     throw new Failure(
@@ -78,6 +100,7 @@ export class Attachment {
 
   type(keys: Key[]): void {
     this.dispatch({ type: "keys", at: performance.now(), keys: this.display.sift(keys) });
+    attend(AFTER_KEY_MS);
   }
 
   resized(): void {
@@ -144,7 +167,14 @@ export class Attachment {
   #dial(signal: AbortSignal): Promise<Dialed> {
     const { route, policy: { mode }, display } = this;
     const hello = { mode, client: this.#client, output: true, resume: this.#position };
-    return dial({ route, hello: { ...hello, ...display.hello() }, known: this.#welcome, signal });
+    const inside = this.onTerminal ? enclosingSession() : undefined;
+    return dial({
+      route,
+      hello: { ...hello, ...display.hello(), inside },
+      known: this.#welcome,
+      around: this.#around,
+      signal,
+    });
   }
 
   async #redial(signal: AbortSignal): Promise<void> {
@@ -163,6 +193,7 @@ export class Attachment {
 
   #adopt({ channel, welcome }: Connected): void {
     const { display, stdout } = this;
+    const first = !this.#welcome;
     this.#welcome = welcome;
     this.#status = undefined;
     display.connected(channel, Boolean(welcome), this.#position?.epoch !== welcome?.epoch);
@@ -170,7 +201,12 @@ export class Attachment {
       display,
       stdout,
       events: {
-        reached: (offset) => this.#position = { epoch: welcome!.epoch, offset },
+        reached: (offset, by) => {
+          if (by === "paint" && !this.onTerminal && (this.#position || !first)) {
+            this.#skipped = true;
+          }
+          this.#position = { epoch: welcome!.epoch, offset };
+        },
         status: (status) => (this.#status = status, this.#show()),
         pong: (id) => {
           if (id !== undefined) display.measured(performance.now() - id);

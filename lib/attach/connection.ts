@@ -11,10 +11,12 @@ import type { Display } from "./display.ts";
 const LAST_WORDS_MS = 100;
 /** How long the host gets to take the last keys and to confirm a detach. */
 const GOODBYE_MS = 1000;
+/** A slow client says that it is reading this often, if it has taken at least this much. */
+const READING = { everyMs: 250, bytes: 1024 };
 
 export interface ConnectionEvents {
   /** The client now has the output up to `offset`. */
-  reached(offset: number): void;
+  reached(offset: number, by: "output" | "paint"): void;
   status(status: Status): void;
   pong(id: number | undefined): void;
   ended(ending: Ending): void;
@@ -30,6 +32,7 @@ export class Connection {
   readonly #reading: Promise<void>;
   #pieces: Uint8Array[] = [];
   #leaving = false;
+  #saidReadingAt = 0;
 
   constructor(
     readonly channel: Channel,
@@ -39,6 +42,7 @@ export class Connection {
     this.#reading = this.#read().then(() => "the connection closed", messageOf)
       .then((cause) => this.#lose(cause));
     onAbort(channel.signal, () => this.#writeFailed());
+    to.stdout.onProgress = () => this.#stillReading();
   }
 
   type(bytes: Uint8Array): void {
@@ -82,18 +86,21 @@ export class Connection {
 
   #handle(message: FromHost): void {
     const { display, events } = this.to;
+    if ("bytes" in message && message.bytes.length >= READING.bytes) this.#stillReading();
     switch (message.type) {
       case "output":
         display.output(message.bytes);
-        return events.reached(message.offset + message.bytes.length);
+        return events.reached(message.offset + message.bytes.length, "output");
       case "paint":
         // Half a paint would put history on the terminal that the next one repeats.
         return void this.#pieces.push(message.bytes.slice());
       case "painted":
         display.paint(this.#pieces.splice(0), message);
-        return events.reached(message.offset);
+        return events.reached(message.offset, "paint");
       case "cursor":
         return display.cursor(message.restore);
+      case "ask":
+        return display.ask(message.queries, message.id);
       case "status":
         return events.status(message);
       case "pong":
@@ -101,6 +108,14 @@ export class Connection {
       case "end":
         return events.ended(message);
     }
+  }
+
+  /** Buffers on the way hide a slow reader's progress, and the host would take it for stalled. */
+  #stillReading(): void {
+    const now = performance.now();
+    if (now - this.#saidReadingAt < READING.everyMs) return;
+    this.#saidReadingAt = now;
+    this.send({ type: "reading" });
   }
 
   async #writeFailed(): Promise<void> {

@@ -2,7 +2,6 @@
 import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
 import { GREETING_TIMEOUT_MS, refusalFailure } from "../client/connect.ts";
-import { SESSION_VARIABLE } from "../store/layout.ts";
 import { onAbort } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { greet } from "../wire/client.ts";
@@ -10,6 +9,7 @@ import { ProtocolError } from "../wire/frames.ts";
 import { plainGreeting } from "../wire/greeting.ts";
 import type { Hello } from "../wire/client_messages.ts";
 import type { Ending, Refusal, Welcome } from "../wire/messages.ts";
+import { refuseNesting } from "./nesting.ts";
 import type { Route } from "./route.ts";
 
 /** A connection, which is plain if it has no `welcome`, or the session's end. */
@@ -22,12 +22,14 @@ export interface Attempt {
   readonly hello: Omit<Hello, "type">;
   /** The last welcome, if there has been one. */
   readonly known?: Welcome;
+  /** The sessions that this process is shown in. */
+  readonly around: readonly string[];
   readonly signal: AbortSignal;
 }
 
 /** Throws a `denied` failure if no later attempt can do better. */
 export async function dial(attempt: Attempt, refusedKey?: string): Promise<Dialed> {
-  const { route, hello, known, signal } = attempt;
+  const { route, hello, known, around, signal } = attempt;
   const reached = await route.reach(known, signal);
   if ("ending" in reached) return reached;
   const { channel, expected } = reached;
@@ -36,10 +38,12 @@ export async function dial(attempt: Attempt, refusedKey?: string): Promise<Diale
   using _cancellation = onAbort(signal, () => channel.close());
 
   const session = known?.session ?? expected?.session;
-  refuseOwnSession(session);
-  const answer = await answerTo(channel, { ...hello, session, key: expected?.key }, route.name);
+  refuseNesting(session, around);
+  const sshAgent = hello.mode === "view" ? undefined : reached.sshAgent;
+  const greeting = { ...hello, session, key: expected?.key, sshAgent };
+  const answer = await answerTo(channel, greeting, route.name);
   if (answer?.type === "welcome") {
-    refuseOwnSession(answer.session);
+    refuseNesting(answer.session, around);
     unlessWelcome.move();
     return { channel, welcome: answer };
   }
@@ -74,9 +78,4 @@ async function dialPlain({ route, hello, signal }: Attempt): Promise<Dialed> {
   const reached = await route.reach(undefined, signal);
   if ("channel" in reached) reached.channel.write(encode(plainGreeting(hello.mode)));
   return reached;
-}
-
-function refuseOwnSession(session: string | undefined): void {
-  if (!session || session !== Deno.env.get(SESSION_VARIABLE)) return;
-  throw new Failure("this terminal is inside that session; attach from another one");
 }

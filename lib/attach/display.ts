@@ -10,7 +10,7 @@ export interface Display {
   /** How much may wait for stdout before the host is no longer read. */
   readonly backlogBytes: number;
   /** Its part of the next greeting. */
-  hello(): Pick<Hello, "window" | "repaint">;
+  hello(): Pick<Hello, "window" | "repaint" | "terminal">;
   /** A connection is up. `fresh` if nothing shown so far is this host's. */
   connected(host: Channel, framed: boolean, fresh: boolean): void;
   disconnected(): void;
@@ -19,6 +19,10 @@ export interface Display {
   paint(pieces: readonly Uint8Array[], painted: Painted): void;
   /** The host's answer to a `cursor` request. */
   cursor(restore: string): void;
+  /** The host has questions for the terminal. */
+  ask(queries: readonly string[], id: number): void;
+  /** Whether the terminal has yet to answer something, which must not be left for the shell. */
+  readonly awaitsReplies: boolean;
   /** Keys have been sent to the child. */
   typed(bytes: Uint8Array): void;
   /** A ping has been answered. */
@@ -34,7 +38,8 @@ export interface Display {
 /** A pipe or a file gets the child's bytes and nothing else. News goes to `tell`. */
 export class StreamDisplay implements Display {
   /** A pager may pause for long, and bytes that the host skips are gone from the stream. */
-  readonly backlogBytes = 16 << 20;
+  readonly backlogBytes = 64 << 20;
+  readonly awaitsReplies = false;
   #told = "";
 
   constructor(private readonly stdout: Channel, private readonly tell: (news: string) => void) {}
@@ -66,6 +71,7 @@ export class StreamDisplay implements Display {
   connected(): void {}
   disconnected(): void {}
   cursor(): void {}
+  ask(): void {}
   typed(): void {}
   measured(): void {}
   resized(): void {}

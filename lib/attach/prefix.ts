@@ -1,5 +1,7 @@
 /** Takes relaykit's own commands out of what a person types. */
+import { decode, encode } from "../bytes.ts";
 import { isTyping, type Key } from "../terminal/keys.ts";
+import { latinKey } from "../terminal/layouts.ts";
 
 export type KeyCommand = "detach" | "hold" | "help";
 
@@ -31,16 +33,26 @@ export function sortKeys(
       else items.push(key);
     } else {
       if (!command) items.push(...key.code === prefix ? [key] : [pending, key]);
-      else if (key.kind !== "text" || key.bytes.length === 1) items.push(command);
-      else items.push(command, { kind: "text", bytes: key.bytes.subarray(1) });
+      else items.push(command, ...afterFirstCharacter(key));
       pending = undefined;
     }
   }
   return { items, pending };
 }
 
-function commandOf({ kind, bytes, code }: Key): KeyCommand | undefined {
-  return COMMANDS[String.fromCharCode(kind === "text" ? bytes[0] : code ?? 0)];
+/** A command goes by the letter typed, or by the key's place if the layout has no Latin letters. */
+function commandOf({ kind, bytes, code, base }: Key): KeyCommand | undefined {
+  const typed = kind === "text" ? firstCharacter(bytes).codePointAt(0)! : code ?? 0;
+  return COMMANDS[String.fromCharCode(typed < 0x80 ? typed : base ?? latinKey(typed))];
+}
+
+function firstCharacter(bytes: Uint8Array): string {
+  return [...decode(bytes.subarray(0, 4))][0];
+}
+
+function afterFirstCharacter({ kind, bytes }: Key): Key[] {
+  const rest = kind === "text" && bytes.subarray(encode(firstCharacter(bytes)).length);
+  return rest && rest.length > 0 ? [{ kind, bytes: rest }] : [];
 }
 
 /** A control key as people write it, such as `Ctrl+]`. */

@@ -1,7 +1,7 @@
 /** Finds a session's host anew for each attempt, since a restart may change its socket and key. */
 import { Failure, messageOf } from "../failure.ts";
 import { basename, dirname, resolve } from "../path.ts";
-import { reachSocket } from "../client/connect.ts";
+import { reachPeer } from "../client/connect.ts";
 import { type ConnectionFile, readConnectionFile } from "../store/connection_file.ts";
 import { sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
@@ -18,7 +18,12 @@ export type Target =
 
 /** An open line to what should be the host, or the news that the session is over. */
 export type Reached =
-  | { readonly channel: Channel; readonly expected?: Omit<ConnectionFile, "socket"> }
+  | {
+    readonly channel: Channel;
+    readonly expected?: Omit<ConnectionFile, "socket">;
+    /** The ssh agent of this login, on the host's machine. */
+    readonly sshAgent?: string;
+  }
   | { readonly ending: Ending };
 
 /** A way to a session: on this machine, or through `ssh`. */
@@ -39,6 +44,8 @@ export class LocalRoute implements Route {
   readonly name: string;
   /** An attempt costs next to nothing, so a host that returns is found within a second. */
   readonly maxBackoffMs = 750;
+  /** Who listened at the first connection. */
+  #firstUser: number | undefined;
 
   constructor(private readonly target: Target) {
     this.name = "session" in target
@@ -57,8 +64,12 @@ export class LocalRoute implements Route {
     const socket = file?.socket ?? ("socket" in this.target && resolve(this.target.socket));
     if (!socket) throw new Failure(`"${this.name}" has no connection file in ${dir}`);
     try {
-      return { channel: await reachSocket(socket, file && dir), expected: file };
+      const { channel, user } = await reachPeer(socket, file && dir, this.#trusted(known));
+      this.#firstUser ??= user;
+      const own = user === Deno.uid();
+      return { channel, expected: file, sshAgent: own ? Deno.env.get("SSH_AUTH_SOCK") : undefined };
     } catch (error) {
+      if (error instanceof Failure && error.kind === "denied") throw error;
       const ending = file && readOutcome(dir, file.session);
       if (ending) return { ending };
       throw this.#unreachable(error, socket, file && dir);
@@ -69,6 +80,17 @@ export class LocalRoute implements Route {
     const { Inbox } = await import("../store/inbox.ts");
     using inbox = Inbox.existing(dir, 1000);
     inbox?.release(client);
+  }
+
+  /**
+   * Who else may be listening, besides this user and root. A socket that is named outright may be
+   * shared on purpose, but whoever binds its path later is a stranger.
+   */
+  #trusted(known: Welcome | undefined): number | "anyone" | undefined {
+    const { target } = this;
+    if ("session" in target) return undefined;
+    if (known || this.#firstUser !== undefined) return this.#firstUser ?? ownerOf(known!.dir);
+    return "socket" in target ? "anyone" : ownerOf(target.connectionFile);
   }
 
   #firstDir(): string {
@@ -89,7 +111,10 @@ export class LocalRoute implements Route {
     // Beside a socket given by path, a file of that name may be anyone's.
     try {
       const file = read();
-      return file?.socket === resolve(target.socket) ? file : undefined;
+      // Its key is for its own user's socket, and not for one that another has put in that place.
+      const owner = ownerOf(sessionFile(dir, "connection.json"));
+      const theirs = owner === (ownerOf(target.socket) ?? owner);
+      return theirs && file?.socket === resolve(target.socket) ? file : undefined;
     } catch {
       return undefined;
     }
@@ -107,5 +132,13 @@ export class LocalRoute implements Route {
     return new Failure(
       absent ? `no session listens at ${socket}` : `cannot reach ${socket}: ${messageOf(error)}`,
     );
+  }
+}
+
+function ownerOf(path: string): number | undefined {
+  try {
+    return Deno.statSync(path).uid ?? undefined;
+  } catch {
+    return undefined;
   }
 }

@@ -39,7 +39,7 @@ export class SshRoute implements Route {
     const timeout = this.#loggedIn ? [AbortSignal.timeout(patience)] : [];
     using unlessOpen = new DisposableStack();
     const ssh = unlessOpen.use(this.#start());
-    const { ending, expected } = await ssh
+    const { ending, expected, sshAgent } = await ssh
       .ask({ type: "reach", target: this.target, known }, AbortSignal.any([signal, ...timeout]))
       .catch((error) => {
         this.#denied = error instanceof Failure && error.kind === "denied";
@@ -50,7 +50,7 @@ export class SshRoute implements Route {
     [this.#loggedIn, this.#timeouts] = [true, 0];
     if (ending) return { ending };
     unlessOpen.move();
-    return { channel: ssh.channel, expected };
+    return { channel: ssh.channel, expected, sshAgent };
   }
 
   async release(known: Welcome, client: string): Promise<void> {

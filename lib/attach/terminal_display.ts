@@ -5,10 +5,12 @@
  * child's. So the line is drawn when the host has said how to get back.
  */
 import { concat, encode } from "../bytes.ts";
+import { FIRST_QUERIES, isFactQuery, SIZE_QUERIES, slotOf } from "../terminal/facts.ts";
 import type { Key } from "../terminal/keys.ts";
 import { OutputFilter } from "../terminal/output_filter.ts";
 import { terminalSize } from "../terminal/own_terminal.ts";
 import { printable } from "../terminal/printable.ts";
+import { isQuery, isRelayed } from "../terminal/queries.ts";
 import { moveTo, PLAIN_PRINTING, scrollRegion } from "../terminal/sequences.ts";
 import { clampSize, type Size } from "../terminal/size.ts";
 import type { Channel } from "../wire/channel.ts";
@@ -19,6 +21,7 @@ import { CURSOR_QUERY, CursorProbe } from "./cursor_probe.ts";
 import type { Display } from "./display.ts";
 import { PredictiveEcho } from "./predictive_echo.ts";
 import type { PredictMode } from "./round_trip.ts";
+import { TerminalProbe } from "./terminal_probe.ts";
 
 /** A scroll region has at least two rows, so a shorter terminal gets no status line. */
 const MIN_ROWS = 3;
@@ -38,6 +41,8 @@ export class TerminalDisplay implements Display {
   readonly #filter = new OutputFilter();
   readonly #out: PredictiveEcho;
   readonly #probe = new CursorProbe((row) => this.#tellWindow(row));
+  /** Only a driver's terminal is asked about itself, and only if its answers can be read. */
+  readonly #facts: TerminalProbe | undefined;
   #size = terminalSize();
   #host: { readonly channel: Channel; readonly framed: boolean } | undefined;
   /** Whether the terminal has nothing of this host's yet. */
@@ -59,13 +64,22 @@ export class TerminalDisplay implements Display {
       repaint: () => this.#host?.channel.send({ type: "window", ...this.#window() }),
       ping: () => this.#host?.channel.send({ type: "ping", id: performance.now() }),
     });
+    if (mode === "view" || !Deno.stdin.isTerminal()) return;
+    this.#facts = new TerminalProbe(
+      (text) => this.#write(text),
+      (report) => this.#host?.framed && this.#host.channel.send(report),
+    );
   }
 
-  hello(): Pick<Hello, "window" | "repaint"> {
+  get awaitsReplies(): boolean {
+    return Boolean(this.#facts?.waiting);
+  }
+
+  hello(): Pick<Hello, "window" | "repaint" | "terminal"> {
     const window = this.#window();
     const changed = this.#sentWindow !== (this.#sentWindow = JSON.stringify(window));
     this.#spoiled ||= changed;
-    return { window, repaint: this.#spoiled || !this.#live };
+    return { window, repaint: this.#spoiled || !this.#live, terminal: this.#facts?.replies };
   }
 
   connected(channel: Channel, framed: boolean, fresh: boolean): void {
@@ -73,6 +87,7 @@ export class TerminalDisplay implements Display {
     this.#filter.passQueries = !framed && this.mode === "drive";
     this.#fresh ||= fresh && framed;
     if (!this.#used) this.#write(PUSH_TITLE);
+    if (!this.#used && framed) this.ask(FIRST_QUERIES);
     if (!framed) [this.#used, this.#fresh] = [true, false];
   }
 
@@ -80,6 +95,7 @@ export class TerminalDisplay implements Display {
     this.#out.clear();
     this.#host = undefined;
     this.#askedCursor = false;
+    this.#facts?.disconnected();
   }
 
   output(bytes: Uint8Array): void {
@@ -89,7 +105,10 @@ export class TerminalDisplay implements Display {
 
   paint(pieces: readonly Uint8Array[], { rows, live }: Painted): void {
     const filter = this.#filter;
-    const before = this.#fresh ? this.#makeRoom() : filter.cut() + this.#eraseFrom(rows);
+    // A notice that stays is not erased, or for a moment a cropped screen would look whole.
+    const kept = this.#banner !== undefined && this.#drawn !== undefined ? 1 : 0;
+    const erase = this.#eraseFrom(rows, this.#size.rows - kept);
+    const before = this.#fresh ? this.#makeRoom() : filter.cut() + erase;
     filter.rows = rows < this.#size.rows ? rows : undefined;
     const { usedSavedCursor } = filter;
     const bytes = concat([encode(before), ...pieces.map((piece) => filter.push(piece))]);
@@ -110,6 +129,14 @@ export class TerminalDisplay implements Display {
     this.#write(this.#bannerRow() + this.#filter.aside(restore));
   }
 
+  ask(queries: readonly string[], id?: number): void {
+    const { modes, midSequence } = this.#filter;
+    // A colour that the program has set is not the terminal's own.
+    const allowed = (query: string): boolean =>
+      isFactQuery(query) ? !modes.colour(slotOf(query) ?? "") : isQuery(query) && isRelayed(query);
+    if (!midSequence) this.#facts?.ask(queries.filter(allowed), id);
+  }
+
   typed(bytes: Uint8Array): void {
     this.#out.typed(bytes);
   }
@@ -128,11 +155,13 @@ export class TerminalDisplay implements Display {
     if (!this.#host?.framed || this.#filter.midSequence || !Deno.stdin.isTerminal()) return;
     this.#spoiled = true;
     this.#probe.expect();
+    // A change of font is a resize too. The cursor is asked last, since any key ends that wait.
+    this.ask(SIZE_QUERIES);
     this.#write(CURSOR_QUERY);
   }
 
   sift(keys: Key[]): Key[] {
-    return this.#probe.sift(keys);
+    return this.#probe.sift(this.#facts?.sift(keys, this.#askAgain) ?? keys);
   }
 
   update(situation: Situation): void {
@@ -148,6 +177,8 @@ export class TerminalDisplay implements Display {
     this.#out.forgetScreen();
     this.#write(`${this.#used ? this.#leave() : ""}${POP_TITLE}`);
   }
+
+  readonly #askAgain = (queries: readonly string[]): void => this.ask(queries);
 
   #window(): Window {
     return windowOf(this.#size, this.mode, this.#banner !== undefined);
@@ -208,9 +239,9 @@ export class TerminalDisplay implements Display {
     return `${erase}\x1b[?7l\x1b[7m${text}\x1b[0m\x1b[?7h`;
   }
 
-  #eraseFrom(first: number): string {
+  #eraseFrom(first: number, end = this.#size.rows): string {
     let erase = PLAIN_PRINTING;
-    for (let y = first; y < this.#size.rows; y++) erase += `${moveTo(0, y)}\x1b[2K`;
+    for (let y = first; y < end; y++) erase += `${moveTo(0, y)}\x1b[2K`;
     return erase;
   }
 

@@ -10,7 +10,7 @@ import { readOutcome } from "../store/outcome.ts";
 import { within } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { greet, readFromHost, sendInput } from "../wire/client.ts";
-import { connectSession, reachSocket } from "./connect.ts";
+import { connectSession, reachPeer } from "./connect.ts";
 import type { Place } from "./read_info.ts";
 
 /** A host that has said nothing for this long is frozen. */
@@ -104,7 +104,7 @@ export async function assertNoHiddenHost({ dir, name, id }: Place): Promise<void
   if (isHostAlive(dir)) return;
   const file = readConnectionFile(sessionFile(dir, "connection.json"));
   if (file?.session !== id || readOutcome(dir, id)) return;
-  using channel = await reachSocket(file.socket).catch(() => undefined);
+  using channel = await reachPeer(file.socket).then(({ channel }) => channel, () => undefined);
   const hello = { mode: "view", session: id, key: file.key } as const;
   const answer = channel && await within(SILENCE_MS, greet(channel, hello)).catch(() => undefined);
   if (answer?.type !== "welcome" || isHostAlive(dir)) return;

@@ -1,10 +1,13 @@
-/** Everyone who is connected, and which of them decides the child's size. */
+/** Everyone who is connected, and which of them decides the child's size, terminal and pace. */
 import { sameSize, type Size } from "../terminal/size.ts";
 import type { AgentEvent } from "../protocol/agent_messages.ts";
 import type { Channel } from "../wire/channel.ts";
-import type { Ending, HostMessage, Status } from "../wire/messages.ts";
+import type { TerminalReport } from "../wire/client_messages.ts";
+import type { Enclosing, Ending, HostMessage, Status } from "../wire/messages.ts";
 import type { Child } from "./child.ts";
+import type { DriverTerminal } from "./driver_terminal.ts";
 import type { Feed } from "./feed.ts";
+import { Focus } from "./focus.ts";
 
 export const MAX_CLIENTS = 128;
 /** Output never queues, but messages do. A client with this many unread bytes is cut off. */
@@ -20,15 +23,30 @@ export interface Subscriber {
   readonly agent?: boolean;
   /** The size that it gives the child, if it may and has a window. */
   wants?: Size;
+  /** A driver's terminal, if its client can put questions to it. */
+  readonly terminal?: DriverTerminal;
+  /** The ssh agent of a driver's login. */
+  readonly sshAgent?: string;
+  /** The session in whose terminal it shows this one. */
+  readonly inside?: Enclosing;
 }
 
 export class Audience {
+  readonly focus: Focus;
   /** The last one that `wants` a size owns it. */
   readonly #members = new Set<Subscriber>();
   #owner: Subscriber | undefined;
   #status = "";
 
-  constructor(private readonly child: Child, private readonly status: () => Status) {}
+  constructor(private readonly child: Child, private readonly status: () => Status) {
+    this.focus = new Focus(child);
+    child.room = () => this.#room();
+  }
+
+  /** The sessions in whose terminals this one is being shown. */
+  get shownIn(): Enclosing[] {
+    return [...this.#members].flatMap(({ inside }) => inside ?? []);
+  }
 
   get members(): ReadonlySet<Subscriber> {
     return this.#members;
@@ -47,13 +65,18 @@ export class Audience {
     const replaced = [...this.#members].find(({ client }) => client && client === member.client);
     this.#members.add(member);
     this.claimSize(member);
+    if (member.wants) this.focus.set(member, true);
+    else if (member.sshAgent) this.#followLogins();
     // Keys caught on a stalled link must not arrive after those typed since.
     replaced?.channel.close();
     this.tell(member, this.status());
     member.channel.signal.addEventListener("abort", () => {
       this.#members.delete(member);
+      this.focus.set(member, false);
+      this.child.pty?.roomMade();
+      if (member.sshAgent) this.#followLogins();
       if (member !== this.#owner) return;
-      this.#owner = undefined;
+      this.#owner = this.child.replies.terminal = undefined;
       const heir = [...this.#members].findLast(({ wants }) => wants);
       if (heir) this.claimSize(heir);
     });
@@ -64,6 +87,19 @@ export class Audience {
     if (!member.wants || member === this.#owner || !this.#members.delete(member)) return;
     this.#members.add(this.#owner = member);
     this.resize(member.wants);
+    this.#followLogins();
+    this.child.replies.terminal = member.terminal;
+    const facts = member.terminal?.facts ?? {};
+    if (Object.keys(facts).length > 0) this.child.learn(facts);
+  }
+
+  /** Takes what `member`'s terminal has said of itself. */
+  terminalReported(member: Subscriber, { replies, answered, themeChanged }: TerminalReport): void {
+    const { terminal } = member;
+    if (!terminal) return;
+    terminal.learn(replies);
+    if (member === this.#owner) this.child.learn(terminal.facts, themeChanged);
+    for (const id of answered ?? []) terminal.answered(id);
   }
 
   /** Follows a change of `member`'s window. */
@@ -110,5 +146,17 @@ export class Audience {
     if (ending) this.tell(member, { type: "end", ...ending });
     await member.channel.drained();
     member.channel.close();
+  }
+
+  #room(): number {
+    let room = Infinity;
+    for (const { feed } of this.#members) if (feed) room = Math.min(room, feed.room);
+    return room;
+  }
+
+  #followLogins(): void {
+    this.child.sshAgent?.follow(
+      [...this.#members].flatMap(({ sshAgent }) => sshAgent ?? []).reverse(),
+    );
   }
 }

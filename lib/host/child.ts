@@ -1,24 +1,28 @@
 /** The hosted program and its screen, through every restart of that program. */
 import type { Agent } from "../agent/agent.ts";
-import { encode } from "../bytes.ts";
+import { concat, encode } from "../bytes.ts";
 import { messageOf } from "../failure.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import { startReaper } from "../store/reaper.ts";
+import { areaOf } from "../terminal/answers.ts";
 import { Recorder } from "../terminal/asciicast.ts";
 import { checkLaunchable } from "../terminal/executable.ts";
+import { CELL_PIXELS, type Facts, factsFrom, pixelsIn } from "../terminal/facts.ts";
 import { type ChildStatus, Pty } from "../terminal/pty.ts";
 import { Screen } from "../terminal/screen.ts";
 import { RESET_DRAWING } from "../terminal/sequences.ts";
 import { DEFAULT_SIZE, type Size } from "../terminal/size.ts";
-import { pause } from "../wait.ts";
+import { nextTurn, pause } from "../wait.ts";
 import { describeEnding } from "../wire/messages.ts";
 import { childEnvironment, isLightTheme } from "./environment.ts";
+import { Replies } from "./replies.ts";
+import { SshAgentLink } from "./ssh_agent.ts";
 
 const FIRST_BACKOFF_MS = 200, MAX_BACKOFF_MS = 30_000;
 /** A child that lived this long was not in a crash loop, and the backoff starts over. */
 const HEALTHY_MS = 10_000;
-/** A child that asks its terminal questions and never reads gets no answers past these. */
-const MAX_UNREAD_REPLIES = 4096;
+/** How long the screen model may hold the event loop for one piece of output. */
+const PARSE_MS = 10;
 
 export interface ChildEvents {
   output(): void;
@@ -36,6 +40,10 @@ interface Launch {
 export class Child implements Disposable {
   readonly screen: Screen;
   readonly env: Record<string, string>;
+  readonly replies: Replies;
+  readonly sshAgent: SshAgentLink | undefined;
+  /** How many more bytes the clients that set the pace have room for. */
+  room: () => number = () => Infinity;
   agent: Agent | undefined;
   /** What the turn driver made of the program's last exit. */
   agentError: string | undefined;
@@ -49,14 +57,22 @@ export class Child implements Disposable {
   #recorder: Recorder | undefined;
   /** The agent could not resume its conversation, and is started once more without it. */
   #startsAfresh = false;
-  #unreadReplies = 0;
+  #killed = false;
+  /** Output that has been read, and that the screen model has yet to find time for. */
+  #backlog: Uint8Array | undefined;
+  #takingBacklog: Promise<void> | undefined;
 
   constructor(private readonly spec: HostSpec, id: string, private readonly events: ChildEvents) {
-    this.env = childEnvironment(id, spec.env);
-    this.screen = new Screen(spec.size ?? DEFAULT_SIZE, {
-      onReply: (text) => this.#reply(text),
-      light: isLightTheme(this.env),
-    });
+    this.env = childEnvironment(id, spec);
+    if (this.env.SSH_AUTH_SOCK) {
+      this.sshAgent = new SshAgentLink(spec.dir, this.env.SSH_AUTH_SOCK);
+      this.env.SSH_AUTH_SOCK = this.sshAgent.path;
+    }
+    const light = isLightTheme(this.env);
+    const type = (text: string): Promise<boolean> => this.write(encode(text));
+    this.replies = new Replies(factsFrom(spec.terminal ?? []), light, type);
+    const onAnswer = this.replies.give.bind(this.replies);
+    this.screen = new Screen(spec.size ?? DEFAULT_SIZE, { onAnswer, light });
   }
 
   /** The terminal, while the program runs. */
@@ -97,25 +113,46 @@ export class Child implements Disposable {
 
   resize(size: Size): void {
     this.screen.resize(size);
-    this.#pty?.resize(size);
+    this.#tellSize();
     this.#recorder?.resize(size);
     this.resizedAt = this.screen.output.end;
+  }
+
+  /** Takes what a driver's terminal has said of itself, and tells the program what has changed. */
+  learn(facts: Facts, themeChanged = false): void {
+    const cellChanged = facts[CELL_PIXELS] !== this.replies.facts[CELL_PIXELS];
+    const turned = this.replies.learn(facts);
+    if (cellChanged) this.#tellSize();
+    if ((turned || themeChanged) && this.screen.modes.isOn("?2031")) this.replies.reportTheme();
   }
 
   /** Ends the program and all its processes, and starts no other. */
   end(): void {
     this.#ending.abort();
-    this.#pty?.end();
+    if (!this.#pty) return;
+    this.#killed = true;
+    this.#pty.end();
   }
 
   [Symbol.dispose](): void {
     this.#recorder?.[Symbol.dispose]();
     this.screen[Symbol.dispose]();
+    this.sshAgent?.[Symbol.dispose]();
   }
 
   #spawn({ command, env }: Launch): Pty {
-    const onOutput = (bytes: Uint8Array): void => this.#output(bytes);
-    this.#pty = new Pty({ command, env, cwd: this.spec.cwd, size: this.screen.size, onOutput });
+    const { cwd, step, tethered, restart } = this.spec;
+    this.#pty = new Pty({
+      command,
+      env,
+      cwd,
+      size: this.screen.size,
+      onOutput: (bytes) => this.#output(bytes),
+      room: () => this.#backlog ? 0 : this.room(),
+      // As in any terminal, a `nohup` job outlives the shell. But it must not meet the next start.
+      spares: ({ code }) => !step && !tethered && (!restart || code === 0),
+    });
+    if (this.replies.facts[CELL_PIXELS]) this.#tellSize();
     this.startedAt = performance.now();
     this.agent?.started(this.#pty.pid);
     return this.#pty;
@@ -140,6 +177,7 @@ export class Child implements Disposable {
   async #outlive(pty: Pty): Promise<ChildStatus> {
     await using _reaper = startReaper(this.spec.dir, pty.pid);
     const status = await pty.closed;
+    await this.#takingBacklog;
     this.#pty = undefined;
     this.#startsAfresh = !!this.agent?.failedToResume();
     if (!this.#startsAfresh && (!this.spec.restart || status.code === 0)) this.#ending.abort();
@@ -167,16 +205,35 @@ export class Child implements Disposable {
     }
   }
 
-  #output(bytes: Uint8Array): void {
-    this.screen.write(bytes);
-    this.#recorder?.output(bytes);
-    this.agent?.output();
-    this.events.output();
+  #tellSize(): void {
+    const { size } = this.screen;
+    const cell = pixelsIn(this.replies.facts[CELL_PIXELS]);
+    this.#pty?.resize(size, cell && areaOf(size, cell));
+    this.screen.reportSize();
   }
 
-  #reply(text: string): void {
-    if (this.#unreadReplies >= MAX_UNREAD_REPLIES) return;
-    this.#unreadReplies++;
-    this.write(encode(text)).then(() => this.#unreadReplies--);
+  #output(bytes: Uint8Array): void {
+    const taken = this.#backlog ? 0 : this.#take(bytes);
+    if (taken === bytes.length) return;
+    this.#backlog = concat([this.#backlog ?? new Uint8Array(), bytes.subarray(taken)]);
+    this.#takingBacklog ??= this.#takeBacklog();
+  }
+
+  #take(bytes: Uint8Array): number {
+    const taken = this.screen.write(bytes, PARSE_MS);
+    this.events.output();
+    this.#recorder?.output(bytes.subarray(0, taken));
+    this.agent?.output();
+    return taken;
+  }
+
+  /** Output that is costly to follow holds the program back, as it would in a terminal. */
+  async #takeBacklog(): Promise<void> {
+    do {
+      await nextTurn();
+      this.#backlog = this.#backlog!.subarray(this.#take(this.#backlog!));
+    } while (this.#backlog.length > 0 && !this.#killed);
+    this.#backlog = this.#takingBacklog = undefined;
+    this.#pty?.roomMade();
   }
 }

@@ -12,7 +12,7 @@ import type { Stage } from "./stage.ts";
 
 /** How long a message that is being typed may delay the end. */
 const LAST_MESSAGE_MS = 1000;
-/** Clients get the last output while they keep reading, but not for ever. */
+/** Clients get the last output while they keep reading; viewers, not for ever. */
 const LINGER = { stalledMs: 3000, atMostMs: 30_000, checkMs: 100 };
 
 /** Why a host ends. An interruption is no end of the session, and leaves no outcome. */
@@ -28,7 +28,7 @@ export async function runToEnd(
   asked: Promise<EndRequest>,
   resources: AsyncDisposable,
 ): Promise<Outcome | undefined> {
-  const { child, delivery, identity: { id } } = stage;
+  const { child, delivery, identity: { id, epoch } } = stage;
   const delivering = delivery.run();
   const byItself = exited.then((): EndRequest => ({ reason: "exited" }));
   const { reason, turn } = await Promise.race([asked, byItself]);
@@ -40,7 +40,9 @@ export async function runToEnd(
   const ending = reason === "interrupted" ? undefined : { reason, ...status };
   const { recordingError } = child;
   const error = reason === "exited" && status.code !== 0 ? child.agentError : undefined;
-  const outcome = ending && { id, ...ending, turn, error, recordingError, endedAt: Date.now() };
+  const printed = { epoch, offset: child.screen.output.end };
+  const outcome = ending &&
+    { id, ...ending, turn, error, recordingError, printed, endedAt: Date.now() };
   save(stage, outcome);
   await resources[Symbol.asyncDispose]();
   await seeOff(stage.audience, ending);
@@ -70,9 +72,10 @@ async function seeOff(audience: Audience, ending: Ending | undefined): Promise<v
   while (!left.signal.aborted) {
     await pause(LINGER.checkMs, left.signal);
     const now = performance.now();
-    for (const { channel } of audience.members) {
-      const stalled = now - Math.max(channel.lastWriteAt, start) > LINGER.stalledMs;
-      if (stalled || now - start > LINGER.atMostMs) channel.close();
+    for (const { channel, feed } of audience.members) {
+      const stalledMs = Math.min(feed?.stalledMs ?? now - channel.waitingSince, now - start);
+      const overdue = !feed?.paces && now - start > LINGER.atMostMs;
+      if (stalledMs > LINGER.stalledMs || overdue) channel.close();
     }
   }
 }

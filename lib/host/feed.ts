@@ -1,14 +1,17 @@
 /**
  * Sends one client the child's output, at that client's own pace.
  *
- * A feed is only a place in the shared ring of output, so a stalled client costs nothing and slows
- * nobody. One that falls too far behind loses its backlog and is painted from the screen model.
+ * A feed is only a place in the shared ring of output, so a stalled client costs nothing. One that
+ * falls too far behind loses its backlog, and is painted from the screen model with a note at the
+ * gap. A driver's feed keeps that from happening: it holds the child back while its client reads.
  */
+import { encode } from "../bytes.ts";
 import { cursorRestorer } from "../terminal/cursor_state.ts";
-import { fits, HISTORY_PIECE_BYTES, paint, type Seen } from "../terminal/paint.ts";
+import { fits, GAP_LINE, HISTORY_PIECE_BYTES, paint, type Seen } from "../terminal/paint.ts";
 import { rowsShown } from "../terminal/rewrap.ts";
+import { HISTORY_LINES } from "../terminal/screen.ts";
 import type { Size } from "../terminal/size.ts";
-import { Bell, nextTurn, onAbort, pause } from "../wait.ts";
+import { Bell, nextTurn, onAbort, within } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { encodeFrame, OUTPUT_OVERHEAD } from "../wire/frames.ts";
 import type { Child } from "./child.ts";
@@ -20,10 +23,18 @@ const LAG = { bytes: 1 << 20, ms: 1000 };
 const PAINT_GAP_MS = 50;
 /** With more history than this, a newcomer is shown the screen first, and again after the history. */
 const LONG_HISTORY_LINES = 1000;
+/** How far the child may run ahead of a driver. More would delay the effect of Ctrl+C. */
+const LEAD_BYTES = 256 << 10;
+/** The same for a driver that is painted, which gets lines only while the history has them. */
+const LEAD_LINES = 0.9 * HISTORY_LINES;
+/** A driver that takes nothing for this long has stopped reading, and is treated as a viewer. */
+const STALL_MS = 1500;
 
 export interface FeedOptions {
   /** Whether to send frames, or bare bytes. */
   readonly framed: boolean;
+  /** Whether the client drives, and so sets the pace. */
+  readonly paces?: boolean;
   /** The client's window. Without one, it takes the output as a stream. */
   readonly view?: Size;
   /** How much of this host's output the client has. */
@@ -35,6 +46,7 @@ export interface FeedOptions {
 export class Feed {
   /** Resolves when the channel has closed, or has been given everything after {@link finish}. */
   readonly done: Promise<void>;
+  readonly paces: boolean;
   readonly #bell = new Bell();
   readonly #framed: boolean;
   #view: Size | undefined;
@@ -44,6 +56,11 @@ export class Feed {
   #seen: Seen | undefined;
   #streamed: boolean;
   #stale: boolean;
+  /** Whether the client has had output or a paint of this host, and so can have missed some. */
+  #begun: boolean;
+  /** The output's end, and its count of line feeds, as of the last paint that was sent whole. */
+  #painted = { offset: 0, lineFeeds: 0 };
+  #readingAt = 0;
   #behindSince: number | undefined;
   #cursorWanted = false;
   #finishing = false;
@@ -55,7 +72,8 @@ export class Feed {
     this.#framed = from.framed;
     this.#view = view;
     this.#offset = offset ?? 0;
-    this.#streamed = offset !== undefined;
+    this.#streamed = this.#begun = offset !== undefined;
+    this.paces = Boolean(from.paces);
     this.#stale = !view
       ? offset === undefined && output.end > 0
       : offset === undefined || from.repaint || !fits(size, view) || child.resizedAt >= offset;
@@ -66,6 +84,31 @@ export class Feed {
   /** Says that the child has printed. */
   poke(): void {
     this.#bell.ring();
+  }
+
+  /** Says that the client is still reading, however slowly. */
+  reading(): void {
+    this.#readingAt = performance.now();
+  }
+
+  /** For how long the client has taken none of what waits for it. */
+  get stalledMs(): number {
+    const { unsent, waitingSince } = this.channel;
+    return unsent > 0 ? performance.now() - Math.max(waitingSince, this.#readingAt) : 0;
+  }
+
+  /** How many more bytes the child may print before it has to wait for this client. */
+  get room(): number {
+    if (!this.paces || this.stalledMs > STALL_MS) return Infinity;
+    // One byte can be one line.
+    if (!this.#live) return Math.floor(LEAD_LINES - this.#unpaintedLines);
+    return LEAD_BYTES - (this.child.screen.output.end - this.#offset);
+  }
+
+  get #unpaintedLines(): number {
+    const { output, lineFeeds, size } = this.child.screen;
+    const wraps = (output.end - this.#painted.offset) / size.cols;
+    return lineFeeds - this.#painted.lineFeeds + wraps;
   }
 
   /** Notes what the client has in its scrollback, before a resize puts more in the history. */
@@ -115,27 +158,33 @@ export class Feed {
       const waiting = screen.output.end - this.#offset;
       if (this.#stale || this.#hasFallenBehind(waiting) || (waiting > 0 && !this.#live)) {
         await this.#paint();
-      } else if (waiting > 0) await this.#sendOutput(Math.min(waiting, SEND_BYTES));
+      } else if (waiting > 0) await this.#sendOutput();
       else if (this.#cursorWanted) {
         this.#cursorWanted = false;
         await channel.send({ type: "cursor", restore: cursorRestorer(screen.emulator) });
-      } else if (this.#finishing) return;
+      } else if (this.#finishing) return this.#live ? undefined : await this.#paint(true);
       else await this.#bell.wait();
+      if (this.paces) this.child.pty?.roomMade();
     }
   }
 
   #hasFallenBehind(waiting: number): boolean {
     if (!this.child.screen.output.reaches(this.#offset)) return true;
-    if (!this.#view || waiting < LAG.bytes) return Boolean(this.#behindSince = undefined);
+    if (!this.#view || this.paces || waiting < LAG.bytes) {
+      return Boolean(this.#behindSince = undefined);
+    }
     return performance.now() - (this.#behindSince ??= performance.now()) > LAG.ms;
   }
 
-  #sendOutput(count: number): Promise<void> {
+  #sendOutput(): Promise<void> {
+    const { output } = this.child.screen;
     const offset = this.#offset;
-    const bytes = this.child.screen.output.view(offset, this.#offset += count);
+    // Only at the end of a chunk is it known exactly which lines the client has.
+    this.#offset = output.cutAfter(offset, SEND_BYTES);
+    const bytes = output.view(offset, this.#offset);
     const buffer = this.#buffer ??= new Uint8Array(SEND_BYTES + OUTPUT_OVERHEAD);
     const frame = encodeFrame({ type: "output", offset, bytes }, buffer);
-    this.#streamed = true;
+    this.#streamed = this.#begun = true;
     return this.channel.write(this.#framed ? frame : frame.subarray(OUTPUT_OVERHEAD));
   }
 
@@ -145,23 +194,52 @@ export class Feed {
     this.#streamed = false;
   }
 
-  async #paint(): Promise<void> {
+  /** The `last` paint also sends the rows that a crop has hidden, which would never scroll now. */
+  async #paint(last = false): Promise<void> {
     const { channel, child: { screen } } = this;
     await screen.catchUp();
     this.#settle();
     const { scrolled, oldestLine } = screen.emulator;
     const preview = !this.#seen && this.#view && scrolled - oldestLine > LONG_HISTORY_LINES;
-    const { offset, rows, live, seen, pieces } = paint(screen, this.#view, this.#seen, !preview);
+    const history = preview ? "later" : last ? "with cropped rows" : "now";
+    const missed = this.#begun ? screen.notices.after(this.#offset) : [];
+    // A stream has missed bytes even if it has missed no lines, which the paint itself would note.
+    if (!this.#view && this.#seen && this.#seen.scrolled >= oldestLine) {
+      missed.unshift(encode(GAP_LINE));
+    }
+    const { offset, rows, live, seen, pieces } = paint(screen, this.#view, this.#seen, history);
+    const painted = { offset, lineFeeds: screen.lineFeeds };
+    if (this.#live) this.#painted = painted;
     [this.#offset, this.#live, this.#seen] = [offset, live, seen];
     this.#stale = Boolean(preview);
+    this.#begun = true;
     this.#behindSince = undefined;
+    await this.#sendPaint(missed);
+    await this.#sendPaint(pieces);
+    this.#painted = painted;
+    if (this.#framed) await channel.send({ type: "painted", offset, rows, live });
+    if (!live && !preview) await this.#restBetweenPaints();
+  }
+
+  async #sendPaint(pieces: Iterable<Uint8Array>): Promise<void> {
     for (const bytes of pieces) {
-      await channel.write(this.#framed ? encodeFrame({ type: "paint", bytes }) : bytes);
-      if (channel.signal.aborted) return;
+      await this.channel.write(this.#framed ? encodeFrame({ type: "paint", bytes }) : bytes);
+      if (this.channel.signal.aborted) return;
       // A write that the socket takes at once would not let another client's keys in.
       if (bytes.length >= HISTORY_PIECE_BYTES) await nextTurn();
     }
-    if (this.#framed) await channel.send({ type: "painted", offset, rows, live });
-    if (!live && !preview && !this.#finishing) await pause(PAINT_GAP_MS, channel.signal);
+  }
+
+  /** The rest is cut short by a flood, which would otherwise wait for it or overflow the history. */
+  async #restBetweenPaints(): Promise<void> {
+    const until = performance.now() + PAINT_GAP_MS;
+    this.child.pty?.roomMade();
+    while (
+      !this.#finishing && !this.channel.signal.aborted && this.#unpaintedLines < LEAD_LINES / 3
+    ) {
+      const left = until - performance.now();
+      if (left <= 0) return;
+      await within(left, this.#bell.wait());
+    }
   }
 }

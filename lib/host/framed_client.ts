@@ -11,6 +11,7 @@ import { ClientMessage, type Hello } from "../wire/client_messages.ts";
 import type { HostMessage, Refusal } from "../wire/messages.ts";
 import { serveAgentRequest } from "./agent_requests.ts";
 import { MAX_CLIENTS, type Subscriber } from "./audience.ts";
+import { DriverTerminal } from "./driver_terminal.ts";
 import { Feed, type FeedOptions } from "./feed.ts";
 import type { Stage } from "./stage.ts";
 
@@ -41,9 +42,12 @@ export async function refusalOf(stage: Stage, hello: Hello): Promise<Refusal | u
   }
 }
 
-function feedOptions({ child, identity }: Stage, { resume, window, repaint }: Hello): FeedOptions {
+function feedOptions(
+  { child, identity }: Stage,
+  { mode, resume, window, repaint }: Hello,
+): FeedOptions {
   const { output } = child.screen;
-  const options = { framed: true, view: window?.view, repaint };
+  const options = { framed: true, paces: mode !== "view", view: window?.view, repaint };
   if (resume?.epoch === identity.epoch && resume.offset <= output.end) {
     return { ...options, offset: resume.offset };
   }
@@ -64,12 +68,27 @@ export class FramedClient {
     this.#mayWrite = hello.mode !== "view";
     this.#lease = hello.mode === "drive" ? hello.client : undefined;
     const wants = this.#mayWrite ? hello.window?.wants : undefined;
-    channel.send({ type: "welcome", session: id, epoch, name, dir });
+    const shownIn = audience.shownIn.length > 0 ? audience.shownIn : undefined;
+    channel.send({ type: "welcome", session: id, epoch, name, dir, shownIn });
     if (wants) audience.resize(wants);
     const feed = hello.output ? new Feed(channel, child, feedOptions(stage, hello)) : undefined;
     if (this.#lease && !hello.resume) delivery.lease(this.#lease);
-    const { client, agent } = hello;
-    audience.add(this.#member = { channel, framed: true, client, feed, agent, wants });
+    const { client, agent, inside } = hello;
+    const terminal = wants && hello.terminal && new DriverTerminal(channel);
+    terminal?.learn(hello.terminal!);
+    const sshAgent = this.#mayWrite ? hello.sshAgent : undefined;
+    this.#member = {
+      channel,
+      framed: true,
+      client,
+      feed,
+      agent,
+      wants,
+      terminal,
+      sshAgent,
+      inside,
+    };
+    audience.add(this.#member);
     if (!hello.agent) return;
     const events = child.agent?.catchUp() ?? [];
     // The status comes last.
@@ -97,9 +116,11 @@ export class FramedClient {
   #type(bytes: Uint8Array): void {
     if (!this.#mayWrite) return;
     // A client sends whole keys, so nothing is waited for.
-    const keys = [...this.#keys.push(bytes), ...this.#keys.flush()];
-    if (keys.some(isTyping)) this.stage.audience.claimSize(this.#member);
-    this.stage.keyboard.type(keys);
+    const keys = this.#keys.push(bytes);
+    if (this.#keys.patienceMs !== undefined) keys.push(...this.#keys.flush());
+    const { audience, keyboard } = this.stage;
+    if (keys.some(isTyping)) audience.claimSize(this.#member);
+    keyboard.type(keys.every(isTyping) ? keys : audience.focus.sift(this.#member, keys));
     this.#reassure();
   }
 
@@ -132,6 +153,10 @@ export class FramedClient {
       case "window":
         if (this.#mayWrite) this.#member.wants = message.wants;
         return audience.windowChanged(this.#member, message.view, message.cursorRow);
+      case "terminal":
+        return audience.terminalReported(this.#member, message);
+      case "reading":
+        return this.#member.feed?.reading();
       case "cursor":
         return this.#member.feed?.sendCursor();
       case "toggle-hold":

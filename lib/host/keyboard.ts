@@ -1,6 +1,7 @@
 /** The way from every person's keys to the child. */
 import { findMenu, looksLikeDialog } from "../agent/dialog.ts";
 import { bytesOf, isTyping, type Key } from "../terminal/keys.ts";
+import { AFTER_KEY_MS, attend } from "../terminal/poller.ts";
 import { groupHasEnded } from "../terminal/process_tree.ts";
 import type { Child } from "./child.ts";
 import { draftAfter, NO_DRAFT } from "./draft.ts";
@@ -51,7 +52,7 @@ export class Keyboard {
     this.child.write(bytesOf(keys));
     this.#followDraft(typed);
     if (typed.length > 0) this.child.agent?.typed(bytesOf(typed));
-    this.child.pty.awaitEcho();
+    attend(AFTER_KEY_MS);
   }
 
   /** Keeps keys back until disposed, so that they do not land inside a message being typed. */

@@ -3,8 +3,10 @@ import { dirname } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
 import { makePrivateDir } from "../store/layout.ts";
 import { discard } from "../store/stored.ts";
+import type { Descriptor } from "../terminal/descriptor.ts";
 import { pause } from "../wait.ts";
-import { connectSocket, listenSocket } from "../wire/socket.ts";
+import type { Link } from "../wire/channel.ts";
+import { acceptSocket, connectSocket, listenSocket } from "../wire/socket.ts";
 
 /** `accept` fails at once while descriptors have run out. */
 const ACCEPT_RETRY_MS = 100;
@@ -18,12 +20,12 @@ function entryAt(path: string): Deno.FileInfo | undefined {
 }
 
 export class Listener implements Disposable {
-  #bound: { listener: Deno.UnixListener; inode: number | null | undefined } | undefined;
+  #bound: { listener: Descriptor; inode: number | null | undefined } | undefined;
   #disposed = false;
 
   constructor(
     private readonly path: string,
-    private readonly onConnection: (connection: Deno.UnixConn) => void,
+    private readonly onConnection: (connection: Link) => void,
   ) {}
 
   /** Listens, unless it does already. A stale socket is replaced; anything else is left alone. */
@@ -60,10 +62,10 @@ export class Listener implements Disposable {
     return this.#bound !== undefined && entryAt(this.path)?.ino === (this.#bound.inode ?? NaN);
   }
 
-  async #accept(listener: Deno.UnixListener): Promise<void> {
+  async #accept(listener: Descriptor): Promise<void> {
     while (this.#bound?.listener === listener) {
       try {
-        this.onConnection(await listener.accept());
+        this.onConnection(await acceptSocket(listener));
       } catch {
         if (this.#bound?.listener === listener) await pause(ACCEPT_RETRY_MS);
       }

@@ -10,6 +10,7 @@ import { EndingSignals } from "../signals.ts";
 import { sessionFile } from "../store/layout.ts";
 import { reaperDone } from "../store/reaper.ts";
 import { endProcessTree } from "../terminal/process_tree.ts";
+import { allowBlocking } from "../terminal/poller.ts";
 import { onAbort } from "../wait.ts";
 import { type Host, startHost } from "./host.ts";
 
@@ -19,6 +20,7 @@ const MAX_LOGGED_WARNINGS = 1000;
 /** Runs the host whose spec comes on stdin, with its report on stdout. Gives the exit code. */
 export async function runHostProcess(): Promise<number> {
   using signals = new EndingSignals();
+  allowBlocking();
   const { line = "", rest } = await firstLine(Deno.stdin.readable);
   const spec = HostSpec.parse(JSON.parse(line));
   const warnings: string[] = [];

@@ -3,6 +3,7 @@ import { type Key, readKeys } from "../terminal/keys.ts";
 import { onAbort, pause } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { AttachMode } from "../wire/messages.ts";
+import type { Subscriber } from "./audience.ts";
 import { Feed } from "./feed.ts";
 import type { Stage } from "./stage.ts";
 
@@ -15,14 +16,20 @@ export async function servePlain(stage: Stage, channel: Channel, mode: AttachMod
   const { spec, child, audience } = stage;
   if (spec.requireKey || !await audience.hasRoom()) return channel.close();
   if (mode === "drive") stage.markDriven();
-  audience.add({ channel, framed: false, feed: new Feed(channel, child, { framed: false }) });
-  if (mode === "drive") await drive(stage, channel);
+  const feed = new Feed(channel, child, { framed: false, paces: mode !== "view" });
+  const member = { channel, framed: false, feed };
+  audience.add(member);
+  if (mode === "drive") await drive(stage, member);
   else while (await channel.readBytes());
   onAbort(channel.signal, () => channel.close());
   await channel.probe();
 }
 
-async function drive({ child, keyboard, delivery }: Stage, channel: Channel): Promise<void> {
+async function drive(
+  { child, keyboard, audience, delivery }: Stage,
+  member: Subscriber,
+): Promise<void> {
+  const { channel } = member;
   const client = crypto.randomUUID();
   const read = async (): Promise<Uint8Array | undefined> => {
     while (keyboard.full && !channel.signal.aborted) await pause(FULL_RECHECK_MS, channel.signal);
@@ -31,6 +38,8 @@ async function drive({ child, keyboard, delivery }: Stage, channel: Channel): Pr
   const isSecondAnswer = ({ kind }: Key): boolean =>
     kind === "reply" && performance.now() - child.screen.lastQueryAt < REPLY_WINDOW_MS;
   delivery.lease(client);
-  await readKeys(read, (keys) => keyboard.type(keys.filter((key) => !isSecondAnswer(key))));
+  await readKeys(read, (keys) => {
+    keyboard.type(audience.focus.sift(member, keys.filter((key) => !isSecondAnswer(key))));
+  });
   delivery.release(client);
 }

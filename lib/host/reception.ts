@@ -1,5 +1,5 @@
 /** Reads each new connection's greeting, and hands it to its dialect. A fault costs only itself. */
-import { Channel } from "../wire/channel.ts";
+import { Channel, type Link } from "../wire/channel.ts";
 import { PROTOCOL_VERSION, ProtocolError } from "../wire/frames.ts";
 import { MAX_GREETING_BYTES, parseGreeting } from "../wire/greeting.ts";
 import { ClientMessage } from "../wire/client_messages.ts";
@@ -19,7 +19,7 @@ export class Reception implements Disposable {
 
   constructor(private readonly stage: Stage) {}
 
-  async receive(connection: Deno.UnixConn): Promise<void> {
+  async receive(connection: Link): Promise<void> {
     const channel = new Channel(connection);
     if (this.#strangers.size >= MAX_STRANGERS) this.#turnAway(this.#strangers.keys().next().value!);
     this.#strangers.set(channel, setTimeout(() => this.#turnAway(channel), GREETING_TIMEOUT_MS));

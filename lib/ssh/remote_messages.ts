@@ -57,6 +57,8 @@ const Answer = z.object({
   })),
   ending: z.optional(Ending),
   expected: z.optional(z.object({ session: z.string(), epoch: z.int(), key: z.string() })),
+  /** The socket of the agent that this login has forwarded. */
+  sshAgent: z.optional(z.string()),
 });
 export type Answer = z.infer<typeof Answer>;
 

@@ -1,21 +1,10 @@
-/** Recordings in asciicast version 2: output and resizes, never keystrokes. */
-import { LineStream } from "../lines.ts";
-import * as z from "../deps/zod.ts";
+/** Writes recordings in asciicast version 2: output and resizes, never keystrokes. */
 import { Failure, messageOf } from "../failure.ts";
-import { formatSize, parseSize, type Size } from "./size.ts";
+import { formatSize, type Size } from "./size.ts";
+
+export { type CastEvent, readCast } from "./cast_reader.ts";
 
 const VERSION = 2;
-/** A line holds one chunk of output; the host's are at most 64 KiB before escaping. */
-const MAX_LINE_BYTES = 16 << 20;
-
-const Header = z.object({ version: z.literal(VERSION), width: z.int(), height: z.int() });
-const Versioned = z.object({ version: z.number() });
-const EventLine = z.tuple([z.number().check(z.gte(0)), z.string(), z.string()]);
-
-/** One moment of a recording, `time` seconds in. The first is always its size. */
-export type CastEvent =
-  | { readonly type: "output"; readonly time: number; readonly text: string }
-  | { readonly type: "resize"; readonly time: number; readonly size: Size };
 
 function fileSize(path: string): number | undefined {
   try {
@@ -104,70 +93,4 @@ export class Recorder implements Disposable {
       // Not a regular file. A reader reports the half line.
     }
   }
-}
-
-/** Streams the events of the recording at `path`. Damage throws after the events before it. */
-export async function* readCast(path: string): AsyncGenerator<CastEvent> {
-  let number = 0;
-  let started = false;
-  for await (const line of await linesOf(path)) {
-    number++;
-    if (line.trim() === "" || line.startsWith("#")) continue;
-    if (!started) {
-      started = true;
-      yield { type: "resize", time: 0, size: headerSize(path, parseJson(line)) };
-      continue;
-    }
-    const event = EventLine.safeParse(parseJson(line)).data;
-    if (!event) {
-      throw new Failure(`the recording ${path} is cut short or damaged at line ${number}`);
-    }
-    const [time, code, data] = event;
-    const size = code === "r" && parseSize(data);
-    if (code === "o") yield { type: "output", time, text: data };
-    else if (size) yield { type: "resize", time, size };
-  }
-  if (!started) throw new Failure(`the recording ${path} is empty`);
-}
-
-async function linesOf(path: string): Promise<ReadableStream<string>> {
-  let file: Deno.FsFile;
-  try {
-    if ((await Deno.stat(path)).isDirectory) throw new Error("it is a directory");
-    file = await Deno.open(path);
-  } catch (error) {
-    throw new Failure(`cannot read the recording ${path}: ${messageOf(error)}`);
-  }
-  let sinceNewline = 0;
-  const bounded = new TransformStream<string, string>({
-    transform(text, controller): void {
-      const newline = text.lastIndexOf("\n");
-      sinceNewline = newline < 0 ? sinceNewline + text.length : text.length - newline;
-      if (sinceNewline <= MAX_LINE_BYTES) return controller.enqueue(text);
-      throw new Failure(
-        `${path} is not a recording: it has a line over ${MAX_LINE_BYTES >> 20} MiB`,
-      );
-    },
-  });
-  return file.readable.pipeThrough(new TextDecoderStream()).pipeThrough(bounded)
-    .pipeThrough(new LineStream());
-}
-
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
-}
-
-function headerSize(path: string, json: unknown): Size {
-  const header = Header.safeParse(json).data;
-  if (header) return { cols: header.width, rows: header.height };
-  const version = Versioned.safeParse(json).data?.version ?? VERSION;
-  throw new Failure(
-    version === VERSION
-      ? `${path} is not a recording: its first line is not an asciicast header`
-      : `${path} is asciicast version ${version}, and this relaykit reads version ${VERSION}`,
-  );
 }

@@ -4,6 +4,7 @@
  */
 import "./unpooled_buffers.ts";
 import { Terminal, UnicodeGraphemesAddon } from "../deps/xterm.ts";
+import { limitClusters } from "./clusters.ts";
 import { limitGarbage } from "./garbage.ts";
 import { Links } from "./links.ts";
 import { type Place, placeOf, rowOf } from "./rewrap.ts";
@@ -36,6 +37,7 @@ export interface Line {
   readonly _extendedAttrs: Readonly<Record<number, ExtendedPen | undefined>>;
   clone(): Line;
   getTrimmedLength(): number;
+  getString(x: number): string;
 }
 
 export type Charset = Readonly<Record<string, string>> | undefined;
@@ -122,6 +124,7 @@ export class Emulator {
     this.core.buffers.onBufferActivate(() => this.#watchNormalGrid());
     this.#watchNormalGrid();
     this.#guardParser();
+    limitClusters(this.core.buffers.normal.getBlankLine());
   }
 
   /** How many lines have ever scrolled into the history. Lines are numbered by this count. */
@@ -222,7 +225,7 @@ export class Emulator {
     const parser = core._inputHandler._parser;
     for (const final of REPEATING_FINALS) {
       parser.registerCsiHandler({ final }, ({ params }) => {
-        params[0] = Math.min(params[0], MAX_SIDE);
+        params[0] = Math.min(params[0], this.#mostRepeats(final));
         return false;
       });
     }
@@ -233,6 +236,15 @@ export class Emulator {
         return false;
       });
     }
+  }
+
+  #mostRepeats(final: string): number {
+    if ("LMST".includes(final)) return this.terminal.rows;
+    if (final !== "b") return MAX_SIDE;
+    const { x, y, ybase, lines } = this.core.buffers.active;
+    const line = lines.get(ybase + y);
+    const length = Math.max(line.getString(x - 1).length, x > 1 ? line.getString(x - 2).length : 0);
+    return Math.ceil(MAX_SIDE / Math.max(length, 1));
   }
 
   /** A full reset replaces the grid, so this runs again after one. */

@@ -13,6 +13,15 @@ const C1_LEAD = 0xc2;
 /** DCS, SOS, PM and APC, which run until the string terminator. */
 const STRING_OPENERS = [0x50, 0x58, 0x5e, 0x5f];
 
+/**
+ * What a sequence may cost a screen model, by its final byte. These erase, scroll, switch screens
+ * or repeat, so a few bytes can touch every cell. Of several full resets only the last is parsed.
+ */
+const COSTS = new Uint8Array(256);
+for (const final of "@IJLMSTZbh}~8") COSTS[final.charCodeAt(0)] = 16;
+const RESET_FINAL = 0x63;
+COSTS[RESET_FINAL] = 1;
+
 const GROUND = 0, ESCAPE = 1, INTERMEDIATE = 2, CSI = 3, OSC = 4, STRING = 5, STRING_ESCAPE = 6;
 
 /** How many of the three bytes in `tail` begin a UTF-8 character that is not complete yet. */
@@ -33,6 +42,10 @@ export class EscapeScanner {
   plainSince = 0;
   /** How many line feeds there have been. */
   lineFeeds = 0;
+  /** The sum of what the sequences so far may cost a screen model. */
+  cost = 0;
+  /** The start of the last full reset, `ESC c`. */
+  lastResetAt = 0;
 
   readonly #wanted = new Uint8Array(128);
   readonly #visit: (start: number, end: number) => void;
@@ -42,7 +55,7 @@ export class EscapeScanner {
   #offset = 0;
   #tail = 0;
 
-  /** `visit` gets each CSI sequence that ends in one of `finals`, and every other sequence. */
+  /** `visit` gets each CSI sequence that ends in one of `finals`, every other sequence, and bells. */
   constructor(finals: string, visit: (start: number, end: number) => void) {
     for (const final of finals) this.#wanted[final.charCodeAt(0)] = 1;
     this.#visit = visit;
@@ -53,18 +66,22 @@ export class EscapeScanner {
     return this.#state !== GROUND && this.boundary > this.#start;
   }
 
-  scan(chunk: Uint8Array): void {
-    for (let i = 0; i < chunk.length; i++) {
+  /** Scans `chunk`, but stops once {@linkcode cost} reaches `maxCost`. Gives the bytes scanned. */
+  scan(chunk: Uint8Array, maxCost = Infinity): number {
+    let i = 0;
+    for (; i < chunk.length && this.cost < maxCost; i++) {
       if (this.#state === GROUND) i = this.#skipPlain(chunk, i);
       if (i < chunk.length) this.#step(chunk[i], this.#offset + i);
     }
-    for (let i = Math.max(chunk.length - 3, 0); i < chunk.length; i++) {
+    const length = Math.min(i, chunk.length);
+    for (let i = Math.max(length - 3, 0); i < length; i++) {
       this.#tail = (this.#tail << 8 | chunk[i]) & 0xffffff;
     }
-    this.#offset += chunk.length;
+    this.#offset += length;
     const holding = this.#state !== GROUND && this.#offset - this.#start <= MAX_SEQUENCE_BYTES;
     this.boundary = holding ? this.#start : this.#offset - unfinishedBytes(this.#tail);
     if (this.overlong) this.plainSince = this.#offset;
+    return length;
   }
 
   /** The hot loop: gives the index of the first byte from `i` on that may not be plain. */
@@ -94,6 +111,9 @@ export class EscapeScanner {
     if (byte === ESC) {
       if (state === OSC || state === STRING) this.#state = STRING_ESCAPE;
       else this.#begin(at);
+    } else if (state === GROUND && byte === BEL) {
+      this.#start = at;
+      this.#finish(at, true);
     } else if (state === GROUND || byte === CAN || byte === SUB) this.#finish(at, false);
     else if (state === CSI) this.#inCsi(byte, at);
     else if (state === OSC || state === STRING) {
@@ -115,14 +135,21 @@ export class EscapeScanner {
     else if (opening && byte === CSI_OPENER) this.#state = CSI;
     else if (opening && byte === OSC_OPENER) this.#state = OSC;
     else if (opening && STRING_OPENERS.includes(byte)) this.#state = STRING;
-    else this.#finish(at, byte < 0x80);
+    else {
+      if (byte === RESET_FINAL && at === this.#start + 1) this.lastResetAt = this.#start;
+      this.cost += COSTS[byte];
+      this.#finish(at, byte < 0x80);
+    }
   }
 
   #inCsi(byte: number, at: number): void {
     if (byte >= 0x30 && byte <= 0x3b) return;
     if (byte < 0x40 || byte === 0x7f) this.#onlyDigits = false;
     else if (byte === SGR_FINAL && this.#onlyDigits) this.#state = GROUND;
-    else this.#finish(at, byte < 0x80 && this.#wanted[byte] === 1);
+    else {
+      this.cost += COSTS[byte];
+      this.#finish(at, byte < 0x80 && this.#wanted[byte] === 1);
+    }
   }
 
   /** ESC ends a string. With a backslash it is the terminator, else it opens the next sequence. */

@@ -1,12 +1,13 @@
 // deno-lint-ignore-file no-control-regex
 /** Splits what a terminal sends into keys, pastes and reports, changing no byte. */
 import { concat, encode } from "../bytes.ts";
+import { latinKey } from "./layouts.ts";
 import { PASTE_END, PASTE_START } from "./sequences.ts";
 
 const ESC = 0x1b, DEL = 0x7f;
 const PASTE_END_BYTES = encode(PASTE_END);
 /** Longer than any key or reply to a query. */
-const MAX_SEQUENCE_BYTES = 256;
+const MAX_SEQUENCE_BYTES = 1024;
 /** How long the rest of a sequence may take. ESC alone is also a key, so it cannot wait long. */
 const ESCAPE_WAIT_MS = 50, SEQUENCE_WAIT_MS = 500;
 
@@ -15,11 +16,15 @@ const WHOLE =
 const BEGUN = /^\x1b(?:\[M[^]{0,2}|\[[0-?]*[ -/]*|O|[\]P_][ -~]*\x1b?)?$/;
 const REPLY = /^\x1b(?:[\]P_].|\[[?>=].*|\[[\d;]+(?:[Rnt]|\$y)$)/s;
 const FOCUS_OR_MOUSE = /^\x1b\[(?:[IO]$|M|<|[\d;]+M$)/;
-const KITTY_KEY = /^\x1b\[(\d*)(?::(\d*))?(?::\d*)?(?:;(\d*)(?::(\d))?)?(?:;[\d:]*)?([u~A-S])$/;
+const KITTY_KEY = /^\x1b\[(\d*)(?::(\d*))?(?::(\d*))?(?:;(\d*)(?::(\d))?)?(?:;[\d:]*)?([u~A-S])$/;
 const OTHER_KEY = /^\x1b\[27;(\d+);(\d+)~$/;
 const SHIFT = 1, CTRL = 4, LOCKS = 0xc0;
 /** kitty numbers its function keys from here, and reports shift, control and the locks among them. */
 const FIRST_FUNCTION_KEY = 57344;
+/** The keypad's keys that stand for characters, in the order of kitty's numbers for them. */
+const KEYPAD = "0123456789./*-+\r=", FIRST_KEYPAD_KEY = 57399;
+/** Enter on the keypad, when a program has asked for the keypad's application mode. */
+const APPLICATION_ENTER = "\x1bOM";
 
 export interface Key {
   /**
@@ -30,6 +35,8 @@ export interface Key {
   readonly bytes: Uint8Array;
   /** What a plain terminal would send for this key, if that is one character: 3 for Ctrl+C. */
   readonly code?: number;
+  /** The character that this key has on a US keyboard, if the terminal says that it differs. */
+  readonly base?: number;
 }
 
 /** Whether a person did this at the keyboard. */
@@ -42,26 +49,56 @@ export function bytesOf(keys: readonly Key[]): Uint8Array {
   return keys.length === 1 ? keys[0].bytes : concat(keys.map(({ bytes }) => bytes));
 }
 
-function plainCode(key: number, modifiers: number, shifted?: number): number | undefined {
+/** A key as kitty's protocol, or xterm's `modifyOtherKeys`, describes it. 0 is for not given. */
+interface Described {
+  readonly key: number;
+  readonly modifiers: number;
+  readonly shifted?: number;
+  /** The key in the same place on a US keyboard. */
+  readonly base?: number;
+}
+
+function plainCode({ key: given, modifiers, shifted, base }: Described): number | undefined {
   const held = (Math.max(modifiers, 1) - 1) & ~LOCKS;
+  const key = KEYPAD[given - FIRST_KEYPAD_KEY]?.charCodeAt(0) ?? given;
   if (key >= FIRST_FUNCTION_KEY) return undefined;
   if (held === 0) return key;
-  if (held === CTRL && key >= 0x40 && key < DEL) return key & 0x1f;
+  if (held === CTRL) return controlCode(key) ?? controlCode(base || latinKey(key));
+  // Some layouts need Shift for a character such as `_` or `^`.
+  if (held === CTRL + SHIFT) {
+    return "@[\\]^_".includes(String.fromCharCode(shifted || key))
+      ? controlCode(shifted || key)
+      : undefined;
+  }
   if (held !== SHIFT || key < 0x20) return undefined;
   return shifted || (key === 0x2f ? 0x3f : key);
+}
+
+function controlCode(key: number): number | undefined {
+  return key === 0x20 || (key >= 0x40 && key < DEL) ? key & 0x1f : undefined;
 }
 
 function classify(sequence: string, bytes: Uint8Array): Key {
   if (sequence === PASTE_START) return { kind: "paste", bytes };
   if (sequence === "\x1b") return { kind: "key", bytes, code: ESC };
+  if (sequence === APPLICATION_ENTER) return { kind: "key", bytes, code: 0x0d };
   if (REPLY.test(sequence)) return { kind: "reply", bytes };
   if (FOCUS_OR_MOUSE.test(sequence)) return { kind: "event", bytes };
   const other = OTHER_KEY.exec(sequence);
-  if (other) return { kind: "key", bytes, code: plainCode(+other[2], +other[1]) };
-  const [, key, shifted, modifiers = 1, event, final] = KITTY_KEY.exec(sequence) ?? [];
-  const code = final === "u" ? plainCode(+key, +modifiers, +shifted) : undefined;
+  if (other) {
+    return { kind: "key", bytes, code: plainCode({ key: +other[2], modifiers: +other[1] }) };
+  }
+  const [, key, shifted = 0, base = 0, modifiers = 1, event, final] = KITTY_KEY.exec(sequence) ??
+    [];
+  const described = { key: +key, modifiers: +modifiers, shifted: +shifted, base: +base };
+  const code = final === "u" ? plainCode(described) : undefined;
   const modifierAlone = +key >= 57441 && +key <= 57454 || +key >= 57358 && +key <= 57360;
-  return { kind: event === "3" || modifierAlone ? "event" : "key", bytes, code };
+  return {
+    kind: event === "3" || modifierAlone ? "event" : "key",
+    bytes,
+    code,
+    ...+base > 0 ? { base: +base } : {},
+  };
 }
 
 /** Splits a stream that may be cut anywhere. It holds back only the start of a sequence. */
@@ -77,7 +114,11 @@ export class KeySplitter {
   }
 
   push(chunk: Uint8Array): Key[] {
-    const bytes = concat([this.#held, chunk]);
+    const bytes = this.#held.length > 0 ? concat([this.#held, chunk]) : chunk.slice();
+    // One letter is by far the most common input, and someone is waiting for its echo.
+    if (bytes.length === 1 && bytes[0] >= 0x20 && bytes[0] < DEL && this.#pasteEnd === undefined) {
+      return [{ kind: "text", bytes }];
+    }
     const keys: Key[] = [];
     let at = 0;
     for (let key; at < bytes.length && (key = this.#next(bytes.subarray(at)));) {

@@ -8,8 +8,12 @@
 import type { Emulator } from "./emulator.ts";
 import type { EscapeScanner } from "./escape_scanner.ts";
 import type { OutputRing } from "./output_ring.ts";
+import { ScrollLog } from "./scroll_log.ts";
 
 const ESC = 0x1b, CR = 0x0d, ZERO = 0x30, SEMICOLON = 0x3b, SGR_FINAL = 0x6d;
+
+/** Each line scrolls the screen, so this many take about 0.1 s to parse if none can be skipped. */
+const MAX_WAITING_LINES = 150_000;
 
 /** How much may wait. Tests shrink these to reach every path with short streams. */
 export interface Patience {
@@ -25,15 +29,14 @@ interface Mark {
   readonly end: number;
   readonly boundary: number;
   readonly lineFeeds: number;
-  /** The emulator's count of history lines here, once it has come this far. */
-  scrolled: number;
 }
 
 export class LazyParser {
   #parsed = 0;
-  /** Those before `#next` are parsed, and kept for {@linkcode scrolledAt}. */
-  #marks: Mark[] = [{ end: 0, boundary: 0, lineFeeds: 0, scrolled: 0 }];
+  /** Those before `#next` are parsed. */
+  #marks: Mark[] = [{ end: 0, boundary: 0, lineFeeds: 0 }];
   #next = 1;
+  readonly #log: ScrollLog;
 
   constructor(
     private readonly emulator: Emulator,
@@ -41,7 +44,9 @@ export class LazyParser {
     private readonly scanner: EscapeScanner,
     private readonly history: number,
     private readonly patience: Patience,
-  ) {}
+  ) {
+    this.#log = new ScrollLog(history);
+  }
 
   /** How many whole bytes wait. */
   get waiting(): number {
@@ -51,15 +56,14 @@ export class LazyParser {
   /** Notes the chunk that was just scanned, and parses what can wait no longer. */
   chunkScanned(): void {
     const { boundary, lineFeeds, plainSince } = this.scanner;
-    const { unskippableBytes, plainBytes, chunks } = this.patience;
-    this.#marks.push({ end: this.ring.end, boundary, lineFeeds, scrolled: 0 });
+    const { unskippableBytes, chunks } = this.patience;
+    this.#marks.push({ end: this.ring.end, boundary, lineFeeds });
     if (this.waiting > unskippableBytes) this.#parseChunksPast(plainSince);
-    if (this.waiting > plainBytes || this.#marks.length - this.#next > chunks) this.#skipAhead();
-    this.#parseChunksPast(boundary - plainBytes);
-    while (this.#marks.length - this.#next > chunks) this.#parseChunk();
-    if (this.#next > 2 * chunks) {
-      this.#marks = this.#marks.slice(this.#next - chunks);
-      this.#next = chunks;
+    if (this.#tooMuchWaits()) this.#skipAhead();
+    while (this.#tooMuchWaits()) this.#parseChunk();
+    if (this.#next > chunks) {
+      this.#marks = this.#marks.slice(this.#next - 1);
+      this.#next = 1;
     }
   }
 
@@ -77,10 +81,16 @@ export class LazyParser {
     this.#feed(offset);
   }
 
-  /** How many lines had scrolled into the history by `offset`; if unsure, more. */
+  /** How many lines had scrolled into the history by `offset`, the end of a chunk. */
   scrolledAt(offset: number): number {
     this.parseSome();
-    return this.#marks.find(({ end }) => end >= offset)?.scrolled ?? this.emulator.scrolled;
+    return this.#log.at(offset);
+  }
+
+  #tooMuchWaits(): boolean {
+    const lineFeeds = this.scanner.lineFeeds - this.#marks[this.#next - 1].lineFeeds;
+    return this.waiting > this.patience.plainBytes || lineFeeds > MAX_WAITING_LINES ||
+      this.#marks.length - this.#next > this.patience.chunks;
   }
 
   #parseChunksPast(offset: number): void {
@@ -90,11 +100,16 @@ export class LazyParser {
   #parseChunk(): void {
     const mark = this.#marks[this.#next++];
     this.#feed(mark.boundary);
-    mark.scrolled = this.emulator.scrolled;
+    this.#log.note(mark.end, this.emulator.scrolled);
   }
 
   #feed(offset: number): void {
     if (offset <= this.#parsed) return;
+    // A full reset wipes out all that came before it.
+    const { lastResetAt } = this.scanner;
+    if (lastResetAt > this.#parsed && lastResetAt < offset) {
+      this.#parsed = lastResetAt;
+    }
     this.emulator.parse(this.ring.view(this.#parsed, offset));
     this.#parsed = offset;
   }
@@ -113,7 +128,8 @@ export class LazyParser {
     if (carriageReturn < 0) return;
     this.#carryPen(from + carriageReturn, last);
     this.emulator.countSkipped(this.#marks[last].lineFeeds - this.#marks[this.#next - 1].lineFeeds);
-    while (this.#next <= last) this.#marks[this.#next++].scrolled = this.emulator.scrolled;
+    this.#log.note(this.#marks[this.#next].end, this.emulator.scrolled);
+    this.#next = last + 1;
     this.#parsed = from + carriageReturn;
   }
 

@@ -2,7 +2,7 @@
 /** The settings that a program makes in its terminal, which outlast any screenful of text. */
 
 /** The final bytes of the CSI sequences that {@linkcode Modes} reads. */
-export const MODE_FINALS = "hlmpqu";
+export const MODE_FINALS = "hlmpqrstu";
 
 const MOUSE_MODES = ["?9", "?1000", "?1002", "?1003"];
 /** The keypad's mode, which terminals know better as `ESC =` and `ESC >`. */
@@ -12,13 +12,30 @@ const TRACKED = new Set([
   ...MOUSE_MODES,
   ...ON_BY_DEFAULT,
   KEYPAD,
-  ..."4 20 ?1 ?5 ?12 ?45 ?1004 ?1005 ?1006 ?1007 ?1015 ?1016 ?2004 ?2027 ?2031 ?2048".split(" "),
+  ..."4 20 ?1 ?5 ?12 ?45 ?67 ?1004 ?1005 ?1006 ?1007 ?1015 ?1016 ?1034 ?1036 ?1039".split(" "),
+  ..."?1042 ?1043 ?2004 ?2027 ?2031 ?2048 ?7727 ?9001".split(" "),
 ]);
 const SOFT_RESET = ["4", "?1", "?7", "?25", "?45", KEYPAD];
 const ALTERNATE_SCREEN = ["?47", "?1047", "?1049"];
 /** As deep as kitty's own stack of keyboard flags. */
 const MAX_KEYBOARD_DEPTH = 8;
 const MAX_TITLE_LENGTH = 1024;
+/** As deep as xterm's own stack of titles. */
+const MAX_TITLE_DEPTH = 10;
+/** Variables are named by the program, so there has to be a limit to the settings that are kept. */
+const MAX_SETTINGS = 512, MAX_SETTING_LENGTH = 4096;
+
+/**
+ * The commands whose effect lasts, with what undoes each. The part that a pattern matches names the
+ * setting. The shell sets a directory anew at its next prompt, so that needs no undoing.
+ */
+const LASTING: readonly [pattern: RegExp, undo: string][] = [
+  [/^(?:1|7|9;9);/, ""], // the tab's name; the working directory, in two ways
+  [/^9;4;/, "\x1b]9;4;0\x07"], // progress
+  [/^22;/, "\x1b]22;\x07"], // the pointer's shape
+  [/^1337;(?:CurrentDir|RemoteHost|SetUserVar=[^=]*)=/, ""],
+  [/^1337;SetBadgeFormat=/, "\x1b]1337;SetBadgeFormat=\x07"],
+];
 
 function switchMode(mode: string, on: boolean): string {
   if (mode === KEYPAD) return on ? "\x1b=" : "\x1b>";
@@ -35,6 +52,9 @@ export class Modes {
   readonly #undo = new Map<string, string>();
   /** The kitty keyboard protocol keeps a stack of flags for each screen. */
   readonly #stacks = { normal: [] as number[], alternate: [] as number[] };
+  readonly #titles: string[] = [];
+  /** The modes that the program has saved, to restore later. */
+  readonly #saved = new Map<string, boolean>();
   #usedAlternate = false;
   #usedKeyboard = false;
 
@@ -52,7 +72,17 @@ export class Modes {
     return this.#current.has(mode) !== ON_BY_DEFAULT.includes(mode);
   }
 
-  /** The colour that the program gave a slot: `10`, `11`, `12` or `4;N`. */
+  /** Whether the state of `mode` is followed. */
+  tracks(mode: string): boolean {
+    return TRACKED.has(mode);
+  }
+
+  /** The level of xterm's `modifyOtherKeys`. */
+  get otherKeys(): number {
+    return Number(/;(\d+)m/.exec(this.#current.get("otherKeys") ?? "")?.[1] ?? 0);
+  }
+
+  /** The colour that the program gave a slot: `10` to `19`, or `4;N`. */
   colour(slot: string): string | undefined {
     return this.#current.get(`colour ${slot}`)?.slice(slot.length + 3, -1);
   }
@@ -67,6 +97,11 @@ export class Modes {
       this.#set("cursor", +match[1] ? sequence : undefined, "\x1b[0 q");
     } else if ((match = /^\x1b\[>4(?:;(\d*))?m$/.exec(sequence))) {
       this.#set("otherKeys", +match[1] ? sequence : undefined, "\x1b[>4m");
+    } else if ((match = /^\x1b\[\?([\d;]+)([sr])$/.exec(sequence))) {
+      for (const mode of match[1].split(";")) this.#saveOrRestore(`?${+mode}`, match[2] === "s");
+    } else if ((match = /^\x1b\[2([23])(?:;[02]?(?:;0)?)?t$/.exec(sequence))) {
+      if (match[1] === "3") this.title = this.#titles.pop() ?? this.title;
+      else if (this.#titles.push(this.title) > MAX_TITLE_DEPTH) this.#titles.shift();
     } else if ((match = /^\x1b\](\d+);?([^\x00-\x1f]*)/.exec(sequence))) {
       this.#operatingSystemCommand(+match[1], match[2]);
     } else if (sequence === "\x1b=" || sequence === "\x1b>") {
@@ -131,6 +166,12 @@ export class Modes {
     );
   }
 
+  #saveOrRestore(mode: string, save: boolean): void {
+    if (!TRACKED.has(mode)) return;
+    if (save) this.#saved.set(mode, this.isOn(mode));
+    else if (this.#saved.has(mode)) this.#switch(mode, this.#saved.get(mode)!);
+  }
+
   #changeKeyboard(action: string, value: number, how: number): void {
     const stack = this.#stack;
     if (action === "<") return void stack.splice(-(value || 1));
@@ -144,8 +185,11 @@ export class Modes {
     const words = text.split(";");
     if (code === 0 || code === 2) {
       this.title = text.slice(0, MAX_TITLE_LENGTH).replace(/[\x7f-\x9f]/g, "");
-    } else if (code >= 10 && code <= 12) this.#setColour(`${code}`, words[0]);
-    else if (code >= 110 && code <= 112) this.#current.delete(`colour ${code - 100}`);
+    } else if (code >= 10 && code <= 19) {
+      for (const [i, word] of words.slice(0, 20 - code).entries()) {
+        this.#setColour(`${code + i}`, word);
+      }
+    } else if (code >= 110 && code <= 119) this.#current.delete(`colour ${code - 100}`);
     else if (code === 4) {
       for (let i = 0; i + 1 < words.length; i += 2) {
         if (/^\d+$/.test(words[i]) && +words[i] < 256) {
@@ -155,7 +199,16 @@ export class Modes {
     } else if (code === 104) {
       const slots = text ? words : Array.from({ length: 256 }, (_, index) => index);
       for (const slot of slots) this.#current.delete(`colour 4;${slot}`);
-    }
+    } else this.#keepIfLasting(`${code};${text}`);
+  }
+
+  #keepIfLasting(command: string): void {
+    const [pattern, undo = ""] = LASTING.find(([pattern]) => pattern.test(command)) ?? [];
+    const name = pattern?.exec(command)?.[0];
+    if (!name || command.length > MAX_SETTING_LENGTH) return;
+    if (this.#undo.size >= MAX_SETTINGS && !this.#undo.has(name)) return;
+    const sequence = `\x1b]${command}\x07`;
+    this.#set(name, /^9;4;0\b/.test(command) ? undefined : sequence, undo);
   }
 
   #setColour(slot: string, colour: string): void {

@@ -1,21 +1,46 @@
 /** This process's own standard streams, which may be a person's terminal. */
-import { libc, POLLOUT, pollSet } from "./libc.ts";
+import { Descriptor } from "./descriptor.ts";
+import { openTerminal } from "./libc.ts";
+import { platform } from "./platform.ts";
+import { allowBlocking } from "./poller.ts";
 import { DEFAULT_SIZE, type Size } from "./size.ts";
 
-/** A terminal that `poll` calls writable takes this much at once. */
-const SMALL_WRITE_BYTES = 256;
-const STDOUT_WRITABLE = pollSet([1, POLLOUT]);
+/** A write that blocks says nothing until it is done, so a slow reader is given this much a time. */
+const BLOCKING_WRITE_BYTES = 32 << 10;
 
-/** Stdin and stdout as one link. An echo skips the trip to another thread that a write takes. */
-export const STDIO = {
-  read: (buffer: Uint8Array): Promise<number | null> => Deno.stdin.read(buffer),
-  // deno-lint-ignore require-await
-  write: async (bytes: Uint8Array): Promise<number> =>
-    bytes.length <= SMALL_WRITE_BYTES && libc.poll(STDOUT_WRITABLE, 1, 0) > 0
-      ? Deno.stdout.writeSync(bytes)
-      : Deno.stdout.write(bytes),
-  close: (): void => {},
+/** Stdin and stdout as one link. */
+export interface Stdio {
+  read(buffer: Uint8Array): Promise<number | null>;
+  write(bytes: Uint8Array): Promise<number>;
+  writeNow?(bytes: Uint8Array): number;
+  close(): void;
+}
+
+/** Stdin and stdout, whatever they are. Each read and write waits on another thread. */
+export const STDIO: Stdio = {
+  read: (buffer) => Deno.stdin.read(buffer),
+  write: (bytes) => Deno.stdout.write(bytes.subarray(0, BLOCKING_WRITE_BYTES)),
+  close: () => {},
 };
+
+/**
+ * {@linkcode STDIO}, but quicker if both are terminals. Stdout is opened a second time for that,
+ * because making it non-blocking would change it for the shell too.
+ */
+export function quickStdio(): Stdio {
+  const terminals = Deno.stdin.isTerminal() && Deno.stdout.isTerminal();
+  const fd = terminals && platform.pollsTerminals ? openTerminal("/proc/self/fd/1", "write") : -1;
+  // After `su`, the terminal belongs to another user, and cannot be opened.
+  if (fd < 0) return STDIO;
+  allowBlocking();
+  const [input, output] = [new Descriptor(0), new Descriptor(fd)];
+  return {
+    read: (buffer) => input.read(buffer),
+    write: (bytes) => output.write(bytes),
+    writeNow: (bytes) => output.writeNow(bytes),
+    close: () => output.close(),
+  };
+}
 
 /** The size of the terminal. One that has none, such as a serial line, is taken to be 80x24. */
 export function terminalSize(): Size {

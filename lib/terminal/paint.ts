@@ -10,6 +10,8 @@ import type { Size } from "./size.ts";
 /** History is encoded this much at a time, under 1 ms of work, so that others can be served. */
 export const HISTORY_PIECE_BYTES = 16 << 10;
 const TAB_WIDTH = 8;
+/** Stands in a client's history where lines are missing. */
+export const GAP_LINE = "\x1b[7m[relaykit: output was skipped here]\x1b[0m\r\n";
 
 /** What a terminal already has of a session. */
 export interface Seen {
@@ -41,20 +43,22 @@ export function fits(size: Size, view: Size): boolean {
 /**
  * Paints `screen` into `view`, cropped round the cursor if it must be. History that the terminal
  * has not `seen` goes to its own scrollback. So does what a terminal new to the session showed.
- * Without `history`, that is left for the next paint.
+ * `history` can leave that for the next paint or, in a last one, add the rows above the crop. Lines that it is owed, and that the history
+ * has had no room for, are replaced by a note.
  */
 export function paint(
   screen: Screen,
   view: Size = screen.size,
   seen?: Seen,
-  history = true,
+  history: "later" | "now" | "with cropped rows" = "now",
 ): Paint {
   const { emulator, modes, size } = screen;
   const { normal, active } = emulator.core.buffers;
   const live = fits(size, view);
   const area = { cols: Math.min(view.cols, size.cols), rows: Math.min(view.rows, size.rows) };
   const from = Math.max(seen?.scrolled ?? -Infinity, emulator.oldestLine);
-  const to = history ? emulator.scrolled : from;
+  const top = emulator.scrolled + firstRow(normal, area.rows);
+  const to = history === "later" ? from : history === "now" ? emulator.scrolled : top;
   const settings = modes.apply() + modes.applyKeyboard("normal") +
     (active === normal ? "" : `\x1b[?1049h${modes.applyKeyboard("alternate")}`);
   const keepSettings = settings === seen?.settings && (active === normal || from >= to);
@@ -85,7 +89,6 @@ export function paint(
 
   const wrapsInto = live ? wrapped(normal.lines.get(normal.ybase))?.clone() : undefined;
   const rest = concat([out.take(), live ? screen.unfinished : new Uint8Array()]);
-  const top = emulator.scrolled + firstRow(normal, area.rows);
   return {
     offset: screen.output.end,
     rows: area.rows,
@@ -93,7 +96,7 @@ export function paint(
     seen: { scrolled: Math.max(to, seen?.scrolled ?? to), ...live ? {} : { settings, top } },
     pieces: (function* (): Generator<Uint8Array> {
       yield encode(head);
-      yield* historyPieces(emulator, from, to, wrapsInto);
+      yield* historyPieces(emulator, seen?.scrolled ?? from, to, wrapsInto);
       yield rest;
     })(),
   };
@@ -147,12 +150,15 @@ function* historyPieces(
 ): Generator<Uint8Array> {
   const out = new LineEncoder(emulator);
   // Between pieces the child goes on printing, and the oldest lines may be forgotten.
-  for (
-    let n = from;
-    (n = Math.max(n, emulator.oldestLine)) < Math.min(to, emulator.scrolled);
-    n++
-  ) {
+  for (let n = from; n < Math.min(to, emulator.scrolled + emulator.terminal.rows); n++) {
     const { lines } = emulator.core.buffers.normal;
+    if (n < emulator.oldestLine) {
+      out.pen();
+      // If the history is not full, it was the child that erased them.
+      if (lines.isFull) out.text(GAP_LINE);
+      n = emulator.oldestLine - 1;
+      continue;
+    }
     const index = n - emulator.oldestLine;
     const wrapsInto = n === to - 1 ? afterLast : wrapped(lines.get(index + 1));
     out.row(lines.get(index), { cols: emulator.terminal.cols, wrapsInto });

@@ -1,6 +1,7 @@
 /** Ends everything that a child started. A process group is not enough: shells make many. */
 import { pollUntil } from "../wait.ts";
 import { libc } from "./libc.ts";
+import { type Platform, platform } from "./platform.ts";
 
 /** How long processes get to leave by themselves before SIGKILL. */
 const GRACE_MS = 2000;
@@ -25,23 +26,29 @@ function linuxProcesses(): Process[] {
   );
 }
 
-function darwinProcesses(): Process[] {
-  const { stdout } = new Deno.Command("/bin/ps", { args: ["-axo", "pid=,ppid=,state="] })
-    .outputSync();
-  return [...new TextDecoder().decode(stdout).matchAll(/(\d+) +(\d+) +[^Z\s]/g)]
-    .map(([, pid, parent]) => ({ pid: +pid, parent: +parent, session: libc.getsid(+pid) }));
+/** The live processes in a listing by `ps -axo pid=,ppid=,state=`. */
+export function processesIn(listing: string, sessionOf: (pid: number) => number): Process[] {
+  return [...listing.matchAll(/(\d+) +(\d+) +[^Z\s]/g)]
+    .map(([, pid, parent]) => ({ pid: +pid, parent: +parent, session: sessionOf(+pid) }));
 }
 
-/** The live members of `sessions` and their descendants, whose own sessions join the set. */
-function membersOf(sessions: Set<number>): number[] {
-  const all = Deno.build.os === "darwin" ? darwinProcesses() : linuxProcesses();
+function listProcesses(system: Platform): Process[] {
+  if (system.hasProc) return linuxProcesses();
+  const { stdout } = new Deno.Command("/bin/ps", { args: ["-axo", "pid=,ppid=,state="] })
+    .outputSync();
+  return processesIn(new TextDecoder().decode(stdout), (pid) => libc.getsid(pid));
+}
+
+/** Of `all`, the members of `sessions` and their descendants, whose own sessions join the set. */
+export function membersAmong(all: readonly Process[], sessions: Set<number>): number[] {
   const members = new Set<number>();
   for (let known = -1; known !== members.size;) {
     known = members.size;
     for (const { pid, parent, session } of all) {
       if (!sessions.has(session) && !members.has(parent)) continue;
       members.add(pid);
-      sessions.add(session);
+      // One that has just died has the session -1, and so has every stranger that has just died.
+      if (session > 0) sessions.add(session);
     }
   }
   return [...members];
@@ -66,14 +73,15 @@ function signalAll(pids: number[], signal: Deno.Signal): void {
  * Ends the session that `leader` leads or led, and every descendant of its members: first by
  * SIGHUP and SIGTERM, then by SIGKILL. A daemon that has left both session and family is spared.
  */
-export async function endProcessTree(leader: number): Promise<void> {
+export async function endProcessTree(leader: number, system: Platform = platform): Promise<void> {
   const sessions = new Set([leader]);
-  const members = membersOf(sessions);
+  const living = (): number[] => membersAmong(listProcesses(system), sessions);
+  const members = living();
   if (members.length === 0) return;
   for (const signal of ["SIGHUP", "SIGTERM", "SIGCONT"] as const) signalAll(members, signal);
-  if (await pollUntil(() => membersOf(sessions).length === 0, GRACE_MS)) return;
+  if (await pollUntil(() => living().length === 0, GRACE_MS)) return;
   await pollUntil(() => {
-    const left = membersOf(sessions);
+    const left = living();
     signalAll(left, "SIGKILL");
     return left.length === 0;
   }, GRACE_MS);

@@ -1,15 +1,10 @@
-/**
- * The one node-pty adapter.
- *
- * Only node-pty's native half is used, to fork and to resize. Its streams cannot write under Deno,
- * drop the last output of a child that exits, and decode bytes as text, so libc moves the bytes.
- */
-import { prebuilt } from "../deps/node_pty.ts";
-import { pause, pollUntil } from "../wait.ts";
+/** A child on a pseudo-terminal. node-pty starts it, and libc moves its bytes. */
+import { Bell, pause, pollUntil, within } from "../wait.ts";
 import { checkLaunchable } from "./executable.ts";
+import type { Pixels } from "./facts.ts";
 import {
-  FIOCLEX,
   hasUnreadInput,
+  hasWaitingReader,
   libc,
   lineLimit,
   polledEvents,
@@ -17,6 +12,9 @@ import {
   POLLOUT,
   pollSet,
 } from "./libc.ts";
+import { native, SPAWN_HELPER } from "./node_pty.ts";
+import { type Platform, platform } from "./platform.ts";
+import { AFTER_FLOOD_MS, attend, readiness, stopWaitingFor } from "./poller.ts";
 import { endProcessTree } from "./process_tree.ts";
 import type { Size } from "./size.ts";
 
@@ -26,34 +24,14 @@ const CHUNK_BYTES = 64 << 10;
 const FLOOD_BYTES = 1024;
 /** How long gathering may hold up the event loop. */
 const GATHER_MS = 2;
-/** How long an echo is waited for, and how long none is after a key that had none. */
-const ECHO_WAIT_MS = 1, NO_ECHO_MS = 20;
+/** While output is held back, how often to ask again whether there is room for it. */
+const HELD_RETRY_MS = 100;
+/** Where an exit discards unread input, an exit this soon may be what emptied the terminal. */
+const EXIT_AFTER_FLUSH_MS = 50;
 /** More than a PTY buffers, so only a process that escaped the child's tree can exceed it. */
 const MAX_DRAIN_CHUNKS = 64;
 /** While no process has the terminal open, `poll` returns at once and cannot be waited on. */
 const HUNG_UP_RETRY_MS = 50;
-
-interface NativePty {
-  fork(
-    file: string,
-    args: string[],
-    env: string[],
-    cwd: string,
-    cols: number,
-    rows: number,
-    uid: number,
-    gid: number,
-    utf8: boolean,
-    helper: string,
-    onExit: (code: number, signal: number) => void,
-  ): { fd: number; pid: number; pty: string };
-  resize(fd: number, cols: number, rows: number, width: number, height: number): void;
-}
-
-const addon = { exports: {} as NativePty };
-// deno-lint-ignore no-process-global
-process.dlopen(addon, prebuilt("pty.node"));
-const native = addon.exports;
 
 /** How a child ended: by exiting with `code`, or by `signal`. */
 export interface ChildStatus {
@@ -68,29 +46,34 @@ export interface PtyOptions {
   readonly size: Size;
   /** Gets the child's exact bytes. They are overwritten once it returns. */
   readonly onOutput: (bytes: Uint8Array) => void;
+  /** How many bytes may be read now. At 0 the child is held, as by a terminal that is busy. */
+  readonly room?: () => number;
+  /** Whether what the child leaves running may outlive it, after it has ended by itself. */
+  readonly spares?: (status: ChildStatus) => boolean;
+  readonly system?: Platform;
 }
 
 /** A child on a pseudo-terminal of its own. */
 export class Pty {
   readonly pid: number;
-  /** Resolves once the child and all it left behind are gone, and its last output is delivered. */
+  /** Resolves once the child is gone, with all that is not spared, and its last output is delivered. */
   readonly closed: Promise<ChildStatus>;
 
   readonly #fd: number;
   readonly #device: string;
-  readonly #onOutput: PtyOptions["onOutput"];
+  readonly #exited: Promise<ChildStatus>;
+  readonly #options: PtyOptions;
   readonly #chunk = new Uint8Array(CHUNK_BYTES);
   readonly #readable: Int32Array<ArrayBuffer>;
-  /** A pipe whose closing wakes the threads that wait in `poll`. */
-  readonly #wake = new Int32Array(2);
+  readonly #roomMade = new Bell();
   readonly #closing = new AbortController();
   #ending: Promise<void> | undefined;
   #writing: Promise<boolean> | undefined;
   #unwritten = 0;
   #leftUnread = false;
-  #echoWaitFrom = 0;
 
-  constructor({ command, cwd, env, size, onOutput }: PtyOptions) {
+  constructor(options: PtyOptions) {
+    const { command, cwd, env, size } = options;
     checkLaunchable(command, cwd, env.PATH);
     const exit = Promise.withResolvers<ChildStatus>();
     const { fd, pid, pty } = native.fork(
@@ -103,17 +86,17 @@ export class Pty {
       -1,
       -1,
       true,
-      Deno.build.os === "darwin" ? prebuilt("spawn-helper") : "",
+      SPAWN_HELPER,
       (code, signal) => exit.resolve(signal ? { code: null, signal } : { code, signal: null }),
     );
-    libc.pipe(this.#wake);
-    for (const own of [fd, ...this.#wake]) libc.ioctl(own, FIOCLEX);
+    libc.ioctl(fd, platform.closeOnExec);
     this.pid = pid;
     this.#fd = fd;
     this.#device = pty;
     this.#readable = pollSet([fd, POLLIN]);
-    this.#onOutput = onOutput;
-    this.closed = this.#run(exit.promise);
+    this.#options = options;
+    this.#exited = exit.promise;
+    this.closed = this.#run();
   }
 
   /** How many bytes of input wait for the child to read. */
@@ -131,6 +114,11 @@ export class Pty {
     return this.#closing.signal.aborted || this.lineLimit ? undefined : libc.tcgetpgrp(this.#fd);
   }
 
+  /** Whether the child is known to be waiting for a key. One that waits in `select` is not seen. */
+  get awaitsInput(): boolean {
+    return !this.#closing.signal.aborted && hasWaitingReader(this.#device);
+  }
+
   /** Types `bytes`, after all earlier ones. Resolves to whether the terminal took them all. */
   write(bytes: Uint8Array): Promise<boolean> {
     if (this.#closing.signal.aborted) return Promise.resolve(false);
@@ -143,22 +131,21 @@ export class Pty {
     return this.#writing = writing;
   }
 
-  /** Delivers the echo of a key if it comes at once, which saves its trip through another thread. */
-  awaitEcho(): void {
-    if (this.#closing.signal.aborted || performance.now() < this.#echoWaitFrom) return;
-    if (libc.poll(this.#readable, 1, ECHO_WAIT_MS) > 0) this.#readChunk();
-    else this.#echoWaitFrom = performance.now() + NO_ECHO_MS;
+  /** Says that there may be room for output again. */
+  roomMade(): void {
+    this.#roomMade.ring();
   }
 
   /** Waits until the child has read all that was typed, or has gone. Says whether it read it. */
   async consumed(): Promise<boolean> {
     const { signal } = this.#closing;
     await pollUntil(() => signal.aborted || !hasUnreadInput(this.#device), Infinity);
-    return !this.#leftUnread;
+    if (!(this.#options.system ?? platform).flushesInputAtExit) return !this.#leftUnread;
+    return await within(EXIT_AFTER_FLUSH_MS, this.#exited) === undefined;
   }
 
-  resize({ cols, rows }: Size): void {
-    if (!this.#closing.signal.aborted) native.resize(this.#fd, cols, rows, 0, 0);
+  resize({ cols, rows }: Size, { width, height }: Pixels = { width: 0, height: 0 }): void {
+    if (!this.#closing.signal.aborted) native.resize(this.#fd, cols, rows, width, height);
   }
 
   /** Ends the child and its whole process tree. */
@@ -173,44 +160,53 @@ export class Pty {
     await endProcessTree(this.pid);
   }
 
-  async #run(exit: Promise<ChildStatus>): Promise<ChildStatus> {
+  async #run(): Promise<ChildStatus> {
     const reading = this.#readUntilClosing();
-    const status = await exit;
-    await (this.#ending ??= endProcessTree(this.pid));
+    const status = await this.#exited;
+    this.#ending ??= this.#options.spares?.(status) ? Promise.resolve() : endProcessTree(this.pid);
+    await this.#ending;
     this.#leftUnread = hasUnreadInput(this.#device);
     this.#closing.abort();
-    libc.close(this.#wake[1]);
+    stopWaitingFor(this.#fd);
+    this.roomMade();
     await Promise.all([reading, this.#writing]);
-    for (let chunks = 0; chunks < MAX_DRAIN_CHUNKS && this.#readChunk(); chunks++);
-    libc.close(this.#wake[0]);
+    for (let chunks = 0; chunks < MAX_DRAIN_CHUNKS && this.#readChunk(CHUNK_BYTES); chunks++);
     libc.close(this.#fd);
     return status;
   }
 
   async #readUntilClosing(): Promise<void> {
-    const set = pollSet([this.#fd, POLLIN], [this.#wake[0], POLLIN]);
-    while (!this.#closing.signal.aborted) {
-      await libc.pollInThread(set, 2, -1);
-      if (!this.#readChunk() && polledEvents(set) & ~POLLIN) {
-        await pause(HUNG_UP_RETRY_MS, this.#closing.signal);
-      }
+    const { signal } = this.#closing;
+    while (!signal.aborted) {
+      const events = await readiness(this.#fd, POLLIN);
+      if (signal.aborted) return;
+      const room = Math.min(this.#options.room?.() ?? CHUNK_BYTES, CHUNK_BYTES);
+      if (room <= 0) await within(HELD_RETRY_MS, this.#roomMade.wait());
+      else if (!this.#readChunk(room) && events & ~POLLIN) await pause(HUNG_UP_RETRY_MS, signal);
     }
   }
 
-  /** Delivers what the child has printed, and says whether there was anything. */
-  #readChunk(): boolean {
+  /** Delivers up to `room` bytes of what the child has printed, and says whether there were any. */
+  #readChunk(room: number): boolean {
+    let length = libc.read(this.#fd, this.#chunk, BigInt(room));
+    if (length <= 0) return false;
+    if (length >= FLOOD_BYTES) length = this.#gather(length, room);
+    this.#options.onOutput(this.#chunk.subarray(0, length));
+    return true;
+  }
+
+  /** Reads on after the first `length` bytes for as long as more keep coming. Gives the total. */
+  #gather(length: number, room: number): number {
     const deadline = performance.now() + GATHER_MS;
-    let length = 0;
-    do {
-      const count = libc.read(this.#fd, this.#chunk.subarray(length), BigInt(CHUNK_BYTES - length));
-      if (count <= 0) break;
-      length += count;
-    } while (
-      length >= FLOOD_BYTES && length < CHUNK_BYTES && performance.now() < deadline &&
-      libc.poll(this.#readable, 1, 1) > 0
-    );
-    if (length > 0) this.#onOutput(this.#chunk.subarray(0, length));
-    return length > 0;
+    while (length < room && performance.now() < deadline) {
+      const count = libc.read(this.#fd, this.#chunk.subarray(length), BigInt(room - length));
+      if (count > 0) length += count;
+      else if (libc.poll(this.#readable, 1, 1) <= 0 || polledEvents(this.#readable) !== POLLIN) {
+        break;
+      }
+    }
+    attend(AFTER_FLOOD_MS);
+    return length;
   }
 
   #writeSome(bytes: Uint8Array): number {
@@ -220,14 +216,13 @@ export class Pty {
 
   async #writeAfter(earlier: Promise<boolean> | undefined, bytes: Uint8Array): Promise<boolean> {
     await earlier;
-    const set = pollSet([this.#fd, POLLOUT], [this.#wake[0], POLLIN]);
     while (bytes.length > 0 && !this.#closing.signal.aborted) {
       const taken = this.#writeSome(bytes);
       bytes = bytes.subarray(taken);
       this.#unwritten -= taken;
       if (taken > 0) continue;
-      await libc.pollInThread(set, 2, -1);
-      if (polledEvents(set) & ~POLLOUT) await pause(HUNG_UP_RETRY_MS, this.#closing.signal);
+      const events = await readiness(this.#fd, POLLOUT);
+      if (events & ~POLLOUT) await pause(HUNG_UP_RETRY_MS, this.#closing.signal);
     }
     this.#unwritten -= bytes.length;
     return bytes.length === 0;

@@ -6,12 +6,17 @@ import type { HostMessage } from "./messages.ts";
 /** The read buffer grows to this while reads keep filling it, and further only for one frame. */
 const BUSY_BUFFER_BYTES = 256 << 10;
 const IDLE_BUFFER_BYTES = 4 << 10;
+/** Small writes that wait are joined into one of up to this size. */
+const JOINED_BYTES = 64 << 10;
+const DONE = Promise.resolve();
 
 /** A stream of bytes each way: a socket, or the stdio of `ssh`. */
 export interface Link {
   read(buffer: Uint8Array): Promise<number | null>;
   /** May take only the start of `bytes`. */
   write(bytes: Uint8Array): Promise<number>;
+  /** Writes what is taken without waiting, if the link can do that. */
+  writeNow?(bytes: Uint8Array): number;
   close(): void;
 }
 
@@ -20,11 +25,16 @@ export interface Link {
  * and writes are dropped. Only one read may be pending, and what it gives holds until the next.
  */
 export class Channel implements Disposable {
-  /** When the peer last took some bytes, by `performance.now()`. */
-  lastWriteAt = 0;
+  /** Since when the unsent bytes have waited with none being taken, by `performance.now()`. */
+  waitingSince = 0;
+  /** Called when the peer has taken some bytes that had to wait. */
+  onProgress: (() => void) | undefined;
+  /** Why a write failed, if one did. */
+  writeError: unknown;
   readonly #link: Link;
   readonly #unwritable = new AbortController();
   #closed = false;
+  #broken = false;
   #buffer = new Uint8Array(IDLE_BUFFER_BYTES);
   #unread = this.#buffer.subarray(0, 0);
   #filledBuffer = false;
@@ -72,9 +82,11 @@ export class Channel implements Disposable {
 
   /** Sends `bytes` after all earlier ones. They must stay unchanged until it resolves. */
   write(bytes: Uint8Array): Promise<void> {
-    if (!this.signal.aborted && bytes.length > 0) {
-      this.#queue.push(bytes);
-      this.#unsent += bytes.length;
+    if (this.#broken || bytes.length === 0) return this.drained();
+    const taken = this.#sending ? 0 : this.#writeNow(bytes);
+    if (taken < bytes.length) {
+      this.#queue.push(bytes.subarray(taken));
+      this.#unsent += bytes.length - taken;
       this.#sending ??= this.#sendQueue();
     }
     return this.drained();
@@ -86,17 +98,17 @@ export class Channel implements Disposable {
 
   /** Resolves once nothing waits to be sent. */
   drained(): Promise<void> {
-    return this.#sending ?? Promise.resolve();
+    return this.#sending ?? DONE;
   }
 
   /** Aborts the signal if the peer is gone altogether, and has not only stopped sending. */
   async probe(): Promise<void> {
-    await this.#link.write(new Uint8Array()).catch(() => this.#unwritable.abort());
+    await this.#link.write(new Uint8Array()).catch((error) => this.#fail(error));
   }
 
   close(): void {
     if (this.#closed) return;
-    this.#closed = true;
+    this.#closed = this.#broken = true;
     this.#unwritable.abort();
     this.#link.close();
   }
@@ -130,22 +142,45 @@ export class Channel implements Disposable {
     return count !== null;
   }
 
+  #writeNow(bytes: Uint8Array): number {
+    try {
+      return this.#link.writeNow?.(bytes) ?? 0;
+    } catch {
+      return 0; // The write that follows meets the same error.
+    }
+  }
+
   async #sendQueue(): Promise<void> {
+    this.waitingSince = performance.now();
     try {
       while (this.#queue.length > 0) {
-        let bytes = this.#queue.length === 1 ? this.#queue[0] : concat(this.#queue);
-        this.#queue = [];
-        while (bytes.length > 0) {
+        for (let bytes = this.#nextToSend(); bytes.length > 0;) {
           const count = await this.#link.write(bytes);
           bytes = bytes.subarray(count);
           this.#unsent -= count;
-          this.lastWriteAt = performance.now();
+          this.waitingSince = performance.now();
+          this.onProgress?.();
         }
       }
-    } catch {
-      this.#unwritable.abort();
+    } catch (error) {
+      this.#fail(error);
       [this.#queue, this.#unsent] = [[], 0];
     }
     this.#sending = undefined;
+  }
+
+  #nextToSend(): Uint8Array {
+    let [count, length] = [1, this.#queue[0].length];
+    while (count < this.#queue.length && (length += this.#queue[count].length) <= JOINED_BYTES) {
+      count++;
+    }
+    const parts = this.#queue.splice(0, count);
+    return count === 1 ? parts[0] : concat(parts);
+  }
+
+  #fail(error: unknown): void {
+    this.writeError ??= error;
+    this.#broken = true;
+    this.#unwritable.abort();
   }
 }

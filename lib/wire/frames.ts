@@ -13,6 +13,7 @@ const OFFSET_BYTES = 8;
 export const OUTPUT_OVERHEAD = HEADER_BYTES + OFFSET_BYTES;
 
 const TYPES = { message: 0x4a, output: 0x4f, paint: 0x50, input: 0x49 } as const;
+const TYPE_BYTES: readonly number[] = Object.values(TYPES);
 
 export type Frame =
   | { readonly type: "message"; readonly json: unknown }
@@ -36,7 +37,7 @@ export function encodeFrame(frame: Frame, buffer?: Uint8Array): Uint8Array {
 
 /** How long the frame that starts `bytes` is, once its header has come. */
 export function frameLength(bytes: Uint8Array): number | undefined {
-  if (bytes.length > 0 && !Object.values<number>(TYPES).includes(bytes[0])) {
+  if (bytes.length > 0 && !TYPE_BYTES.includes(bytes[0])) {
     throw new ProtocolError(`unknown frame type ${bytes[0]}`);
   }
   if (bytes.length < HEADER_BYTES) return undefined;

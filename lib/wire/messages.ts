@@ -11,6 +11,8 @@ export const Ending = z.object({
   reason: z.enum(["exited", "stopped", "timeout", "turn"]),
   code: z.nullable(z.int()),
   signal: z.nullable(z.int()),
+  /** In an outcome file: where the output ended, so that a client can tell that it has all of it. */
+  printed: z.optional(z.object({ epoch: z.int(), offset: z.int() })),
 });
 export type Ending = z.infer<typeof Ending>;
 
@@ -22,6 +24,10 @@ export function describeEnding({ reason, code, signal }: Ending): string {
   return signal ? `was killed by signal ${signal}` : `exited with status ${code}`;
 }
 
+/** The session that a client runs in: its id and, if that is known, its directory. */
+export const Enclosing = z.object({ session: z.string(), dir: z.optional(z.string()) });
+export type Enclosing = z.infer<typeof Enclosing>;
+
 const Welcome = z.object({
   type: z.literal("welcome"),
   session: z.string(),
@@ -29,6 +35,8 @@ const Welcome = z.object({
   name: z.string(),
   /** The session directory, where a client that loses the host finds the next, or the outcome. */
   dir: z.string(),
+  /** The sessions in whose terminals this one is being shown. */
+  shownIn: z.optional(z.array(Enclosing)),
 });
 export type Welcome = z.infer<typeof Welcome>;
 
@@ -96,6 +104,8 @@ export const HostMessage = z.discriminatedUnion("type", [
   z.object({ type: z.literal("pong"), id: z.optional(z.number()) }),
   Painted,
   z.object({ type: z.literal("cursor"), restore: z.string() }),
+  /** Queries for the client's terminal. The answer is a `terminal` that has `id` in `answered`. */
+  z.object({ type: z.literal("ask"), id: z.int(), queries: z.array(z.string()) }),
   /** The answer to `read` comes in parts, each but the last with `more`. */
   z.object({ type: z.literal("screen"), text: z.string(), more: z.boolean() }),
   z.object({ type: z.literal("agent"), event: z.unknown() }),

@@ -157,7 +157,7 @@ e2e("play reads a recording as people save it, and says where a damaged one stop
       [whole.slice(0, -4), "é", "cut short or damaged at line 3"],
       ["", "", "is empty"],
       ["hello\n", "", "is not a recording"],
-      ['{"version":3}\n', "", "is asciicast version 3"],
+      ['{"version":4}\n', "", "is asciicast version 4"],
     ]
   ) {
     const result = await box.run(["play", box.write("bad.cast", text)]);

@@ -1,5 +1,4 @@
 import { Channel } from "../../lib/wire/channel.ts";
-import { connectSocket } from "../../lib/wire/socket.ts";
 import { textOf } from "./until.ts";
 
 /**
@@ -48,7 +47,8 @@ export class Proxy {
 
   async #accept(socket) {
     for await (const connection of this.#listener) {
-      const hostSocket = this.open && await connectSocket(socket).catch(() => undefined);
+      const hostSocket = this.open &&
+        await Deno.connect({ transport: "unix", path: socket }).catch(() => undefined);
       if (!hostSocket) {
         connection.close();
         continue;

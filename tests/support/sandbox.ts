@@ -165,3 +165,8 @@ export function e2e(name, body, options) {
     await body(box, t);
   });
 }
+
+/** Declares a test that needs what only Linux has, such as /proc or /dev/full. */
+export function linuxE2e(name, body, options) {
+  if (Deno.build.os === "linux") e2e(name, body, options);
+}

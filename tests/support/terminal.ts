@@ -10,16 +10,33 @@ export class Terminal {
   /** `{ code, signal }` once the program has exited. */
   status;
 
-  constructor(command, { env, cwd, cols = 80, rows = 24 }) {
+  /** Replies to queries that xterm.js does not answer, by query. It can be changed at any time. */
+  answers;
+
+  /** With `bytesPerSecond`, it is a slow terminal. */
+  constructor(command, { env, cwd, cols = 80, rows = 24, answers = {}, bytesPerSecond }) {
+    this.answers = answers;
+    const [start, taken] = [performance.now(), { bytes: 0 }];
+    const room = bytesPerSecond &&
+      (() => Math.floor((performance.now() - start) * bytesPerSecond / 1000 - taken.bytes));
     const size = { cols, rows };
-    this.emulator = new Emulator(size, 20_000);
+    this.emulator = new Emulator(size, 50_000);
     this.xterm = this.emulator.terminal;
     this.xterm.onData((reply) => this.type(reply));
     const onOutput = (bytes) => {
       this.#chunks.push(bytes.slice());
-      this.emulator.parse(bytes);
+      taken.bytes += bytes.length;
+      const isKnown = (part) => Object.keys(this.answers).find((query) => part.startsWith(query));
+      const parts = Object.keys(this.answers).length > 0
+        ? decode(bytes).split(/(?=\p{Cc}[[\]P])/u)
+        : [];
+      if (!parts.some(isKnown)) return this.emulator.parse(bytes);
+      for (const part of parts) {
+        if (isKnown(part)) this.type(this.answers[isKnown(part)]);
+        else this.emulator.parse(encode(part));
+      }
     };
-    this.#pty = new Pty({ command, cwd, env, size, onOutput });
+    this.#pty = new Pty({ command, cwd, env, size, onOutput, room });
     this.pid = this.#pty.pid;
     this.#pty.closed.then((status) => this.status = status);
   }

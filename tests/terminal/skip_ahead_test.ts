@@ -75,7 +75,7 @@ Deno.test("a query in a flood is answered from the screen as it was at that byte
       using screen = new Screen(size, {
         history: HISTORY,
         patience,
-        onReply: (to) => replies.push(to),
+        onAnswer: (answer) => replies.push(answer.text({})),
       });
       for (const chunk of chunksOf(bytes, lengths)) screen.write(chunk);
       assertEquals(replies, expected);
