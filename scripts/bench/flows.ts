@@ -47,12 +47,18 @@ async function measure([program, ...prefix]: string[], dir: string, args: string
   return { seconds: (performance.now() - start) / 1000, runnerMiB, hostMiB };
 }
 
-async function runAndReplay(exe: string[], steps: object[]): Promise<{ run: Cost; replay: Cost }> {
+/** `check` is given the directory in which the steps ran, and throws if they did not do their work. */
+async function runAndReplay(
+  exe: string[],
+  steps: object[],
+  check: (dir: string) => void = () => {},
+): Promise<{ run: Cost; replay: Cost }> {
   const dir = Deno.makeTempDirSync({ prefix: "relaykit-bench-" });
   try {
     Deno.writeTextFileSync(join(dir, "flow.json"), JSON.stringify({ version: "0.1.0", steps }));
     Deno.writeTextFileSync(join(dir, "agent"), '#!/bin/sh\neval "$1"\n', { mode: 0o755 });
     const run = await measure(exe, dir, ["run", "flow.json", "--run-id", "r"]);
+    check(dir);
     return { run, replay: await measure(exe, dir, ["replay", "r"]) };
   } finally {
     Deno.removeSync(dir, { recursive: true });
@@ -67,6 +73,22 @@ function chain(length: number): object[] {
     command: `echo ${i}`,
     input: i === 0 ? undefined : { last: { step: `s${i - 1}`, path: ["stdout_tail"] } },
   }));
+}
+
+/** One command for each line that another prints, and a last step that is given all their outputs. */
+function fanOut(items: number): object[] {
+  const input = { all: { step: "each", path: ["stdout_tail"] } };
+  return [
+    { id: "list", type: "deterministic", command: `seq ${items}` },
+    { id: "each", type: "deterministic", forEach: { step: "list" }, command: 'echo "$FLOWS_ITEM"' },
+    { id: "gather", type: "deterministic", input, command: 'cp "$FLOWS_INPUT_FILE" gathered' },
+  ];
+}
+
+function checkGathered(dir: string, items: number): void {
+  const { all } = JSON.parse(Deno.readTextFileSync(join(dir, "gathered")));
+  const isWhole = all.length === items && all.every((text: string, i: number) => +text === i + 1);
+  if (!isWhole) throw new Error(`a fan-out of ${items} did not give each item's output, in order`);
 }
 
 /** One step that prints so much. Its check has to read all of it. */
@@ -91,6 +113,17 @@ export async function flowFigures(exe: string[]): Promise<Record<string, number>
     figures[`steps_${length}_runner_mib`] = run.runnerMiB;
     figures[`steps_${length}_replay_s`] = replay.seconds;
   }
+  for (const items of [1000, 10_000]) {
+    const { run, replay } = await runAndReplay(
+      exe,
+      fanOut(items),
+      (dir) => checkGathered(dir, items),
+    );
+    figures[`fan_out_${items}_s`] = run.seconds;
+    figures[`fan_out_${items}_runner_mib`] = run.runnerMiB;
+    figures[`fan_out_${items}_replay_s`] = replay.seconds;
+  }
+  figures["fan_out_10000 / 1000"] = figures.fan_out_10000_s / figures.fan_out_1000_s;
   for (const type of ["command", "agent"] as const) {
     for (const megabytes of [25, 100]) {
       const { run } = await runAndReplay(exe, printer(type, megabytes));

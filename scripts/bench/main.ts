@@ -27,6 +27,7 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^stalled \/ healthy$/, 1.5],
   [/^back after/, 1000],
   [/^predicted echo/, 20],
+  [/^fan_out_10000 \/ 1000$/, 12],
   [/^turn_end_/, 250],
   [/^initializeMedian/, 200],
 ];
