@@ -48,7 +48,7 @@ export async function driveAndReport(
     stop: stop.signal,
     report: (event) => progress.show(event),
   });
-  progress.conclude();
+  await progress.conclude();
   const { status } = run.state;
   if (status === "running" || status === "interrupted") return signalCode(stop.signal.reason);
   return EXIT_CODES[status];

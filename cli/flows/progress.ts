@@ -39,9 +39,9 @@ export class Progress implements Disposable {
   }
 
   /** Says how the run ended, and what can be done next. */
-  conclude(): void {
+  async conclude(): Promise<void> {
     this[Symbol.dispose]();
-    const status = statusOf(this.#run);
+    const status = await statusOf(this.#run);
     const lines = [summary(status), ...nextSteps(this.#run.dataDir, status)];
     ifHeard(() => lines.forEach(this.#json ? note : print));
   }
@@ -57,7 +57,9 @@ export class Progress implements Disposable {
     write(this.#erasure());
     if (event.type === "warning") warn(`${event.step}: ${event.message}`);
     else if (event.type === "question") this.#showQuestion(event.step, event.question);
-    else if (event.type === "pty") {
+    else if (event.type === "waiting") {
+      if (event.reason) note(printable(`${event.step} waits: ${event.reason}`));
+    } else if (event.type === "pty") {
       this.#agents.set(event.step, undefined);
       note(`PTY ${event.socket}`);
       if (!this.#json && !this.#timer) print(`    watch: ${this.#attach(event.step)}`);
@@ -66,6 +68,10 @@ export class Progress implements Disposable {
       const answer = `answer with: ${this.#attach(event.step, "--mode", "drive")}`;
       if (event.reason) {
         note(printable(`${event.step} needs attention: ${event.reason}; ${answer}`));
+      }
+      if (event.hasOptions) {
+        const command = commandLine(this.#run.dataDir, "answer", this.#run.sessionName(event.step));
+        note(`    or choose an option, which does not mark the step: ${command}`);
       }
     } else {
       const { entry } = event;

@@ -8,9 +8,9 @@ import { commandLine, count, duration, nextSteps, statusText, summary } from "./
 
 const MAX_ITEMS_SHOWN = 20;
 
-function readStatus(dataDir: string, id: string): RunStatus {
+async function readStatus(dataDir: string, id: string): Promise<RunStatus> {
   using run = Run.read(dataDir, id);
-  return statusOf(run);
+  return await statusOf(run);
 }
 
 function showRun(dataDir: string, run: RunStatus): void {
@@ -50,6 +50,7 @@ function remarksOn(dataDir: string, run: RunStatus, step: StepStatus, own: StepS
     step.human_intervention && "human intervention",
     question && `asks: ${question.question}`,
     attention && `needs attention: ${attention}`,
+    step.held,
     socket && commandLine(dataDir, "attach", `${run.run_id}/${id}`),
   ].filter(Boolean).join("; ");
 }
@@ -75,15 +76,16 @@ function showRuns(dataDir: string, runs: RunStatus[]): void {
 }
 
 /** One unreadable journal does not hide the other runs. */
-function readAll(dataDir: string): RunStatus[] {
-  return listRuns(dataDir).flatMap((id) => {
+async function readAll(dataDir: string): Promise<RunStatus[]> {
+  const runs: RunStatus[] = [];
+  for (const id of listRuns(dataDir)) {
     try {
-      return [readStatus(dataDir, id)];
+      runs.push(await readStatus(dataDir, id));
     } catch (error) {
       warn(messageOf(error).replace(/^REFUSED \S+ /, ""));
-      return [];
     }
-  }).sort((a, b) => a.started_at_ms - b.started_at_ms);
+  }
+  return runs.sort((a, b) => a.started_at_ms - b.started_at_ms);
 }
 
 export default defineCommand({
@@ -93,8 +95,8 @@ export default defineCommand({
   flags: JSON_FLAG,
   examples: ["relaykit flows status", "relaykit flows status demo --json"],
   run: ({ operands: [id], flags, dataDir }) =>
-    unlessRefused(() => {
-      const found = id === undefined ? readAll(dataDir) : readStatus(dataDir, id);
+    unlessRefused(async () => {
+      const found = id === undefined ? await readAll(dataDir) : await readStatus(dataDir, id);
       if (flags.json) printJson(found);
       else if (Array.isArray(found)) showRuns(dataDir, found);
       else showRun(dataDir, found);

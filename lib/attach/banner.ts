@@ -39,7 +39,8 @@ export function bannerOf(situation: Situation): string | undefined {
   const inbox = status && state.link.is === "up" && mode === "drive" && describeInbox(status.inbox);
   if (news.length > 0) return [...news, inbox, name].filter(Boolean).join(" | ");
   if (mode !== "drive") return undefined;
-  return [name, "drive", inbox, `${keyName(prefix)} d detaches`].filter(Boolean).join(" | ");
+  return [name, "drive", status?.held ?? inbox, `${keyName(prefix)} d detaches`].filter(Boolean)
+    .join(" | ");
 }
 
 export function describeLosses({ dropped, doubtful }: Losses): string[] {

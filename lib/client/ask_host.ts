@@ -10,6 +10,7 @@ import { readOutcome } from "../store/outcome.ts";
 import { within } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { greet, readFromHost, sendInput } from "../wire/client.ts";
+import type { Hello } from "../wire/client_messages.ts";
 import { connectSession, reachPeer } from "./connect.ts";
 import type { Place } from "./read_info.ts";
 
@@ -21,12 +22,12 @@ type Answer = Extract<AgentRequest, { type: "answer" }>;
 async function connect(
   { dir, name, id }: Place,
   mode: "view" | "passthrough",
-  agent = false,
+  wants: Pick<Hello, "agent" | "answersOnly"> = {},
 ): Promise<Channel> {
   if (!isHostAlive(dir)) {
     throw new Failure(`"${name}" is not running; 'relaykit screen' shows its last screen`);
   }
-  return (await connectSession(dir, { mode, agent, session: id })).channel;
+  return (await connectSession(dir, { mode, ...wants, session: id })).channel;
 }
 
 /** The agent's next event, or `pong` once the host has dealt with all that was sent before. */
@@ -52,7 +53,7 @@ async function confirm(channel: Channel, place: Place): Promise<AgentEvent[]> {
 
 /** Resolves once this very answer has been typed. */
 export async function sendAnswer(place: Place, answer: Answer, from: Actor): Promise<void> {
-  using channel = await connect(place, "passthrough", true);
+  using channel = await connect(place, "passthrough", { agent: true, answersOnly: true });
   channel.send({ type: "agent", request: answer, from });
   const seen = await confirm(channel, place);
   for (;;) {

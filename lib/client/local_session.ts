@@ -7,12 +7,14 @@ import {
   type Outcome,
   type SessionInfo,
 } from "../protocol/session_info.ts";
+import { isClosing } from "../store/closing.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
 import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
 import { isHostAlive, ringHost, wakeFollowers } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { stopSession } from "../store/stop.ts";
+import { pollUntil } from "../wait.ts";
 import { describeEnding } from "../wire/messages.ts";
 import {
   askForExplanation,
@@ -27,6 +29,9 @@ import { ownRecord, type Place, readInfo } from "./read_info.ts";
 import { readSessionScreen } from "./read_screen.ts";
 import type * as api from "./session.ts";
 import { type Queued, type TurnNews, turnOf, type TurnSource } from "./turn.ts";
+
+/** A step that has begun to close is gone, or open again, well within this long. */
+const CLOSING_MS = 10_000;
 
 export class LocalSession implements api.Session, TurnSource {
   readonly name: string;
@@ -67,6 +72,7 @@ export class LocalSession implements api.Session, TurnSource {
     using inbox = outcome ? Inbox.existing(dir) : new Inbox(dir);
     // A retry is harmless even if the message itself made the session end.
     if (!inbox || (outcome && !inbox.stateOf(id))) {
+      if (record.step) throw new Failure(`step "${name}" has ended, and did not get the message`);
       throw new Failure(`session "${name}" ${describeEnding(outcome!)}; start it again first`);
     }
     if (transient && !isHostAlive(dir)) {
@@ -79,6 +85,7 @@ export class LocalSession implements api.Session, TurnSource {
     if (!this.#inboxChanged() && state === "queued" && isHostAlive(dir)) {
       await ringBySocket(this.#place);
     }
+    if (record.step && state === "queued") await this.#refuseIfTooLate(inbox, id);
     const earlier = state === "queued" ? undefined : findTurn(dir, id, inbox.queuedAt(id) ?? 0);
     return { id, state, duplicate, after: earlier ?? end };
   }
@@ -148,6 +155,15 @@ export class LocalSession implements api.Session, TurnSource {
     const outcome = await stopSession(this.#place.dir);
     if (outcome) return outcome;
     throw new Failure(`session "${this.name}" was removed while it was being stopped`);
+  }
+
+  /** Takes message `id` back if the step's host had looked at its inbox for the last time. */
+  async #refuseIfTooLate(inbox: Inbox, id: string): Promise<void> {
+    const { dir, name } = this.#place;
+    await pollUntil(() => !isClosing(dir) || !isHostAlive(dir), CLOSING_MS);
+    if (isClosing(dir) && inbox.move(id, ["queued", "stranded"], "dropped")) {
+      throw new Failure(`step "${name}" has ended, and did not get the message`);
+    }
   }
 
   /** Says whether the host could be told. */

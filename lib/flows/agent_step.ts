@@ -1,18 +1,20 @@
 /** Carries out an `agent` step as a session. Nothing here needs that session's socket. */
 import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { LocalSessions } from "../client/local_sessions.ts";
 import type { Session } from "../client/session.ts";
 import { Failure, messageOf, NameTaken } from "../failure.ts";
-import { needsPerson, type Outcome, type SessionInfo } from "../protocol/session_info.ts";
+import type { Outcome, SessionInfo } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import { readCast } from "../terminal/asciicast.ts";
 import { pause } from "../wait.ts";
+import { followAgentLog } from "./agent_log.ts";
 import { asArgument, brief, promptFor } from "./briefing.ts";
 import { resolveCli } from "./clis.ts";
 import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
 import { MAX_OUTPUT_BYTES } from "./job.ts";
+import { attentionOf, sessionsOf } from "./live_session.ts";
 import { PlainText } from "./plain_text.ts";
+import { conversationStarter } from "./run_state.ts";
 import { type AgentStep, cliOf } from "./spec.ts";
 import { replyProduct } from "./text_file.ts";
 
@@ -25,12 +27,15 @@ const LAUNCH_MS = 1_000;
 /** Runs an agent step, or adopts its host or its outcome. The host is gone when this returns. */
 export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Promise<Execution> {
   const session = await startOrAdopt(attempt, step);
-  const { state, socket } = await session.info();
+  const { state, socket, profile } = await session.info();
   if (!attempt.adopted || state === "running") {
     attempt.report({ type: "pty", step: step.id, socket });
   }
   const recording = attempt.run.recordingPath(step.id, attempt.state.attempt);
-  const { cut, waitedFor } = await watchHost(attempt, session, recording);
+  const [{ cut, waitedFor }, conversation] = await Promise.all([
+    watchHost(attempt, session, recording),
+    profile ? followAgentLog(attempt, session) : undefined,
+  ]);
   await session.gone();
   const info = await session.info();
   const { outcome } = info;
@@ -42,7 +47,12 @@ export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Pr
   }
   const product = { ...replyProduct(textFile), reply_source: outcome?.turn?.source };
   if (outcome?.turn?.truncated) product.output_truncated = true;
-  return { failure: failure ?? lost, product, textFile };
+  const { pending = 0, uncertain = 0, stranded = 0 } = info.inbox ?? {};
+  if (pending + uncertain + stranded > 0) {
+    const message = "it ended with a message undelivered; 'relaykit inbox' shows it";
+    attempt.report({ type: "warning", step: step.id, message });
+  }
+  return { failure: failure ?? lost, product, textFile, conversation };
 }
 
 /**
@@ -51,7 +61,7 @@ export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Pr
  */
 async function startOrAdopt(attempt: ProcessAttempt, step: AgentStep): Promise<Session> {
   const { run, phase, adopted } = attempt;
-  const sessions = new LocalSessions(run.dataDir, { kind: "flow", name: run.id });
+  const sessions = sessionsOf(run);
   const id = phase.sessionId ?? "";
   const begun = async (): Promise<Session | undefined> => {
     const session = adopted ? await sessions.find(run.sessionName(step.id)) : undefined;
@@ -76,9 +86,6 @@ async function startOrAdopt(attempt: ProcessAttempt, step: AgentStep): Promise<S
 
 function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): StartSpec {
   const { run, state } = attempt;
-  if ((step.continue ?? step.resume) !== undefined) {
-    throw new Failure("this release cannot start an agent in an earlier conversation");
-  }
   const choice = cliOf(run.state.flow, step);
   const { command, profile } = resolveCli("agent", choice, run.state.file);
   const briefing = brief(run, state);
@@ -92,14 +99,24 @@ function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): StartS
   };
   if (profile) {
     const prompt = promptFor(step.instruction, briefing, step.output);
+    const conversation = conversationFor(attempt, step);
     return {
       ...common,
       command: step.args ?? [],
-      agent: { profile: profile.name, model: choice.model, prompt },
+      agent: { profile: profile.name, model: choice.model, prompt, conversation },
     };
   }
   const instruction = asArgument(promptFor(step.instruction, briefing));
   return { ...common, command: [...command, ...step.args ?? [], instruction] };
+}
+
+/** The conversation that the step is to go on in. There is none yet after only skipped steps. */
+function conversationFor({ run, state }: ProcessAttempt, step: AgentStep): string | undefined {
+  if (step.continue === undefined) return step.resume;
+  const starter = conversationStarter(run.state, state);
+  const conversation = starter.conversation ?? (starter.step as AgentStep).resume;
+  if (conversation !== undefined || starter.phase.is !== "succeeded") return conversation;
+  throw new Failure(`the CLI of step "${starter.step.id}" did not say which conversation it had`);
 }
 
 /** What the runner saw of a host. */
@@ -129,12 +146,17 @@ async function watchHost(
     if (watch.cut) cutting.abort();
   }, POLL_MS);
   let told: string | undefined;
+  let toldWaiting: string | undefined;
   try {
     for await (const info of session.watch(AbortSignal.any([attempt.stop, cutting.signal]))) {
       if (info.state !== "running") return watch;
-      const reason = needsPerson(info) ? info.agent?.reason || "it waits for an answer" : undefined;
-      if (reason !== told) attempt.report({ type: "attention", step: id, reason });
+      const reason = attentionOf(info);
+      const hasOptions = info.obstacle?.kind === "request";
+      if (reason !== told) attempt.report({ type: "attention", step: id, reason, hasOptions });
       told = reason;
+      const { waiting } = info.agent ?? {};
+      if (waiting !== toldWaiting) attempt.report({ type: "waiting", step: id, reason: waiting });
+      toldWaiting = waiting;
       // A host clears its agent's status as it ends it.
       if (reason || performance.now() < dueAt - LAUNCH_MS) watch.waitedFor = reason;
     }

@@ -1,8 +1,6 @@
 /** Sees one attempt through: its process, its verification, and what may be journaled of it. */
 import { messageOf } from "../failure.ts";
 import { makePrivateDir } from "../store/layout.ts";
-import { isHostAlive } from "../store/lock.ts";
-import { stopSession } from "../store/stop.ts";
 import { executeAgent } from "./agent_step.ts";
 import { Product } from "./entries.ts";
 import type { Attempt, Execution, ProcessAttempt, Result } from "./execution.ts";
@@ -11,6 +9,7 @@ import { askPerson } from "./human_step.ts";
 import { isInfluenced, mayEchoTyping } from "./influence.ts";
 import { Job } from "./job.ts";
 import { executeJob } from "./job_step.ts";
+import { liveSession } from "./live_session.ts";
 import { type HumanStep, type ProcessStep, verificationOf } from "./spec.ts";
 import { prepareSurroundings } from "./surroundings.ts";
 
@@ -35,8 +34,7 @@ export async function runAttempt(
   if (!result) return undefined;
   // Nothing of a failed attempt may run beside its retry, or gain a mark after it has been read.
   if (result.completionReason !== "success") await job.sweep();
-  const dir = attempt.run.stepDir(step.id);
-  if (isHostAlive(dir)) await stopSession(dir);
+  if (step.type === "agent") await (await liveSession(attempt.run, step.id))?.session.stop();
   return withholdInfluencedOutput(attempt, result);
 }
 

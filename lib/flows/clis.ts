@@ -3,7 +3,6 @@ import { dirname, resolve } from "node:path";
 import { headlessCommand, modelArgs } from "../agent/command.ts";
 import type { Profile } from "../agent/profile.ts";
 import { findProfile } from "../agent/profiles.ts";
-import { readAgentStatus } from "../store/agent_status.ts";
 import { Failure } from "../failure.ts";
 import type { CliChoice, ModelStep } from "./spec.ts";
 
@@ -33,14 +32,4 @@ export function resolveCli(
   }
   if (model) throw new Failure(`"${cli}" is not a profile, so it takes no model; remove that`);
   return { command: [cli.includes("/") ? resolve(dirname(flowFile), cli) : cli] };
-}
-
-/** Why the agent under the live host of `dir` waits for a person, if it does. */
-export function attentionNeeded(dir: string): string | undefined {
-  try {
-    const status = readAgentStatus(dir);
-    return status?.state === "attention" ? status.reason || "it waits for an answer" : undefined;
-  } catch {
-    return undefined; // The status is only a hint, and must not decide a step's outcome.
-  }
 }

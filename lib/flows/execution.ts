@@ -11,7 +11,9 @@ export type RunEvent =
   /** An agent step can be attached to. */
   | { type: "pty"; step: string; socket: string }
   /** An agent waits for a person or, with no `reason`, has stopped waiting. */
-  | { type: "attention"; step: string; reason?: string }
+  | { type: "attention"; step: string; reason?: string; hasOptions?: boolean }
+  /** Something else holds an agent step up, such as its driver, or has stopped doing so. */
+  | { type: "waiting"; step: string; reason?: string }
   /** A human step waits for its answer. It is not new if an earlier runner asked it. */
   | { type: "question"; step: string; question: Question; isNew: boolean }
   | { type: "warning"; step: string; message: string };

@@ -1,10 +1,8 @@
 /** Where a run stands now: what its journal says, and which of its processes are alive. */
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { isHostAlive } from "../store/lock.ts";
-import { attentionNeeded } from "./clis.ts";
 import { isInfluenced } from "./influence.ts";
 import { Job } from "./job.ts";
+import { attentionOf, liveSession } from "./live_session.ts";
 import { openQuestion, type Question } from "../store/questions.ts";
 import { needsDecision } from "./resume.ts";
 import type { Run } from "./run.ts";
@@ -35,6 +33,8 @@ export interface StepStatus {
   socket?: string;
   /** Why a live agent waits for a person. */
   attention?: string;
+  /** What else keeps a live agent's step from going on, such as its driver. */
+  held?: string;
   /** What a waiting human step asks. */
   question?: Pick<Question, "request" | "question" | "choices">;
   /** Set if `--decide` can be given for it. */
@@ -57,7 +57,7 @@ export interface RunStatus {
 }
 
 /** The status of `run`. A run whose runner has died is `interrupted`. */
-export function statusOf(run: Run): RunStatus {
+export async function statusOf(run: Run): Promise<RunStatus> {
   const { flow, file, status, startedMs, top } = run.state;
   const { hasRunner } = run;
   const worktrees = run.worktreePath("");
@@ -67,7 +67,10 @@ export function statusOf(run: Run): RunStatus {
     file,
     status: status === "running" && !hasRunner ? "interrupted" : status,
     started_at_ms: startedMs,
-    steps: Array.from(inOrder(top.steps.values()), (step) => stepStatus(run, step, hasRunner)),
+    steps: await Array.fromAsync(
+      inOrder(top.steps.values()),
+      (step) => stepStatus(run, step, hasRunner),
+    ),
     worktrees: existsSync(worktrees) ? worktrees : undefined,
   };
 }
@@ -82,7 +85,7 @@ function* inOrder(steps: Iterable<StepState>): Generator<StepState> {
   }
 }
 
-function stepStatus(run: Run, state: StepState, hasRunner: boolean): StepStatus {
+async function stepStatus(run: Run, state: StepState, hasRunner: boolean): Promise<StepStatus> {
   const { step, phase, attempt, elapsedMs } = state;
   const { id, type } = step;
   const isLoop = step.type === "loop" && !step.forEach;
@@ -108,9 +111,14 @@ function stepStatus(run: Run, state: StepState, hasRunner: boolean): StepStatus 
     const { request, question, choices } = open;
     return { ...live, status: "waiting", question: { request, question, choices } };
   }
-  const dir = run.stepDir(id);
-  if (isHostAlive(dir)) {
-    return { ...live, socket: join(dir, "pty.sock"), attention: attentionNeeded(dir) };
+  const info = type === "agent" ? (await liveSession(run, id))?.info : undefined;
+  if (info) {
+    return {
+      ...live,
+      socket: info.socket,
+      attention: attentionOf(info),
+      held: info.agent?.waiting,
+    };
   }
   if (hasRunner || new Job(run.attemptDir(id, attempt)).alive) return live;
   return { ...status, status: "unsettled" };

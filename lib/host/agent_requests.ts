@@ -11,6 +11,7 @@ const MAX_WAITING_PROMPTS = 100;
 /** The client that asks. */
 export interface Asker {
   readonly mayWrite: boolean;
+  readonly mayAnswer: boolean;
   readonly from: Actor | undefined;
   reply(event: AgentEvent): void;
 }
@@ -18,13 +19,22 @@ export interface Asker {
 export async function serveAgentRequest(
   stage: Stage,
   request: AgentRequest,
-  { mayWrite, from, reply }: Asker,
+  { mayWrite, mayAnswer, from, reply }: Asker,
 ): Promise<void> {
   const { child: { agent }, reporter, delivery } = stage;
   const id = "turn" in request ? request.turn : "request" in request ? request.request : "";
   const reject = (message: string): void => reply({ type: "rejected", id, message });
   if (!agent || !reporter) return reject("this session does not follow an agent's turns");
-  if (!mayWrite && request.type !== "explain") return reject("a viewer cannot do that");
+  const allowed = request.type === "explain" || (request.type === "answer" ? mayAnswer : mayWrite);
+  if (!allowed) return reject("a viewer cannot do that");
+  if (request.type === "answer" && request.text !== undefined) {
+    // Choosing among the agent's own options is no influence on a flow step, but free text is.
+    try {
+      stage.markDriven();
+    } catch (error) {
+      return reject(messageOf(error));
+    }
+  }
 
   if (request.type === "prompt") {
     const fault = whyNoPrompt(reporter, id) ?? faultOfPrompt(request.text);

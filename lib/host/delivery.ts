@@ -64,6 +64,12 @@ export class Delivery {
     return { ...summary, waitingFor: summary.pending > 0 ? this.#obstacle : undefined };
   }
 
+  /** Reads the inbox afresh, and says how many messages have yet to be typed. */
+  recount(): { queued: number } {
+    this.#refresh();
+    return { queued: this.#summary.pending - (this.#submitting ? 1 : 0) };
+  }
+
   /** Takes over what an earlier host left. */
   recover(sameSession: boolean): void {
     this.#wakeDue = sameSession;

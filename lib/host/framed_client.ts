@@ -36,7 +36,7 @@ export async function refusalOf(stage: Stage, hello: Hello): Promise<Refusal | u
     return refuse("busy", `session "${name}" has ${MAX_CLIENTS} clients; detach one first`);
   }
   try {
-    if (hello.mode !== "view") stage.markDriven();
+    if (hello.mode !== "view" && !hello.answersOnly) stage.markDriven();
   } catch (error) {
     return refuse("mark", `"${name}" can only be viewed: ${messageOf(error)}`);
   }
@@ -58,15 +58,18 @@ function feedOptions(
 export class FramedClient {
   readonly #member: Subscriber;
   readonly #mayWrite: boolean;
+  readonly #mayAnswer: boolean;
   readonly #keys = new KeySplitter();
   /** Names the lease on the inbox's mode, which a driver holds. */
   readonly #lease: string | undefined;
   #pongAt = performance.now();
+  #detached = false;
 
   constructor(private readonly stage: Stage, channel: Channel, hello: Hello) {
     const { spec: { name, dir }, identity: { id, epoch }, child, audience, delivery } = stage;
-    this.#mayWrite = hello.mode !== "view";
-    this.#lease = hello.mode === "drive" ? hello.client : undefined;
+    this.#mayAnswer = hello.mode !== "view";
+    this.#mayWrite = this.#mayAnswer && !hello.answersOnly;
+    this.#lease = this.#mayWrite && hello.mode === "drive" ? hello.client : undefined;
     const wants = this.#mayWrite ? hello.window?.wants : undefined;
     const shownIn = audience.shownIn.length > 0 ? audience.shownIn : undefined;
     channel.send({ type: "welcome", session: id, epoch, name, dir, shownIn });
@@ -98,6 +101,14 @@ export class FramedClient {
 
   /** Resolves when the client has detached or stopped sending. */
   async serve(): Promise<void> {
+    const { feed, client } = this.#member;
+    // A command that types or cancels, and leaves, asks for no output.
+    if (!this.#mayWrite || !feed) return await this.#readFrames();
+    this.stage.drivers.arrive();
+    await this.#readFrames().finally(() => this.stage.drivers.leave(client, this.#detached));
+  }
+
+  async #readFrames(): Promise<void> {
     const { channel } = this.#member;
     for (let frame; (frame = await channel.readFrame());) {
       if (frame.type === "input") {
@@ -142,6 +153,7 @@ export class FramedClient {
   }
 
   #detach(): void {
+    this.#detached = true;
     if (this.#lease) this.stage.delivery.release(this.#lease);
   }
 
@@ -186,6 +198,7 @@ export class FramedClient {
     if (!request) return;
     await serveAgentRequest(this.stage, request, {
       mayWrite: this.#mayWrite,
+      mayAnswer: this.#mayAnswer,
       from: Actor.safeParse(from).data,
       reply: (event) => this.#tell({ type: "agent", event }),
     });

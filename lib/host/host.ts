@@ -1,6 +1,7 @@
 /** One session's host: the child, its socket and its inbox, from the lock to the outcome. */
 import { messageOf } from "../failure.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
+import type { TurnEnd } from "../protocol/turn_end.ts";
 import { listenToBell } from "../store/bell.ts";
 import { clearBlocked } from "../store/blocked.ts";
 import { dataDirOf } from "../store/layout.ts";
@@ -13,6 +14,7 @@ import { Listener } from "./listener.ts";
 import { settleProgram } from "./program.ts";
 import { Reception } from "./reception.ts";
 import { addAgent, buildStage, type Stage } from "./stage.ts";
+import { StepKeeper } from "./step_keeper.ts";
 
 /** How often a host checks, unasked, that its directory is still there. */
 const UPKEEP_MS = 2000;
@@ -40,7 +42,16 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   const stage = buildStage(withOwnName(spec), identity, warn);
   const { child, delivery } = stage;
   resources.use(child);
-  resources.use(await addAgent(stage, (turn) => asked.resolve({ reason: "turn", turn })));
+  const finish = (turn: TurnEnd): void => asked.resolve({ reason: "turn", turn });
+  if (spec.step && spec.agent?.prompt !== undefined) {
+    stage.keeper = resources.use(new StepKeeper(stage, finish));
+  }
+  resources.use(await addAgent(stage, finish));
+  /** A step that is only waiting for its driver keeps its result, however it comes to end. */
+  const keepFinishedWork = (): void => {
+    const turn = stage.keeper?.finishedWork;
+    if (turn) finish(turn);
+  };
 
   const launch = await child.prepare(identity.epoch > 1);
   const reception = new Reception(stage);
@@ -54,7 +65,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   delivery.recover(identity.epoch > 1);
   await queueFirstPrompt(stage);
   publishIdentity(spec, identity, launch.command);
-  const exited = child.start(launch);
+  const exited = child.start(launch).finally(keepFinishedWork);
   resources.defer(() => stage.dropUntyped());
 
   const upkeep = async (): Promise<void> => {
@@ -73,7 +84,10 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   resources.adopt(setInterval(upkeep, UPKEEP_MS), clearInterval);
   answerRing();
   if (spec.timeoutMs !== undefined) {
-    const timer = setTimeout(() => asked.resolve({ reason: "timeout" }), spec.timeoutMs);
+    const timer = setTimeout(() => {
+      keepFinishedWork();
+      asked.resolve({ reason: "timeout" });
+    }, spec.timeoutMs);
     resources.defer(() => clearTimeout(timer));
   }
   return {

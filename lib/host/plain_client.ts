@@ -19,8 +19,10 @@ export async function servePlain(stage: Stage, channel: Channel, mode: AttachMod
   const feed = new Feed(channel, child, { framed: false, paces: mode !== "view" });
   const member = { channel, framed: false, feed };
   audience.add(member);
-  if (mode === "drive") await drive(stage, member);
-  else while (await channel.readBytes());
+  if (mode === "drive") {
+    stage.drivers.arrive();
+    await drive(stage, member).finally(() => stage.drivers.leave());
+  } else while (await channel.readBytes());
   onAbort(channel.signal, () => channel.close());
   await channel.probe();
 }

@@ -7,9 +7,11 @@ import type { TurnEnd } from "../protocol/turn_end.ts";
 import { Audience } from "./audience.ts";
 import { Child } from "./child.ts";
 import { Delivery, type Handover, type Recipient } from "./delivery.ts";
+import { Drivers } from "./drivers.ts";
 import type { Identity } from "./identity.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Reporter } from "./reporter.ts";
+import type { StepKeeper } from "./step_keeper.ts";
 import { Failure } from "../failure.ts";
 import { Typist } from "./typist.ts";
 
@@ -21,6 +23,9 @@ export interface Stage {
   readonly audience: Audience;
   readonly delivery: Delivery;
   readonly reporter: Reporter | undefined;
+  readonly drivers: Drivers;
+  /** Set for a flow step that runs an agent. */
+  keeper?: StepKeeper;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
   /** As the host leaves, fails the prompts that were for it alone. */
@@ -45,6 +50,7 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     size: child.screen.size,
     restarting: child.restarting,
     inbox: delivery.status,
+    held: stage.keeper?.held,
   }));
   const reporter = spec.agent && new Reporter({
     spec,
@@ -81,13 +87,14 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     }
     delivery.dropTransient();
   };
-  const parts = { child, keyboard, audience, delivery, reporter };
-  return { spec, identity, ...parts, markDriven, dropUntyped, warn };
+  const parts = { child, keyboard, audience, delivery, reporter, drivers: new Drivers() };
+  const stage: Stage = { spec, identity, ...parts, markDriven, dropUntyped, warn };
+  return stage;
 }
 
 /** Loads the turn driver, if the spec asks for one, and gives it the child. */
 export async function addAgent(
-  { spec, identity, child, keyboard, delivery, reporter, warn }: Stage,
+  { spec, identity, child, keyboard, delivery, reporter, keeper, warn }: Stage,
   finish: (end: TurnEnd) => void,
 ): Promise<Agent | undefined> {
   if (!spec.agent || !reporter) return undefined;
@@ -104,10 +111,11 @@ export async function addAgent(
     clearDraft: () => keyboard.clearDraft(),
     holdKeys: () => keyboard.hold(),
     lineLimit: () => child.pty?.lineLimit,
-    conversation: reporter.conversation,
-    adopts: reporter.adopts,
+    conversation: reporter.conversation ?? spec.agent.conversation,
+    adopts: reporter.adopts || spec.agent.conversation !== undefined,
     hasHadTurns: () => reporter.hasHadTurns,
     emit(event): void {
+      if (keeper) return reporter.event(keeper.follow(event));
       reporter.event(event);
       if (event.type === "end" && event.turn === identity.id && !event.interrupted) {
         queueMicrotask(() => finish(event));
@@ -118,7 +126,8 @@ export async function addAgent(
   };
   const { openAgent } = await import("../agent/open.ts");
   child.agent = await openAgent(port);
-  if (reporter.adopts && reporter.hadTurns && !child.agent.remembers) {
+  const wantsConversation = (reporter.adopts && reporter.hadTurns) || spec.agent.conversation;
+  if (wantsConversation && !child.agent.remembers) {
     const program = spec.agent.profile ?? "a program that is known only by its prompt";
     const lost = `${program} cannot bring that conversation back`;
     if (spec.agent.resume !== "if-able") throw new Failure(`${lost}; start a new one`);

@@ -25,6 +25,8 @@ export const AgentSpec = z.object({
    * Refused if that had turns and the profile cannot bring them back, unless it is `if-able`.
    */
   resume: z.optional(z.union([z.boolean(), z.literal("if-able")])),
+  /** Start in the conversation that has this id of the CLI's. Refused unless the profile has `resume`. */
+  conversation: z.optional(z.string().check(z.regex(/^[^-]/))),
   /** Send a screen-read reply line by line as well as at its end. */
   streamScreen: z.optional(z.boolean()),
 });

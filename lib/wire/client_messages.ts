@@ -40,6 +40,8 @@ const Hello = z.object({
   /** Whether to send the child's output, and the agent's events. */
   output: z.optional(z.boolean()),
   agent: z.optional(z.boolean()),
+  /** It will only answer the agent's requests, and so does not mark a flow step by connecting. */
+  answersOnly: z.optional(z.boolean()),
   window: z.optional(Window),
   /** How much output the client has. With `repaint`, its screen can no longer be trusted. */
   resume: z.optional(Position),

@@ -64,6 +64,8 @@ const Status = z.object({
     stranded: z.int(),
     waitingFor: z.optional(Obstacle),
   }),
+  /** Why a flow step stays open although its agent is at rest. */
+  held: z.optional(z.string()),
 });
 export type Status = z.infer<typeof Status>;
 

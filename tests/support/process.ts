@@ -43,8 +43,12 @@ export class Process {
   }
 
   /** Waits until `stream` holds a string or matches a pattern. */
-  waitFor(expected, stream = "stdout") {
-    return until(() => matches(this[stream], expected), () => `${expected} in ${this.#report()}`);
+  waitFor(expected, stream = "stdout", ms) {
+    return until(
+      () => matches(this[stream], expected),
+      () => `${expected} in ${this.#report()}`,
+      ms,
+    );
   }
 
   /** Waits for its exit code. */

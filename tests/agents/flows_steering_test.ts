@@ -1,0 +1,60 @@
+/** Each real CLI as a flow's step: corrected by a person, sent a message, and continued. */
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { pause } from "../../lib/wait.ts";
+import { completions, flow } from "../flows/runs.ts";
+import { CLI_NAMES } from "./clis.ts";
+import { realCli } from "./real_cli.ts";
+
+const LONG_MS = 120_000;
+
+/** Two CLIs want a second Esc soon after the first, and on a busy machine they can miss a pair. */
+async function interrupt(name: string, person): Promise<void> {
+  person.type("\x1b");
+  if (name !== "opencode" && name !== "copilot") return;
+  await person.until(async () => {
+    await pause(200);
+    const isWorking = /esc (esc |again to )?interrupt/.test(person.text);
+    if (isWorking) person.type("\x1b");
+    return !isWorking;
+  }, "the turn to stop");
+}
+
+for (const name of CLI_NAMES) {
+  Deno.test(`${name} acts on a correction and a message, and a later step remembers both`, async () => {
+    await using cli = await realCli(name);
+    const { box, model, cwd } = cli;
+    const steps = [
+      { id: "work", type: "agent", cli: name, instruction: "mock-stream wrong" },
+      { id: "later", type: "agent", continue: "work", instruction: "mock-say later" },
+    ];
+    const runner = box.spawn(flow(box, steps), { cwd });
+    await runner.waitFor(/^PTY /m, "stderr");
+    const person = await box.attach("r/work");
+    await person.waitFor("streamed wrong 3", LONG_MS);
+    await interrupt(name, person);
+    await person.waitFor("interrupted: type a correction", LONG_MS);
+
+    const answered = Promise.withResolvers<void>();
+    const correction = model.script({ wait: answered.promise, text: "Corrected." });
+    person.type(correction);
+    await person.waitFor(correction);
+    await pause(300); // Or Enter would be part of a paste.
+    person.type("\r");
+    await person.until(() => cli.asked().includes(correction), "the correction", LONG_MS);
+    await box.ok("send", "r/work", "mock-say sent");
+    person.type("\x1dd");
+    await person.exit();
+    answered.resolve();
+
+    assertEquals(await runner.exit(LONG_MS), 0, runner.stdout + runner.stderr);
+    for (const earlier of ["Corrected.", "The word is **sent**"]) {
+      assertStringIncludes(model.requests.at(-1)!.json, earlier);
+    }
+    assertEquals(completions(box, "later")[0].output_withheld, true);
+    const replayed = await box.ok("flows", "replay", "r", "--allow-human-influenced");
+    assertMatch(
+      replayed,
+      /work succeeded[^]*Corrected\.[^]*\*\*sent\*\*[^]*later succeeded.*\n.*\n.*# Reply\n.*\n.*\*\*later\*\*/,
+    );
+  });
+}
