@@ -1,18 +1,30 @@
 /**
- * Host a terminal program so that people can attach to it, send it messages and read its screen.
- * Sessions made here and by the `relaykit` command are the same kind, and either can reach both.
+ * Start terminal agents, prompt them, answer them and follow what they do. Sessions made here and by
+ * the `relaykit` command are the same kind, and either can reach both.
  *
+ * @example Follow a turn event by event.
  * ```ts
- * import { hostSession, readScreen, sendMessage } from "./mod.ts";
+ * import { openSessions } from "@relaykit/relaykit";
  *
- * await using session = await hostSession({ name: "sums", command: ["python3", "-q"] });
- * await sendMessage("sums", "print(6 * 7); exit()");
- * await session.ended;
- * console.log(await readScreen("sums"));
+ * await using sessions = await openSessions();
+ * const session = await sessions.start({ command: ["python3"], agent: { promptPattern: ">>> $" } });
+ * const turn = await session.prompt("print('hello')");
+ * for await (const event of turn.events()) console.log(event.seq, event.type, event.from.kind);
+ * await session.stop();
  * ```
  *
  * @module
  */
+import "./lib/deno_version.ts";
+
+export {
+  readScreen,
+  type ScreenView,
+  sendMessage,
+  type SendOptions,
+} from "./lib/client/by_name.ts";
+export { type OpenOptions, openSessions } from "./lib/client/open.ts";
+export type * from "./lib/client/session.ts";
 export { Failure, type FailureKind } from "./lib/failure.ts";
 export {
   type HostedSession,
@@ -20,11 +32,23 @@ export {
   hostSession,
   type SessionEnd,
 } from "./lib/host/embed.ts";
-export type { MessageState } from "./lib/protocol/session_info.ts";
-export type { Receipt } from "./lib/client/session.ts";
-export {
-  readScreen,
-  type ScreenView,
-  sendMessage,
-  type SendOptions,
-} from "./lib/client/by_name.ts";
+export type * from "./lib/protocol/agent_types.ts";
+export type { Actor, EventOf, SessionEvent, Stamp } from "./lib/protocol/events.ts";
+export type {
+  DamagedSession,
+  InboxSummary,
+  Listed,
+  Message,
+  MessageState,
+  Obstacle,
+  Outcome,
+  RemovedSession,
+  SessionInfo,
+} from "./lib/protocol/session_info.ts";
+export type { StartSpec } from "./lib/protocol/start_spec.ts";
+
+// A compiled program has no other executable to start a host with, so it starts itself, and the
+// host runs here in place of the program's own code.
+if (Deno.build.standalone && Deno.args[0] === "sidechannel" && /^(host|reap)$/.test(Deno.args[1])) {
+  await (await import("./lib/host/main.ts")).runHelper(Deno.args);
+}

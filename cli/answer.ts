@@ -1,43 +1,75 @@
-import { Failure, messageOf } from "../lib/failure.ts";
-import { answerQuestion, openQuestions, type Question } from "../lib/store/questions.ts";
+import { commandLine, type Whereabouts } from "../lib/client/command_line.ts";
+import {
+  answerRequest,
+  caveatsOf,
+  describeOption,
+  type OpenRequest,
+  openRequest,
+  openRequests,
+} from "../lib/client/requests.ts";
+import { roughly } from "../lib/duration.ts";
+import { Failure } from "../lib/failure.ts";
 import { printable, printableLines } from "../lib/terminal/printable.ts";
-import { defineCommand, JSON_FLAG } from "./command.ts";
-import { commandLine } from "./flows/wording.ts";
-import { note, print, printJson, warn } from "./print.ts";
-
-function showQuestion({ name, text, choices }: Question): void {
-  print(`${name} asks:`);
-  for (const line of printableLines(text).split("\n")) print(`  | ${line}`);
-  choices.forEach((choice, index) => print(`  ${index + 1}. ${printable(choice)}`));
-}
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
+import { note, print, printJson } from "./print.ts";
+import { sessionsFor, whereabouts } from "./sessions.ts";
 
 export default defineCommand({
   operands: ["[SESSION]", "[OPTION]"],
   details:
-    "Without OPTION, shows what is asked, in full. OPTION is a number, a label, allow or deny.",
+    "Without OPTION, shows what is asked, in full. OPTION is a number, a label, allow (this\n" +
+    "once) or deny. The first answer wins; a later one types nothing, and exits 1.",
   flags: {
     request: { value: "ID", help: "Answer only if this is still the open request" },
-    text: { value: "TEXT", help: "A note to go with the answer" },
+    text: {
+      value: "TEXT",
+      help: "The answer for an option that takes text, or a human step's note",
+    },
     ...JSON_FLAG,
+    ...SSH_FLAG,
   },
-  examples: ["relaykit answer", "relaykit answer demo/approve yes"],
-  run({ operands: [name, option], flags, dataDir }): number {
+  examples: ["relaykit answer", "relaykit answer work allow", "relaykit answer demo/approve yes"],
+  async run(invocation): Promise<number> {
+    const { operands: [name, option], flags } = invocation;
+    if (option === undefined && flags.text !== undefined) {
+      throw new Failure("--text needs an OPTION", "usage");
+    }
+    const where = whereabouts(invocation);
+    await using sessions = await sessionsFor(invocation);
+    const own = name === undefined ? undefined : await openRequest(sessions, name);
     if (option === undefined) {
-      if (flags.text !== undefined) throw new Failure("--text needs an OPTION", "usage");
-      const questions = openQuestions(dataDir, (error) => warn(messageOf(error)))
-        .filter((question) => name === undefined || question.name === name);
-      if (flags.json) printJson(questions);
-      else if (questions.length === 0) note("nothing waits for an answer");
-      else questions.forEach(showQuestion);
+      const requests = name === undefined ? await openRequests(sessions) : own ? [own] : [];
+      if (flags.json) printJson(requests);
+      else if (requests.length === 0) note("nothing waits for an answer");
+      else print(requests.map((request) => show(request, where)).join("\n\n"));
       return 0;
     }
-    const { request, text } = flags;
-    const by = "relaykit answer";
-    const { choice, hasRunner } = answerQuestion(dataDir, name, { option, request, text, by });
-    if (flags.json) printJson({ name, choice });
+
+    if (!own) throw new Failure(`"${name}" has no open request; 'relaykit answer' lists them`);
+    if (flags.request !== undefined && flags.request !== own.request) {
+      throw new Failure(`"${name}" now asks something else; read it with 'relaykit answer'`);
+    }
+    const { choice, waitsForResume } = await answerRequest(sessions, own, option, flags.text);
+    if (flags.json) printJson({ name, request: own.request, choice });
     else print(printable(`${name}: ${choice}`));
-    const resume = commandLine(dataDir, "flows", "resume", name.split("/")[0]);
-    if (!hasRunner) note(`the answer is kept until the run goes on: ${resume}`);
+    if (waitsForResume) {
+      const resume = commandLine({ dataDir: where.dataDir }, "flows", "resume", name.split("/")[0]);
+      note(`the answer is kept until the run goes on: ${resume}`);
+    }
     return 0;
   },
 });
+
+function show(request: OpenRequest, where: Whereabouts): string {
+  const { name, question, text, options, askedAt } = request;
+  const whole = text.replace(/\s+/g, " ").includes(question) ? text : `${text}\n\n${question}`;
+  const how = commandLine(where, "answer", name, "OPTION", "--request", request.request);
+  return [
+    `${name} asks:`,
+    // The bar keeps the agent's text from passing for an option, or for another request.
+    ...printableLines(whole).split("\n").map((line) => `  | ${line}`),
+    ...options.map((option) => `  ${printable(describeOption(option))}`),
+    ...caveatsOf(request).map((caveat) => `  ${caveat}`),
+    printable(`  Waiting for ${roughly(Date.now() - askedAt)}. ${how}`),
+  ].join("\n");
+}

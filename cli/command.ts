@@ -47,6 +47,9 @@ export interface Command<F extends Flags = Flags> {
   run(invocation: Invocation<F>): number | Promise<number>;
 }
 
+/** The relaykit that `--ssh` reached is too old to be asked in today's way. */
+export class OlderFarSide extends Failure {}
+
 /** Declares a command, typing `run` by its flags. */
 export function defineCommand<const F extends Flags>(command: Command<F>): Command {
   return command as unknown as Command;
@@ -121,8 +124,10 @@ function checkFlag(name: string, flag: Flag, given: unknown): unknown {
 function checkOperands(command: Command, given: string[]): void {
   const expected = command.operands ?? [];
   const missing = expected[given.length];
-  if (missing && !missing.startsWith("[")) throw new Failure(`${missing} is missing`, "usage");
-  if (given.length > expected.length) {
+  if (missing && !missing.startsWith("[")) {
+    throw new Failure(`${missing.replace("...", "")} is missing`, "usage");
+  }
+  if (given.length > expected.length && !expected.at(-1)?.includes("...")) {
     const hint = command.rest ? `put ${command.rest} after --` : "quote text that has spaces";
     throw new Failure(`unexpected argument "${given[expected.length]}" (${hint})`, "usage");
   }
@@ -133,4 +138,9 @@ export function numberFlag(name: string, text: string, min: number, max: number)
   const value = /^\d*\.?\d+$/.test(text) ? Number(text) : NaN;
   if (value >= min && value <= max) return value;
   throw new Failure(`--${name} takes a number from ${min} to ${max}, not "${text}"`, "usage");
+}
+
+/** Reads `--timeout`, in seconds. The most is three weeks, about the longest that a timer runs. */
+export function timeoutFlag(text: string | undefined): number | undefined {
+  return text === undefined ? undefined : numberFlag("timeout", text, 0, 2_000_000);
 }

@@ -8,6 +8,7 @@ export interface CommandEntry {
 }
 
 export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
+  new: { summary: "Start an agent, and drive it", load: () => import("./new.ts") },
   "sidechannel serve": {
     summary: "Run a program in a terminal that others can attach to",
     load: () => import("./serve.ts"),
@@ -16,11 +17,20 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   "sidechannel reap": { load: () => import("./reap.ts") },
   "sidechannel remote": { load: () => import("./remote.ts") },
   attach: { summary: "Watch or drive a session", load: () => import("./attach.ts") },
+  top: { summary: "Watch and steer every session, live", load: () => import("./top.ts") },
   ls: { summary: "List sessions", load: () => import("./ls.ts") },
+  log: { summary: "Print a session's conversation", load: () => import("./log.ts") },
   screen: { summary: "Print a session's screen", load: () => import("./screen.ts") },
   send: { summary: "Queue a message for a session", load: () => import("./send.ts") },
   inbox: { summary: "See and steer a session's queue", load: () => import("./inbox.ts") },
   answer: { summary: "See and answer what waits for you", load: () => import("./answer.ts") },
+  wait: {
+    summary: "Wait until agents are idle, or need a person",
+    load: () => import("./wait.ts"),
+  },
+  cancel: { summary: "Interrupt an agent's turn", load: () => import("./cancel.ts") },
+  diff: { summary: "Show what an agent changed", load: () => import("./diff.ts") },
+  restart: { summary: "Bring sessions back as they were", load: () => import("./restart.ts") },
   stop: { summary: "End a session and all its processes", load: () => import("./stop.ts") },
   prune: { summary: "Clear ended sessions", load: () => import("./prune.ts") },
   play: { summary: "Play a recording", load: () => import("./play.ts") },

@@ -70,8 +70,9 @@ async function candidates(before: string[], current: string, dataDir: string): P
   if (name[0] === "completions") return Object.keys(SCRIPTS);
   const given = before.slice(name.length)
     .filter((word, i, all) => !word.startsWith("-") && !flags[all[i - 1]?.slice(2)]?.value);
-  const operand = command.operands?.[given.length] ?? "";
-  if (operand.includes("SESSION")) return listSessions(dataDir).map(({ name }) => name);
+  const operand = command.operands?.[given.length] ??
+    command.operands?.find((each) => each.includes("...")) ?? "";
+  if (/SESSION|NAME/.test(operand)) return listSessions(dataDir).map(({ name }) => name);
   if (operand.includes("RUN")) return subdirectories(join(dataDir, "runs"));
   return operand.includes("ACTION") ? ["hold", "auto", "flush", "retry", "drop"] : longer;
 }

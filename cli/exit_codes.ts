@@ -12,6 +12,9 @@ export const FAILURE_CODES: Readonly<Record<FailureKind, number>> = {
   denied: 77,
 };
 
+/** For a `--timeout` that ran out, as the `timeout` command exits. */
+export const TIMED_OUT = 124;
+
 /** The code with which `attach` exits. */
 export function attachCode(exit: Exit): number {
   switch (exit.reason) {

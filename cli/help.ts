@@ -11,8 +11,7 @@ export function overview(prefix = ""): string {
     "relaykit runs a terminal agent and lets people, flows and editors share it.",
     "Usage: relaykit COMMAND [OPTIONS]",
     `Commands:\n${table(rows)}`,
-    "Examples:\n  relaykit sidechannel serve --name work --detach -- bash\n" +
-    "  relaykit attach work --mode drive",
+    "Examples:\n  relaykit new work --worktree\n  relaykit top",
     "Every command has --help. --version prints the version.",
   ].join("\n\n");
 }

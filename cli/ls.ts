@@ -1,49 +1,61 @@
-import { remedyFor } from "../lib/client/command_line.ts";
-import { describeEnding, describeInbox, type Listed } from "../lib/protocol/session_info.ts";
-import { shellQuote } from "../lib/terminal/printable.ts";
+import { commandLine, remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
+import type { StepQuestion } from "../lib/client/session.ts";
+import { latestOf, stateOf, urgencyOf } from "../lib/client/summary.ts";
+import { roughly } from "../lib/duration.ts";
+import { describeInbox, type Listed } from "../lib/protocol/session_info.ts";
+import { printable } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson, table, warn } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
 
-const COMMAND_WIDTH = 60;
+const HEADINGS = ["NAME", "STATE", "FOR", "BRANCH", "INBOX", "LATEST"];
+const LATEST_WIDTH = 60;
 
 export default defineCommand({
-  details: "Lists every session, and the flow steps that are running.",
+  details: "Lists every session, and the flow steps that are running. Those that need a person\n" +
+    "come first, and what to do about each follows the table.",
   flags: { ...JSON_FLAG, ...SSH_FLAG },
   examples: ["relaykit ls", "relaykit ls --json"],
   async run(invocation): Promise<number> {
-    const { flags } = invocation;
-    if (flags.ssh) return (await import("./over_ssh.ts")).runOverSsh("ls", flags, []);
     await using sessions = await sessionsFor(invocation);
-    const rows = await sessions.list();
+    const [listed, questions] = await Promise.all([sessions.list(), sessions.questions()]);
+    const rows = listed.toSorted((a, b) => urgencyOf(a) - urgencyOf(b));
     for (const row of rows) {
       const error = row.state === "damaged" ? row.error : row.inboxError;
       if (error) warn(error);
     }
-    if (flags.json) printJson(rows);
-    else if (rows.length === 0) note("No sessions. 'relaykit sidechannel serve' starts one.");
+    if (invocation.flags.json) printJson(rows);
+    else if (rows.length + questions.length === 0) note("No sessions. 'relaykit new' starts one.");
     else {
-      print(table([["NAME", "STATE", "INBOX", "COMMAND"], ...rows.map(toRow)]));
-      for (const row of rows) {
-        if (row.state !== "running" || !row.obstacle) continue;
-        const remedy = remedyFor(whereabouts(invocation), row.name, row.obstacle);
-        print(table([[`${row.name}: ${row.obstacle.text} (${remedy})`]]));
-      }
+      print(table([HEADINGS, ...questions.map(questionRow), ...rows.map(sessionRow)]));
+      const advice = rows.flatMap((row) => adviceFor(row, whereabouts(invocation)) ?? []);
+      if (advice.length > 0) print(["", ...advice.map(printable)].join("\n"));
     }
     return 0;
   },
 });
 
-function toRow(session: Listed): string[] {
-  if (session.state === "damaged") return [session.name, "damaged", "", ""];
-  const { name, outcome, agent, state, inbox } = session;
-  const command = [...session.command.map(shellQuote).join(" ")];
-  return [
-    name,
-    outcome
-      ? describeEnding(outcome).replace(/^was /, "")
-      : agent?.state.replace("attention", "needs attention") ?? state,
-    inbox ? describeInbox(inbox) || "-" : "damaged",
-    command.slice(0, COMMAND_WIDTH).join("") + (command.length > COMMAND_WIDTH ? "…" : ""),
-  ];
+function shortened(text: string): string {
+  const characters = [...text];
+  return characters.slice(0, LATEST_WIDTH).join("") + (characters.length > LATEST_WIDTH ? "…" : "");
+}
+
+function sessionRow(session: Listed): string[] {
+  if (session.state === "damaged") return [session.name, "damaged"];
+  const { name, since, branch = "-", inbox } = session;
+  const queue = inbox ? describeInbox(inbox) || "-" : "damaged";
+  const latest = shortened(latestOf(session));
+  return [name, stateOf(session), roughly(Date.now() - since), branch, queue, latest];
+}
+
+function questionRow({ name, question, askedAt }: StepQuestion): string[] {
+  const waited = roughly(Date.now() - askedAt);
+  return [name, "needs attention", waited, "-", "-", shortened(`asks: ${question}`)];
+}
+
+function adviceFor(session: Listed, where: Whereabouts): string | undefined {
+  if (session.state !== "running" || !session.obstacle) return undefined;
+  const { name, obstacle, request } = session;
+  const answer = request ? `${commandLine(where, "answer", name)}, or ` : "";
+  return `${name}: ${obstacle.text} (${answer}${remedyFor(where, name, obstacle)})`;
 }

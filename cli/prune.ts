@@ -1,25 +1,36 @@
-import { messageOf } from "../lib/failure.ts";
-import { sessionNames } from "../lib/client/listing.ts";
-import { pruneSession } from "../lib/client/prune.ts";
+import { prune } from "../lib/client/prune.ts";
+import { durationMs } from "../lib/duration.ts";
+import { Failure, messageOf } from "../lib/failure.ts";
+import { printable } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";
 import { print, printJson, warn } from "./print.ts";
 
 export default defineCommand({
-  details: "Keeps a session that was only interrupted, since it may be restarted, and one whose\n" +
-    "inbox holds messages. Flow runs and an editor's closed sessions are never touched.",
-  flags: { all: { help: "Clear those too, and damaged ones: all but the running" }, ...JSON_FLAG },
-  examples: ["relaykit prune"],
+  details:
+    "Removes their history, and their worktrees unless these hold uncommitted or unmerged\n" +
+    "work. Keeps a session that was only interrupted, since it may be restarted, and one whose\n" +
+    "inbox holds messages. Flow runs have 'flows prune'.",
+  flags: {
+    "older-than": { value: "AGE", help: "Only those that have been still for, say, 12h or 30d" },
+    all: { help: "Also those, damaged ones, an editor's closed ones, and caches" },
+    ...JSON_FLAG,
+  },
+  examples: ["relaykit prune", "relaykit prune --older-than 30d"],
   async run({ flags, dataDir }): Promise<number> {
-    const removed: string[] = [];
-    for (const name of sessionNames(dataDir)) {
-      try {
-        if (await pruneSession(dataDir, name, flags.all)) removed.push(name);
-      } catch (error) {
-        warn(`kept "${name}": ${messageOf(error)}`);
-      }
+    const age = flags["older-than"] ?? "0s";
+    const olderThanMs = durationMs(age);
+    if (olderThanMs === undefined) {
+      throw new Failure(`--older-than takes a time such as 12h or 30d, not "${age}"`, "usage");
     }
-    if (flags.json) printJson({ removed });
-    else for (const name of removed) print(`removed ${name}`);
+    const { removed, worktrees, caches } = await prune(dataDir, {
+      all: flags.all,
+      olderThanMs,
+      kept: (name, cause) => warn(`kept "${name}": ${messageOf(cause)}`),
+    });
+    if (flags.json) printJson({ removed, worktrees: worktrees.length > 0 ? worktrees : undefined });
+    else {for (const name of [...removed, ...worktrees, ...caches]) {
+        print(printable(`removed ${name}`));
+      }}
     return 0;
   },
 });

@@ -1,6 +1,5 @@
 /** What a host's reaper becomes when that host is killed. */
-import { reaperDone } from "../lib/store/reaper.ts";
-import { endProcessTree } from "../lib/terminal/process_tree.ts";
+import { reap } from "../lib/host/reap.ts";
 import { defineCommand, numberFlag } from "./command.ts";
 
 export default defineCommand({
@@ -8,8 +7,7 @@ export default defineCommand({
   flags: {},
   examples: [],
   async run({ operands: [pid], dataDir }): Promise<number> {
-    await endProcessTree(numberFlag("pid", pid, 2, 2 ** 31));
-    reaperDone(dataDir);
+    await reap(numberFlag("pid", pid, 2, 2 ** 31), dataDir);
     return 0;
   },
 });

@@ -42,6 +42,7 @@ async function serve(caller: Channel): Promise<number> {
   const request = parseRequest(await caller.readLine(MAX_REQUEST_BYTES) ?? "");
   if (!request) throw new Failure("the request is not understood; use the same release", "denied");
   if (request.type === "run") return await runCommand(caller, request);
+  if (request.type === "sessions") return await serveSessions(caller, request);
   const route = routeTo(request.target);
   if (request.type === "release") {
     await route.release(request.known, request.client);
@@ -67,6 +68,22 @@ function routeTo(target: RemoteTarget): LocalRoute {
 /** Goes on to the end of `from` even if `to` has gone, whose last words may still be on their way. */
 async function copy(from: Channel, to: Channel): Promise<void> {
   for (let bytes; (bytes = await from.readBytes());) await to.write(bytes);
+}
+
+async function serveSessions(
+  caller: Channel,
+  { dataDir, from }: { dataDir?: string; from: unknown },
+): Promise<number> {
+  const [{ LocalSessions }, { dispatchTo }, { serveCalls }, { ActorSchema }] = await Promise.all([
+    import("../lib/client/local_sessions.ts"),
+    import("../lib/client/ssh_service.ts"),
+    import("../lib/ssh/callee.ts"),
+    import("../lib/protocol/events.ts"),
+  ]);
+  const sessions = new LocalSessions(resolveDataDir(dataDir), ActorSchema.safeParse(from).data);
+  await answer(caller, {});
+  await serveCalls(caller, dispatchTo(sessions));
+  return 0;
 }
 
 async function runCommand(caller: Channel, request: RunRequest): Promise<number> {

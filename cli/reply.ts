@@ -3,6 +3,7 @@ import { remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
 import type { Turn } from "../lib/client/session.ts";
 import { messageOf } from "../lib/failure.ts";
 import { printableLines } from "../lib/terminal/printable.ts";
+import { TIMED_OUT } from "./exit_codes.ts";
 import { printJson, warn, write } from "./print.ts";
 
 export interface ReplyOptions {
@@ -11,9 +12,6 @@ export interface ReplyOptions {
   readonly json: boolean;
   readonly timeoutSeconds?: number;
 }
-
-/** As `timeout` exits. */
-export const TIMED_OUT = 124;
 
 const CANCELLED = {
   caller: "a client cancelled the turn",

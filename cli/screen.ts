@@ -14,7 +14,6 @@ export default defineCommand({
   examples: ["relaykit screen work", "relaykit screen work --scrollback | grep error"],
   async run(invocation): Promise<number> {
     const { operands: [name], flags } = invocation;
-    if (flags.ssh) return (await import("./over_ssh.ts")).runOverSsh("screen", flags, [name]);
     await using sessions = await sessionsFor(invocation);
     const { scrollback, ansi } = flags;
     const lines = await (await sessions.open(name)).screen({ scrollback, ansi });

@@ -1,9 +1,17 @@
 import { Failure } from "../lib/failure.ts";
-import { MAX_MESSAGE_BYTES } from "../lib/protocol/session_info.ts";
-import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG, timeoutFlag } from "./command.ts";
 import { printJson, warn } from "./print.ts";
 import { printReply } from "./reply.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
+import { stdinText } from "./stdin.ts";
+
+const ESCAPES: Readonly<Record<string, string>> = {
+  r: "\r",
+  n: "\n",
+  t: "\t",
+  e: "\x1b",
+  "\\": "\\",
+};
 
 export default defineCommand({
   operands: ["SESSION", "TEXT"],
@@ -12,43 +20,60 @@ export default defineCommand({
   flags: {
     id: { value: "ID", help: "Name the message, so that sending it again does nothing" },
     wait: { help: "Wait for the agent's reply, and print it" },
+    timeout: {
+      value: "SECONDS",
+      help: "Wait no longer than this, then exit 124; the turn goes on",
+    },
+    raw: {
+      help: "Type TEXT now, as a person's keys, with no Enter. It may hold \\r \\t \\e \\x03",
+    },
     ...JSON_FLAG,
     ...SSH_FLAG,
   },
   examples: [
     "relaykit send work 'run the tests'",
     "git diff | relaykit send work - --wait",
+    "relaykit send work --raw '\\e'",
   ],
   async run(invocation): Promise<number> {
-    const { operands: [name, operand], flags, stdin } = invocation;
-    const { id, wait, json } = flags;
-    if (flags.ssh) {
-      const text = operand === "-" ? await stdinText() : operand;
-      return (await import("./over_ssh.ts")).runOverSsh("send", flags, [name, "-"], text);
+    const { operands: [name, operand], flags: { id, json, raw, ...flags }, stdin } = invocation;
+    const timeoutSeconds = timeoutFlag(flags.timeout);
+    const wait = flags.wait || timeoutSeconds !== undefined;
+    if (raw && (wait || id !== undefined)) {
+      throw new Failure("--raw skips the inbox, so it takes no --wait, --timeout or --id", "usage");
     }
     await using sessions = await sessionsFor(invocation);
     const session = await sessions.open(name);
-    const { profile, state } = await session.info();
+    if (raw) {
+      const keys = operand === "-" ? await stdinText("whole") : unescaped(operand);
+      await session.type(keys);
+      if (json) printJson({ typed: keys.length });
+      return 0;
+    }
+
+    const { profile, state, agent } = await session.info();
+    if (agent?.notice) warn(agent.notice);
     if (wait && !profile) {
       const needs = "a session started with --agent or --prompt-pattern";
       throw new Failure(`--wait needs ${needs}, and "${name}" was not`, "usage");
     }
-    const text = operand === "-" ? stdin ?? await stdinText() : operand;
-    const turn = await session.prompt(text, { id });
+    const turn = await session.prompt(operand === "-" ? stdin ?? await stdinText() : operand, {
+      id,
+    });
     if (turn.state === "queued" && state === "interrupted") {
       warn(`the host of "${name}" is down; the message waits for its return`);
     }
-    if (wait) return await printReply(turn, { where: whereabouts(invocation), name, json });
+    const where = whereabouts(invocation);
+    if (wait) return await printReply(turn, { where, name, json, timeoutSeconds });
     if (json) printJson({ id: turn.id, state: turn.state, duplicate: turn.duplicate });
     return 0;
   },
 });
 
-/** All of stdin but its last line end. Reading stops once that is too long to be a message. */
-async function stdinText(): Promise<string> {
-  let text = "";
-  for await (const part of Deno.stdin.readable.pipeThrough(new TextDecoderStream())) {
-    if ((text += part).length > MAX_MESSAGE_BYTES + 2) break;
-  }
-  return text.replace(/\r?\n$/, "");
+/** Control keys are hard to put on a command line. Any other backslash stays as it is. */
+function unescaped(text: string): string {
+  return text.replace(
+    /\\(?:x([0-7][0-9a-fA-F])|([rnte\\]))/g,
+    (_, hex, letter) => hex ? String.fromCharCode(parseInt(hex, 16)) : ESCAPES[letter],
+  );
 }

@@ -22,6 +22,7 @@ export function caller(): Actor {
   return name ? { kind: "agent", name } : { kind: "script" };
 }
 
-export function sessionsFor(where: Where): Promise<Sessions> {
-  return Promise.resolve(new LocalSessions(where.dataDir, caller()));
+export async function sessionsFor({ flags, dataDir }: Where): Promise<Sessions> {
+  if (flags.ssh === undefined) return new LocalSessions(dataDir, caller());
+  return await (await import("./over_ssh.ts")).logIn(flags.ssh, flags["data-dir"], caller());
 }

@@ -1,20 +1,51 @@
-import { describeEnding } from "../lib/protocol/session_info.ts";
+import type { Sessions } from "../lib/client/session.ts";
+import { Failure, messageOf } from "../lib/failure.ts";
+import { describeEnding, type Outcome } from "../lib/protocol/session_info.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
-import { note, printJson } from "./print.ts";
+import { note, printJson, warn } from "./print.ts";
 import { sessionsFor } from "./sessions.ts";
 
 export default defineCommand({
-  operands: ["SESSION"],
+  operands: ["[SESSION]"],
   details: "Processes get SIGHUP and SIGTERM, and SIGKILL after 2 s. Returns when they are gone.",
-  flags: { ...JSON_FLAG, ...SSH_FLAG },
-  examples: ["relaykit stop work"],
+  flags: {
+    all: { help: "Every session that has not ended, but no flow's step" },
+    ...JSON_FLAG,
+    ...SSH_FLAG,
+  },
+  examples: ["relaykit stop work", "relaykit stop --all"],
   async run(invocation): Promise<number> {
-    const { operands: [name], flags } = invocation;
-    if (flags.ssh) return (await import("./over_ssh.ts")).runOverSsh("stop", flags, [name]);
+    const { operands: [name], flags: { all, json } } = invocation;
+    if (all === (name !== undefined)) throw new Failure("give SESSION or --all", "usage");
     await using sessions = await sessionsFor(invocation);
-    const outcome = await (await sessions.open(name)).stop();
-    if (flags.json) printJson({ name, ...outcome });
-    else note(`${name} ${describeEnding(outcome)}`);
-    return 0;
+    if (!all) {
+      const stopped = await stop(sessions, name, json);
+      if (json) printJson(stopped);
+      return 0;
+    }
+    const names = (await sessions.list())
+      .filter((row) => (row.state === "running" || row.state === "interrupted") && !row.step)
+      .map((row) => row.name);
+    // The session that this command runs in would end it before the others had their turn.
+    const own = names.filter((each) => each === Deno.env.get("RELAYKIT_SESSION"));
+    const stopped = [];
+    for (const group of [names.filter((each) => !own.includes(each)), own]) {
+      const attempts = group.map((each) =>
+        stop(sessions, each, json).catch((error) => warn(`${each}: ${messageOf(error)}`))
+      );
+      stopped.push(...(await Promise.all(attempts)).filter(Boolean));
+    }
+    if (json) printJson(stopped);
+    return stopped.length === names.length ? 0 : 1;
   },
 });
+
+async function stop(
+  sessions: Sessions,
+  name: string,
+  quietly: boolean,
+): Promise<{ name: string } & Outcome> {
+  const outcome = await (await sessions.open(name)).stop();
+  if (!quietly) note(`${name} ${describeEnding(outcome)}`);
+  return { name, ...outcome };
+}

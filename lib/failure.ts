@@ -1,7 +1,19 @@
 /** Why an action failed, which decides the exit code. */
 export type FailureKind = "failed" | "usage" | "unreachable" | "denied";
 
-/** An error meant for the user: one line that names the cause and the next step. */
+/**
+ * An error meant for the user: one line that names the cause and the next step.
+ *
+ * @example
+ * ```ts
+ * import { Failure, readScreen } from "@relaykit/relaykit";
+ *
+ * await readScreen("not a name").catch((error) => {
+ *   if (!(error instanceof Failure)) throw error;
+ *   console.log(error.kind); // usage
+ * });
+ * ```
+ */
 export class Failure extends Error {
   /** Always `"Failure"`. */
   override readonly name: string = "Failure";

@@ -24,6 +24,11 @@ export function helperCommand(): string[] {
   return [ownExecutable(), "run", "-Aq", "--no-config", "--node-modules-dir=none", entry];
 }
 
+/** The directory into which the portable build has unpacked itself, if this is that build. */
+export function unpackedHome(): string | undefined {
+  return BUNDLED && !Deno.build.standalone ? nearby(".").replace(/\/$/, "") : undefined;
+}
+
 /** Linux adds " (deleted)" to the path of an executable that was replaced while it ran. */
 export function ownExecutable(): string {
   const path = Deno.execPath();

@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** A layer may import those below it. The two lowest may also import their neighbour. */
-const LEVELS = [["cli"], ["host", "attach", "flows", "acp"], [
+const LEVELS = [["cli"], ["host", "attach", "flows", "acp", "top"], [
   "client",
   "store",
   "agent",
@@ -69,4 +69,66 @@ Deno.test("imports point one way, from the command line down to the terminal and
       .map((to) => `${from} -> ${to}`)
   );
   assertEquals(wrong, []);
+});
+
+/** The files of some circle of imports in `edges`, if there is one. */
+function findCircle(edges) {
+  const done = new Set();
+  const visit = (file, path) => {
+    if (path.includes(file)) return [...path.slice(path.indexOf(file)), file];
+    if (done.has(file)) return undefined;
+    for (const target of edges.get(file) ?? []) {
+      const circle = visit(target, [...path, file]);
+      if (circle) return circle;
+    }
+    done.add(file);
+  };
+  return edges.keys().map((file) => visit(file, [])).find(Boolean);
+}
+
+Deno.test("no file, and no directory, imports itself through others", () => {
+  assertEquals(findCircle(new Map([["a", ["b"]], ["b", ["c", "a"]]])), ["a", "b", "a"]);
+  // The command table names each command, to load it when it runs; a few of them read the table.
+  const files = new Map([...graph].filter(([file]) => file !== "cli/commands.ts"));
+  assertEquals(findCircle(files), undefined);
+
+  const layers = new Map();
+  for (const [file, targets] of graph) {
+    const others = targets.filter((to) => graph.has(to) && layerOf(to) !== layerOf(file));
+    layers.set(layerOf(file), [...layers.get(layerOf(file)) ?? [], ...others.map(layerOf)]);
+  }
+  assertEquals(findCircle(layers), undefined);
+});
+
+/** What a front end must reach only through `Sessions` and `Session`. */
+const INNER = /^lib\/(store\/|wire\/(?!channel)|client\/(connect|ask_host|follow|read_\w+)\.ts)/;
+/** These hold names, settings, or the files of a flow's run, and nothing of a session. */
+const NOT_OF_A_SESSION = /^lib\/store\/(layout|settings|stored|notify|questions|ownership)\.ts/;
+/** `attach` keeps its socket, and the others are not front ends, but run a host or its far side. */
+const ATTACH_AND_HOSTS = /^cli\/(attach|attached|serve_attached|remote)\.ts/;
+/** A run and a job have locks of their own. A step's drive mark is the flow's evidence. */
+const OF_FLOWS = /^lib\/store\/(lock|drive_mark)\.ts/;
+
+function trespasses(edges) {
+  return [...edges].flatMap(([from, targets]) => {
+    if (!/^(cli|lib\/(acp|flows|top|mcp|web))\//.test(from) || ATTACH_AND_HOSTS.test(from)) {
+      return [];
+    }
+    return targets.filter((to) => INNER.test(to) && !NOT_OF_A_SESSION.test(to))
+      .filter((to) => !(from.startsWith("lib/flows/") && OF_FLOWS.test(to)))
+      .map((to) => `${from} -> ${to}`);
+  });
+}
+
+Deno.test("no front end touches a session's files or frames", () => {
+  assertEquals(trespasses(new Map([["cli/ls.ts", ["lib/store/inbox.ts"]]])).length, 1);
+  assertEquals(trespasses(graph), []);
+});
+
+Deno.test("the library names no package that only this project's import map knows", () => {
+  const reached = reachableFrom(["lib/client/open.ts", "lib/host/main.ts", "lib/host/embed.ts"]);
+  assert(reached.includes("lib/terminal/pty.ts"));
+  const bare = /(?:from |import\()"(?!\.|node:|npm:)[^"]+"/;
+  const code = (file) => Deno.readTextFileSync(join(ROOT, file)).replace(/^ \*.*/gm, "");
+  assertEquals(reached.filter((file) => graph.has(file) && bare.test(code(file))), []);
 });

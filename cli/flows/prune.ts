@@ -1,6 +1,6 @@
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { pruneRun } from "../../lib/flows/prune.ts";
-import { durationMs } from "../../lib/flows/budget.ts";
+import { durationMs } from "../../lib/duration.ts";
 import { listRuns, noSuchRun } from "../../lib/flows/run.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { print, printJson, warn } from "../print.ts";

@@ -1,25 +1,10 @@
 /** Which agent a session runs, and what that agent can be given. */
 import type { McpServer as EditorServer, SessionConfigOption } from "@agentclientprotocol/sdk";
 import type { Profile } from "../agent/profile.ts";
-import { findProfile, profileNames } from "../agent/profiles.ts";
+import { installedProfiles } from "../agent/installed.ts";
 import type { McpServer } from "../protocol/agent_spec.ts";
-import { Failure } from "../failure.ts";
-import { findExecutable } from "../terminal/executable.ts";
 
 export const AGENT_OPTION = "agent";
-
-/** The profiles whose program can be started in `cwd`. `relaykit agents` reports faulty ones. */
-export function installedProfiles(cwd: string): Profile[] {
-  return profileNames().flatMap((name) => {
-    try {
-      const profile = findProfile(name)!;
-      return findExecutable(profile.command[0], cwd, profile.env.PATH) ? [profile] : [];
-    } catch (error) {
-      if (error instanceof Failure) return [];
-      throw error;
-    }
-  });
-}
 
 /** The option that lets the user swap `current` for another installed agent. */
 export function agentOption(current: string, cwd: string): SessionConfigOption {

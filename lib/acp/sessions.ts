@@ -5,9 +5,10 @@ import type { AgentSpec } from "../protocol/agent_spec.ts";
 import { Failure } from "../failure.ts";
 import { bringBack, erase, putAway } from "../client/closed.ts";
 import { LocalSessions } from "../client/local_sessions.ts";
-import { pruneSession } from "../client/prune.ts";
+import { discardSession } from "../client/prune.ts";
 import type { Sessions } from "../client/session.ts";
-import { AGENT_OPTION, agentOption, installedProfiles } from "./agent_choice.ts";
+import { installedProfiles } from "../agent/installed.ts";
+import { AGENT_OPTION, agentOption } from "./agent_choice.ts";
 import { findEntry, joinedId, listEntries, newName } from "./catalog.ts";
 import { promptText } from "./content.ts";
 import { afterAnswer, Editor, type Peer } from "./editor.ts";
@@ -75,7 +76,7 @@ export class EditorSessions {
     } catch (error) {
       // An agent that ran has left a screen, which may say why it ended.
       if (!await this.#sessions.find(name)) {
-        await pruneSession(dataDir, name, true).catch(() => {});
+        await discardSession(dataDir, name).catch(() => {});
       }
       throw error;
     }

@@ -17,7 +17,18 @@ export interface ScreenView extends ScreenOptions {
   readonly dataDir?: string;
 }
 
-/** Queues `text` for the session called `name`. It is on disk when this resolves. */
+/**
+ * Queues `text` for the session called `name`. It is on disk when this resolves.
+ *
+ * @example
+ * ```ts
+ * import { hostSession, sendMessage } from "@relaykit/relaykit";
+ *
+ * await using session = await hostSession({ name: "told", command: ["sh"] });
+ * await sendMessage("told", "exit 7");
+ * console.log((await session.ended).code); // 7
+ * ```
+ */
 export async function sendMessage(
   name: string,
   text: string,
@@ -28,7 +39,18 @@ export async function sendMessage(
   return { id, state, duplicate };
 }
 
-/** The rows of the screen of the session called `name`, without the empty ones at the end. */
+/**
+ * The rows of the screen of the session called `name`, without the empty ones at the end.
+ *
+ * @example
+ * ```ts
+ * import { hostSession, readScreen } from "@relaykit/relaykit";
+ *
+ * await using session = await hostSession({ name: "seen", command: ["echo", "hello"] });
+ * await session.ended;
+ * console.log(await readScreen("seen")); // [ "hello" ]
+ * ```
+ */
 export async function readScreen(name: string, view: ScreenView = {}): Promise<string[]> {
   const session = await new LocalSessions(resolveDataDir(view.dataDir)).open(name);
   return await session.screen(view);

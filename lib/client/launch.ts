@@ -7,8 +7,8 @@
 import { Failure, NameTaken } from "../failure.ts";
 import { firstLine } from "../lines.ts";
 import { basename, resolve } from "../path.ts";
-import { type HostSpec, LaunchReport } from "../protocol/host_spec.ts";
-import { StartSpec } from "../protocol/start_spec.ts";
+import { type HostSpec, LaunchReport, StartSpecSchema } from "../protocol/host_spec.ts";
+import type { StartSpec } from "../protocol/start_spec.ts";
 import { helperCommand } from "../self.ts";
 import { isSafeName, nameFromSocket, sessionDir } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
@@ -32,7 +32,7 @@ export async function withHostSpec<Started>(
   given: StartSpec,
   start: (spec: HostSpec) => Promise<Started>,
 ): Promise<Started> {
-  const { data: spec, error } = StartSpec.safeParse(given);
+  const { data: spec, error } = StartSpecSchema.safeParse(given);
   if (!spec) {
     throw new Failure(`"${error.issues[0].path.join(".")}" of the session is not valid`, "usage");
   }
@@ -51,7 +51,9 @@ export async function withHostSpec<Started>(
   const name = spec.name ?? (socket && await nameFromSocket(socket));
   if (name !== undefined) return await start(named(name));
 
-  const program = basename(agent?.profile ?? command[0] ?? Deno.env.get("SHELL") ?? "sh");
+  const program = basename(
+    spec.nameAfter ?? agent?.profile ?? command[0] ?? Deno.env.get("SHELL") ?? "sh",
+  );
   const stem = isSafeName(program) ? program.slice(0, 32) : "session";
   for (let number = 1;; number++) {
     const candidate = named(number === 1 ? stem : `${stem}-${number}`);
@@ -64,7 +66,7 @@ export async function withHostSpec<Started>(
 }
 
 /** Whether no session in `dir` runs, or may carry on. */
-function isFree(dir: string): boolean {
+export function isFree(dir: string): boolean {
   try {
     const record = readRecord(dir);
     return !isHostAlive(dir) && (!record || readOutcome(dir, record.id) !== undefined);

@@ -145,6 +145,10 @@ export class LocalSession implements api.Session, TurnSource {
     return facts;
   }
 
+  async diff(turn?: number): Promise<api.Diff> {
+    return await (await import("./read_diff.ts")).readDiff(await this.info(), turn);
+  }
+
   gone(signal?: AbortSignal): Promise<void> {
     return untilGone(this.#place, signal);
   }

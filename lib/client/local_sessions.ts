@@ -1,24 +1,32 @@
 /** The `Sessions` of a data directory on this machine. */
-import { Failure } from "../failure.ts";
-import type { Actor } from "../protocol/events.ts";
+import { Failure, NameTaken } from "../failure.ts";
+import { type Actor, describeActor } from "../protocol/events.ts";
 import type { Listed, RemovedSession } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import { readLaunch } from "../store/launch_file.ts";
 import { sessionDir } from "../store/layout.ts";
 import { hostHasLeft } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
+import { answerQuestion, openQuestions } from "../store/questions.ts";
 import { findSession, readRecord } from "../store/record.ts";
-import { launchHost, withHostSpec } from "./launch.ts";
+import { isFree, launchHost, withHostSpec } from "./launch.ts";
 import { listSessions, watchSessions } from "./listing.ts";
 import { LocalSession } from "./local_session.ts";
-import type { Sessions } from "./session.ts";
+import type { Sessions, StepAnswered, StepQuestion, StepReply } from "./session.ts";
 
 export class LocalSessions implements Sessions {
   /** `from` is who the log names for what is done through these sessions. */
   constructor(readonly dataDir: string, private readonly from: Actor = { kind: "script" }) {}
 
   async start(spec: StartSpec): Promise<LocalSession> {
-    const { name, id, warnings } = await withHostSpec(this.dataDir, spec, launchHost);
+    const { dataDir } = this;
+    const { name, id, warnings } = await withHostSpec(dataDir, spec, async (settled) => {
+      if (!spec.worktree) return await launchHost(settled);
+      if (!isFree(settled.dir)) {
+        throw new NameTaken(`"${settled.name}" has a directory already; choose another name`);
+      }
+      return await (await import("./worktrees.ts")).inNewWorktree(dataDir, settled, launchHost);
+    });
     return this.at(name, id, warnings);
   }
 
@@ -27,7 +35,7 @@ export class LocalSessions implements Sessions {
     if (record.step) {
       throw new Failure(`"${name}" is a flow's step; 'relaykit flows resume' runs it`);
     }
-    if (!await hostHasLeft(dir)) throw new Failure(`"${name}" is running; stop it first`);
+    if (!await hostHasLeft(dir)) throw new Failure(`"${name}" is running already`);
     const { id: _, ...launch } = await readLaunch(dir, record);
     if (!readOutcome(dir, record.id)) return await this.start({ ...launch, name });
     // An ended session stays ended. A new one takes up its conversation, if the agent can.
@@ -57,6 +65,15 @@ export class LocalSessions implements Sessions {
 
   watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession> {
     return watchSessions(this.dataDir, signal);
+  }
+
+  questions(): Promise<StepQuestion[]> {
+    return Promise.try(() => openQuestions(this.dataDir));
+  }
+
+  answerQuestion(name: string, reply: StepReply): Promise<StepAnswered> {
+    const by = describeActor(this.from);
+    return Promise.try(() => answerQuestion(this.dataDir, name, { ...reply, by }));
   }
 
   /** Nothing is held open between calls. */

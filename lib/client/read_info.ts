@@ -44,6 +44,8 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
   const alive = isHostAlive(dir);
   const outcome = readOutcome(dir, record.id);
   const running = alive && !outcome;
+  // A message leaves the inbox after its turn has begun, so this order never shows a false rest.
+  const inbox = readInbox(dir);
   const { agent: profile, ...stored } = record;
   const { since, ...status } = (running && profile && readAgentStatus(dir)) || {};
   const agent = "state" in status ? status as AgentStatus : undefined;
@@ -57,7 +59,7 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
     pid: running ? hostPid(dir) : undefined,
     agent,
     outcome,
-    ...readInbox(dir),
+    ...inbox,
     ...readLog(dir, profile !== undefined, agent),
     branch: branchAt(record.cwd),
   };

@@ -26,6 +26,10 @@ export interface Sessions extends AsyncDisposable {
   list(): Promise<Listed[]>;
   /** Each row of the list now, and again whenever it changes. */
   watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession>;
+  /** What the `human` steps of flows are asking, oldest first. Such a step has no session. */
+  questions(): Promise<StepQuestion[]>;
+  /** Answers the human step `name`. The first answer counts, and any other throws. */
+  answerQuestion(name: string, reply: StepReply): Promise<StepAnswered>;
 }
 
 /** One program in one directory. It never stands for a later session of the same name. */
@@ -59,6 +63,8 @@ export interface Session {
   inbox(action?: InboxAction): Promise<InboxContents>;
   /** Why the agent is in its state, as facts for a person to read. */
   explain(): Promise<Record<string, string>>;
+  /** What its present conversation, or the turn of that number from 1, changed in its checkout. */
+  diff(turn?: number): Promise<Diff>;
   /** Resolves once it has no host, and nothing that its last host ran is left. */
   gone(signal?: AbortSignal): Promise<void>;
   /** Ends it and all its processes. Gives the program's own outcome if it had already ended. */
@@ -143,4 +149,85 @@ export type InboxAction =
 export interface InboxContents extends InboxSummary {
   /** Oldest first. */
   readonly messages: readonly Message[];
+}
+
+/** What a flow's human step asks. */
+export interface StepQuestion {
+  /** `RUN/STEP`. */
+  readonly name: string;
+  /** Differs each time that the step asks. */
+  readonly request: string;
+  /** On one line. */
+  readonly question: string;
+  /** All that the person is to see. */
+  readonly text: string;
+  /** What may be answered. */
+  readonly choices: readonly string[];
+  /** In milliseconds since 1970. */
+  readonly askedAt: number;
+}
+
+/** An answer to a human step. */
+export interface StepReply {
+  /** A choice, or its number from 1. */
+  readonly option: string;
+  /** If given, the answer counts only for the question that has this id. */
+  readonly request?: string;
+  /** A note, which later steps can read. */
+  readonly text?: string;
+}
+
+/** What became of an answer to a human step. */
+export interface StepAnswered {
+  /** The choice that it stood for. */
+  readonly choice: string;
+  /** Without a runner, the answer waits for `relaykit flows resume`. */
+  readonly hasRunner: boolean;
+}
+
+/** Changes to a checkout. Files that Git ignores are not among them. */
+export interface Diff {
+  /** The turns that it covers. */
+  readonly turns: readonly TurnSummary[];
+  /** Each file that changed, from the top of the checkout. */
+  readonly files: readonly {
+    readonly path: string;
+    readonly change: "added" | "modified" | "deleted" | "renamed";
+  }[];
+  /** As `git diff` prints it. */
+  readonly patch: string;
+  /** Why it may show more or less than the agent did. */
+  readonly notes: readonly string[];
+}
+
+/** Who had a hand in a turn, and what it ran. */
+export interface TurnSummary {
+  /** From 1. */
+  readonly number: number;
+  /** As in its events. */
+  readonly id: string;
+  /** What was asked. */
+  readonly prompt: string;
+  /** Who prompted. */
+  readonly from: Actor;
+  /** When, in milliseconds since 1970. */
+  readonly at: number;
+  /** Absent while it goes on. */
+  readonly result?: "finished" | "cancelled" | "failed";
+  /** The shell commands that the agent asked for, where its CLI records them. */
+  readonly commands: readonly string[];
+  /** What it was allowed or refused. */
+  readonly answers: readonly TurnAnswer[];
+  /** Whether a person typed at the terminal during it. */
+  readonly typed: boolean;
+}
+
+/** An answer to one of a turn's requests. */
+export interface TurnAnswer {
+  /** On one line. */
+  readonly question: string;
+  /** The option's label. It is not known for an answer at the terminal. */
+  readonly choice?: string;
+  /** Who answered. */
+  readonly from: Actor;
 }

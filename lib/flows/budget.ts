@@ -1,14 +1,7 @@
 /** A flow's `budget`. Only time can be measured: no CLI tells a runner its tokens or its price. */
 import * as z from "zod";
+import { DURATION, durationMs } from "../duration.ts";
 
-const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/;
-const UNIT_MS: Readonly<Record<string, number>> = {
-  ms: 1,
-  s: 1_000,
-  m: 60_000,
-  h: 3_600_000,
-  d: 86_400_000,
-};
 const MEASURED = ["wallclock", "maxWallclockMs"];
 
 const amount = z.int().min(0).optional();
@@ -31,12 +24,6 @@ export const Budget = z.union([
   }),
 ]).describe("What the run may spend. Time is enforced; tokens and dollars get a warning.");
 export type Budget = z.infer<typeof Budget>;
-
-/** The length of a time such as `90s` or `2h`, if `text` is one. */
-export function durationMs(text: string): number | undefined {
-  const [, number, unit] = DURATION.exec(text) ?? [];
-  return unit ? Number(number) * UNIT_MS[unit] : undefined;
-}
 
 /** The time that a run's attempts may take in all. */
 export function timeBudgetMs(budget: Budget | undefined): number {

@@ -11,6 +11,7 @@ import {
   storeAnswer,
   withdrawQuestion,
 } from "../store/questions.ts";
+import { notify } from "../store/notify.ts";
 import { choicesOf, type HumanStep } from "./spec.ts";
 import { inputsOf } from "./values.ts";
 
@@ -57,7 +58,15 @@ function ask(attempt: Attempt, step: HumanStep, name: string): Question {
     // By the wall clock, because the time must also run while there is no runner.
     expiresAt: step.timeoutMs && phase.sinceMs + step.timeoutMs,
   };
-  if (!posted) postQuestion(run.dataDir, question);
+  if (!posted) {
+    postQuestion(run.dataDir, question);
+    const { request } = question;
+    const message = `${name} asks: ${question.question}`;
+    notify(
+      { event: "attention", session: name, message, request, dataDir: run.dataDir },
+      (message) => attempt.report({ type: "warning", step: step.id, message }),
+    );
+  }
   attempt.report({ type: "question", step: step.id, question, isNew: !posted });
   return question;
 }

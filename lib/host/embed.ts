@@ -3,7 +3,6 @@ import { resolve } from "node:path";
 import { Failure } from "../failure.ts";
 import { resolveDataDir, sessionDir } from "../store/layout.ts";
 import { MAX_SIDE, Size } from "../terminal/size.ts";
-import { startHost } from "./host.ts";
 
 /** What to host. */
 export interface HostOptions {
@@ -43,7 +42,18 @@ export interface HostedSession extends AsyncDisposable {
   readonly ended: Promise<SessionEnd>;
 }
 
-/** Runs a program in a terminal that others can attach to. Resolves once the socket accepts. */
+/**
+ * Runs a program in a terminal that others can attach to, inside this process. Resolves once the
+ * socket accepts.
+ *
+ * @example
+ * ```ts
+ * import { hostSession } from "@relaykit/relaykit";
+ *
+ * await using session = await hostSession({ name: "brief", command: ["sh", "-c", "exit 3"] });
+ * console.log((await session.ended).code); // 3
+ * ```
+ */
 export async function hostSession(options: HostOptions): Promise<HostedSession> {
   const { name, command, dataDir, cwd = ".", env, size, record, onWarning = () => {} } = options;
   if (command.length === 0) throw new Failure("there is no command to run", "usage");
@@ -53,6 +63,8 @@ export async function hostSession(options: HostOptions): Promise<HostedSession> 
   }
   const dir = sessionDir(resolveDataDir(dataDir), name);
   const spec = { dir, name, command: [...command], cwd: resolve(cwd), env, size, record };
+  // The terminal and its native code are loaded only by a program that hosts.
+  const { startHost } = await import("./host.ts");
   const host = await startHost(spec, onWarning);
   // Nothing interrupts this host, so it always has an outcome.
   const ended = host.done.then((outcome) => {

@@ -4,7 +4,7 @@ import { isTyping, KeySplitter } from "../terminal/keys.ts";
 import { colouredLines } from "../terminal/paint.ts";
 import { pause } from "../wait.ts";
 import { AgentRequest } from "../protocol/agent_messages.ts";
-import { Actor } from "../protocol/events.ts";
+import { ActorSchema } from "../protocol/events.ts";
 import type { Channel } from "../wire/channel.ts";
 import { ProtocolError } from "../wire/frames.ts";
 import { ClientMessage, type Hello } from "../wire/client_messages.ts";
@@ -199,7 +199,7 @@ export class FramedClient {
     await serveAgentRequest(this.stage, request, {
       mayWrite: this.#mayWrite,
       mayAnswer: this.#mayAnswer,
-      from: Actor.safeParse(from).data,
+      from: ActorSchema.safeParse(from).data,
       reply: (event) => this.#tell({ type: "agent", event }),
     });
   }

@@ -1,5 +1,6 @@
 /** One session's host: the child, its socket and its inbox, from the lock to the outcome. */
 import { messageOf } from "../failure.ts";
+import { checkoutOf } from "../git/branch.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { listenToBell } from "../store/bell.ts";
@@ -8,6 +9,7 @@ import { dataDirOf } from "../store/layout.ts";
 import { onReleasedRing } from "../store/lock.ts";
 import type { Outcome } from "../store/outcome.ts";
 import { takeStopRequest } from "../store/stop.ts";
+import { describeEnding } from "../wire/messages.ts";
 import { type EndRequest, runToEnd } from "./ending.ts";
 import { chooseIdentity, lockSession, publishIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
@@ -42,6 +44,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   const stage = buildStage(withOwnName(spec), identity, warn);
   const { child, delivery } = stage;
   resources.use(child);
+  resources.use(stage.notifier);
   const finish = (turn: TurnEnd): void => asked.resolve({ reason: "turn", turn });
   if (spec.step && spec.agent?.prompt !== undefined) {
     stage.keeper = resources.use(new StepKeeper(stage, finish));
@@ -65,6 +68,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   delivery.recover(identity.epoch > 1);
   await queueFirstPrompt(stage);
   publishIdentity(spec, identity, launch.command);
+  resources.use(await addSnapshots(stage));
   const exited = child.start(launch).finally(keepFinishedWork);
   resources.defer(() => stage.dropUntyped());
 
@@ -93,10 +97,32 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   return {
     id: identity.id,
     socket: identity.socket,
-    done: runToEnd(stage, exited, asked.promise, resources.move()),
+    done: runToEnd(stage, exited, asked.promise, resources.move())
+      .then((outcome) => tellOfDeath(stage, outcome).then(() => outcome)),
     stop: () => asked.resolve({ reason: "stopped" }),
     interrupt: () => asked.resolve({ reason: "interrupted" }),
   };
+}
+
+/** Records what each turn changes, if an agent works in a Git checkout. */
+async function addSnapshots(
+  { spec, reporter, delivery }: Stage,
+): Promise<AsyncDisposable | undefined> {
+  const top = reporter && checkoutOf(spec.cwd);
+  if (!top) return undefined;
+  const snapshots = new (await import("./turn_snapshots.ts")).TurnSnapshots(spec.dir, top);
+  reporter.listeners.push((event) => snapshots.see(event));
+  delivery.prepare = () => snapshots.beforePrompt();
+  return snapshots;
+}
+
+/** A failed step is its flow's business, and a clean exit or a stop is no news. */
+async function tellOfDeath({ spec, notifier }: Stage, outcome: Outcome | undefined): Promise<void> {
+  if (spec.step) return;
+  if (!outcome) await notifier.died("lost its host, which was told to end");
+  else if (outcome.reason === "exited" && outcome.code !== 0) {
+    await notifier.died(describeEnding(outcome));
+  }
 }
 
 /** Lets the program find its own session, and the others beside it. */

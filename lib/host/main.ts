@@ -8,11 +8,10 @@ import { firstLine } from "../lines.ts";
 import { HostSpec, type LaunchReport } from "../protocol/host_spec.ts";
 import { EndingSignals } from "../signals.ts";
 import { sessionFile } from "../store/layout.ts";
-import { reaperDone } from "../store/reaper.ts";
-import { endProcessTree } from "../terminal/process_tree.ts";
 import { allowBlocking } from "../terminal/poller.ts";
 import { onAbort } from "../wait.ts";
 import { type Host, startHost } from "./host.ts";
+import { reap } from "./reap.ts";
 
 /** A child that cannot be restarted would otherwise fill the disk with warnings. */
 const MAX_LOGGED_WARNINGS = 1000;
@@ -45,8 +44,7 @@ export async function runHostProcess(): Promise<number> {
 export async function runHelper([, role, pid, , dir]: readonly string[]): Promise<never> {
   if (role === "host") Deno.exit(await runHostProcess());
   if (role !== "reap" || !(Number(pid) > 1)) throw new Failure("relaykit starts this by itself");
-  await endProcessTree(Number(pid));
-  reaperDone(dir);
+  await reap(Number(pid), dir);
   Deno.exit(0);
 }
 

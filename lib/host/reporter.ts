@@ -31,6 +31,8 @@ export class Reporter {
   readonly hadTurns: boolean;
   /** How the latest turn ended. */
   lastEnd: TurnEnd | undefined;
+  /** Other parts of the host, which hear of each event once it is logged. */
+  readonly listeners: ((event: AgentEvent, from: Actor) => void)[] = [];
 
   readonly #options: ReporterOptions;
   readonly #log: TurnLog;
@@ -129,6 +131,7 @@ export class Reporter {
     this.#log.append(event, stamp);
     this.#wrote();
     if (!known) this.#options.broadcast(event);
+    for (const listener of this.listeners) listener(event, stamp.from);
   }
 
   /** Writes again what a full disk has refused. */
@@ -193,6 +196,7 @@ export class Reporter {
     this.#log.append(status);
     this.#wrote();
     this.#options.broadcast(status);
+    for (const listener of this.listeners) listener(status, { kind: "self" });
   }
 
   #saveStatus(): void {

@@ -10,10 +10,12 @@ import { Delivery, type Handover, type Recipient } from "./delivery.ts";
 import { Drivers } from "./drivers.ts";
 import type { Identity } from "./identity.ts";
 import { Keyboard } from "./keyboard.ts";
+import { Notifier } from "./notifier.ts";
 import { Reporter } from "./reporter.ts";
 import type { StepKeeper } from "./step_keeper.ts";
 import { Failure } from "../failure.ts";
 import { Typist } from "./typist.ts";
+import { missedProfile, UnfollowedAgent } from "./unfollowed_agent.ts";
 
 export interface Stage {
   readonly spec: HostSpec;
@@ -23,6 +25,7 @@ export interface Stage {
   readonly audience: Audience;
   readonly delivery: Delivery;
   readonly reporter: Reporter | undefined;
+  readonly notifier: Notifier;
   readonly drivers: Drivers;
   /** Set for a flow step that runs an agent. */
   keeper?: StepKeeper;
@@ -36,7 +39,10 @@ export interface Stage {
 export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn"]): Stage {
   const child = new Child(spec, identity.id, {
     output: () => audience.outputArrived(),
-    crashed: () => audience.statusChanged(),
+    crashed(): void {
+      audience.statusChanged();
+      notifier.died("crashed, and is being started again");
+    },
     restarted(): void {
       keyboard.clearDraft();
       delivery.childRestarted();
@@ -59,6 +65,9 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     broadcast: (event) => audience.agentEvent(event),
     typedAt: () => keyboard.typedAt,
   });
+  const watched = (): boolean => [...audience.members].some(({ feed }) => feed);
+  const notifier = new Notifier({ spec, watched, warn });
+  reporter?.listeners.push((event, from) => notifier.see(event, from));
   let marked = !spec.step;
   const markDriven = (): void => {
     if (!marked) writeDriveMark(spec.dir);
@@ -66,7 +75,9 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
   };
   const delivery = new Delivery({
     dir: spec.dir,
-    recipient: reporter ? agentRecipient(child, reporter) : new Typist(child, keyboard),
+    recipient: reporter
+      ? agentRecipient(child, reporter)
+      : plainRecipient(spec, child, keyboard, warn),
     beforeTyping: ({ from }) => from?.kind === "flow" ? undefined : markDriven(),
     inspect(inbox): void {
       for (const turn of reporter?.announced ?? []) {
@@ -87,7 +98,7 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     }
     delivery.dropTransient();
   };
-  const parts = { child, keyboard, audience, delivery, reporter, drivers: new Drivers() };
+  const parts = { child, keyboard, audience, delivery, reporter, notifier, drivers: new Drivers() };
   const stage: Stage = { spec, identity, ...parts, markDriven, dropUntyped, warn };
   return stage;
 }
@@ -134,6 +145,21 @@ export async function addAgent(
     warn(`${lost}, so it starts a new one`);
   }
   return child.agent;
+}
+
+function plainRecipient(
+  spec: HostSpec,
+  child: Child,
+  keyboard: Keyboard,
+  warn: Stage["warn"],
+): Recipient {
+  const typist = new Typist(child, keyboard);
+  const profile = spec.step ? undefined : missedProfile(spec.command);
+  if (!profile) return typist;
+  warn(
+    `without --agent ${profile}, its turns and approvals are not followed; try 'relaykit new --agent ${profile}'`,
+  );
+  return new UnfollowedAgent(child, typist);
 }
 
 function agentRecipient(child: Child, reporter: Reporter): Recipient {

@@ -1,6 +1,6 @@
 /** A session's log: what happened, in what order, and who caused it. */
 import * as z from "../deps/zod.ts";
-import type { AgentEvent } from "./agent_messages.ts";
+import type { AgentEvent } from "./agent_types.ts";
 
 /** Who caused something. */
 export interface Actor {
@@ -13,7 +13,7 @@ export interface Actor {
   readonly name?: string;
 }
 
-export const Actor: z.ZodMiniType<Actor> = z.object({
+export const ActorSchema: z.ZodMiniType<Actor> = z.object({
   kind: z.enum(["person", "editor", "script", "flow", "agent", "self", "host"]),
   name: z.optional(z.string().check(z.maxLength(300))),
 });
@@ -56,11 +56,18 @@ export function describeActor({ kind, name }: Actor): string {
   return kind === "editor" || kind === "agent" ? `an ${kind}` : `a ${kind}`;
 }
 
-/** The events of one turn, without the text that a later `retract` among them takes back. */
-export function withoutRetracted<Event extends AgentEvent>(events: readonly Event[]): Event[] {
+/**
+ * The events of one turn, without the text that a later `retract` among them takes back. `shown` is
+ * how much of the reply came before them; a `retract` that reaches back into that is kept.
+ */
+export function withoutRetracted<Event extends AgentEvent>(
+  events: readonly Event[],
+  shown = 0,
+): Event[] {
   const kept: Event[] = [];
-  let length = 0;
+  let length = shown;
   for (const event of events) {
+    if (event.type === "prompt") length = 0;
     if (event.type === "text") length += event.text.length;
     if (event.type !== "retract") {
       kept.push(event);
@@ -73,6 +80,8 @@ export function withoutRetracted<Event extends AgentEvent>(events: readonly Even
       length -= earlier.text.length - text.length;
       kept.splice(at, 1, ...text ? [{ ...earlier, text }] : []);
     }
+    if (length > event.keep) kept.push(event);
+    length = Math.min(length, event.keep);
   }
   return kept;
 }

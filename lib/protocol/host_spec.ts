@@ -1,9 +1,33 @@
 /** What passes between a host and the process that launches it. */
 import * as z from "../deps/zod.ts";
-import { StartSpec } from "./start_spec.ts";
+import { Size } from "../terminal/size.ts";
+import { AgentSpec } from "./agent_spec.ts";
+import type { StartSpec } from "./start_spec.ts";
+
+const Strings = z.record(z.string(), z.string());
+
+export const StartSpecSchema = z.object({
+  name: z.optional(z.string()),
+  nameAfter: z.optional(z.string()),
+  worktree: z.optional(z.object({ branch: z.optional(z.string()) })),
+  agent: z.optional(AgentSpec),
+  command: z.optional(z.array(z.string())),
+  cwd: z.optional(z.string()),
+  env: z.optional(Strings),
+  size: z.optional(Size),
+  socket: z.optional(z.string()),
+  record: z.optional(z.string()),
+  restart: z.optional(z.boolean()),
+  wake: z.optional(z.string()),
+  requireKey: z.optional(z.boolean()),
+  tethered: z.optional(z.boolean()),
+  timeoutMs: z.optional(z.number()),
+  id: z.optional(z.string()),
+  labels: z.optional(Strings),
+}) satisfies z.ZodMiniType<StartSpec>;
 
 /** Everything that a host is told at launch: a `StartSpec` with its name and paths settled. */
-export const HostSpec = z.extend(StartSpec, {
+export const HostSpec = z.extend(StartSpecSchema, {
   /** The session directory. */
   dir: z.string(),
   name: z.string(),

@@ -1,7 +1,6 @@
 /** Where a session stands. `relaykit ls --json` prints this, so it may only gain fields. */
-import type { AgentStatus } from "./agent_messages.ts";
+import type { AgentStatus, TurnEnd } from "./agent_types.ts";
 import type { EventOf } from "./events.ts";
-import type { TurnEnd } from "./turn_end.ts";
 
 export { describeEnding, describeInbox } from "../wire/messages.ts";
 

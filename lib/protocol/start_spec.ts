@@ -1,12 +1,12 @@
 /** What to start. */
-import * as z from "../deps/zod.ts";
-import { Size } from "../terminal/size.ts";
-import { AgentSpec } from "./agent_spec.ts";
+import type { AgentSpec } from "./agent_types.ts";
 
 /** A session to start, or an interrupted one to carry on. */
 export interface StartSpec {
   /** By default one after the program that is not in use: `claude`, `claude-2` and so on. */
   readonly name?: string;
+  /** What to make the name from, if none is given. */
+  readonly nameAfter?: string;
   /** The agent whose turns to follow, such as `{ profile: "claude" }`. */
   readonly agent?: AgentSpec;
   /**
@@ -16,6 +16,8 @@ export interface StartSpec {
   readonly command?: readonly string[];
   /** Where the program runs; by default, here. An interrupted session keeps its own. */
   readonly cwd?: string;
+  /** Run in a new Git worktree of the repository at `cwd`, on `branch` or on one of its own. */
+  readonly worktree?: { readonly branch?: string };
   /** Added to this process's environment. */
   readonly env?: Readonly<Record<string, string>>;
   /** The size until someone drives; by default 80x24. */
@@ -39,23 +41,3 @@ export interface StartSpec {
   /** Notes to keep with the session, which come back in its info. */
   readonly labels?: Readonly<Record<string, string>>;
 }
-
-const Strings = z.record(z.string(), z.string());
-
-export const StartSpec = z.object({
-  name: z.optional(z.string()),
-  agent: z.optional(AgentSpec),
-  command: z.optional(z.array(z.string())),
-  cwd: z.optional(z.string()),
-  env: z.optional(Strings),
-  size: z.optional(Size),
-  socket: z.optional(z.string()),
-  record: z.optional(z.string()),
-  restart: z.optional(z.boolean()),
-  wake: z.optional(z.string()),
-  requireKey: z.optional(z.boolean()),
-  tethered: z.optional(z.boolean()),
-  timeoutMs: z.optional(z.number()),
-  id: z.optional(z.string()),
-  labels: z.optional(Strings),
-}) satisfies z.ZodMiniType<StartSpec>;

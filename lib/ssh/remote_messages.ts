@@ -39,7 +39,9 @@ const Request = z.discriminatedUnion("type", [
     known: Known,
     client: z.string(),
   }),
-  /** After the answer come the command's output and its exit code. */
+  /** After the answer come the calls of `calls.ts`. `from` is who makes them. */
+  z.object({ type: z.literal("sessions"), dataDir: z.optional(z.string()), from: z.unknown() }),
+  /** The first release's way: after the answer come the command's output and its exit code. */
   z.object({
     type: z.literal("run"),
     command: z.enum(["ls", "screen", "send", "stop"]),

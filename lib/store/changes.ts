@@ -5,7 +5,7 @@
  * file, and the log for hosts of the first release. They must not watch the whole directory: Deno
  * opens each file that it reports, which would hang on the bell and drop SQLite's locks on the inbox.
  */
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { Bell, onAbort } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
 import { logPath } from "./log_files.ts";
@@ -39,7 +39,9 @@ export class Changes implements Disposable {
    * reading of the session, since its files may have been replaced.
    */
   watchSession(dir: string): boolean {
-    this.#watch(logPath(dir), dir);
+    // Only a host of the first release has no bell.
+    if (existsSync(sessionFile(dir, "bell"))) this.#unwatch(logPath(dir));
+    else this.#watch(logPath(dir), dir);
     return this.#watch(sessionFile(dir, "lock"), dir);
   }
 

@@ -7,7 +7,7 @@
 import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { decode, encode } from "../bytes.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { Actor } from "../protocol/events.ts";
+import { type Actor, ActorSchema } from "../protocol/events.ts";
 import {
   type InboxSummary,
   MAX_MESSAGE_BYTES,
@@ -146,7 +146,7 @@ export class Inbox implements Disposable {
     if (!this.#hasSenders()) return {};
     const [row] = this.#run("SELECT * FROM senders JOIN messages USING (seq) WHERE id = ?", id);
     if (!row) return {};
-    const from = Actor.safeParse(JSON.parse(row.actor as string)).data;
+    const from = ActorSchema.safeParse(JSON.parse(row.actor as string)).data;
     return { from, transient: row.transient === 1 };
   }
 

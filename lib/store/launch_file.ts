@@ -1,12 +1,19 @@
 /** `launch.json`: how a session was started, so that it can be started again. */
 import * as z from "../deps/zod.ts";
-import type { HostSpec } from "../protocol/host_spec.ts";
-import { StartSpec } from "../protocol/start_spec.ts";
+import { type HostSpec, StartSpecSchema } from "../protocol/host_spec.ts";
 import { sessionFile } from "./layout.ts";
 import type { SessionRecord } from "./record.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";
 
-const StoredLaunch = z.extend(z.omit(StartSpec, { name: true, tethered: true, timeoutMs: true }), {
+const FOR_ONE_START = {
+  name: true,
+  nameAfter: true,
+  worktree: true,
+  tethered: true,
+  timeoutMs: true,
+} as const;
+
+const StoredLaunch = z.extend(z.omit(StartSpecSchema, FOR_ONE_START), {
   id: z.string(),
   command: z.array(z.string()),
   cwd: z.string(),

@@ -1,4 +1,5 @@
 /** `settings.jsonc`, in the user's configuration directory. */
+import type { ParseError } from "../deps/jsonc.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { join } from "../path.ts";
@@ -11,11 +12,17 @@ const CONTROL_KEY = /^\s*(?:ctrl[+-]|c-|\^)([abd-gk-ln-z\\\]^_])\s*$/i;
 const SettingsFile = z.strictObject({
   $schema: z.optional(z.string()),
   prefix: z.optional(z.string()),
+  agent: z.optional(z.string()),
+  notify: z.optional(z.unknown()),
 });
 
 export interface Settings {
   /** The control character that starts a command in `attach`. */
   readonly prefix: number;
+  /** The profile that `new` starts, unless it is told another. */
+  readonly agent?: string;
+  /** The command that is told when a session needs a person, finishes unwatched or dies. */
+  readonly notify?: readonly string[];
 }
 
 const DEFAULTS: Settings = { prefix: 0x1d };
@@ -27,20 +34,29 @@ export async function readSettings(): Promise<Settings> {
     if (!path) return DEFAULTS;
     if (Deno.statSync(path).size > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES >> 10} KiB`);
     const text = new TextDecoder().decode(Deno.readFileSync(path));
-    const { parse } = await import("@std/jsonc");
-    // The brackets let a file be empty, or all comments.
-    return check(parse(`[${text}\n]`) as unknown[]);
+    const { parse, printParseErrorCode } = await import("../deps/jsonc.ts");
+    const errors: ParseError[] = [];
+    const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    if (errors.length === 0) return check(json);
+    const line = text.slice(0, errors[0].offset).split("\n").length;
+    throw new Error(`line ${line} is not valid JSONC (${printParseErrorCode(errors[0].error)})`);
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return DEFAULTS;
     throw new Failure(`cannot use the settings in ${path}: ${messageOf(error)}`);
   }
 }
 
-function check([json = {}, extra]: unknown[]): Settings {
-  const settings = extra === undefined ? SettingsFile.safeParse(json).data : undefined;
-  if (!settings) throw new Error('they must be one object like { "prefix": "Ctrl+]" }');
-  if (settings.prefix === undefined) return DEFAULTS;
-  const key = CONTROL_KEY.exec(settings.prefix)?.[1];
-  if (key) return { prefix: key.charCodeAt(0) & 0x1f };
+function check(json: unknown = {}): Settings {
+  const settings = SettingsFile.safeParse(json).data;
+  if (!settings) {
+    throw new Error('they must be one object, with any of "prefix", "agent" and "notify"');
+  }
+  const { prefix, agent, notify } = settings;
+  const command = z.optional(z.array(z.string())).safeParse(notify);
+  if (!command.success) {
+    throw new Error('"notify" is a command as an array, like ["sh", "-c", "..."]');
+  }
+  const key = prefix === undefined ? "]" : CONTROL_KEY.exec(prefix)?.[1];
+  if (key) return { prefix: key.charCodeAt(0) & 0x1f, agent, notify: command.data };
   throw new Error(`"prefix" is Ctrl+ and one of \\ ] ^ _ or a letter but C, H, I, J or M`);
 }

@@ -1,4 +1,5 @@
 /** Ends a session from outside, through its directory: the socket may be gone. */
+import { existsSync } from "node:fs";
 import { Failure } from "../failure.ts";
 import { pollUntil } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
@@ -14,6 +15,11 @@ const GRACE_MS = 10_000;
 /** Asks whichever host has `dir` to stop. An empty file, so that it works on a full disk. */
 function requestStop(dir: string): void {
   Deno.writeFileSync(sessionFile(dir, "stop"), new Uint8Array(), { mode: 0o600 });
+}
+
+/** Whether a stop has been asked for, and no host has taken that up. */
+export function hasStopRequest(dir: string): boolean {
+  return existsSync(sessionFile(dir, "stop"));
 }
 
 /** Whether a stop was asked for since the last call. */
@@ -46,6 +52,8 @@ export async function stopSession(dir: string): Promise<Outcome | undefined> {
           "stop it from outside this container or sandbox",
       );
     }
+    // The reaper of a host that had to be killed learns from the request that this was no crash.
+    await awaitReaper(dir);
     takeStopRequest(dir);
   }
   await awaitReaper(dir);

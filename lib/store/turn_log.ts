@@ -4,7 +4,7 @@ import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { AgentEvent } from "../protocol/agent_messages.ts";
 import { AgentSpec } from "../protocol/agent_spec.ts";
-import { Actor, presumedActor, type SessionEvent, type Stamp } from "../protocol/events.ts";
+import { ActorSchema, presumedActor, type SessionEvent, type Stamp } from "../protocol/events.ts";
 import { archiveLog, type Line, LogFiles, logPath } from "./log_files.ts";
 import { refuseNewer } from "./stored.ts";
 
@@ -27,7 +27,7 @@ const Continued = z.object({ type: z.literal("session"), session: z.string() });
 const Versioned = z.pick(Header, { version: true });
 const Stamped = z.object({
   at: z.optional(z.number()),
-  from: z.optional(Actor),
+  from: z.optional(ActorSchema),
   typed: z.optional(z.boolean()),
 });
 

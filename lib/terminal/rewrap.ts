@@ -1,5 +1,11 @@
 /** Places in a grid that stay true when its lines are wrapped to another width. */
-import type { Grid } from "./emulator.ts";
+
+/** What this file needs of an emulator's grid. */
+interface Grid {
+  readonly lines: { get(row: number): { readonly isWrapped: boolean; getTrimmedLength(): number } };
+  readonly ybase: number;
+  readonly y: number;
+}
 
 /** `rows` of `cols` cells into the unwrapped line that is `lines` above the cursor's. */
 export interface Place {

@@ -1,0 +1,57 @@
+import { commandLine } from "../lib/client/command_line.ts";
+import type { Session } from "../lib/client/session.ts";
+import { Failure } from "../lib/failure.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
+import { note, printJson } from "./print.ts";
+import { sessionsFor, whereabouts } from "./sessions.ts";
+
+/** Longer than any CLI takes to stop for its interrupt key. */
+const STOPPING_MS = 10_000;
+
+export default defineCommand({
+  operands: ["SESSION"],
+  details: "Returns once the turn has ended. Messages in the inbox still follow; see 'inbox'.",
+  flags: { ...JSON_FLAG, ...SSH_FLAG },
+  examples: ["relaykit cancel work"],
+  async run(invocation): Promise<number> {
+    const { operands: [name], flags: { json } } = invocation;
+    await using sessions = await sessionsFor(invocation);
+    const session = await sessions.open(name);
+    const { profile, state } = await session.info();
+    if (!profile) {
+      throw new Failure(`"${name}" has no turns; 'send --raw' can type Ctrl+C as \\x03`);
+    }
+    if (state !== "running") throw new Failure(`"${name}" is not running`);
+    const { turn, seq } = await turnInProgress(session);
+    if (turn === undefined) {
+      if (json) printJson({ name, turn: null });
+      else note(`${name} is in no turn`);
+      return 0;
+    }
+    await session.cancel(turn);
+    const signal = AbortSignal.timeout(STOPPING_MS);
+    for await (const event of session.events({ after: seq, until: "host", signal })) {
+      if (event.type !== "end" || event.turn !== turn) continue;
+      if (json) printJson({ name, turn, result: event.result });
+      else {note(
+          `the turn of ${name} ${
+            event.result === "cancelled" ? "was cancelled" : `had ${event.result}`
+          }`,
+        );}
+      return 0;
+    }
+    const attach = commandLine(whereabouts(invocation), "attach", name, "--mode", "drive");
+    throw new Failure(`the agent has not stopped; see it with '${attach}'`);
+  },
+});
+
+/** The turn that the log has begun and not ended, and the `seq` after which its end will come. */
+async function turnInProgress(session: Session): Promise<{ turn?: string; seq: number }> {
+  let turn, seq = 0;
+  for await (const event of session.events({ after: "last-turn", until: "now" })) {
+    seq = event.seq;
+    if (event.type === "prompt") turn = event.turn;
+    else if (event.type === "end" && event.turn === turn) turn = undefined;
+  }
+  return { turn, seq };
+}

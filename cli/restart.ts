@@ -1,0 +1,40 @@
+import { Failure, messageOf } from "../lib/failure.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
+import { note, print, printJson, warn } from "./print.ts";
+import { sessionsFor } from "./sessions.ts";
+
+export default defineCommand({
+  operands: ["[SESSION...]"],
+  details: "Each gets its stored directory, program, arguments and conversation, and the\n" +
+    "environment of this command. One that is running is left alone.",
+  flags: {
+    all: { help: "Every session that was interrupted, as by a reboot" },
+    ...JSON_FLAG,
+    ...SSH_FLAG,
+  },
+  examples: ["relaykit restart --all", "relaykit restart work"],
+  async run(invocation): Promise<number> {
+    const { operands, flags } = invocation;
+    if (flags.all === operands.length > 0) throw new Failure("give SESSION or --all", "usage");
+    await using sessions = await sessionsFor(invocation);
+    const names = flags.all
+      ? (await sessions.list()).filter(({ state }) => state === "interrupted").map(({ name }) =>
+        name
+      )
+      : [...new Set(operands)];
+    const restarted = [], failed = [];
+    for (const name of names) {
+      try {
+        (await sessions.restart(name)).warnings.forEach(warn);
+        restarted.push(name);
+        if (!flags.json) print(`restarted ${name}`);
+      } catch (error) {
+        failed.push({ name, error: messageOf(error) });
+        warn(names.length > 1 ? `${name}: ${messageOf(error)}` : messageOf(error));
+      }
+    }
+    if (flags.json) printJson({ restarted, failed });
+    else if (names.length === 0) note("No session was interrupted.");
+    return failed.length > 0 ? 1 : 0;
+  },
+});

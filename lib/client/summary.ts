@@ -1,0 +1,26 @@
+/** A session in a few words, as `ls` and `top` show it. */
+import { describeEnding, type Listed, needsPerson } from "../protocol/session_info.ts";
+import { shellQuote } from "../terminal/printable.ts";
+
+export function stateOf(session: Listed): string {
+  if (session.state === "damaged") return "damaged";
+  if (session.outcome) return describeEnding(session.outcome).replace(/^was /, "");
+  return needsPerson(session) ? "needs attention" : session.agent?.state ?? session.state;
+}
+
+/** What it asks or waits for; or else what it last said; or else what it runs. */
+export function latestOf(session: Listed): string {
+  if (session.state === "damaged") return "";
+  const { request, obstacle, lastSaid, command, profile, outcome } = session;
+  if (request) return `asks: ${request.question}`;
+  if (obstacle && obstacle.kind !== "down") return obstacle.text;
+  const said = outcome?.error ?? session.agent?.notice ?? lastSaid;
+  if (said) return said.replace(/\s+/g, " ");
+  return profile && profile !== "pattern" ? profile : command.map(shellQuote).join(" ");
+}
+
+/** Lower comes first: those that need a person, then those that are held up, then all the others. */
+export function urgencyOf(session: Listed): number {
+  if (needsPerson(session)) return 0;
+  return session.state === "running" && session.obstacle ? 1 : 2;
+}
