@@ -179,7 +179,9 @@ export class Child implements Disposable {
     const status = await pty.closed;
     await this.#takingBacklog;
     this.#pty = undefined;
-    this.#startsAfresh = !!this.agent?.failedToResume();
+    // Whoever named the conversation counts on it, and is better told that it is gone.
+    const wasNamed = this.spec.agent?.conversation !== undefined;
+    this.#startsAfresh = !!this.agent?.failedToResume() && !wasNamed;
     if (!this.#startsAfresh && (!this.spec.restart || status.code === 0)) this.#ending.abort();
     const description = describeEnding({ reason: "exited", ...status });
     this.agentError = await this.agent?.exited(description, this.restarting);

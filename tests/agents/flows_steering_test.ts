@@ -58,3 +58,14 @@ for (const name of CLI_NAMES) {
     );
   });
 }
+
+for (const name of ["claude", "codex"] as const) {
+  Deno.test(`a step fails if ${name} does not have the conversation that it is to go on in`, async () => {
+    await using cli = await realCli(name);
+    const resume = crypto.randomUUID();
+    const step = { id: "work", type: "agent", cli: name, instruction: "mock-say it", resume };
+    assertEquals((await cli.box.run(flow(cli.box, [step]), cli.options)).code, 1);
+    assertStringIncludes(completions(cli.box, "work")[0].detail, resume);
+    assertEquals(cli.model.requests, []);
+  });
+}

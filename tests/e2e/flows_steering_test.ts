@@ -182,7 +182,7 @@ e2e("chosen options are journaled once, with who chose, and mark nothing", async
   assertEquals(two.by, "an editor");
   assertMatch(
     await box.ok("flows", "replay", "r"),
-    /work: "Yes" was chosen, by a person\n.*touch made/,
+    /work: "Yes" was chosen, by a person\n.*\n.*touch made/,
   );
 });
 
