@@ -28,7 +28,7 @@ async function run(name) {
   await startEverydaySession(cli);
   const fit = EVERYDAY.filter((scenario) => !scenario.once && !whyNot(name, scenario));
   const order = fc.shuffledSubarray(fit, { minLength: fit.length });
-  const rounds = fc.sample(order, { seed: Number(flags.seed), numRuns: Number(flags.turns) });
+  const rounds = await fc.sample(order, { seed: Number(flags.seed), numRuns: Number(flags.turns) });
   const ended = () => cli.client.all("end").length;
   let played = 0;
   for (const scenario of rounds.flat()) {
