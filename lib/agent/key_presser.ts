@@ -8,14 +8,15 @@ import type { Profile } from "./profile.ts";
 import { asText, pieces, withinLineLimit } from "./prompt_text.ts";
 import type { FormKey, QuestionTool } from "./questions.ts";
 import { keyOf, keyOfDialog, type Reading } from "./reading.ts";
+import { viewOf } from "./view.ts";
 
 /** How long a busy machine may take to show a paste, or to move a menu's pointer. */
 const ECHO_MS = 10_000, MOVE_MS = 3000;
 /** A program that reads lines need not echo at all. */
 const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;
-/** A form's first output after a key may be only a spinner, with the redraw still to come. */
-const FORM_KEY_GAP_MS = 250;
+/** How long a form must stand still before its next key, and how long a key may show nothing. */
+const FORM_SETTLE_MS = 250, FORM_KEY_MS = 6000;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
 const KEY_GAP_MS = 200;
 /** A label's hint that Esc is its key. Choosing such an option with Enter may open a text field. */
@@ -135,7 +136,9 @@ export class KeyPresser {
     const reading = this.#read();
     const shows = reading.kind === "dialog" &&
       (reading.isForm || keyOf(reading) === keyOfDialog(dialog));
-    return shows ? await this.#keys(this.#profile.keys.cancel.slice(0, 1), stop) : "abandoned";
+    const { refuse, cancel } = this.#profile.keys;
+    const key = refuse.find((rule) => rule.dialog.test(dialog.text))?.key ?? cancel[0];
+    return shows ? await this.#keys([key], stop) : "abandoned";
   }
 
   #bytesOf(key: FormKey): string {
@@ -144,20 +147,41 @@ export class KeyPresser {
     return { enter: "\r", space: " ", tab: "\t", clear: "\x15" }[key];
   }
 
-  /** Forms drop a key that comes before the last one's redraw, so each waits for that. */
+  /** What a form shows, with the highlight that is some forms' only pointer, and with no spinner. */
+  #formPicture(): string {
+    const view = viewOf(this.#port.screen);
+    return view.rows.map((row, at) => {
+      if (this.#profile.screen.ignore?.test(row)) return "";
+      return `${row} ${view.background(at, Math.max(row.search(/[\p{L}\p{N}]/u), 0))}`;
+    }).join("\n");
+  }
+
+  /** Presses `key` in the form, and says whether the form then changed and came to rest. */
+  async #pressInForm(key: FormKey, stop: AbortSignal): Promise<boolean> {
+    const reading = this.#read();
+    if (stop.aborted || reading.kind !== "dialog" || !reading.isForm) return false;
+    let picture = this.#formPicture();
+    // A field that is empty already shows nothing for being cleared.
+    let changedAt = key === "clear" ? performance.now() : Infinity;
+    await this.#port.write(this.#bytesOf(key));
+    const hasSettled = (): boolean => {
+      const now = this.#formPicture();
+      if (now !== picture) changedAt = performance.now();
+      picture = now;
+      return performance.now() - changedAt >= FORM_SETTLE_MS;
+    };
+    await pollUntil(() => stop.aborted || hasSettled(), FORM_KEY_MS);
+    return changedAt !== Infinity;
+  }
+
+  /** Gemini drops a key that comes just after a new page has been drawn, so each gets two tries. */
   async #fill({ questions, answers }: Form, stop: AbortSignal): Promise<Typed> {
-    const { screen } = this.#port;
     const tool = this.#questionTool!;
     const keys = questions.flatMap((question, at) => tool.keys(question, answers[at]));
     if (tool.endsInReview(questions)) keys.push("enter");
     for (const key of keys) {
-      const reading = this.#read();
-      if (stop.aborted || reading.kind !== "dialog" || !reading.isForm) return "abandoned";
-      const printed = screen.output.end;
-      await this.#port.write(this.#bytesOf(key));
-      const redrew = await pollUntil(() => stop.aborted || screen.output.end > printed, MOVE_MS);
-      if (!redrew && key !== "clear") return "abandoned";
-      await pause(FORM_KEY_GAP_MS, stop);
+      const worked = await this.#pressInForm(key, stop) || await this.#pressInForm(key, stop);
+      if (!worked) return "abandoned";
     }
     return "done";
   }

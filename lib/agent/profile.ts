@@ -1,4 +1,4 @@
-/** What relaykit knows about one agent CLI. docs/agents.md describes each field. */
+/** What relaykit knows about one agent CLI. docs/profiles.md describes each field. */
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
@@ -66,6 +66,7 @@ const Keys = z.prefault(
   z.strictObject({
     cancel: z._default(Words, ["\x03"]),
     stopSubagents: z.optional(Words),
+    refuse: z._default(z.array(z.strictObject({ dialog: Pattern, key: z.string() })), []),
     insert: z._default(Words, ["i"]),
     clear: z._default(Words, ["\x15"]),
     commands: z.prefault(z.nullable(Pattern), "^\\s*(!|/\\w)"),

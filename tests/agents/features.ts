@@ -43,9 +43,9 @@ const asking = (name, more) => (questions) =>
     })),
   });
 
-const NO_PLAN = "its model cannot enter a plan mode";
-const NO_WAKE = "a command's end does not wake it";
-const NO_GOALS = "it has no goals";
+const NO_PLAN = "no plan tool";
+const NO_WAKE = "never woken";
+const NO_GOALS = "no goals";
 
 export const FEATURES = {
   claude: {
@@ -111,7 +111,7 @@ export const FEATURES = {
         }\n*** End Patch\nE`,
       }),
     ask: asking("message_user.request_user_input", (_, at) => ({ id: `part${at}` })),
-    multipleChoice: "its questions take one choice",
+    multipleChoice: "one choice only",
     subagent: (message) => call("multi_agent_v1.spawn_agent", { message }),
     afterSubagent: ["Waiting."],
     background: (cmd) =>
@@ -171,7 +171,7 @@ export const FEATURES = {
         settings.general.vimMode = true;
         settings.ui = { dynamicWindowTitle: false, hideFooter: true, showSpinner: false };
       }),
-    ownServer: "it takes no MCP servers at launch",
+    ownServer: "none at launch",
     /** Gemini gets the test's MCP server from the user's settings. */
     addServer: (cli, { name, ...server }) =>
       editJson(
@@ -200,7 +200,7 @@ export const FEATURES = {
     goal: NO_GOALS,
     keepsCutText: true,
     plan: NO_PLAN,
-    hooks: "it has plugins, and no hooks",
+    hooks: "no hooks",
     settings: (cli) =>
       editJson(cli, ".config/opencode/tui.json", (settings) => settings.theme = "system"),
     ownServer: (cli, url) =>

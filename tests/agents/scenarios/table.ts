@@ -37,3 +37,13 @@ export function testScenarios(name) {
     });
   }
 }
+
+/** The table as the manual has it, without the padding of its cells. */
+export function tableRows() {
+  const names = Object.keys(FEATURES);
+  const cells = (scenario) => names.map((name) => whyNot(name, scenario) ?? "yes");
+  return [
+    ["Scenario", ...names.map((name) => `\`${name}\``)],
+    ...SCENARIOS.map((scenario) => [scenario.name, ...cells(scenario)]),
+  ].map((row) => `| ${row.join(" | ")} |`);
+}

@@ -1,0 +1,47 @@
+/** The dialogs with which real CLIs start, as a caller meets them. */
+import { assertEquals, assertMatch } from "@std/assert";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { AcpClient, textOf } from "../acp/client.ts";
+import { editJson } from "./features.ts";
+import { realCli } from "./real_cli.ts";
+
+Deno.test("claude's offer to change the saved permission mode can only be declined", async () => {
+  await using cli = await realCli("claude");
+  editJson(cli, ".claude.json", (state) => delete state.hasSeenAutoDefaultNudge);
+  const settings = () => readFileSync(join(cli.home, ".claude/settings.json"), "utf8");
+  const before = settings();
+  const client = await AcpClient.start(cli.box, ["--agent", "claude"], cli.options);
+  const turn = client.prompt(await client.open(), "mock-say on");
+  const request = await client.permission();
+  assertEquals(request.options.map(({ name }) => name), ["No, keep manual mode"]);
+  request.choose("reject_once");
+  assertMatch(textOf((await turn).updates), /The word is \*\*on\*\*/);
+  assertEquals(settings(), before);
+  await client.quit();
+});
+
+for (const name of ["claude", "codex", "copilot"]) {
+  Deno.test(`${name}: when trust is refused, the error names that dialog`, async () => {
+    await using cli = await realCli(name, { trusted: false });
+    const client = await AcpClient.start(cli.box, ["--agent", name], cli.options);
+    const turn = client.prompt(await client.open(), "mock-say never");
+    (await client.permission()).choose("reject_once");
+    assertMatch((await turn).error.message, /after ".*[Tt]rust.*" was refused/);
+    assertEquals(cli.model.requests, []);
+    await client.quit();
+  });
+}
+
+Deno.test("a CLI whose interpreter is missing fails with its last output", async () => {
+  await using cli = await realCli("codex");
+  Deno.removeSync(cli.box.path("cli-bin/node"));
+  const env = { PATH: cli.box.path("cli-bin") };
+  const profile = JSON.stringify({ env });
+  cli.box.write("cli-home/.config/relaykit/profiles/codex.jsonc", profile);
+  const client = await AcpClient.start(cli.box, ["--agent", "codex"], cli.options);
+  const opened = await client.request("session/new", { cwd: cli.cwd, mcpServers: [] });
+  const { error } = opened.error ? opened : await client.prompt(opened.result.sessionId, "hello");
+  assertMatch(error.message, /status 127.*node.*No such file/);
+  await client.quit();
+});
