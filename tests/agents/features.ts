@@ -100,6 +100,7 @@ export const FEATURES = {
       editCodex(
         cli,
         (text) =>
+          "agents.max_threads = 100\n" +
           text.replace("features = {", "features = { default_mode_request_user_input = true,"),
       ),
     shell: responses.shell,

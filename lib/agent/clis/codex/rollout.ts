@@ -67,9 +67,10 @@ function toolSignal(payload: Payload): Signal | undefined {
     case "function_call_output":
     case "custom_tool_call_output": {
       const { call_id: id, output } = payload;
-      const failed = /aborted by user( after .*)?$|^(unsupported call|failed to parse)/.test(
-        output,
-      );
+      const failed =
+        /aborted by user( after .*)?$|^(unsupported call|failed to parse|collab \w+ failed)/.test(
+          output,
+        );
       return { type: "tool", id, status: failed ? "failed" : "completed", output };
     }
     case "item_completed": {
