@@ -7,6 +7,7 @@ import { MAX_SIDE, parseSize, type Size } from "../lib/terminal/size.ts";
 import { onAbort } from "../lib/wait.ts";
 import { AGENT_FLAGS, agentSpecFrom } from "./agent_flags.ts";
 import { defineCommand } from "./command.ts";
+import { refuseFailedStart } from "./early_end.ts";
 import { signalCode } from "./exit_codes.ts";
 import { note, printJson, warn } from "./print.ts";
 import { EndingSignals } from "../lib/signals.ts";
@@ -57,8 +58,9 @@ export default defineCommand({
         return (await import("./serve_attached.ts")).serveAttached(settled, announce);
       }
       if (!flags.detach) return serveInForeground(settled, announce);
-      const host = await launchHost(settled);
+      const host = await launchHost({ ...settled, watchStart: true });
       host.warnings.forEach(warn);
+      refuseFailedStart(settled.dir, host);
       announce(host);
       return 0;
     });

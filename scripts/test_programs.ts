@@ -6,7 +6,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** Each program, and the Debian package that has it. */
+/** Each program, and the Debian packages that have it. */
 const PROGRAMS = {
   tmux: "tmux",
   vim: "vim",
@@ -16,7 +16,7 @@ const PROGRAMS = {
   socat: "socat",
   python3: "python3",
   git: "git",
-  zsh: "zsh",
+  zsh: "zsh zsh-common",
   fish: "fish",
 };
 

@@ -11,9 +11,21 @@ private_apt() {
     -o APT::Sandbox::User="$(id -un)" "$@" >/dev/null
 }
 
+# zsh has the place of its modules built in, and only a start-up file can change that. So its
+# wrapper turns -f, which reads no such file, into -d, which reads only the one written here.
+point_zsh_at_its_files() {
+  mkdir -p zdotdir
+  cat >zdotdir/.zshenv <<'EOF'
+module_path=($ZDOTDIR/../root/usr/lib/*/zsh/*(/N) $module_path)
+fpath=($ZDOTDIR/../root/usr/share/zsh/functions/**/*(/N) $fpath)
+EOF
+  sed -i '/^exec /i export ZDOTDIR="$root/../zdotdir"\n[ "${1-}" != -f ] || { shift; set -- -d "$@"; }' bin/zsh
+}
+
 private_apt update
 for pair; do
-  private_apt install --download-only --reinstall --no-install-recommends "${pair#*=}"
+  # shellcheck disable=SC2086 # A program may need several packages.
+  private_apt install --download-only --reinstall --no-install-recommends ${pair#*=}
   # Some systems empty apt's archive after each call, so unpack now.
   for archive in archives/*.deb; do dpkg-deb -x "$archive" root; done
   rm archives/*.deb
@@ -30,4 +42,5 @@ export VIM="\$root/usr/share/vim"
 exec "\$root/$file" "\$@"
 EOF
   chmod +x "bin/$program"
+  [ "$program" != zsh ] || point_zsh_at_its_files
 done

@@ -6,6 +6,7 @@ import { type ConnectionFile, readConnectionFile } from "../store/connection_fil
 import { sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
+import { assertOwn } from "../store/ownership.ts";
 import { findSession } from "../store/record.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { Ending, Welcome } from "../wire/messages.ts";
@@ -77,6 +78,7 @@ export class LocalRoute implements Route {
   }
 
   async release({ dir }: Welcome, client: string): Promise<void> {
+    assertOwn(dir);
     const { Inbox } = await import("../store/inbox.ts");
     using inbox = Inbox.existing(dir, 1000);
     inbox?.release(client);

@@ -22,6 +22,7 @@ const BLOCKAGES: Readonly<Record<Blockage, Obstacle>> = {
   disk: { kind: "disk", text: "its host cannot write the log, as on a full disk" },
   dialog: { kind: "screen", text: "the screen shows a dialog" },
   draft: { kind: "draft", text: "someone has a half-typed line" },
+  input: { kind: "screen", text: "its program waits for a key" },
 };
 
 /** Which session: the name finds its directory, and the id tells it from a later one there. */

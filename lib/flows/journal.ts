@@ -68,7 +68,7 @@ export class Journal implements Disposable {
       for (const [, sealSoFar] of reader.#rows()) seal = sealSoFar;
     }
     const journal = Journal.#open(path, seal, () => new DatabaseSync(path));
-    journal.#database.exec("PRAGMA synchronous = FULL");
+    journal.#database.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
     if (versionOf(journal.#database) < VERSION) {
       journal.#database.exec(`PRAGMA user_version = ${VERSION}`);
     }

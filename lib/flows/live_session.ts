@@ -25,7 +25,8 @@ export async function liveSession(
   }
 }
 
-/** Why the agent waits for a person, if it does. */
+/** Why the step waits for a person, if it does. */
 export function attentionOf(info: SessionInfo): string | undefined {
+  if (!info.profile && info.obstacle?.kind === "screen") return info.obstacle.text;
   return needsPerson(info) ? info.agent?.reason || "it waits for an answer" : undefined;
 }

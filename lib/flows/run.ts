@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Failure } from "../failure.ts";
 import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
+import { assertOwn } from "../store/ownership.ts";
 import { type Format, readStored, writeStored } from "../store/stored.ts";
 import {
   type Completion,
@@ -25,6 +26,7 @@ const WITHHELD: Format<Product> = { what: "withheld output", version: 1, schema:
 /** The directory of the run `id`. */
 export function runDir(dataDir: string, id: string): string {
   if (!isSafeName(id)) throw new Failure(`"${id}" is not a run id: ${ID_RULE}`, "usage");
+  assertOwn(dataDir, "runs", id);
   return join(dataDir, "runs", id);
 }
 

@@ -12,9 +12,9 @@ import { type ChildStatus, Pty } from "../terminal/pty.ts";
 import { Screen } from "../terminal/screen.ts";
 import { RESET_DRAWING } from "../terminal/sequences.ts";
 import { DEFAULT_SIZE, type Size } from "../terminal/size.ts";
-import { nextTurn, pause } from "../wait.ts";
+import { nextTurn, pause, pollUntil } from "../wait.ts";
 import { describeEnding } from "../wire/messages.ts";
-import { childEnvironment, isLightTheme } from "./environment.ts";
+import { childEnvironment, isLightTheme, type Launch, withRawVariables } from "./environment.ts";
 import { Replies } from "./replies.ts";
 import { SshAgentLink } from "./ssh_agent.ts";
 
@@ -23,6 +23,8 @@ const FIRST_BACKOFF_MS = 200, MAX_BACKOFF_MS = 30_000;
 const HEALTHY_MS = 10_000;
 /** How long the screen model may hold the event loop for one piece of output. */
 const PARSE_MS = 10;
+/** Long enough for an interpreter to start and find that its script is missing or broken. */
+const START_WATCH_MS = 250;
 
 export interface ChildEvents {
   output(): void;
@@ -30,11 +32,6 @@ export interface ChildEvents {
   crashed(): void;
   restarted(): void;
   warning(message: string): void;
-}
-
-interface Launch {
-  readonly command: string[];
-  readonly env: Record<string, string>;
 }
 
 export class Child implements Disposable {
@@ -106,6 +103,14 @@ export class Child implements Disposable {
     return this.#supervise(this.#spawn(launch));
   }
 
+  /** Whether the program ends for good before it waits for a key, or has run for a moment. */
+  async endsAtOnce(): Promise<boolean> {
+    const settled = (): boolean =>
+      !this.#pty || this.#pty.awaitsInput || this.#pty.rawReader !== undefined;
+    await pollUntil(settled, START_WATCH_MS);
+    return this.#ending.signal.aborted;
+  }
+
   /** Types `bytes`. Resolves to whether a running program's terminal took them all. */
   write(bytes: Uint8Array): Promise<boolean> {
     return this.#pty?.write(bytes) ?? Promise.resolve(false);
@@ -140,11 +145,10 @@ export class Child implements Disposable {
     this.sshAgent?.[Symbol.dispose]();
   }
 
-  #spawn({ command, env }: Launch): Pty {
+  #spawn(launch: Launch): Pty {
     const { cwd, step, tethered, restart } = this.spec;
     this.#pty = new Pty({
-      command,
-      env,
+      ...withRawVariables(launch),
       cwd,
       size: this.screen.size,
       onOutput: (bytes) => this.#output(bytes),

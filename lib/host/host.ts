@@ -17,6 +17,7 @@ import { settleProgram } from "./program.ts";
 import { Reception } from "./reception.ts";
 import { addAgent, buildStage, type Stage } from "./stage.ts";
 import { StepKeeper } from "./step_keeper.ts";
+import { watchForWaiting } from "./waiting_step.ts";
 
 /** How often a host checks, unasked, that its directory is still there. */
 const UPKEEP_MS = 2000;
@@ -27,6 +28,8 @@ export interface Host {
   readonly socket: string;
   /** Resolves when everything is closed: to the outcome, or `undefined` after an interruption. */
   readonly done: Promise<Outcome | undefined>;
+  /** Waits a moment for the program to get going. Says whether it has ended for good instead. */
+  endsAtOnce(): Promise<boolean>;
   /** Ends the session. */
   stop(): void;
   /** Ends this host and its child, and leaves the session for another host to carry on. */
@@ -71,6 +74,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   resources.use(await addSnapshots(stage));
   const exited = child.start(launch).finally(keepFinishedWork);
   resources.defer(() => stage.dropUntyped());
+  if (spec.step && !spec.agent) resources.use(watchForWaiting(spec.dir, child, stage.keyboard));
 
   const upkeep = async (): Promise<void> => {
     stage.reporter?.retryWrites();
@@ -99,6 +103,8 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
     socket: identity.socket,
     done: runToEnd(stage, exited, asked.promise, resources.move())
       .then((outcome) => tellOfDeath(stage, outcome).then(() => outcome)),
+    done: runToEnd(stage, exited, asked.promise, resources.move()),
+    endsAtOnce: () => child.endsAtOnce(),
     stop: () => asked.resolve({ reason: "stopped" }),
     interrupt: () => asked.resolve({ reason: "interrupted" }),
   };

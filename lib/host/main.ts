@@ -33,6 +33,8 @@ export async function runHostProcess(): Promise<number> {
     report({ error: messageOf(error), kind, taken: error instanceof NameTaken });
     return 1;
   }
+  // The launcher then finds the outcome on disk.
+  if (spec.watchStart && await host.endsAtOnce()) await host.done;
   report({ id: host.id, socket: host.socket, warnings });
   using _interruption = onAbort(signals.signal, host.interrupt);
   if (spec.tethered) rest.read().then(host.stop, host.stop);

@@ -35,6 +35,8 @@ export const HostSpec = z.extend(StartSpecSchema, {
   cwd: z.string(),
   /** What the terminal that is about to attach has said of itself. */
   terminal: z.optional(z.array(z.string())),
+  /** Report the launch only once the program has got going, or has ended. */
+  watchStart: z.optional(z.boolean()),
   /** A flow step: it runs without a socket if it must, and is marked before anyone can type. */
   step: z.optional(z.boolean()),
   /** The name was made up, so it must not carry on a session that turns out to have it. */

@@ -6,7 +6,7 @@ import { existsSync } from "node:fs";
 import { join } from "../path.ts";
 import { discard } from "./stored.ts";
 
-const CAUSES = ["disk", "dialog", "draft"] as const;
+const CAUSES = ["disk", "dialog", "draft", "input"] as const;
 export type Blockage = typeof CAUSES[number];
 
 export function setBlocked(dir: string, cause: Blockage, blocked: boolean): void {

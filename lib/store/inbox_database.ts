@@ -4,6 +4,12 @@ import { discard, refuseNewer } from "./stored.ts";
 
 const VERSION = 1;
 
+/**
+ * A commit is the removal of the rollback journal, which only EXTRA syncs. On macOS a plain `fsync`
+ * leaves data in the drive's cache; elsewhere `fullfsync` does nothing.
+ */
+const DURABLE = "PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON;";
+
 const SCHEMA = `
   CREATE TABLE messages (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -46,7 +52,7 @@ function create(path: string): void {
   try {
     Deno.writeFileSync(draft, new Uint8Array(), { mode: 0o600 });
     using database = new DatabaseSync(draft);
-    database.exec(`BEGIN; ${SCHEMA} COMMIT;`);
+    database.exec(`${DURABLE} BEGIN; ${SCHEMA} COMMIT;`);
     Deno.linkSync(draft, path);
   } catch (error) {
     if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
@@ -60,7 +66,7 @@ export function openInboxDatabase(path: string, waitMs: number): DatabaseSync {
   if (!inboxExists(path)) create(path);
   const database = new DatabaseSync(path);
   try {
-    database.exec(`PRAGMA busy_timeout = ${waitMs}; PRAGMA synchronous = FULL;`);
+    database.exec(`PRAGMA busy_timeout = ${waitMs}; ${DURABLE}`);
     const version = Number(database.prepare("PRAGMA user_version").get()!.user_version);
     refuseNewer(`inbox ${path}`, version, VERSION);
     // SQLite reads a missing part of its last page as zeros.

@@ -1,6 +1,7 @@
 /** Where sessions live on disk, and what they may be called. */
 import { Failure } from "../failure.ts";
 import { basename, join, resolve } from "../path.ts";
+import { assertOwn } from "./ownership.ts";
 
 /** Names are path segments and get pasted into shells, so they are kept plain. */
 const NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]*$/u;
@@ -60,7 +61,7 @@ export function isSafeName(name: string): boolean {
   return NAME.test(name) && new TextEncoder().encode(name).length <= MAX_NAME_BYTES;
 }
 
-/** The directory of a session, given its name or `RUN/STEP`. */
+/** The directory of a session, given its name or `RUN/STEP`. Throws if another user's. */
 export function sessionDir(dataDir: string, session: string): string {
   const parts = session.split("/");
   if (parts.length > 2 || !parts.every(isSafeName)) {
@@ -70,9 +71,9 @@ export function sessionDir(dataDir: string, session: string): string {
       "usage",
     );
   }
-  return parts.length === 1
-    ? join(dataDir, "sessions", session)
-    : join(dataDir, "runs", parts[0], "steps", parts[1]);
+  const names = parts.length === 1 ? ["sessions", session] : ["runs", parts[0], "steps", parts[1]];
+  assertOwn(dataDir, ...names);
+  return join(dataDir, ...names);
 }
 
 /** The data directory in which the session `name` has the directory `dir`. */

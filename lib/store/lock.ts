@@ -1,7 +1,9 @@
 /** The lock that says whether a host is alive, and the ways to get that host's attention. */
+import { basename, dirname } from "../path.ts";
 import { pollUntil } from "../wait.ts";
 import { ringBell } from "./bell.ts";
 import { sessionFile } from "./layout.ts";
+import { assertOwn } from "./ownership.ts";
 
 /** Whoever only asks whether a host is alive holds the lock for an instant; this outlasts that. */
 const PATIENCE_MS = 300;
@@ -15,6 +17,8 @@ export interface Lock extends Disposable {
 
 /** Takes the lock of `dir`, or gives `undefined` if a host has it. */
 export async function takeLock(dir: string): Promise<Lock | undefined> {
+  // Checked again, now that it exists: another user may have made it since it was first looked for.
+  assertOwn(dirname(dir), basename(dir));
   // A host whose lock was deleted still answers its bell, and then makes the file again.
   if (!fileAt(sessionFile(dir, "lock")) && ringBell(dir)) return undefined;
   return await retakeLock(dir);

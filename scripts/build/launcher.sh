@@ -1,6 +1,6 @@
 #!/bin/sh
 # relaykit, portable build: this script, then a gzipped tar of Deno and the program.
-# Once that is unpacked, only shell builtins run. Variables have a prefix, since assigning to one
+# Once that is unpacked, it runs only shell builtins. Variables have a prefix, since assigning to one
 # that the user has exported would change it for hosted children.
 # shellcheck disable=SC3067 # dash, bash and busybox all have `test -O`.
 relaykit_build=@BUILD@
@@ -11,7 +11,33 @@ relaykit_fail() {
 }
 
 relaykit_unpacked() {
-  [ -O "$relaykit_cache" ] && [ -s "$relaykit_home/start" ] && [ -x "$relaykit_home/relaykit" ]
+  [ -O "$relaykit_cache" ] && [ -O "$relaykit_home" ] && [ ! -L "$relaykit_home" ] &&
+    [ -O "$relaykit_home/start" ] && [ -s "$relaykit_home/start" ] && [ -x "$relaykit_home/relaykit" ]
+}
+
+# Whoever owns a link on the way to $1, or a directory in a place like /tmp, could lead the way to a
+# script of their own. Builtins cannot tell who owns a link, so only then is another program run.
+relaykit_check_way() {
+  while case $1 in /*) ;; *) false ;; esac do
+    if [ -L "$1" ]; then
+      relaykit_check_owner "$1"
+      [ "$2" -lt 40 ] || relaykit_fail "$1 is a loop of links."
+      case $(readlink "$1") in
+      /*) relaykit_check_way "$(readlink "$1")" $(($2 + 1)) ;;
+      *) relaykit_check_way "${1%/*}/$(readlink "$1")" $(($2 + 1)) ;;
+      esac
+    elif [ -k "${1%/*}/" ] && [ -e "$1" ] && [ ! -O "$1" ]; then
+      relaykit_check_owner "$1"
+    fi
+    set -- "${1%/*}" "$2"
+  done
+}
+
+relaykit_check_owner() {
+  set -- "$1" "$(ls -ldn "$1" | { read -r _ _ owner _ && echo "$owner"; })"
+  # In a user namespace, root's files show as those of 65534, and / is then one of them.
+  [ "$2" = 0 ] || [ "$2" = "$(id -u)" ] || [ -n "$(find / -prune -user "$2")" ] ||
+    relaykit_fail "$1 belongs to another user. Set XDG_CACHE_HOME to a directory of your own."
 }
 
 relaykit_unpack() (
@@ -42,6 +68,7 @@ case ${XDG_CACHE_HOME-} in
 esac
 relaykit_home=$relaykit_cache/$relaykit_build
 
-relaykit_unpacked || relaykit_unpack || exit
+relaykit_check_way "$relaykit_cache" 0
+relaykit_unpacked || { relaykit_unpack && relaykit_check_way "$relaykit_cache" 0; } || exit
 # shellcheck source=scripts/build/start.sh
 . "$relaykit_home/start"

@@ -9,6 +9,14 @@ for (const name of ["DENO_DIR", "DENO_NO_UPDATE_CHECK", "DENO_DISABLE_NODE_SHIM"
   else Deno.env.delete(name);
 }
 
+const odd = Uint8Array.fromBase64(Deno.env.get("RELAYKIT_SAVED_ODD") ?? "");
+Deno.env.delete("RELAYKIT_SAVED_ODD");
+for (const entry of new TextDecoder().decode(odd).split("\0")) {
+  const cut = entry.indexOf("=");
+  const name = entry.slice(0, cut);
+  if (cut > 0 && !/^\w+$/.test(name)) Deno.env.set(name, entry.slice(cut + 1));
+}
+
 // `deno compile --self-extracting` does not promise to keep a file's mode.
 if (Deno.build.standalone && Deno.build.os === "darwin") {
   const arch = Deno.build.arch === "aarch64" ? "arm64" : "x64";

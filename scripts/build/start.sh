@@ -12,6 +12,15 @@ attach)
 *)
   relaykit_code=main
   relaykit_v8=@V8_FLAGS@
+  # dash drops variables with names like `a.b`, and bash's exported functions. The kernel still has
+  # them, and prelude.ts puts them back for hosted programs. The commands left out start none.
+  case ${1-} in
+  ls | screen | send | inbox | stop | log | wait | completions | --*) ;;
+  *)
+    RELAYKIT_SAVED_ODD=$({ LC_ALL=C grep -az '^[^=]*[^A-Za-z0-9_=][^=]*=' /proc/$$/environ | base64; } 2>/dev/null)
+    export RELAYKIT_SAVED_ODD
+    ;;
+  esac
   ;;
 esac
 

@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { agent, flow } from "../flows/runs.ts";
 import { awaitFile, keyLogger, rawPython } from "../support/children.ts";
-import { e2e, RELAYKIT } from "../support/sandbox.ts";
+import { e2e, linuxE2e, RELAYKIT } from "../support/sandbox.ts";
 import { isAlive, textOf, until } from "../support/until.ts";
 
 const typed = (box) => textOf(box.path("input.log"));
@@ -247,4 +247,37 @@ e2e("an unattended step is not left in a pager", async (box) => {
     env: { PAGER: "less" },
   });
   assertEquals(code, 0, stderr);
+});
+
+e2e("a step that waits for a person says so", async (box) => {
+  const runner = box.spawn(flow(box, [agent(box, "a", "printf 'Go on? [y/n] '; read answer")]));
+  await runner.waitFor(/waits for a key/, "stderr");
+  assertStringIncludes(await box.ok("flows", "status", "r"), "waits for a key");
+  (await box.attach("r/a")).type("y\r");
+  assertEquals(await runner.exit(), 0);
+});
+
+linuxE2e("the rest of the environment arrives whole, whatever its names and bytes", async (box) => {
+  const env = { "a.b": "1", "BASH_FUNC_f%%": "() { :\n}", EMPTY: "", LINES_2: "a\nb=c" };
+  const serve = [
+    ...RELAYKIT,
+    "sidechannel",
+    "serve",
+    "--detach",
+    "--",
+    "cp",
+    "/proc/self/environ",
+    "env",
+  ];
+  const latin1 =
+    `import os, sys; os.environb[b"LATIN"] = b"caf\\xe9"; os.execv(sys.argv[1], sys.argv[1:])`;
+  const python = await box.program(["python3", "-c", "import sys; print(sys.executable, end='')"]);
+  await python.exit();
+  assertEquals(await box.program([python.stdout, "-c", latin1, ...serve], { env }).exit(), 0);
+  await until(() => textOf(box.path("env")));
+  const got = String.fromCharCode(...Deno.readFileSync(box.path("env"))).split("\0");
+  for (const [name, value] of Object.entries({ ...env, LATIN: "café" })) {
+    assert(got.includes(`${name}=${value}`), `${name} is not in ${got}`);
+  }
+  assertEquals(got.filter((entry) => /^RELAYKIT_(RAW|SAVED)/.test(entry)), []);
 });

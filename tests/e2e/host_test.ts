@@ -222,3 +222,11 @@ e2e("sequences with huge counts do not hold the host up", async (box) => {
   await box.serve("bomb", keyLogger(`${bomb}\x1b[99;999H\x1b[1J\x1b[Halive`));
   assertEquals(await box.screenShows("bomb", "alive"), "alive\n");
 });
+
+e2e("serve --detach says when its program fails at once", async (box) => {
+  const serve = ["sidechannel", "serve", "--detach", "--name", "work", "--"];
+  const { code, stderr } = await box.run([...serve, "sh", "-c", "echo no such luck; exit 3"]);
+  assertEquals(stderr, 'relaykit: "work" exited with status 3 as it started: no such luck\n');
+  assertEquals(code, 1);
+  assertEquals((await box.run([...serve, "true"])).code, 0);
+});

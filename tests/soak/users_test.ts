@@ -1,7 +1,8 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
+import { existsSync } from "node:fs";
 import { LINE_LOGGER } from "../support/children.ts";
 import { e2e, RELAYKIT } from "../support/sandbox.ts";
-import { textOf } from "../support/until.ts";
+import { textOf, until } from "../support/until.ts";
 
 /** A user with no account, whose home anyone can enter and whose umask hides nothing. */
 function user(box, uid) {
@@ -67,4 +68,85 @@ e2e("another user can neither connect nor read any state", async (box) => {
   const links = await other("find /tmp -maxdepth 2 -path '/tmp/relaykit-*' -user 64001 -readable");
   assertEquals([links.stdout, textOf(`${home}/out.cast`).includes("ready")], ["", true]);
   assertEquals((await owner("relaykit stop near && relaykit stop far")).code, 0);
+});
+
+/** Two users, the built executable on their PATH, and a directory in which both can write. */
+function neighbours(box) {
+  Deno.chmodSync(box.dir, 0o755);
+  box.write("relaykit", Deno.readFileSync(RELAYKIT[0]), 0o755);
+  Deno.mkdirSync(box.path("shared"));
+  Deno.chmodSync(box.path("shared"), 0o1777);
+  return { owner: user(box, 64_001), other: user(box, 64_002), shared: box.path("shared") };
+}
+
+e2e("another user who binds a socket's path is sent nothing", async (box) => {
+  const { owner, other, shared } = neighbours(box);
+  const socket = `${shared}/work.sock`;
+  await owner(
+    `relaykit sidechannel serve --detach --name work --socket "$1" -- sh -c 'echo ready; cat'`,
+    socket,
+  );
+  const ways = [["work"], ["--external-pty", socket]];
+  const attaches = ways.map((way, i) =>
+    owner(`yes | head -1 | relaykit attach --mode drive "$@" >out${i}`, ...way)
+  );
+  await until(() => ways.every((_, i) => textOf(box.path(`home-64001/out${i}`)).includes("ready")));
+  await owner(`kill $(cat .local/state/relaykit/sessions/work/lock)`);
+  await until(() => !existsSync(socket));
+  const listening = other(`timeout 4 socat -u UNIX-LISTEN:"$1",fork,mode=777 -`, socket);
+  for (const { code, stderr } of await Promise.all(attaches)) {
+    assertEquals(code, 77, stderr);
+    assertMatch(stderr, /another user \(64002\) is listening/);
+  }
+  assertEquals((await listening).stdout, "");
+});
+
+e2e("a socket that is shared on purpose can be named outright", async (box) => {
+  const { owner, other, shared } = neighbours(box);
+  const socket = `${shared}/work.sock`;
+  await owner(
+    `relaykit sidechannel serve --detach --socket "$1" -- head -1 && chmod 666 "$1"`,
+    socket,
+  );
+  const { code, stdout, stderr } = await other(
+    `echo hello | relaykit attach --mode drive --external-pty "$1"`,
+    socket,
+  );
+  assertEquals(code, 0, stderr);
+  assertMatch(stdout, /hello/);
+});
+
+e2e("a data directory or a link that another user has made is refused", async (box) => {
+  const { owner, other, shared } = neighbours(box);
+  await owner("mkdir mine; echo precious >mine/file");
+  const mine = box.path("home-64001/mine");
+  await other(
+    `cd "$1"; mkdir -p data/sessions/work; ln -s "$2/file" data/sessions/work/lock; ln -s "$2" link
+    mkdir sessions runs`,
+    ...[shared, mine],
+  );
+  const flow = box.write(
+    "flow.json",
+    '{"version":"0.1.0","steps":[{"id":"a","type":"deterministic","command":"true"}]}',
+  );
+  for (
+    const dataDir of [`${shared}/data`, `${shared}/data/deeper`, `${shared}/link/data`, shared]
+  ) {
+    for (const line of ["sidechannel serve --name work", "send work x", `flows run ${flow}`]) {
+      const { code, stderr } = await owner(`relaykit ${line} --data-dir "$1"`, dataDir);
+      assertEquals(code, 77, `${line} in ${dataDir}: ${stderr}`);
+      assertMatch(stderr, /belongs to another user/);
+    }
+  }
+  await owner(`ln -s "$1/link" own-link`, shared);
+  for (const cache of [`${shared}/link`, `${shared}/data`, box.path("home-64001/own-link/")]) {
+    const { code, stderr } = await owner('XDG_CACHE_HOME="$1" relaykit --version', cache);
+    assertEquals(code, 1, cache);
+    assertMatch(stderr, /belongs to another user/);
+  }
+  assertEquals(textOf(`${mine}/file`), "precious\n");
+  assertEquals(
+    (await owner("ln -s mine linked; XDG_CACHE_HOME=$PWD/linked relaykit --version")).code,
+    0,
+  );
 });
