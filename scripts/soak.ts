@@ -8,8 +8,10 @@ if (Deno.build.os !== "linux" || Deno.uid() !== 0) {
 }
 const exe = Deno.env.get("RELAYKIT_EXE") ?? (await buildPortable(ENTRY, OUTPUT), OUTPUT);
 const flags = Deno.args.filter((arg) => arg !== "--short");
+const short = flags.length < Deno.args.length;
 const { code } = await new Deno.Command(Deno.execPath(), {
-  args: ["test", "-A", "--no-check", "tests/soak", ...flags],
-  env: { RELAYKIT_EXE: exe, SOAK: flags.length < Deno.args.length ? "short" : "full" },
+  args: ["test", "-A", "--no-check", "--parallel", "tests/soak", ...flags],
+  // The scenarios mostly wait, so the long form runs them all at once.
+  env: { RELAYKIT_EXE: exe, SOAK: short ? "short" : "full", DENO_JOBS: short ? "2" : "12" },
 }).spawn().status;
 Deno.exit(code);

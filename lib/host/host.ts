@@ -103,7 +103,6 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
     socket: identity.socket,
     done: runToEnd(stage, exited, asked.promise, resources.move())
       .then((outcome) => tellOfDeath(stage, outcome).then(() => outcome)),
-    done: runToEnd(stage, exited, asked.promise, resources.move()),
     endsAtOnce: () => child.endsAtOnce(),
     stop: () => asked.resolve({ reason: "stopped" }),
     interrupt: () => asked.resolve({ reason: "interrupted" }),

@@ -1,4 +1,5 @@
 /** The kinds of output that the child prints in bulk. */
+import type { Buffer } from "node:buffer";
 import { encode } from "../../lib/bytes.ts";
 import { SIZE } from "./outer_terminal.ts";
 
@@ -38,4 +39,19 @@ export function writeFlood(
     Deno.writeFileSync(path, block, { append: written > 0 });
   }
   return path;
+}
+
+/** How many rows `output` has: line feeds, or in a redraw, erasures. */
+function countRows(output: Buffer, rowEnd: string): number {
+  let rows = 0;
+  for (let at = -1; (at = output.indexOf(rowEnd, at + 1)) >= 0;) rows++;
+  return rows;
+}
+
+/** The percentage of the rows of `flood` that are in `got`. It is 100 only if every byte is. */
+export function percentDelivered(flood: Buffer, got: Buffer): number {
+  const start = got.indexOf(flood.subarray(0, 256));
+  if (start >= 0 && got.subarray(start, start + flood.length).equals(flood)) return 100;
+  const rowEnd = flood.includes("\n") ? "\n" : "\x1b[K";
+  return Math.min(100 * countRows(got, rowEnd) / countRows(flood, rowEnd), 99.9);
 }

@@ -55,6 +55,20 @@ export class OuterTerminal implements AsyncDisposable {
     return performance.now() - start;
   }
 
+  /** Like {@linkcode time}, but keeps all that is read in `into`, to be checked when the clock has stopped. */
+  capture(key: string, token: string, into: Buffer<ArrayBuffer>): { ms: number; got: Buffer } {
+    const set = pollSet([this.#fds[0], POLLIN]);
+    const start = performance.now();
+    this.type(key);
+    for (let length = 0; length < into.length && libc.poll(set, 1, 120_000) > 0;) {
+      const from = Math.max(length - token.length, 0);
+      length += libc.read(this.#fds[0], into.subarray(length), BigInt(into.length - length));
+      if (!into.subarray(from, length).includes(token)) continue;
+      return { ms: performance.now() - start, got: into.subarray(0, length) };
+    }
+    throw new Error(`no "${token}" came for the key "${key}"`);
+  }
+
   /** Reads and discards for `ms`. */
   drain(ms: number): void {
     this.sees("\0never", ms);

@@ -1,11 +1,15 @@
 /** relaykit beside a bare PTY, dtach and tmux, taking turns within each round. */
+import { Buffer } from "node:buffer";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Contender, OTHERS, relaykit, Trial } from "./contenders.ts";
 import { type Figures, medians, quantile } from "./figures.ts";
-import { FLOODS, writeFlood } from "./floods.ts";
+import { FLOODS, percentDelivered, writeFlood } from "./floods.ts";
 import type { OuterTerminal } from "./outer_terminal.ts";
 
 const FLOOD_BYTES = 64 << 20;
+/** Filled, so that its pages are there before any clock starts. */
+const CAPTURED = Buffer.alloc(3 * FLOOD_BYTES, 1);
 const KEYS = 300, WARM_UP_KEYS = 20;
 
 /** The echo times of `count` keys, 2 ms apart. */
@@ -28,7 +32,9 @@ async function measure(contender: Contender, floods: Record<string, string>): Pr
   figures["echo p99 ms"] = quantile(times, 0.99);
   for (const [kind, path] of Object.entries(floods)) {
     trial.useFlood(path);
-    figures[`${kind} s`] = terminal.time("f", "FLOODEND") / 1000;
+    const { ms, got } = terminal.capture("f", "FLOODEND", CAPTURED);
+    figures[`${kind} s`] = ms / 1000;
+    figures[`${kind} % lost`] = 100 - percentDelivered(readFileSync(path), got);
     // The marker must leave the screen, or a redraw would show it again.
     for (let i = 0; i < 50; i++) terminal.type("\n");
     terminal.drain(500);
@@ -36,7 +42,7 @@ async function measure(contender: Contender, floods: Record<string, string>): Pr
   return { ...figures, "peak MB": trial.memory("VmHWM") };
 }
 
-/** Figures are named `CONTENDER: MEASURE`, and ratios `MEASURE / CONTENDER`. */
+/** Losses and peaks are the worst of any round. Figures are named `CONTENDER: MEASURE`, and ratios `MEASURE / CONTENDER`. */
 export function sideBySideFigures(
   exe: string[],
   rounds: number,
@@ -63,5 +69,5 @@ export function sideBySideFigures(
       }
     }
     return figures;
-  });
+  }, /lost$|peak MB$/);
 }

@@ -40,7 +40,7 @@ export async function freeze(pid, ms) {
 }
 
 /** Injects `count` of `faults` at random. One that gives false found no target, and does not count. */
-export async function inject(count, dice, faults) {
+export async function inject(count, dice, faults, { quiet = false } = {}) {
   const tally = {};
   for (let done = 0; done < count;) {
     await pause(dice.below(150));
@@ -49,7 +49,8 @@ export async function inject(count, dice, faults) {
     tally[name] = (tally[name] ?? 0) + 1;
     done++;
   }
-  console.log("faults", tally);
+  if (!quiet) console.log("faults", tally);
+  return tally;
 }
 
 /** The command lines of the processes that were started in `box` and are still there. */

@@ -15,24 +15,7 @@ import {
 import { LINE_LOGGER } from "../support/children.ts";
 import { e2e } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";
-
-/** Puts the sandbox's data directory on a small disk of its own. */
-async function smallDisk(box) {
-  const run = async (...command) => {
-    const { success, stderr } = await new Deno.Command(command[0], { args: command.slice(1) })
-      .output();
-    assert(success, new TextDecoder().decode(stderr));
-  };
-  Deno.mkdirSync(box.dataDir);
-  await run("mount", "-t", "tmpfs", "-o", "size=2m", "soak", box.dataDir);
-  const filler = `${box.dataDir}/filler`;
-  return {
-    fill: () => Deno.writeFile(filler, new Uint8Array(4 << 20)).catch(() => {}),
-    free: () => Deno.remove(filler),
-    remount: (how) => run("mount", "-o", `remount,${how}`, box.dataDir),
-    [Symbol.asyncDispose]: () => run("umount", "--lazy", box.dataDir),
-  };
-}
+import { smallDisk } from "./machine.ts";
 
 async function assertFails(box, args, cause) {
   const { code, stderr } = await box.run(args);

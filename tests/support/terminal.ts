@@ -1,12 +1,14 @@
 import { concat, decode, encode } from "../../lib/bytes.ts";
 import { Emulator } from "../../lib/terminal/emulator.ts";
 import { Pty } from "../../lib/terminal/pty.ts";
+import { pause } from "../../lib/wait.ts";
 import { matches, until } from "./until.ts";
 
 /** A program in a real PTY, and the terminal that a person would see it in. It answers queries. */
 export class Terminal {
   #pty;
   #chunks = [];
+  #stalled = false;
   /** `{ code, signal }` once the program has exited. */
   status;
 
@@ -14,13 +16,16 @@ export class Terminal {
   answers;
 
   /** With `bytesPerSecond`, it is a slow terminal. */
-  constructor(command, { env, cwd, cols = 80, rows = 24, answers = {}, bytesPerSecond }) {
+  constructor(
+    command,
+    { env, cwd, cols = 80, rows = 24, answers = {}, bytesPerSecond, history = 50_000 },
+  ) {
     this.answers = answers;
     const [start, taken] = [performance.now(), { bytes: 0 }];
-    const room = bytesPerSecond &&
-      (() => Math.floor((performance.now() - start) * bytesPerSecond / 1000 - taken.bytes));
+    const allowed = () => (performance.now() - start) * (bytesPerSecond ?? Infinity) / 1000;
+    const room = () => this.#stalled ? 0 : Math.floor(allowed() - taken.bytes);
     const size = { cols, rows };
-    this.emulator = new Emulator(size, 50_000);
+    this.emulator = new Emulator(size, history);
     this.xterm = this.emulator.terminal;
     this.xterm.onData((reply) => this.type(reply));
     const onOutput = (bytes) => {
@@ -74,6 +79,14 @@ export class Terminal {
 
   type(keys) {
     return this.#pty.write(typeof keys === "string" ? encode(keys) : keys);
+  }
+
+  /** Reads nothing for `ms`, as a terminal that is busy. */
+  async stopReading(ms) {
+    this.#stalled = true;
+    await pause(ms);
+    this.#stalled = false;
+    this.#pty.roomMade();
   }
 
   resize(cols, rows) {
