@@ -29,7 +29,12 @@ export async function runAttempt(
     if (step.type === "human") return await askPerson(attempt, step);
     result = await runProcess(attempt, step, job);
   } catch (error) {
-    result = { completionReason: "error", detail: messageOf(error) };
+    // Ctrl+C also reaches a `git` that is making the step's worktree.
+    const wasInterrupted = attempt.stop.aborted && !attempt.adopted;
+    result = {
+      completionReason: wasInterrupted ? "interrupted" : "error",
+      detail: messageOf(error),
+    };
   }
   if (!result) return undefined;
   // Nothing of a failed attempt may run beside its retry, or gain a mark after it has been read.

@@ -1,4 +1,4 @@
-/** A flow's `budget`. Only time can be measured: no CLI tells a runner its tokens or its price. */
+/** A flow's `budget`. Only time is measured: a runner does not learn the tokens or price of a step. */
 import * as z from "zod";
 import { DURATION, durationMs } from "../duration.ts";
 

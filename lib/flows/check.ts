@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { cliProblems, usesDefaultCli } from "./check_clis.ts";
-import { stepProblems } from "./check_steps.ts";
+import { stepProblems, worktreeProblems } from "./check_steps.ts";
 import { valueProblems } from "./check_values.ts";
 import { defaultCli } from "./default_cli.ts";
 import { type Fault, Refusal } from "./fault.ts";
@@ -38,6 +38,7 @@ export async function loadFlow(file: string, cwd: string): Promise<LoadedFlow> {
     graphProblems(plan),
     valueProblems(outline, plan),
     cliProblems(outline, plan, resolve(file), cwd),
+    await worktreeProblems(plan, cwd),
   ];
   for (const declared of plan.all) problems.push(await stepProblems(declared, plan));
   const faults = problems.flat().map(locate);

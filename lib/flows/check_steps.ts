@@ -1,5 +1,6 @@
 /** Finds fields of one step that are each well formed, but cannot work as they are put together. */
 import { messageOf } from "../failure.ts";
+import { git } from "../git/git.ts";
 import type { FieldPath, Problem } from "./fault.ts";
 import { compileSchema } from "./json_schema.ts";
 import type { StepOutline } from "./outline.ts";
@@ -16,6 +17,19 @@ export async function stepProblems(declared: Declared, plan: Plan): Promise<Prob
     ...await compilationProblems(declared.step),
   ];
   return problems.map(({ path, message }) => ({ path: [...declared.path, ...path], message }));
+}
+
+/** A fault at the first `worktree`, if there is no commit in `cwd` for one to start from. */
+export async function worktreeProblems(plan: Plan, cwd: string): Promise<Problem[]> {
+  const first = plan.all.find(({ step }) => step.worktree);
+  if (!first) return [];
+  try {
+    await git(cwd, ["rev-parse", "--verify", "HEAD"]);
+    return [];
+  } catch (error) {
+    const message = `needs a Git repository that has a commit: ${messageOf(error)}`;
+    return [{ path: [...first.path, "worktree"], message }];
+  }
 }
 
 function* fieldProblems({ step, lineage }: Declared): Generator<Problem> {

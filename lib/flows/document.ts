@@ -5,6 +5,7 @@ import {
   isAlias,
   isMap,
   isNode,
+  isPair,
   isScalar,
   isSeq,
   LineCounter,
@@ -80,6 +81,7 @@ export function parseFlowDocument(file: string, text: string): FlowDocument {
   const faults: Fault[] = [];
   try {
     indexKeys(document, keys, (offset, message) => faults.push(at(offset, message)));
+    findChangedNumbers(document, (offset, message) => faults.push(at(offset, message)));
     if (cutoff) throw new Error("it is not YAML");
     bindAliases(document.contents);
     const value = document.toJS();
@@ -169,6 +171,26 @@ function indexKeys(
       if (keys.has(name)) report(offset, `the key "${name}" is given twice; keep one`);
       if (name === "__proto__") report(offset, 'the key "__proto__" is reserved; rename it');
       keys.set(name, { offset, value });
+    },
+  });
+}
+
+/** The fields whose values reach a step as text, and the fields under which those names are free. */
+const PASSED_ON = new Set(["forEach", "default", "equals", "notEquals", "contains"]);
+const FREE_NAMES = new Set(["output", "verification", "input"]);
+
+/** Reports each number that a step would not get as it is written, such as the version `3.10`. */
+function findChangedNumbers(
+  document: Document,
+  report: (offset: number, message: string) => void,
+): void {
+  visit(document, {
+    Scalar(_, { value, source, range }, ancestors): void {
+      if (typeof value !== "number" || source === String(value)) return;
+      const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+      const field = keys.find((key) => PASSED_ON.has(key) || FREE_NAMES.has(key));
+      if (field === undefined || FREE_NAMES.has(field)) return;
+      report(range?.[0] ?? 0, `${source} would be read as the number ${value}; put it in quotes`);
     },
   });
 }

@@ -1,4 +1,5 @@
 /** Carries out a `human` step: posts its question, and waits for the answer. */
+import { Failure } from "../failure.ts";
 import { pause } from "../wait.ts";
 import { isNo } from "./comparison.ts";
 import { type Attempt, cutShort, type Result } from "./execution.ts";
@@ -16,6 +17,8 @@ import { choicesOf, type HumanStep } from "./spec.ts";
 import { inputsOf } from "./values.ts";
 
 const POLL_MS = 100;
+/** A question is never cut short, since nobody should approve what they were not shown. */
+const MAX_QUESTION_CHARS = 2_000_000;
 
 /**
  * Gives `undefined` if the run is interrupted first. The question then stays open, as it does when
@@ -58,6 +61,9 @@ function ask(attempt: Attempt, step: HumanStep, name: string): Question {
     // By the wall clock, because the time must also run while there is no runner.
     expiresAt: step.timeoutMs && phase.sinceMs + step.timeoutMs,
   };
+  if (question.text.length > MAX_QUESTION_CHARS) {
+    throw new Failure(`its inputs are over ${MAX_QUESTION_CHARS} characters, too much to show`);
+  }
   if (!posted) {
     postQuestion(run.dataDir, question);
     const { request } = question;

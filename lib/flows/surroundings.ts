@@ -82,7 +82,7 @@ export async function prepareSurroundings(
   if (worktree !== undefined) {
     branch = `relaykit/${run.id}/${worktree}`;
     const path = run.worktreePath(worktree);
-    const { cwd, head } = await addWorktree({ from: root, path, branch });
+    const { cwd, head } = await addWorktree({ from: root, path, branch, mayRetry: true });
     root = cwd;
     if (!adopted) await resetIfLost(run, state, path, head);
   }

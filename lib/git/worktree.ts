@@ -11,6 +11,8 @@ export interface WorktreeSpec {
   path: string;
   /** A branch that does not exist yet. */
   branch: string;
+  /** Also take that branch if it is at the current commit, as an interrupted try leaves it. */
+  mayRetry?: boolean;
 }
 
 /** A worktree that exists. */
@@ -31,10 +33,21 @@ export function addWorktree(spec: WorktreeSpec): Promise<Worktree> {
   return addition;
 }
 
-async function addNow({ from, path, branch }: WorktreeSpec): Promise<Worktree> {
+async function addNow({ from, path, branch, mayRetry }: WorktreeSpec): Promise<Worktree> {
   const prefix = await git(from, ["rev-parse", "--show-prefix"]);
   if (!existsSync(join(path, ".git"))) {
-    await git(from, ["worktree", "add", "--quiet", "-b", branch, "--", path, "HEAD"]);
+    const isLeftOver = mayRetry &&
+      await git(from, ["branch", "--points-at=HEAD", "--list", branch]);
+    await git(from, [
+      "worktree",
+      "add",
+      "--quiet",
+      isLeftOver ? "-B" : "-b",
+      branch,
+      "--",
+      path,
+      "HEAD",
+    ]);
   }
   const cwd = resolve(path, prefix);
   Deno.mkdirSync(cwd, { recursive: true }); // `from` may hold no tracked file.

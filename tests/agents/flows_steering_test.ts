@@ -69,3 +69,19 @@ for (const name of ["claude", "codex"] as const) {
     assertEquals(cli.model.requests, []);
   });
 }
+
+for (const name of ["claude", "codex"] as const) {
+  Deno.test(`an approval of ${name} is answered by command, journaled, and marks nothing`, async () => {
+    await using cli = await realCli(name);
+    const { box, cwd } = cli;
+    const step = { id: "work", type: "agent", cli: name, instruction: "mock-run made" };
+    const runner = box.spawn(flow(box, [step]), { cwd });
+    await runner.waitFor("relaykit answer r/work", "stderr", LONG_MS);
+    await box.ok("answer", "r/work", "allow");
+    assertEquals(await runner.exit(LONG_MS), 0, runner.stdout + runner.stderr);
+    assertMatch(
+      await box.ok("flows", "replay", "r"),
+      /was chosen, by a [^]*touch made[^]*work succeeded/,
+    );
+  });
+}

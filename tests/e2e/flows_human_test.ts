@@ -21,6 +21,7 @@ import {
   untilRan,
 } from "../flows/runs.ts";
 import { e2e } from "../support/sandbox.ts";
+import { textOf, until } from "../support/until.ts";
 
 const ship = command("ship", NOTE, { dependsOn: ["gate"] });
 
@@ -208,3 +209,18 @@ e2e(
     }
   },
 );
+
+e2e("a question notifies once, also across a restart of its runner", async (box) => {
+  const notify = ["sh", "-c", `cat >>${box.path("notices")}`];
+  box.write(".config/relaykit/settings.jsonc", JSON.stringify({ notify }));
+  const runner = box.spawn(flow(box, [human("gate")]));
+  await until(() => textOf(box.path("notices")).endsWith("\n"));
+  await crash(runner);
+  const second = box.spawn(["flows", "resume", "r"]);
+  await second.waitFor("gate asks", "stderr");
+  const { event, session, request } = JSON.parse(textOf(box.path("notices")));
+  assertEquals(event, "attention");
+  await box.ok("answer", session, "allow", "--request", request);
+  assertEquals(await second.exit(), 0);
+  assertEquals(textOf(box.path("notices")).split("\n").length, 2);
+});

@@ -159,7 +159,7 @@ e2e("chosen options are journaled once, with who chose, and mark nothing", async
   const { runner, session } = await start(box, turn("work", "mock-twice made"));
   const first = await requestOf(session);
   await runner.waitFor("does not mark the step: relaykit answer r/work", "stderr");
-  await session.answer(first.request, "1");
+  await box.ok("answer", "r/work", "allow", "--request", first.request);
   const approvals = () => entries(box).filter(({ entry_type }) => entry_type === "step.approval");
   await until(() => approvals().length === 1);
   await crash(runner);
@@ -177,12 +177,12 @@ e2e("chosen options are journaled once, with who chose, and mark nothing", async
     option: "1",
     label: "Yes",
     kind: "allow_once",
-    by: "a person",
+    by: "a script",
   });
   assertEquals(two.by, "an editor");
   assertMatch(
     await box.ok("flows", "replay", "r"),
-    /work: "Yes" was chosen, by a person\n.*\n.*touch made/,
+    /work: "Yes" was chosen, by a script\n.*\n.*touch made/,
   );
 });
 

@@ -79,6 +79,7 @@ e2e("a template stays literal, with a warning that shows the input to write", as
 e2e("steps get worktrees, which prune removes only when their work is safe", async (box) => {
   box.write("repo/sub/file", "first");
   const git = repository(box.path("repo"));
+  git("branch", "relaykit/r/shared"); // As Ctrl+C leaves it, while Git makes the worktree.
   const run = flow(box, [
     command("own", `echo "$FLOWS_ITEM" >file; ${COMMIT}; printf %s "$FLOWS_BRANCH"`, {
       forEach: ["a", "b", "c"],

@@ -148,6 +148,11 @@ Deno.test("an ambiguous, damaged or oversized file is refused with its cause", a
     ["name: echo a: b", /put quotes/],
     ["```yaml\nname: a\n```", /^1 : a Markdown fence/],
     ["a: 1\nname:\u00a0a\nb: 2", /^2 : this is a no-break space/],
+    [
+      "steps:\n  - forEach: [3.9, 3.10]",
+      /^2 : 3\.10 would be read as the number 3\.1; put it in q/,
+    ],
+    ["inputs: {id: {default: 12345678901234567890}}", /would be read as the number/],
     ["name: !env X", /put quotes/],
     ["a: &a [*a]", /nests more than 64/],
     [`a: ${"[".repeat(5_000)}${"]".repeat(5_000)}`, /nests more than 64/],
