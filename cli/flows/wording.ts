@@ -70,9 +70,9 @@ export function nextSteps(dataDir: string, run: RunStatus): string[] {
     running: () => [],
     interrupted: () => [["continue", flows("resume")]],
     parked: () => [["rerun", decide("rerun")], ["or skip", decide("skip")]],
-    failed: () => [outputs, ["rerun", decide("rerun")], ["edited?", reuseCommand(dataDir, run)]],
+    failed: () => [outputs, ["rerun", decide("rerun")], ["or edit", reuseCommand(dataDir, run)]],
     declined: () => [outputs, ["rerun", decide("rerun")]],
-    budget_exceeded: () => [outputs, ["raised?", reuseCommand(dataDir, run)]],
+    budget_exceeded: () => [outputs, ["raise it", reuseCommand(dataDir, run)]],
     succeeded: () => [outputs],
   }[status]();
   return [

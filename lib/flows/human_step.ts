@@ -77,7 +77,14 @@ function ask(attempt: Attempt, step: HumanStep, name: string): Question {
   return question;
 }
 
+/** A value as a person reads it: text with its own line breaks, also inside a list or a mapping. */
 function show(name: string, value: unknown): string {
-  const text = typeof value === "string" ? value.trimEnd() : JSON.stringify(value, null, 2);
-  return `${name}:${text.includes("\n") ? "\n" : " "}${text}`;
+  const isNested = typeof value === "object" && value !== null && Object.keys(value).length > 0;
+  const text = typeof value === "string" ? value.trimEnd() : isNested
+    ? Object.entries(value)
+      .map(([key, part], index) => show(Array.isArray(value) ? String(index + 1) : key, part))
+      .join("\n")
+    : JSON.stringify(value);
+  if (!isNested && !text.includes("\n")) return `${name}: ${text}`;
+  return `${name}:\n${text.replace(/^(?=.)/gm, "  ")}`;
 }

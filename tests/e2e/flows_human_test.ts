@@ -31,7 +31,7 @@ e2e("a question shows its inputs, holds up only its branch, and marks nothing", 
       command("plan", "printf 'one\\ntwo \\033]0;title\\a'"),
       human("gate", {
         choices: ["2", "later"],
-        input: { plan: { step: "plan", path: ["stdout_tail"] } },
+        input: { plan: { step: "plan" } },
       }),
       command("other", NOTE, { dependsOn: ["plan"] }),
       command("ship", 'printf %s "$FLOWS_INPUT"', { input: { said: { step: "gate" } } }),
