@@ -21,11 +21,11 @@ export default defineCommand({
     "relaykit acp --prompt-pattern '>>> ?$' -- python3 -q",
   ],
   async run({ flags, rest: command, dataDir }): Promise<number> {
-    const { join, "stream-screen": streamScreen } = flags;
+    const { join, delegate, "stream-screen": streamScreen } = flags;
     const agent = agentSpecFrom(flags);
     if (join !== undefined) {
       sessionDir(dataDir, join);
-      if (agent || command.length > 0 || streamScreen) {
+      if (agent || command.length > 0 || streamScreen || delegate) {
         throw new Failure("--join takes the session as it runs; drop the other options", "usage");
       }
     } else if (agent) {
@@ -37,7 +37,7 @@ export default defineCommand({
       throw new Failure("a command needs --agent or --prompt-pattern", "usage");
     }
     if (Deno.stdin.isTerminal()) note("This command is for an editor to start. Ctrl+D ends it.");
-    const options = { dataDir, agent, command, join, streamScreen };
+    const options = { dataDir, agent, command, join, streamScreen, delegate };
     await serveAcp(options, Deno.stdin.readable, Deno.stdout.writable);
     return 0;
   },

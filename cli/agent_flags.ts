@@ -1,6 +1,7 @@
 /** The flags that choose an agent. */
 import type { AgentSpec } from "../lib/protocol/agent_spec.ts";
 import { Failure } from "../lib/failure.ts";
+import type { Invocation } from "./command.ts";
 
 export const AGENT_FLAGS = {
   agent: {
@@ -12,13 +13,15 @@ export const AGENT_FLAGS = {
     help: "Follow the turns of any program, by its input prompt",
   },
   model: { value: "MODEL", help: "The model for the agent to use" },
+  delegate: { help: "Let the agent hand tasks to other agents, through 'relaykit mcp'" },
 } as const;
 
 /** The agent that `flags` ask for, if any. */
 export function agentSpecFrom(
-  flags: { readonly [Name in keyof typeof AGENT_FLAGS]: string | undefined },
+  flags: Invocation<typeof AGENT_FLAGS>["flags"],
 ): AgentSpec | undefined {
   const { agent: profile, "prompt-pattern": promptPattern, model } = flags;
   if (model !== undefined && !profile) throw new Failure("--model needs --agent", "usage");
-  return profile || promptPattern ? { profile, promptPattern, model } : undefined;
+  const delegate = flags.delegate || undefined;
+  return profile || promptPattern ? { profile, promptPattern, model, delegate } : undefined;
 }

@@ -1,4 +1,5 @@
 import { commandLine, type Whereabouts } from "../lib/client/command_line.ts";
+import { LocalSessions } from "../lib/client/local_sessions.ts";
 import {
   answerRequest,
   caveatsOf,
@@ -45,6 +46,7 @@ export default defineCommand({
       return 0;
     }
 
+    await refuseAgents(invocation.dataDir);
     if (!own) throw new Failure(`"${name}" has no open request; 'relaykit answer' lists them`);
     if (flags.request !== undefined && flags.request !== own.request) {
       throw new Failure(`"${name}" now asks something else; read it with 'relaykit answer'`);
@@ -59,6 +61,15 @@ export default defineCommand({
     return 0;
   },
 });
+
+/** Whatever an agent runs has that agent's session in its environment. */
+async function refuseAgents(dataDir: string): Promise<void> {
+  const name = Deno.env.get("RELAYKIT_SESSION");
+  const sessions = new LocalSessions(Deno.env.get("RELAYKIT_DATA_DIR") ?? dataDir);
+  const caller = name ? await sessions.find(name) : undefined;
+  if (!(await caller?.info())?.profile) return;
+  throw new Failure(`an agent cannot answer for the user, and this runs in the agent "${name}"`);
+}
 
 function show(request: OpenRequest, where: Whereabouts): string {
   const { name, question, text, options, askedAt } = request;

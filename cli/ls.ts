@@ -4,6 +4,7 @@ import { latestOf, stateOf, urgencyOf } from "../lib/client/summary.ts";
 import { roughly } from "../lib/duration.ts";
 import { describeInbox, type Listed } from "../lib/protocol/session_info.ts";
 import { printable } from "../lib/terminal/printable.ts";
+import { type Nested, nestedName, underLeads } from "../lib/workers/tree.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson, table, warn } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
@@ -19,7 +20,8 @@ export default defineCommand({
   async run(invocation): Promise<number> {
     await using sessions = await sessionsFor(invocation);
     const [listed, questions] = await Promise.all([sessions.list(), sessions.questions()]);
-    const rows = listed.toSorted((a, b) => urgencyOf(a) - urgencyOf(b));
+    const nested = underLeads(listed.toSorted((a, b) => urgencyOf(a) - urgencyOf(b)));
+    const rows = nested.map(({ row }) => row);
     for (const row of rows) {
       const error = row.state === "damaged" ? row.error : row.inboxError;
       if (error) warn(error);
@@ -27,7 +29,7 @@ export default defineCommand({
     if (invocation.flags.json) printJson(rows);
     else if (rows.length + questions.length === 0) note("No sessions. 'relaykit new' starts one.");
     else {
-      print(table([HEADINGS, ...questions.map(questionRow), ...rows.map(sessionRow)]));
+      print(table([HEADINGS, ...questions.map(questionRow), ...nested.map(sessionRow)]));
       const advice = rows.flatMap((row) => adviceFor(row, whereabouts(invocation)) ?? []);
       if (advice.length > 0) print(["", ...advice.map(printable)].join("\n"));
     }
@@ -40,9 +42,10 @@ function shortened(text: string): string {
   return characters.slice(0, LATEST_WIDTH).join("") + (characters.length > LATEST_WIDTH ? "…" : "");
 }
 
-function sessionRow(session: Listed): string[] {
+function sessionRow({ row: session, depth }: Nested<Listed>): string[] {
   if (session.state === "damaged") return [session.name, "damaged"];
-  const { name, since, branch = "-", inbox } = session;
+  const { since, branch = "-", inbox } = session;
+  const name = nestedName(session.name, depth);
   const queue = inbox ? describeInbox(inbox) || "-" : "damaged";
   const latest = shortened(latestOf(session));
   return [name, stateOf(session), roughly(Date.now() - since), branch, queue, latest];

@@ -6,6 +6,7 @@ import { resolve } from "../lib/path.ts";
 import { readSettings } from "../lib/store/settings.ts";
 import { terminalSize } from "../lib/terminal/own_terminal.ts";
 import { printable } from "../lib/terminal/printable.ts";
+import { AGENT_FLAGS } from "./agent_flags.ts";
 import { defineCommand, type Invocation, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson, warn } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
@@ -17,6 +18,7 @@ const FLAGS = {
   worktree: { help: "Give it a Git worktree and a branch of its own" },
   branch: { value: "BRANCH", help: "That worktree's branch, new or not (default: relaykit/NAME)" },
   prompt: { value: "TEXT", help: "Its first prompt" },
+  delegate: AGENT_FLAGS.delegate,
   detach: { help: "Print its name and return, instead of driving it" },
   ...JSON_FLAG,
   ...SSH_FLAG,
@@ -75,7 +77,8 @@ async function carryOn(
   if (flags.prompt !== undefined && !info.profile) {
     throw new Failure(`"${name}" is not an agent, so it gets no prompt; choose another name`);
   }
-  if (flags.model || flags.cwd || flags.worktree || flags.branch || rest.length > 0) {
+  const { model, cwd, worktree, branch, delegate } = flags;
+  if (model || cwd || worktree || branch || (delegate && !info.labels?.leadId) || rest.length > 0) {
     warn(`"${name}" exists, and goes on as it was started, in ${info.cwd}`);
   }
   return info.state === "running" ? session : await sessions.restart(info.name);
@@ -90,7 +93,7 @@ async function start(sessions: Sessions, invocation: Invocation<typeof FLAGS>): 
   return await sessions.start({
     name,
     nameAfter: readableName(profile, cwd, branch),
-    agent: { profile, model },
+    agent: { profile, model, delegate: flags.delegate || undefined },
     command: rest,
     cwd,
     worktree: flags.worktree || branch ? { branch } : undefined,

@@ -38,11 +38,13 @@ export default defineCommand({
   async run({ flags, rest, dataDir }): Promise<number> {
     if (flags.detach && flags.attach) throw new Failure("choose --detach or --attach", "usage");
     if (flags.name?.includes("/")) throw new Failure("a session's name has no '/'", "usage");
+    const agent = agentSpecFrom(flags);
+    if (flags.delegate && !agent) throw new Failure("--delegate needs --agent", "usage");
     const spec: StartSpec = {
       name: flags.name,
       socket: flags.socket,
       command: rest,
-      agent: agentSpecFrom(flags),
+      agent,
       size: flags.size ? sizeFlag(flags.size) : undefined,
       record: flags.record,
       restart: flags.restart,

@@ -6,12 +6,13 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** A layer may import those below it. The two lowest may also import their neighbour. */
-const LEVELS = [["cli"], ["host", "attach", "flows", "acp", "top"], [
+const LEVELS = [["cli"], ["host", "attach", "flows", "acp", "mcp", "top"], [
   "client",
   "store",
   "agent",
   "ssh",
   "git",
+  "workers",
 ], [
   "terminal",
   "wire",

@@ -16,7 +16,10 @@ export class Dialogs {
   #dialog: DialogRequest | undefined;
   #asking: AbortController | undefined;
 
-  constructor(private readonly editor: Editor, private readonly answers: DialogAnswers) {}
+  constructor(
+    private readonly editor: Pick<Editor, "ask" | "gone">,
+    private readonly answers: DialogAnswers,
+  ) {}
 
   see(event: AgentEvent): void {
     if (event.type === "tool" && event.status === "started") this.#openCalls.set(event.id, event);

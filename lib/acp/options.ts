@@ -9,4 +9,6 @@ export interface AcpOptions {
   /** The name of a session that someone else runs. */
   readonly join?: string;
   readonly streamScreen: boolean;
+  /** Let each agent that is started hand tasks to others. */
+  readonly delegate?: boolean;
 }

@@ -14,6 +14,7 @@ import { type AgentLine, Conversation } from "./conversation.ts";
 import type { Editor } from "./editor.ts";
 import { rpcError } from "./errors.ts";
 import type { AcpOptions } from "./options.ts";
+import { relayWorkers } from "./workers.ts";
 
 /** Nobody may ever look at this terminal, and on a roomy one fewer dialogs are cut short. */
 const SIZE = { cols: 120, rows: 40 };
@@ -95,6 +96,7 @@ export class EditorSession implements AgentLine {
   /** Says which of the editor's MCP servers the agent does not have. */
   reportServers(): void {
     if (this.#missingServers) this.editor.tell(this.#missingServers);
+    for (const warning of this.#started?.warnings ?? []) this.editor.tell(warning);
   }
 
   /** Runs `profile` in place of an agent that has had no prompt. */
@@ -197,6 +199,7 @@ export class EditorSession implements AgentLine {
         mcpServers: serversFor(profile, mcpServers),
         resume: this.#hasSpoken(),
         streamScreen: this.options.streamScreen,
+        delegate: this.options.delegate,
       },
     });
   }
@@ -239,6 +242,7 @@ export class EditorSession implements AgentLine {
       await pause(0);
       this.conversation.catchUp(open);
       this.#watchInfo(session, signal).catch(() => {});
+      relayWorkers(this.sessions, session, this.editor, this.options, signal).catch(() => {});
       for await (const event of session.events({ after: this.#seq, until: "host", signal })) {
         this.#seq = event.seq;
         if (this.#left.signal.aborted) continue;

@@ -14,7 +14,9 @@ function privateFile(dir: string, name: string, text: string): string {
 
 /** Writes `servers` as `{"mcpServers": {NAME: ...}}`, each with `fields` too, and gives the path. */
 export function writeMcpConfig(dir: string, servers: readonly McpServer[], fields = {}): string {
-  const entries = servers.map(({ name, ...server }) => [name, { ...fields, ...server }]);
+  const entries = servers.map((
+    { name, timeoutMs: timeout, ...server },
+  ) => [name, { ...fields, ...server, timeout }]);
   return privateFile(dir, "mcp.json", JSON.stringify({ mcpServers: Object.fromEntries(entries) }));
 }
 
@@ -24,6 +26,11 @@ function starterOf({ command, args, env }: McpServer): string {
     return `export ${name}=${shellQuote(value)}\n`;
   });
   return `${exports.join("")}exec ${[command, ...args].map(shellQuote).join(" ")}\n`;
+}
+
+/** A server as a script to run. */
+export interface Starter extends Pick<McpServer, "timeoutMs"> {
+  readonly script: string;
 }
 
 /**
@@ -37,16 +44,17 @@ export function writeStarters(
   dir: string,
   servers: readonly McpServer[],
   userConfig: string,
-): Map<string, string> {
+): Map<string, Starter> {
   const taken = new Set(userConfig.match(/[\w-]+/g));
-  const starters = new Map<string, string>();
+  const starters = new Map<string, Starter>();
   for (const server of servers) {
     const wanted = server.name.replace(/[^\w-]/g, "_") || "server";
     let name = wanted;
     for (let number = 2; taken.has(name) || starters.has(name); number++) {
       name = `${wanted}_${number}`;
     }
-    starters.set(name, privateFile(dir, `mcp-${starters.size}.sh`, starterOf(server)));
+    const script = privateFile(dir, `mcp-${starters.size}.sh`, starterOf(server));
+    starters.set(name, { script, timeoutMs: server.timeoutMs });
   }
   return starters;
 }

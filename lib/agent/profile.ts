@@ -110,6 +110,7 @@ export const Profile = z.strictObject({
   resume: z.optional(holding("{conversation}")),
   headless: z.optional(Headless),
   mcp: z.optional(z.enum(CLI_NAMES.filter((name) => BUILT_IN.get(name)!.addMcpServers))),
+  mcpSetup: z.optional(z.string()),
   evidence: z.optional(z.enum(CLI_NAMES)),
   screen: ScreenPatterns,
   keys: Keys,

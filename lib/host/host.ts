@@ -40,8 +40,11 @@ export interface Host {
 export async function startHost(given: HostSpec, warn: (message: string) => void): Promise<Host> {
   await using resources = new AsyncDisposableStack();
   const lock = resources.use(await lockSession(given));
-  const spec = await settleProgram(given, warn);
-  const identity = chooseIdentity(spec);
+  const settled = await settleProgram(given, warn);
+  const identity = chooseIdentity(settled);
+  const inTree = settled.agent?.delegate || settled.labels?.parentId;
+  const delegation = inTree ? await import("./delegation.ts") : undefined;
+  const spec = delegation?.equipLead(settled, identity, warn) ?? settled;
   clearBlocked(spec.dir);
   const asked = Promise.withResolvers<EndRequest>();
   const stage = buildStage(withOwnName(spec), identity, warn);
@@ -72,6 +75,8 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   await queueFirstPrompt(stage);
   publishIdentity(spec, identity, launch.command);
   resources.use(await addSnapshots(stage));
+  const stop = (): void => asked.resolve({ reason: "stopped" });
+  resources.use(await delegation?.startDelegation(spec, identity, stop, warn));
   const exited = child.start(launch).finally(keepFinishedWork);
   resources.defer(() => stage.dropUntyped());
   if (spec.step && !spec.agent) resources.use(watchForWaiting(spec.dir, child, stage.keyboard));
@@ -80,7 +85,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
     stage.reporter?.retryWrites();
     // Nothing could find or stop a host whose directory is gone.
     const findable = await lock.keep(identity.id);
-    if (!findable || takeStopRequest(spec.dir)) asked.resolve({ reason: "stopped" });
+    if (!findable || takeStopRequest(spec.dir)) stop();
   };
   const answerRing = async (): Promise<void> => {
     await upkeep();
@@ -104,7 +109,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
     done: runToEnd(stage, exited, asked.promise, resources.move())
       .then((outcome) => tellOfDeath(stage, outcome).then(() => outcome)),
     endsAtOnce: () => child.endsAtOnce(),
-    stop: () => asked.resolve({ reason: "stopped" }),
+    stop,
     interrupt: () => asked.resolve({ reason: "interrupted" }),
   };
 }

@@ -6,6 +6,8 @@ export const McpServer = z.object({
   command: z.string(),
   args: z.array(z.string()),
   env: z.record(z.string(), z.string()),
+  /** How long the CLI must let one tool call take, where its own limit is too short. */
+  timeoutMs: z.optional(z.number()),
 });
 export type McpServer = z.infer<typeof McpServer>;
 
@@ -20,6 +22,8 @@ export const AgentSpec = z.object({
   prompt: z.optional(z.string()),
   /** Refused unless the profile has `mcp`. */
   mcpServers: z.optional(z.array(McpServer)),
+  /** Give it the server of `relaykit mcp`, with which it hands tasks to other agents. */
+  delegate: z.optional(z.boolean()),
   /**
    * Carry on the conversation and the turn log of the session that last ran in this directory.
    * Refused if that had turns and the profile cannot bring them back, unless it is `if-able`.

@@ -116,7 +116,16 @@ export type AgentSpec = {
   /** Run this one turn, then end the session with its reply in the outcome. */
   prompt?: string;
   /** Stdio MCP servers for the agent to start. */
-  mcpServers?: { name: string; command: string; args: string[]; env: Record<string, string> }[];
+  mcpServers?: {
+    name: string;
+    command: string;
+    args: string[];
+    env: Record<string, string>;
+    /** How long the CLI must let one tool call take, where its own limit is too short. */
+    timeoutMs?: number;
+  }[];
+  /** Give it the server of `relaykit mcp`, with which it hands tasks to other agents. */
+  delegate?: boolean;
   /** Carry on the conversation of the last session of this name, or fail; or do so `if-able`. */
   resume?: boolean | "if-able";
   /** Start in the conversation that has this id of the CLI's. */

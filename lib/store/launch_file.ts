@@ -24,8 +24,8 @@ const FORMAT: Format<StoredLaunch> = { what: "launch file", version: 1, schema: 
 
 /** What held for one start only is left out, and so are an editor's servers, with their secrets. */
 export function writeLaunch(spec: HostSpec, id: string): void {
-  const { profile, promptPattern, model } = spec.agent ?? {};
-  const agent = spec.agent && { profile, promptPattern, model };
+  const { profile, promptPattern, model, delegate } = spec.agent ?? {};
+  const agent = spec.agent && { profile, promptPattern, model, delegate };
   const launch = StoredLaunch.parse({ ...spec, id, agent });
   writeStored(sessionFile(spec.dir, "launch.json"), FORMAT, launch);
 }

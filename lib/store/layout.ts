@@ -14,6 +14,7 @@ export const SESSION_VARIABLE = "RELAYKIT_SESSION_ID";
 /** The files of a session directory. */
 export type SessionFile =
   | "pty.sock"
+  | "workers.sock"
   | "lock"
   | "bell"
   | "launch.json"

@@ -14,9 +14,10 @@ export function addMcpServers(servers: readonly McpServer[], launch: LaunchConte
   ]);
   const starters = writeStarters(dir, servers, [config, ...args].join("\n"));
   return {
-    args: [...starters].flatMap(([name, script]) => [
-      "-c",
-      `mcp_servers.${name}={command="/bin/sh",args=[${JSON.stringify(script)}]}`,
-    ]),
+    args: [...starters].flatMap(([name, { script, timeoutMs }]) => {
+      const fields = ['command="/bin/sh"', `args=[${JSON.stringify(script)}]`];
+      if (timeoutMs) fields.push(`tool_timeout_sec=${Math.ceil(timeoutMs / 1000)}`);
+      return ["-c", `mcp_servers.${name}={${fields.join(",")}}`];
+    }),
   };
 }

@@ -18,8 +18,10 @@ export function addMcpServers(servers: readonly McpServer[], launch: LaunchConte
   const config = textOfFiles(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG, ...files] : files);
   const own = parse(content);
   const mcp = { ...own?.mcp };
-  for (const [name, script] of writeStarters(dir, servers, `${config}\n${content}`)) {
-    mcp[name] = { type: "local", command: ["/bin/sh", script] };
+  for (
+    const [name, { script, timeoutMs }] of writeStarters(dir, servers, `${config}\n${content}`)
+  ) {
+    mcp[name] = { type: "local", command: ["/bin/sh", script], timeout: timeoutMs };
   }
   return { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...own, mcp }) } };
 }
