@@ -36,9 +36,9 @@ function readTranscript(stdout) {
   return { stopReason, reply: textOf(exact), updates };
 }
 
-/** Gives a function that starts acpx on `relaykit acp --agent PROFILE`. */
-export async function acpxFor(box, profile, cwd) {
-  const agent = [...RELAYKIT, "acp", "--agent", profile].map(shellQuote).join(" ");
+/** Gives a function that starts acpx on `relaykit acp --agent PROFILE FLAGS`. */
+export async function acpxFor(box, profile, cwd, flags = []) {
+  const agent = [...RELAYKIT, "acp", "--agent", profile, ...flags].map(shellQuote).join(" ");
   const program = [...isolation(), findExecutable("node", "/"), await installed("acpx")];
   const sockets = `/tmp/acpx-${
     createHash("sha256").update(box.env.HOME).digest("hex").slice(0, 10)
