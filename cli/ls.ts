@@ -20,7 +20,7 @@ export default defineCommand({
   async run(invocation): Promise<number> {
     await using sessions = await sessionsFor(invocation);
     const [listed, questions] = await Promise.all([sessions.list(), sessions.questions()]);
-    const nested = underLeads(listed.toSorted((a, b) => urgencyOf(a) - urgencyOf(b)));
+    const nested = underLeads(listed.toSorted((a, b) => urgencyOf(a) - urgencyOf(b)), (row) => row);
     const rows = nested.map(({ row }) => row);
     for (const row of rows) {
       const error = row.state === "damaged" ? row.error : row.inboxError;

@@ -17,7 +17,7 @@ export class Dialogs {
   #asking: AbortController | undefined;
 
   constructor(
-    private readonly editor: Pick<Editor, "ask" | "gone">,
+    private readonly editor: Pick<Editor, "ask" | "fillIn" | "hasForms" | "gone">,
     private readonly answers: DialogAnswers,
   ) {}
 

@@ -7,6 +7,9 @@ import { worksUnder } from "../workers/tree.ts";
 import { Dialogs } from "./dialogs.ts";
 import type { Editor, Question } from "./editor.ts";
 
+/** A host refuses an answer while it presses other keys, which takes less than this. */
+const ASK_AGAIN_MS = 500;
+
 /** Follows the workers of `lead`, and theirs, until `signal` aborts. */
 export async function relayWorkers(
   sessions: Sessions,
@@ -49,12 +52,16 @@ async function askAbout(
     get gone(): boolean {
       return editor.gone;
     },
+    hasForms: editor.hasForms,
+    fillIn: (message, form, _call, withdrawn) =>
+      editor.fillIn(`${name}: ${message}`, form, undefined, withdrawn),
     ask: (question, withdrawn) => editor.ask(underName(name, question), withdrawn),
   }, {
-    chosen({ request }, option): void {
-      worker.answer(request, option).catch((error) => {
+    chosen({ request }, option, text): void {
+      worker.answer(request, option, { text }).catch((error) => {
         dialogs.see({ type: "rejected", id: request, message: messageOf(error) });
-        dialogs.offer(() => true);
+        // An editor that answers by itself would otherwise spin while the host is busy.
+        setTimeout(() => dialogs.offer(() => true), ASK_AGAIN_MS);
       });
     },
     // The dialog stays open in the one queue: a dismissal is not a refusal.

@@ -8,7 +8,7 @@ import { selfCommand } from "../self.ts";
 import { dataDirOf, SESSION_VARIABLE, sessionFile } from "../store/layout.ts";
 import { readRecord } from "../store/record.ts";
 import { followLead, leadExists } from "../workers/follow_lead.ts";
-import { answerRequest } from "../workers/starter.ts";
+import { serveWorkerRequest } from "../workers/starter.ts";
 import { Supervisor } from "../workers/supervisor.ts";
 import { leadIdOf, leadOf, MAX_WAIT_SECONDS } from "../workers/tree.ts";
 import type { Identity } from "./identity.ts";
@@ -68,7 +68,7 @@ export async function startDelegation(
     const lead = await leadOf(sessions.at(spec.name, identity.id));
     const supervisor = resources.use(new Supervisor(sessions, lead, { env: spec.env, warn }));
     const listener = new Listener(sessionFile(spec.dir, "workers.sock"), (connection) => {
-      answerRequest(connection, supervisor).catch(() => {}); // Whoever asked has gone.
+      serveWorkerRequest(connection, supervisor);
     });
     await resources.use(listener).bind().then(() => supervisor.resume())
       .catch((error) => warn(`it cannot delegate: ${messageOf(error)}`));

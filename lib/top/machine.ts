@@ -21,6 +21,8 @@ export interface Row {
   readonly machine: Machine;
   readonly info?: Listed;
   readonly request?: OpenRequest;
+  /** For a worker, how many leads are above it in the list. */
+  readonly depth?: number;
 }
 
 export class Machine {

@@ -1,6 +1,7 @@
 /** What `top` is showing. */
 import type { OpenRequest } from "../client/requests.ts";
 import { urgencyOf } from "../client/summary.ts";
+import { underLeads } from "../workers/tree.ts";
 import type { Machine, Row } from "./machine.ts";
 
 /** A line to type, at the bottom of the screen. */
@@ -44,11 +45,12 @@ export interface State {
   message?: string;
 }
 
-/** Those that need a person come first, and those that have ended last. */
+/** Those that need a person come first, and those that have ended last. Workers follow their lead. */
 export function rowsOf({ machines }: State): Row[] {
   const rank = ({ info }: Row): number => !info ? 0 : info.state === "ended" ? 3 : urgencyOf(info);
-  return machines.flatMap((machine) => machine.rows)
+  const sorted = machines.flatMap((machine) => machine.rows)
     .sort((a, b) => rank(a) - rank(b) || (a.label < b.label ? -1 : 1));
+  return underLeads(sorted, ({ info }) => info).map(({ row, depth }) => ({ ...row, depth }));
 }
 
 export function selectedRow(state: State): Row | undefined {

@@ -3,6 +3,7 @@ import { latestOf, stateOf } from "../client/summary.ts";
 import { roughly } from "../duration.ts";
 import { needsPerson } from "../protocol/session_info.ts";
 import type { Size } from "../terminal/size.ts";
+import { nestedName } from "../workers/tree.ts";
 import type { Row } from "./machine.ts";
 import { type Page, rowsOf, type State } from "./state.ts";
 import { fit, widthOf, wrap } from "./text.ts";
@@ -81,7 +82,16 @@ function census(rows: Row[]): string {
   return [`${waiting} ${waiting === 1 ? "needs" : "need"} you`, ...counts].join(", ");
 }
 
-function cellsOf({ label, info, request }: Row, { now }: Canvas): string[] {
+/** Under its lead, a worker is shown by the part of its name that is its own. */
+function nameCell({ label, name, info, depth }: Row): string {
+  if (!depth || info?.state === "damaged") return label;
+  const ofLead = `${info?.labels?.parent}.`;
+  return nestedName(name.startsWith(ofLead) ? name.slice(ofLead.length) : name, depth);
+}
+
+function cellsOf(row: Row, { now }: Canvas): string[] {
+  const { info, request } = row;
+  const label = nameCell(row);
   if (!info) {
     return [
       label,
@@ -105,7 +115,7 @@ function drawTable(shown: Row[], all: Row[], selected: Row | undefined, canvas: 
   const widest = (texts: string[], least: number, most: number): number =>
     Math.min(most, Math.max(least, ...texts.map(widthOf)));
   const widths = [
-    widest(all.map(({ label }) => label), 4, cols >> 2),
+    widest(all.map(nameCell), 4, cols >> 2),
     widest(cells.map((row) => row[1]), "needs attention".length, 22),
     3,
     widest(cells.map((row) => row[3]), "INBOX".length, 9),

@@ -9,10 +9,13 @@
 import { encode } from "../bytes.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { firstLine } from "../lines.ts";
 import { sessionFile } from "../store/layout.ts";
+import { Channel, type Link } from "../wire/channel.ts";
 import { connectSocket } from "../wire/socket.ts";
 import { type Supervisor, WorkerRequest } from "./supervisor.ts";
+
+/** Either line holds a few names, or one sentence. */
+const MAX_LINE_BYTES = 64 << 10;
 
 const Answer = z.union([z.object({ name: z.string() }), z.object({ error: z.string() })]);
 type Answer = z.infer<typeof Answer>;
@@ -22,40 +25,37 @@ export interface Started extends Disposable {
   readonly name: string;
 }
 
-async function sendLine(connection: Deno.UnixConn, value: WorkerRequest | Answer): Promise<void> {
-  let bytes = encode(`${JSON.stringify(value)}\n`);
-  while (bytes.length > 0) bytes = bytes.subarray(await connection.write(bytes));
+function sendLine(channel: Channel, value: WorkerRequest | Answer): Promise<void> {
+  return channel.write(encode(`${JSON.stringify(value)}\n`));
 }
 
 /** Asks the host in `dir` for a worker. */
 export async function askHostForWorker(dir: string, request: WorkerRequest): Promise<Started> {
   const gone = new Failure("your session's host does not answer; ask the user to restart it");
-  const connection = await connectSocket(sessionFile(dir, "workers.sock"))
-    .catch(() => Promise.reject(gone));
-  await sendLine(connection, request);
-  const { line, rest } = await firstLine(connection.readable);
-  const hangUp = (): void => void rest.cancel().catch(() => {});
+  const link = await connectSocket(sessionFile(dir, "workers.sock")).catch(() => undefined);
+  if (!link) throw gone;
+  const channel = new Channel(link);
+  await sendLine(channel, request);
+  const line = await channel.readLine(MAX_LINE_BYTES);
   const answer = line === undefined ? undefined : Answer.parse(JSON.parse(line));
-  if (answer && "name" in answer) return { name: answer.name, [Symbol.dispose]: hangUp };
-  hangUp();
+  if (answer && "name" in answer) {
+    return { name: answer.name, [Symbol.dispose]: () => channel.close() };
+  }
+  channel.close();
   throw answer ? new Failure(answer.error) : gone;
 }
 
 /** The host's side of one such request. */
-export async function answerRequest(
-  connection: Deno.UnixConn,
-  supervisor: Supervisor,
-): Promise<void> {
-  const { line = "", rest } = await firstLine(connection.readable);
+export async function serveWorkerRequest(link: Link, supervisor: Supervisor): Promise<void> {
+  using channel = new Channel(link);
   try {
-    const request = WorkerRequest.parse(JSON.parse(line));
+    const request = WorkerRequest.parse(JSON.parse(await channel.readLine(MAX_LINE_BYTES) ?? ""));
     const worker = await supervisor.start(request);
-    const told = await sendLine(connection, { name: worker.name }).then(() => true, () => false);
-    await rest.read().catch(() => {});
-    if (request.forOneCall || !told) await worker.stop();
+    await sendLine(channel, { name: worker.name });
+    // Nothing more is sent, so this read ends when whoever asked hangs up or dies.
+    await channel.readBytes();
+    if (request.forOneCall || channel.writeError) await worker.stop();
   } catch (error) {
-    await sendLine(connection, { error: messageOf(error) });
-  } finally {
-    await rest.cancel();
+    await sendLine(channel, { error: messageOf(error) });
   }
 }

@@ -67,27 +67,32 @@ export interface Nested<Row> {
  * `rows` with each worker under its lead. A lead takes the place of the first row of its tree, so
  * in a list that is sorted by urgency, a worker that needs a person brings its lead to the top.
  */
-export function underLeads(rows: readonly Listed[]): Nested<Listed>[] {
-  const readable = rows.filter((row) => row.state !== "damaged");
-  const leads = new Map(readable.map((row) => [leadIdOf(row), row]));
-  const placed = new Map<Listed, Set<Listed>>();
-  const tops = new Set<Listed>();
-  for (const start of rows) {
+export function underLeads<Row>(
+  rows: readonly Row[],
+  sessionOf: (row: Row) => Listed | undefined,
+): Nested<Row>[] {
+  const infoOf = (row: Row): SessionInfo | undefined => {
+    const session = sessionOf(row);
+    return session?.state === "damaged" ? undefined : session;
+  };
+  const leads = new Map(rows.filter(infoOf).map((row) => [leadIdOf(infoOf(row)!), row]));
+  const workers = new Map<Row, Set<Row>>();
+  const tops = new Set<Row>();
+  for (let row of rows) {
     // Labels can be anything, so a chain that is longer than any real one is cut.
-    let row = start;
-    for (let steps = 0; steps < MAX_DEPTH && row.state !== "damaged"; steps++) {
-      const lead = leads.get(row.labels?.parentId ?? "");
+    for (let steps = 0; steps < MAX_DEPTH; steps++) {
+      const lead = leads.get(infoOf(row)?.labels?.parentId ?? "");
       if (!lead) break;
-      placed.set(lead, (placed.get(lead) ?? new Set()).add(row));
+      workers.set(lead, (workers.get(lead) ?? new Set<Row>()).add(row));
       row = lead;
     }
     tops.add(row);
   }
-  const nested = new Map<Listed, Nested<Listed>>();
-  const add = (row: Listed, depth: number): void => {
+  const nested = new Map<Row, Nested<Row>>();
+  const add = (row: Row, depth: number): void => {
     if (nested.has(row)) return;
     nested.set(row, { row, depth });
-    for (const worker of placed.get(row) ?? []) add(worker, depth + 1);
+    for (const worker of workers.get(row) ?? []) add(worker, depth + 1);
   };
   for (const top of tops) add(top, 0);
   return [...nested.values()];

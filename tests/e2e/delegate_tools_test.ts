@@ -37,6 +37,11 @@ teamTest("handoff", async ({ box, lead, row, reaches, log, step }) => {
     await reaches("lead.exact-2", "ask", asksApproval);
     const names = (await box.ok("ls")).split("\n").slice(1, 3).map((line) => line.split("  ")[0]);
     assertEquals(names, ["lead", "└ lead.exact-2"]);
+    const top = box.terminal(["top"]);
+    await top.until(
+      () => /lead .*\n.! └ exact-2 +needs attention/.test(top.text),
+      "the worker in top",
+    );
     assertStringIncludes(await mcp.call("list_workers"), "lead.exact-2 (exact) waits for the user");
     const env = { RELAYKIT_SESSION: "lead" };
     const byAgent = await box.run(["answer", "lead.exact-2", "allow"], { env });

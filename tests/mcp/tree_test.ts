@@ -13,7 +13,7 @@ Deno.test("a worker is listed under its lead, which takes the place of its tree'
     row("mid", "lead"),
     row("lost", "x"),
   ];
-  const lines = underLeads(rows).map(({ row, depth }) => `${depth} ${row.name}`);
+  const lines = underLeads(rows, (row) => row).map(({ row, depth }) => `${depth} ${row.name}`);
   assertEquals(lines, ["0 lead", "1 mid", "2 deep", "0 alone", "0 lost"]);
 });
 
@@ -22,7 +22,7 @@ Deno.test("whatever the labels say, every session is listed once", () => {
   fc.assert(
     fc.property(parents, (numbers) => {
       const rows = numbers.map((parent, id) => row(`${id}`, `${parent}`));
-      const listed = underLeads(rows).map(({ row }) => row.name);
+      const listed = underLeads(rows, (row) => row).map(({ row }) => row.name);
       assertEquals(listed.sort(), rows.map(({ name }) => name));
     }),
     { seed: 1, numRuns: 500 },
