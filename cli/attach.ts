@@ -6,6 +6,7 @@ import { ATTACH_MODES } from "../lib/wire/messages.ts";
 import { DEFAULT_RECONNECT_SECONDS, runAttached } from "./attached.ts";
 import { defineCommand, numberFlag, SSH_FLAG } from "./command.ts";
 import { note } from "./print.ts";
+import { fleetOf } from "./switching.ts";
 
 /** Three weeks, which is about the longest that a timer runs. */
 const MAX_RECONNECT_SECONDS = 2_000_000;
@@ -19,7 +20,8 @@ Modes:
   drive        Type and resize, with a status line
   passthrough  Type and resize, with the whole terminal
 
-Keys, after Ctrl+]:  d detaches, h holds the inbox, ? shows these, Ctrl+] sends itself.`,
+Keys, after Ctrl+]:  d detaches, h holds the inbox, ? shows these, Ctrl+] sends itself;
+n and p go to the next and the previous session, and a to the next that needs you.`,
   flags: {
     mode: { value: "MODE", choices: ATTACH_MODES, help: "What this terminal may do" },
     "external-pty": { value: "PATH", help: "Attach to the socket at PATH" },
@@ -58,7 +60,11 @@ Keys, after Ctrl+]:  d detaches, h holds the inbox, ? shows these, Ctrl+] sends 
     const route = flags.ssh
       ? await sshRoute(flags.ssh, targets[0], flags["data-dir"])
       : new LocalRoute(targets[0]);
-    return runAttached(route, mode, seconds, flags.predict);
+    const kept = Object.entries({ mode, predict: flags.predict, "reconnect-timeout": timeout })
+      .flatMap(([flag, value]) => value === undefined ? [] : `--${flag}=${value}`);
+    const where = { ssh: flags.ssh, dataDir: flags.ssh ? flags["data-dir"] : dataDir };
+    const fleet = session === undefined ? undefined : fleetOf(session, where, kept);
+    return runAttached(route, mode, seconds, flags.predict, fleet);
   },
 });
 

@@ -1,5 +1,5 @@
 /** Runs an attach for `attach` and for `serve --attach`, and says how it ended. */
-import { attach, type Detached } from "../lib/attach/attach.ts";
+import { attach, type Detached, type Fleet } from "../lib/attach/attach.ts";
 import { describeLosses } from "../lib/attach/banner.ts";
 import type { PredictMode } from "../lib/attach/round_trip.ts";
 import type { Route } from "../lib/attach/route.ts";
@@ -18,6 +18,7 @@ export async function runAttached(
   mode: AttachMode,
   reconnectSeconds: number = DEFAULT_RECONNECT_SECONDS,
   predict?: PredictMode,
+  fleet?: Fleet,
 ): Promise<number> {
   const { prefix } = await readSettings();
   using signals = new EndingSignals();
@@ -25,11 +26,12 @@ export async function runAttached(
   const lineEnd = Deno.stderr.isTerminal() ? "\r" : "";
   try {
     const detached = await attach(route, {
-      ...{ mode, prefix, predict, signal: signals.signal },
+      ...{ mode, prefix, predict, fleet, signal: signals.signal },
       reconnectMs: 1000 * reconnectSeconds,
       tell: (news) => note(`relaykit: ${printable(news)}${lineEnd}`),
     });
     const { exit, losses, gap, readerLeft } = detached;
+    if (exit.reason === "detached" && exit.to !== undefined) await fleet?.goTo(exit.to);
     if (readerLeft && !Deno.stdout.isTerminal()) return signalCode("SIGPIPE");
     if (exit.reason === "signal" && exit.signal === "SIGPIPE" && gap) {
       throw new Failure(gap.message);

@@ -6,7 +6,7 @@ import { describeOwnTerminal } from "../lib/attach/terminal_probe.ts";
 import type { HostSpec } from "../lib/protocol/host_spec.ts";
 import { readLastScreen } from "../lib/store/last_screen.ts";
 import { type LaunchedHost, launchHost } from "../lib/client/launch.ts";
-import { sessionFile } from "../lib/store/layout.ts";
+import { dataDirOf, sessionFile } from "../lib/store/layout.ts";
 import { hostHasLeft } from "../lib/store/lock.ts";
 import { readOutcome } from "../lib/store/outcome.ts";
 import { terminalSize } from "../lib/terminal/own_terminal.ts";
@@ -14,6 +14,7 @@ import { describeEnding } from "../lib/wire/messages.ts";
 import { runAttached } from "./attached.ts";
 import { attachCode } from "./exit_codes.ts";
 import { print, warn } from "./print.ts";
+import { fleetOf } from "./switching.ts";
 
 export async function serveAttached(
   spec: HostSpec,
@@ -31,8 +32,15 @@ export async function serveAttached(
   host.warnings.forEach(warn);
   announce(host);
   try {
+    const fleet = fleetOf(name, { dataDir: dataDirOf(dir, name) }, ["--mode=drive"]);
     const connectionFile = sessionFile(dir, "connection.json");
-    return await runAttached(new LocalRoute({ connectionFile }), "drive");
+    return await runAttached(
+      new LocalRoute({ connectionFile }),
+      "drive",
+      undefined,
+      undefined,
+      fleet,
+    );
   } catch (error) {
     // A quick program is over before anyone can attach.
     const ending = await hostHasLeft(dir) &&

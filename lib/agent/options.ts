@@ -1,6 +1,5 @@
 /** Decides what each option of a dialog means, and which of them a caller is offered. */
 import type { Option } from "../protocol/agent_messages.ts";
-import type { Dialog } from "./dialog.ts";
 
 /** The id of the refusal that relaykit adds where a dialog has none. It presses the cancel key. */
 export const REFUSAL_ID = "0";
@@ -30,7 +29,7 @@ export function kindByWords(label: string): Option["kind"] {
 
 /** The options for a caller. An option's id is its place in the menu, from 1. */
 export function offeredOptions(
-  { text, labels }: Dialog,
+  { text, labels }: { readonly text: string; readonly labels: readonly string[] },
   rules: readonly OptionRule[],
   { inTurn, onlyRefusals }: { inTurn: boolean; onlyRefusals: boolean },
 ): Option[] {

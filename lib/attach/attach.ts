@@ -9,6 +9,7 @@ import { Channel } from "../wire/channel.ts";
 import { Attachment } from "./attachment.ts";
 import { StreamDisplay } from "./display.ts";
 import type { Exit, Losses, Policy } from "./machine.ts";
+import type { Way } from "./prefix.ts";
 import type { PredictMode } from "./round_trip.ts";
 import type { Route } from "./route.ts";
 import { TerminalDisplay } from "./terminal_display.ts";
@@ -19,7 +20,18 @@ const RESTORE_MS = 2000;
 /** How long a terminal that has not answered a query may delay it. */
 const LAST_REPLIES_MS = 200;
 
-export interface AttachOptions extends Omit<Policy, "maxBackoffMs"> {
+/** The sessions beside the attached one. */
+export interface Fleet {
+  neighbour(way: Way): Promise<string | undefined>;
+  /** Tells how many of them need a person, until `signal` aborts. */
+  count(tell: (count: number) => void, signal: AbortSignal): Promise<void>;
+  /** Attaches to the session `name` in place of this attach, which must be over. */
+  goTo(name: string): Promise<void>;
+}
+
+export interface AttachOptions extends Omit<Policy, "maxBackoffMs" | "switches"> {
+  /** Known if the session was named, and used only at a terminal. */
+  readonly fleet?: Fleet;
   /** When to show typed characters ahead of their echo. The default is `auto`. */
   readonly predict?: PredictMode;
   /** Ends the attach. Its reason is the name of a signal. */
@@ -48,8 +60,9 @@ export async function attach(route: Route, options: AttachOptions): Promise<Deta
   const display = screen
     ? new TerminalDisplay(stdio, mode, predict)
     : new StreamDisplay(stdio, tell);
-  const policy = { ...options, maxBackoffMs: route.maxBackoffMs };
-  const attachment = new Attachment(route, policy, display, stdio, screen);
+  const fleet = keyboard && screen ? options.fleet : undefined;
+  const policy = { ...options, maxBackoffMs: route.maxBackoffMs, switches: fleet !== undefined };
+  const attachment = new Attachment(route, policy, display, stdio, screen, fleet?.neighbour);
   const first = await attachment.connect(signal);
 
   // A viewer in a pipeline leaves the keyboard to the pager.
@@ -65,6 +78,11 @@ export async function attach(route: Route, options: AttachOptions): Promise<Deta
     Deno.addSignalListener("SIGWINCH", resized);
     cleanUp.defer(() => Deno.removeSignalListener("SIGWINCH", resized));
     if (!sameSize(sizeAtGreeting, terminalSize())) resized();
+  }
+  if (mode === "drive") {
+    const counting = cleanUp.adopt(new AbortController(), (controller) => controller.abort());
+    // The count is a courtesy, and a fault in it must not disturb the attach.
+    fleet?.count((count) => attachment.showNeedy(count), counting.signal).catch(() => {});
   }
   const typedAhead = takeTypedAhead();
   if (typedAhead.length > 0) attachment.type(typedAhead);

@@ -19,6 +19,7 @@ import {
   step,
 } from "./machine.ts";
 import { enclosingSession, sessionsAround } from "./nesting.ts";
+import type { Way } from "./prefix.ts";
 import type { Route } from "./route.ts";
 
 /** Keys that the host has not taken. Past this, stdin is not read. */
@@ -40,6 +41,7 @@ export class Attachment {
   #status: Status | undefined;
   /** Whether a paint has stood in for some of the output. */
   #skipped = false;
+  #needy = 0;
   #around: readonly string[] = [];
 
   constructor(
@@ -48,6 +50,7 @@ export class Attachment {
     private readonly display: Display,
     private readonly stdout: Channel,
     private readonly onTerminal: boolean,
+    private readonly neighbour?: (way: Way) => Promise<string | undefined>,
   ) {}
 
   get name(): string {
@@ -103,6 +106,12 @@ export class Attachment {
     attend(AFTER_KEY_MS);
   }
 
+  /** Shows how many other sessions need a person. */
+  showNeedy(count: number): void {
+    this.#needy = count;
+    this.#show();
+  }
+
   resized(): void {
     this.display.resized();
     this.#show();
@@ -136,7 +145,13 @@ export class Attachment {
   #show(): void {
     const { name, policy } = this;
     if (this.#state.exit) return;
-    this.display.update({ name, policy, state: this.#state, status: this.#status });
+    this.display.update({
+      name,
+      policy,
+      state: this.#state,
+      status: this.#status,
+      needy: this.#needy,
+    });
   }
 
   #perform(effect: Effect): void {
@@ -148,6 +163,8 @@ export class Attachment {
         return this.#connection?.send(effect);
       case "toggle-hold":
         return this.#connection?.send({ type: "toggle-hold" });
+      case "find":
+        return void this.#find(effect.way);
       case "hang-up":
         return this.#hangUp();
       case "dial":
@@ -156,6 +173,12 @@ export class Attachment {
         clearTimeout(this.#timer);
         this.#timer = setTimeout(() => this.#timerFired(), effect.ms);
     }
+  }
+
+  async #find(way: Way): Promise<void> {
+    let why = way === "attention" ? "no other session needs you" : "no other session is running";
+    const to = await this.neighbour?.(way).catch((error) => void (why = messageOf(error)));
+    this.dispatch({ type: "found", at: performance.now(), to, why });
   }
 
   #timerFired(): void {

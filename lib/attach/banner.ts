@@ -9,6 +9,8 @@ export interface Situation {
   readonly policy: Policy;
   readonly state: State;
   readonly status?: Status;
+  /** How many other sessions need a person. */
+  readonly needy?: number;
   /** The most of the terminal that the child could have. */
   readonly room?: Size;
 }
@@ -22,8 +24,10 @@ export function newsOf({ policy, state, status, room }: Situation): string[] {
   }
   if (notice?.is === "help") {
     const prefix = keyName(policy.prefix);
-    return [`${prefix} then: d detach, h hold inbox, ? keys, ${prefix} send it`];
+    const others = policy.switches ? "n/p/a switch" : "? keys";
+    return [`${prefix} then: d detach, h hold inbox, ${others}, ${prefix} send it`];
   }
+  if (notice?.is === "stays") return [notice.why!];
   const cropped = status && room && (room.cols < status.size.cols || room.rows < status.size.rows);
   return [
     ...notice ? ["recovered", ...describeLosses(losses)] : [],
@@ -34,12 +38,15 @@ export function newsOf({ policy, state, status, room }: Situation): string[] {
 
 /** The status line, if there is to be one. Only `drive` has one when there is no news. */
 export function bannerOf(situation: Situation): string | undefined {
-  const { name, policy: { mode, prefix }, state, status } = situation;
+  const { name, policy: { mode, prefix }, state, status, needy } = situation;
   const news = newsOf(situation);
   const inbox = status && state.link.is === "up" && mode === "drive" && describeInbox(status.inbox);
   if (news.length > 0) return [...news, inbox, name].filter(Boolean).join(" | ");
   if (mode !== "drive") return undefined;
-  return [name, "drive", status?.held ?? inbox, `${keyName(prefix)} d detaches`].filter(Boolean)
+  const others = needy && `${needy} ${needy === 1 ? "needs" : "need"} you: ${keyName(prefix)} a`;
+  return [name, "drive", others, status?.held ?? inbox, `${keyName(prefix)} d detaches`].filter(
+    Boolean,
+  )
     .join(" | ");
 }
 

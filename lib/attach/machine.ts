@@ -6,7 +6,7 @@
  */
 import { bytesOf, isTyping, type Key } from "../terminal/keys.ts";
 import type { AttachMode, Ending } from "../wire/messages.ts";
-import { sortKeys } from "./prefix.ts";
+import { sortKeys, type Way } from "./prefix.ts";
 
 export const HEARTBEAT_MS = 1000;
 /** Beats without a byte from the host, and without a pong while its output still comes. */
@@ -20,10 +20,13 @@ export interface Policy {
   readonly prefix: number;
   readonly reconnectMs: number;
   readonly maxBackoffMs: number;
+  /** Whether there are other sessions that the prefix can go to. */
+  readonly switches?: boolean;
 }
 
 export type Exit =
-  | { readonly reason: "detached" }
+  /** With `to`, the person wants that session next. */
+  | { readonly reason: "detached"; readonly to?: string }
   | { readonly reason: "signal"; readonly signal: string }
   | { readonly reason: "ended"; readonly ending: Ending }
   | { readonly reason: "refused" | "exhausted"; readonly message: string };
@@ -56,7 +59,13 @@ export interface State {
   /** When keys were last sent, unless the host has answered a later ping. */
   readonly unconfirmedAt?: number;
   readonly losses: Losses;
-  readonly notice?: { readonly is: "recovered" | "help"; readonly until: number };
+  readonly notice?: {
+    readonly is: "recovered" | "help" | "stays";
+    readonly until: number;
+    readonly why?: string;
+  };
+  /** Keys are for the session that is being looked for, so this one gets none. */
+  readonly leaving?: boolean;
   readonly exit?: Exit;
 }
 
@@ -74,6 +83,8 @@ export type Event =
   }
   /** The connection or the attempt has failed. `random` is from 0 to 1. */
   | { readonly type: "lost"; readonly at: number; readonly cause: string; readonly random: number }
+  /** The answer to a `find`: the session to go to, or else `why` there is none. */
+  | { readonly type: "found"; readonly at: number; readonly to?: string; readonly why: string }
   | { readonly type: "refused"; readonly message: string }
   | { readonly type: "ended"; readonly ending: Ending }
   | { readonly type: "signal"; readonly signal: string };
@@ -83,6 +94,7 @@ export type Effect =
   | { readonly type: "ping"; readonly id: number }
   /** There is one timer, and this replaces it. */
   | { readonly type: "timer"; readonly ms: number }
+  | { readonly type: "find"; readonly way: Way }
   | { readonly type: "toggle-hold" | "hang-up" | "dial" };
 
 export type Step = readonly [State, readonly Effect[]];
@@ -104,6 +116,11 @@ export function step(policy: Policy, state: State, event: Event): Step {
       return leave(state, { reason: "ended", ending: event.ending });
     case "refused":
       return leave(state, { reason: "refused", message: event.message });
+    case "found": {
+      if (event.to !== undefined) return leave(state, { reason: "detached", to: event.to });
+      const notice = { is: "stays", until: event.at + NOTICE_MS, why: event.why } as const;
+      return [{ ...state, notice, leaving: undefined }, []];
+    }
     case "keys":
       return onKeys(policy, state, event.keys, event.at);
     case "lost":
@@ -139,11 +156,13 @@ function beat({ framed }: Up, at: number): Effect[] {
 }
 
 function onKeys(policy: Policy, state: State, keys: readonly Key[], at: number): Step {
-  const { mode, prefix } = policy;
+  const { mode, prefix, switches } = policy;
   const up = state.link.is === "up";
   const ctrlCDetaches = mode === "view" || !up;
-  const { items, pending } = sortKeys(keys, state.prefix, { prefix, ctrlCDetaches });
-  const forChild = mode === "view" ? [] : items.filter((item) => typeof item === "object");
+  const { items, pending } = sortKeys(keys, state.prefix, { prefix, ctrlCDetaches, switches });
+  const way = state.leaving ? undefined : items.find(isWay);
+  const here = state.leaving ? [] : items.slice(0, way && items.indexOf(way));
+  const forChild = mode === "view" ? [] : here.filter((item) => typeof item === "object");
   const typed = forChild.filter(isTyping);
   const effects: Effect[] = [];
   let next: State = { ...state, prefix: pending };
@@ -160,7 +179,12 @@ function onKeys(policy: Policy, state: State, keys: readonly Key[], at: number):
     if (item === "help") next = { ...next, notice: { is: "help", until: at + WARNING_MS } };
     if (item === "detach") next = { ...next, exit: { reason: "detached" } };
   }
-  return [next, effects];
+  if (!way || next.exit) return [next, effects];
+  return [{ ...next, leaving: true }, [...effects, { type: "find", way }]];
+}
+
+function isWay(item: unknown): item is Way {
+  return item === "next" || item === "previous" || item === "attention";
 }
 
 function count(total: number, { kind, bytes }: Key): number {

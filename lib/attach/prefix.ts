@@ -3,9 +3,12 @@ import { decode, encode } from "../bytes.ts";
 import { isTyping, type Key } from "../terminal/keys.ts";
 import { latinKey } from "../terminal/layouts.ts";
 
-export type KeyCommand = "detach" | "hold" | "help";
+/** Which other session to go to. */
+export type Way = "next" | "previous" | "attention";
+export type KeyCommand = "detach" | "hold" | "help" | Way;
 
 const COMMANDS: Readonly<Record<string, KeyCommand>> = { d: "detach", h: "hold", "?": "help" };
+const WAYS: Readonly<Record<string, Way>> = { n: "next", p: "previous", a: "attention" };
 const CTRL_C = 3;
 
 export interface Sorted {
@@ -19,11 +22,15 @@ export interface Sorted {
 export function sortKeys(
   keys: readonly Key[],
   pending: Key | undefined,
-  { prefix, ctrlCDetaches }: { prefix: number; ctrlCDetaches: boolean },
+  { prefix, ctrlCDetaches, switches }: {
+    prefix: number;
+    ctrlCDetaches: boolean;
+    switches?: boolean;
+  },
 ): Sorted {
   const items: Sorted["items"] = [];
   for (const key of keys) {
-    const command = pending && isTyping(key) ? commandOf(key) : undefined;
+    const command = pending && isTyping(key) ? commandOf(key, switches) : undefined;
     if (!isTyping(key)) {
       if (key.code !== prefix) items.push(key);
     } else if (command === "detach" || (ctrlCDetaches && key.code === CTRL_C)) {
@@ -41,9 +48,10 @@ export function sortKeys(
 }
 
 /** A command goes by the letter typed, or by the key's place if the layout has no Latin letters. */
-function commandOf({ kind, bytes, code, base }: Key): KeyCommand | undefined {
+function commandOf({ kind, bytes, code, base }: Key, switches = false): KeyCommand | undefined {
   const typed = kind === "text" ? firstCharacter(bytes).codePointAt(0)! : code ?? 0;
-  return COMMANDS[String.fromCharCode(typed < 0x80 ? typed : base ?? latinKey(typed))];
+  const letter = String.fromCharCode(typed < 0x80 ? typed : base ?? latinKey(typed));
+  return COMMANDS[letter] ?? (switches ? WAYS[letter] : undefined);
 }
 
 function firstCharacter(bytes: Uint8Array): string {

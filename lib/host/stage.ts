@@ -2,6 +2,7 @@
 import type { Agent, AgentPort } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
+import type { AgentEvent } from "../protocol/agent_messages.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { Audience } from "./audience.ts";
@@ -12,10 +13,16 @@ import type { Identity } from "./identity.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Notifier } from "./notifier.ts";
 import { Reporter } from "./reporter.ts";
-import type { StepKeeper } from "./step_keeper.ts";
 import { Failure } from "../failure.ts";
 import { Typist } from "./typist.ts";
 import { missedProfile, UnfollowedAgent } from "./unfollowed_agent.ts";
+
+/** What the other parts know of `step_keeper.ts`, which decides when a step is over. */
+export interface Keeper {
+  readonly held: string | undefined;
+  readonly finishedWork: TurnEnd | undefined;
+  follow(event: AgentEvent): AgentEvent;
+}
 
 export interface Stage {
   readonly spec: HostSpec;
@@ -28,7 +35,7 @@ export interface Stage {
   readonly notifier: Notifier;
   readonly drivers: Drivers;
   /** Set for a flow step that runs an agent. */
-  keeper?: StepKeeper;
+  keeper?: Keeper;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
   /** As the host leaves, fails the prompts that were for it alone. */

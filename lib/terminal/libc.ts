@@ -21,6 +21,7 @@ const SYMBOLS = {
   getsockopt: { parameters: ["i32", "i32", "i32", "buffer", "buffer"], result: "i32" },
   errnoAddress: { name: platform.errnoFunction, parameters: [], result: "pointer" },
   close: { parameters: ["i32"], result: "i32" },
+  execv: { parameters: ["buffer", "buffer"], result: "i32" },
   mkfifo: { parameters: ["buffer", "u32"], result: "i32" },
   pipe: { parameters: ["buffer"], result: "i32" },
   ioctl: { parameters: ["i32", "u64"], result: "i32" },

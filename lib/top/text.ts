@@ -33,9 +33,8 @@ function* pieces(line: string, width: number): Generator<string> {
 export function fit(text: string, width: number): string {
   if (width < 1) return "";
   const [shown, more] = pieces(printable(text), width);
-  const kept = more === undefined
-    ? shown
-    : `${width > 1 ? pieces(shown, width - 1).next().value : ""}…`;
+  const [start] = more === undefined ? [] : pieces(shown, Math.max(1, width - 1));
+  const kept = start === undefined ? shown : `${widthOf(start) < width ? start : ""}…`;
   return kept + " ".repeat(Math.max(0, width - widthOf(kept)));
 }
 

@@ -10,6 +10,8 @@ type Group = (exe: string[], rounds: number, scratch: string) => Promise<Figures
 const GROUPS: Record<string, Group> = {
   compare: async (...args) => (await import("./side_by_side.ts")).sideBySideFigures(...args),
   sessions: async (...args) => (await import("./sessions.ts")).sessionFigures(...args),
+  history: async (...args) => (await import("./fleet.ts")).historyFigures(...args),
+  fleet: async (...args) => (await import("./fleet.ts")).fleetFigures(...args),
   flows: async (exe) => (await import("./flows.ts")).flowFigures(exe),
   turns: async (exe) => (await import("./turns.ts")).turnFigures(exe),
   acp: async (exe) => (await import("./acp.ts")).acpFigures(exe),
@@ -29,6 +31,10 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^back after/, 1000],
   [/^predicted echo/, 20],
   [/^fan_out_10000 \/ 1000$/, 12],
+  [/ \/ none$/, 1.5],
+  [/^ls of 50/, 200],
+  [/^change shown in top/, 250],
+  [/^idle top/, 2],
   [/^turn_end_/, 250],
   [/^initializeMedian/, 200],
 ];

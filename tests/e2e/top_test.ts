@@ -115,3 +115,32 @@ fleetTest("a flow's question is in ls and top, and is notified", async ({ box, n
   assertEquals(await run.exit(), 0);
   assert(existsSync(box.path("shipped")));
 });
+
+fleetTest(
+  "in attach, the prefix goes to the next, the previous and the one that needs a person",
+  async ({ box, seen }) => {
+    await box.serve("a", "echo first; exec cat");
+    const terminal = await box.attach("a");
+    const goes = async (key, name) => {
+      terminal.type(`\x1d${key}`);
+      await terminal.until(() => terminal.lastRow.startsWith(` ${name} | drive`));
+    };
+    terminal.type("\x1dn");
+    await terminal.waitFor("no other session is running");
+    await box.serve("b", "echo second; exec cat");
+    await box.ok("new", "c", "--detach", "--prompt", "mock-run made");
+    await terminal.waitFor("a | drive | 1 needs you: Ctrl+] a");
+
+    await goes("nstray", "b");
+    terminal.type("for b\r");
+    await box.screenShows("b", "for b\nfor b");
+    await goes("p", "a");
+    await goes("a", "c");
+    await terminal.waitFor("1. Yes");
+    terminal.type("1");
+    await until(() => seen("chose").length === 1);
+    await goes("n", "a");
+    assertEquals(await box.ok("screen", "a"), "first\n");
+    assertEquals(await terminal.detach(), 0);
+  },
+);

@@ -22,9 +22,10 @@ export async function repository(box, dir) {
 
 /** A notify command, and a function that gives what it has been told. */
 export function notifier(box) {
-  const path = box.path("notices");
+  // It makes no file, since the sandbox may be being removed.
+  const path = box.write("notices", "");
   const notices = () => textOf(path).split("\n").slice(0, -1).map((line) => JSON.parse(line));
-  return { notify: ["sh", "-c", 'cat >>"$0"', path], notices };
+  return { notify: ["sh", "-c", '[ ! -e "$0" ] || cat >>"$0"', path], notices };
 }
 
 export function fleetTest(name, body) {
@@ -37,6 +38,7 @@ export function fleetTest(name, body) {
       );
     const { notify, notices } = notifier(box);
     settle({ notify });
+    box.use({ [Symbol.dispose]: () => settle({}) });
     const seen = (key) => log().flatMap((entry) => key in entry ? [entry[key]] : []);
     await body({ box, seen, settle, notices, git: await repository(box, box.path("shop")) });
   });

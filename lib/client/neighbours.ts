@@ -1,0 +1,37 @@
+/** The sessions beside an attached one: how many need a person, and which to go to next. */
+import { type Listed, needsPerson } from "../protocol/session_info.ts";
+import type { Sessions } from "./session.ts";
+
+/** The running session after `name` in the order of names, or before it, or the next that needs a person. */
+export async function neighbourOf(
+  sessions: Sessions,
+  name: string,
+  way: "next" | "previous" | "attention",
+): Promise<string | undefined> {
+  const fits = (row: Listed): boolean =>
+    way === "attention" ? needsPerson(row) : row.state === "running";
+  // Attaching to the session that this process runs in would show it inside itself.
+  const own = Deno.env.get("RELAYKIT_SESSION_ID");
+  const names = (await sessions.list())
+    .filter((row) => row.name !== name && fits(row) && "id" in row && row.id !== own)
+    .map((row) => row.name).sort();
+  return way === "previous"
+    ? names.findLast((each) => each < name) ?? names.at(-1)
+    : names.find((each) => each > name) ?? names[0];
+}
+
+/** Tells how many sessions other than `name` need a person, whenever that changes. */
+export async function countNeedy(
+  sessions: Sessions,
+  name: string,
+  tell: (count: number) => void,
+  signal: AbortSignal,
+): Promise<void> {
+  const needy = new Set<string>();
+  for await (const row of sessions.watch(signal)) {
+    const before = needy.size;
+    if (row.name !== name && row.state !== "removed" && needsPerson(row)) needy.add(row.name);
+    else needy.delete(row.name);
+    if (needy.size !== before) tell(needy.size);
+  }
+}
