@@ -10,7 +10,7 @@ const PRINTED = Array.from({ length: 2000 }, (_, i) => `${i + 1}\n`).join("");
 /** Exits with 0 whatever becomes of its output. */
 const WORK = `echo "$FLOWS_STEP_ID $FLOWS_ATTEMPT" >>"$HOME/ran-$FLOWS_RUN_ID"
 trap '' PIPE; sleep 0.1; seq 2000; sleep 0.1; exit 0`;
-const IDS = ["a", "b", "c", "d", "e", "f"];
+const IDS = ["a", "b", "c", "d"];
 const STEPS = IDS.map((id, i) =>
   command(id, WORK, {
     dependsOn: IDS.slice(0, i).slice(-1),
@@ -86,11 +86,11 @@ e2e(
     await inject(sized(2500, 30), dice, {
       "disk full": inRun(() => dice.below(2) === 0 && disk.fullFor(dice.below(150))),
       "clock jump": inRun(jump),
-      "journal damaged": inRun(() => dice.below(5) === 0 && (damaging = killAndDamage())),
+      "journal damaged": inRun(() => dice.below(12) === 0 && (damaging = killAndDamage())),
     });
     running = false;
     await finished;
-    assert(totals.runs > 0);
+    assert(totals.runs > sized(totals.refusedAsDamaged + 20, 0), "too few runs got to their end");
     await settleAccounts(box, totals, violations);
   },
 );

@@ -41,7 +41,8 @@ function audit(who, text, count, endIsExcused, violations) {
 async function round(dice, violations, totals) {
   await using box = new Sandbox();
   const jump = jumpingClock(box, dice);
-  const proxy = new Proxy(box, await box.serve("count", CHILD));
+  // Python cannot sleep under libfaketime.
+  const proxy = new Proxy(box, await box.serve("count", ["env", "-u", "LD_PRELOAD", ...CHILD]));
   const attach = (mode) => ["attach", "--connection", proxy.file, "--mode", mode];
   const history = 400_000;
   const terminals = {
