@@ -1,7 +1,7 @@
 /** Attaches this process's terminal to a session, and gives it back as it was. */
 import { messageOf } from "../failure.ts";
 import { makeRaw } from "../terminal/libc.ts";
-import { readKeys } from "../terminal/keys.ts";
+import { KeyReader } from "../terminal/keys.ts";
 import { quickStdio, terminalSize } from "../terminal/own_terminal.ts";
 import { sameSize } from "../terminal/size.ts";
 import { onAbort, pollUntil, within } from "../wait.ts";
@@ -114,11 +114,13 @@ function describeGap(attachment: Attachment, { writeError, unsent }: Channel): s
   if (unsent > 0) return `the last ${unsent} bytes of output were not read`;
 }
 
-function forwardKeys(stdio: Channel, attachment: Attachment): Promise<void> {
-  return readKeys(
-    () => attachment.backpressure()?.then(() => stdio.readBytes()) ?? stdio.readBytes(),
-    (keys) => attachment.type(keys),
-  );
+async function forwardKeys(stdio: Channel, attachment: Attachment): Promise<void> {
+  const reader = new KeyReader((keys) => attachment.type(keys));
+  await stdio.forEachChunk((bytes) => {
+    reader.push(bytes);
+    return attachment.backpressure();
+  });
+  reader.end();
 }
 
 /** Waits for stdout: for all of a session's last output, but only briefly when asked to leave. */

@@ -1,7 +1,7 @@
 /** The thin shell round the state machine: it turns what happens into events, and does the effects. */
 import { Failure, messageOf } from "../failure.ts";
 import type { Key } from "../terminal/keys.ts";
-import { AFTER_KEY_MS, attend } from "../terminal/poller.ts";
+import { AFTER_KEY_MS, attend, runPromisesNext } from "../terminal/poller.ts";
 import { onAbort } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { Position } from "../wire/client_messages.ts";
@@ -140,6 +140,7 @@ export class Attachment {
     clearTimeout(this.#timer);
     this.#dialing.abort();
     this.#finished.resolve(state);
+    runPromisesNext();
   }
 
   #show(): void {

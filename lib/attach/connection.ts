@@ -2,7 +2,7 @@
 import { messageOf } from "../failure.ts";
 import { onAbort, pause, within } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
-import { type FromHost, readFromHost, sendInput } from "../wire/client.ts";
+import { type FromHost, fromHost, sendInput } from "../wire/client.ts";
 import type { ClientMessage } from "../wire/client_messages.ts";
 import type { Ending, Status } from "../wire/messages.ts";
 import type { Display } from "./display.ts";
@@ -39,7 +39,11 @@ export class Connection {
     private readonly framed: boolean,
     private readonly to: { display: Display; stdout: Channel; events: ConnectionEvents },
   ) {
-    this.#reading = this.#read().then(() => "the connection closed", messageOf)
+    // Frames may be waiting already, and whoever makes this has to finish first.
+    this.#reading = Promise.resolve().then(() => this.#read()).then(
+      () => "the connection closed",
+      messageOf,
+    )
       .then((cause) => this.#lose(cause));
     onAbort(channel.signal, () => this.#writeFailed());
     to.stdout.onProgress = () => this.#stillReading();
@@ -68,20 +72,22 @@ export class Connection {
     this.channel.close();
   }
 
-  async #read(): Promise<void> {
-    const { channel, to: { display, stdout } } = this;
-    for (;;) {
-      const message = await (this.framed ? readFromHost(channel) : channel.readBytes());
-      if (!message || this.#closed.signal.aborted) return;
-      if (this.#leaving) continue;
-      this.heard = true;
-      if (message instanceof Uint8Array) display.output(message);
-      else this.#handle(message);
-      if (stdout.unsent <= display.backlogBytes) continue;
-      this.blocked = true;
-      await stdout.drained();
-      this.blocked = false;
-    }
+  #read(): Promise<void> {
+    return this.framed
+      ? this.channel.forEachFrame((frame) => this.#take(fromHost(frame)))
+      : this.channel.forEachChunk((bytes) => this.#take(bytes));
+  }
+
+  #take(message: FromHost | Uint8Array | undefined): void | "stop" | Promise<void> {
+    const { display, stdout } = this.to;
+    if (this.#closed.signal.aborted) return "stop";
+    if (!message || this.#leaving) return;
+    this.heard = true;
+    if (message instanceof Uint8Array) display.output(message);
+    else this.#handle(message);
+    if (stdout.unsent <= display.backlogBytes) return;
+    this.blocked = true;
+    return stdout.drained().then(() => void (this.blocked = false));
   }
 
   #handle(message: FromHost): void {

@@ -158,6 +158,10 @@ function beat({ framed }: Up, at: number): Effect[] {
 function onKeys(policy: Policy, state: State, keys: readonly Key[], at: number): Step {
   const { mode, prefix, switches } = policy;
   const up = state.link.is === "up";
+  // Plain text on its way to the child is the common case, and someone is waiting for its echo.
+  if (up && mode !== "view" && !state.prefix && keys.length === 1 && keys[0].kind === "text") {
+    return [{ ...state, unconfirmedAt: at }, [{ type: "input", bytes: keys[0].bytes }]];
+  }
   const ctrlCDetaches = mode === "view" || !up;
   const { items, pending } = sortKeys(keys, state.prefix, { prefix, ctrlCDetaches, switches });
   const way = state.leaving ? undefined : items.find(isWay);

@@ -15,6 +15,7 @@ import {
 import { type Key, KeySplitter } from "../terminal/keys.ts";
 import { libc, makeRaw, stdinHasInput, windowPixels } from "../terminal/libc.ts";
 import { terminalSize } from "../terminal/own_terminal.ts";
+import { runPromisesNext } from "../terminal/poller.ts";
 import type { TerminalReport } from "../wire/client_messages.ts";
 
 /** How long the start of a program waits for a terminal that says nothing. */
@@ -122,6 +123,7 @@ export class TerminalProbe {
     queueMicrotask(() =>
       this.report({ type: "terminal", replies: this.replies, answered, themeChanged })
     );
+    runPromisesNext();
     return rest;
   }
 

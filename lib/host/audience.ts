@@ -119,7 +119,7 @@ export class Audience {
   }
 
   outputArrived(): void {
-    for (const { feed } of this.#members) feed?.poke();
+    for (const { feed } of this.#members) feed?.outputArrived();
   }
 
   statusChanged(): void {

@@ -8,6 +8,7 @@
 import { encode } from "../bytes.ts";
 import { cursorRestorer } from "../terminal/cursor_state.ts";
 import { fits, GAP_LINE, HISTORY_PIECE_BYTES, paint, type Seen } from "../terminal/paint.ts";
+import { runPromisesNext } from "../terminal/poller.ts";
 import { rowsShown } from "../terminal/rewrap.ts";
 import { HISTORY_LINES } from "../terminal/screen.ts";
 import type { Size } from "../terminal/size.ts";
@@ -62,6 +63,8 @@ export class Feed {
   #painted = { offset: 0, lineFeeds: 0 };
   #readingAt = 0;
   #behindSince: number | undefined;
+  /** Whether the client has everything, and nothing has happened since. */
+  #idle = false;
   #cursorWanted = false;
   #finishing = false;
   #buffer: Uint8Array | undefined;
@@ -81,9 +84,18 @@ export class Feed {
     this.done = this.#run().catch(() => channel.close());
   }
 
-  /** Says that the child has printed. */
+  /** Says that the child has printed. A client that is up to date is sent that here and now. */
+  outputArrived(): void {
+    if (!this.#idle || !this.#live) return this.poke();
+    this.#sendOutput();
+    if (this.channel.unsent > 0 || this.#offset < this.child.screen.output.end) this.poke();
+  }
+
+  /** Says that there may be something to do. */
   poke(): void {
+    this.#idle = false;
     this.#bell.ring();
+    runPromisesNext();
   }
 
   /** Says that the client is still reading, however slowly. */
@@ -156,14 +168,20 @@ export class Feed {
     using _closing = onAbort(channel.signal, () => this.poke());
     while (!channel.signal.aborted) {
       const waiting = screen.output.end - this.#offset;
-      if (this.#stale || this.#hasFallenBehind(waiting) || (waiting > 0 && !this.#live)) {
+      // The buffer of the last frame is still in use.
+      if (channel.unsent > 0) await channel.drained();
+      else if (this.#stale || this.#hasFallenBehind(waiting) || (waiting > 0 && !this.#live)) {
         await this.#paint();
       } else if (waiting > 0) await this.#sendOutput();
       else if (this.#cursorWanted) {
         this.#cursorWanted = false;
         await channel.send({ type: "cursor", restore: cursorRestorer(screen.emulator) });
       } else if (this.#finishing) return this.#live ? undefined : await this.#paint(true);
-      else await this.#bell.wait();
+      else {
+        this.#idle = true;
+        await this.#bell.wait();
+        this.#idle = false;
+      }
       if (this.paces) this.child.pty?.roomMade();
     }
   }

@@ -100,28 +100,19 @@ export class FramedClient {
   }
 
   /** Resolves when the client has detached or stopped sending. */
-  async serve(): Promise<void> {
-    const { feed, client } = this.#member;
-    // A command that types or cancels, and leaves, asks for no output.
-    if (!this.#mayWrite || !feed) return await this.#readFrames();
-    this.stage.drivers.arrive();
-    await this.#readFrames().finally(() => this.stage.drivers.leave(client, this.#detached));
-  }
-
-  async #readFrames(): Promise<void> {
-    const { channel } = this.#member;
-    for (let frame; (frame = await channel.readFrame());) {
+  serve(): Promise<void> {
+    return this.#member.channel.forEachFrame((frame) => {
       if (frame.type === "input") {
         this.#type(frame.bytes);
-        if (this.stage.keyboard.full) await this.#untilChildReads();
-        continue;
+        return this.stage.keyboard.full ? this.#untilChildReads() : undefined;
       }
       if (frame.type !== "message") throw new ProtocolError("a client sent output");
       // A later release may have messages that this one does not know.
       const message = ClientMessage.safeParse(frame.json).data;
-      if (message?.type === "detach") return this.#detach();
-      if (message) await this.#handle(message);
-    }
+      if (message?.type !== "detach") return Promise.resolve(message && this.#handle(message));
+      this.#detach();
+      return "stop";
+    });
   }
 
   #type(bytes: Uint8Array): void {

@@ -46,10 +46,12 @@ export class Keyboard {
     }
     if (!this.child.pty) return;
     const typed = keys.filter(isTyping);
-    if (typed.length > 0) {
-      [this.#reader, this.typedAt] = [this.child.pty.rawReader, performance.now()];
-    }
+    // A draft's first key may end the program that reads it, so its reader is looked up first.
+    const isFirst = this.#draft.length === 0;
+    if (isFirst && typed.length > 0) this.#reader = this.child.pty.rawReader;
     this.child.write(bytesOf(keys));
+    if (typed.length > 0) this.typedAt = performance.now();
+    if (!isFirst && typed.length > 0) this.#reader = this.child.pty.rawReader;
     this.#followDraft(typed);
     if (typed.length > 0) this.child.agent?.typed(bytesOf(typed));
     attend(AFTER_KEY_MS);

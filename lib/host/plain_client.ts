@@ -1,5 +1,5 @@
 /** Serves a client of the plain dialect: `HELLO MODE`, then bare bytes each way. */
-import { type Key, readKeys } from "../terminal/keys.ts";
+import { type Key, KeyReader } from "../terminal/keys.ts";
 import { onAbort, pause } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { AttachMode } from "../wire/messages.ts";
@@ -33,15 +33,19 @@ async function drive(
 ): Promise<void> {
   const { channel } = member;
   const client = crypto.randomUUID();
-  const read = async (): Promise<Uint8Array | undefined> => {
+  const untilChildReads = async (): Promise<void> => {
     while (keyboard.full && !channel.signal.aborted) await pause(FULL_RECHECK_MS, channel.signal);
-    return channel.readBytes();
   };
   const isSecondAnswer = ({ kind }: Key): boolean =>
     kind === "reply" && performance.now() - child.screen.lastQueryAt < REPLY_WINDOW_MS;
   delivery.lease(client);
-  await readKeys(read, (keys) => {
+  const reader = new KeyReader((keys) => {
     keyboard.type(audience.focus.sift(member, keys.filter((key) => !isSecondAnswer(key))));
   });
+  await channel.forEachChunk((bytes) => {
+    reader.push(bytes);
+    if (keyboard.full) return untilChildReads();
+  });
+  reader.end();
   delivery.release(client);
 }

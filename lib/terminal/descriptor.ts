@@ -1,7 +1,14 @@
 /** A socket or a terminal that is read and written by libc, and waited for by the poller. */
 import { lastError, libc, POLLIN, POLLOUT } from "./libc.ts";
 import { platform } from "./platform.ts";
-import { AFTER_FLOOD_MS, attend, readiness, stopWaitingFor, whenReady } from "./poller.ts";
+import {
+  AFTER_FLOOD_MS,
+  attend,
+  readiness,
+  runPromisesNext,
+  stopWaitingFor,
+  whenReady,
+} from "./poller.ts";
 
 const INTERRUPTED = 4;
 /** A read this long is probably part of a flood. */
@@ -15,16 +22,23 @@ export class Descriptor implements Disposable {
 
   /** Reads into `buffer`. Gives `null` at the end of the stream, however that came. */
   read(buffer: Uint8Array): Promise<number | null> {
-    return new Promise((resolve) => {
-      const attempt = (): void => {
-        if (this.#closed) return resolve(null);
-        const count = libc.read(this.fd, buffer as Uint8Array<ArrayBuffer>, BigInt(buffer.length));
-        if (count < 0 && mayRetry()) return whenReady(this.fd, POLLIN, attempt);
-        if (count >= FLOOD_BYTES) attend(AFTER_FLOOD_MS);
-        resolve(count > 0 ? count : null);
-      };
-      if (this.#closed) resolve(null);
-      else whenReady(this.fd, POLLIN, attempt);
+    return new Promise((resolve) =>
+      this.readThen(buffer, (count) => {
+        resolve(count);
+        runPromisesNext();
+      })
+    );
+  }
+
+  /** {@linkcode read} with a callback, which is never called at once. */
+  readThen(buffer: Uint8Array, done: (count: number | null) => void): void {
+    if (this.#closed) return queueMicrotask(() => done(null));
+    whenReady(this.fd, POLLIN, () => {
+      if (this.#closed) return done(null);
+      const count = libc.read(this.fd, buffer as Uint8Array<ArrayBuffer>, BigInt(buffer.length));
+      if (count < 0 && mayRetry()) return this.readThen(buffer, done);
+      if (count >= FLOOD_BYTES) attend(AFTER_FLOOD_MS);
+      done(count > 0 ? count : null);
     });
   }
 

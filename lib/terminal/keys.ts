@@ -167,23 +167,27 @@ export class KeySplitter {
   }
 }
 
-/** Reads `source` to its end as keys, waiting a moment for the rest of a split sequence. */
-export async function readKeys(
-  source: () => Promise<Uint8Array | undefined>,
-  onKeys: (keys: Key[]) => void,
-): Promise<void> {
-  const splitter = new KeySplitter();
-  const deliver = (keys: Key[]): void => keys.length ? onKeys(keys) : undefined;
-  for (;;) {
-    const wait = splitter.patienceMs;
-    const timer = wait && setTimeout(() => deliver(splitter.flush()), wait);
-    let chunk: Uint8Array | undefined;
-    try {
-      chunk = await source();
-    } finally {
-      if (timer) clearTimeout(timer);
-    }
-    if (!chunk) return deliver(splitter.flush());
-    deliver(splitter.push(chunk));
+/** Splits a stream into keys as it comes, waiting a moment for the rest of a split sequence. */
+export class KeyReader {
+  readonly #splitter = new KeySplitter();
+  #timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(private readonly onKeys: (keys: Key[]) => void) {}
+
+  push(chunk: Uint8Array): void {
+    this.#deliver(this.#splitter.push(chunk));
+    const wait = this.#splitter.patienceMs;
+    if (wait) this.#timer = setTimeout(() => this.end(), wait);
+  }
+
+  /** Delivers what is held back. */
+  end(): void {
+    this.#deliver(this.#splitter.flush());
+  }
+
+  #deliver(keys: Key[]): void {
+    if (this.#timer) clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (keys.length > 0) this.onKeys(keys);
   }
 }

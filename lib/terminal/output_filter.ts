@@ -17,6 +17,8 @@ const TO_ROW = [0x48, 0x66, 0x64];
 const FINALS = `${MODE_FINALS}${QUERY_FINALS}HfdJrs`;
 const MAX_INSPECTED_BYTES = 8 << 10;
 
+const NOTHING = new Uint8Array();
+
 const REGION = /^\x1b\[(\d*)(?:;(\d*))?r$/;
 const SWITCHES_SCREEN = /^\x1b\[\?(?:\d+;)*(?:47|1047|1049)(?:;\d+)*[hl]$/;
 const ERASES = /^\x1b(?:\[\??[02]?J|#8|c)$/;
@@ -48,6 +50,12 @@ export class OutputFilter {
   push(chunk: Uint8Array): Uint8Array {
     this.#bytes = this.#bytes.length > 0 ? concat([this.#bytes, chunk]) : chunk;
     this.#scanner.scan(chunk);
+    const untouched = this.#parts.length === 0 && this.#bytes === chunk;
+    if (untouched && this.#scanner.boundary === this.#base + chunk.length) {
+      this.#base += chunk.length;
+      this.#bytes = NOTHING;
+      return chunk.slice();
+    }
     this.#parts.push(this.#take(this.#scanner.boundary));
     this.#bytes = this.#bytes.slice();
     return concat(this.#parts.splice(0));

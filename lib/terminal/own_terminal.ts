@@ -11,6 +11,7 @@ const BLOCKING_WRITE_BYTES = 32 << 10;
 /** Stdin and stdout as one link. */
 export interface Stdio {
   read(buffer: Uint8Array): Promise<number | null>;
+  readThen?(buffer: Uint8Array, done: (count: number | null) => void): void;
   write(bytes: Uint8Array): Promise<number>;
   writeNow?(bytes: Uint8Array): number;
   close(): void;
@@ -36,6 +37,7 @@ export function quickStdio(): Stdio {
   const [input, output] = [new Descriptor(0), new Descriptor(fd)];
   return {
     read: (buffer) => input.read(buffer),
+    readThen: (buffer, done) => input.readThen(buffer, done),
     write: (bytes) => output.write(bytes),
     writeNow: (bytes) => output.writeNow(bytes),
     close: () => output.close(),

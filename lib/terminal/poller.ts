@@ -36,6 +36,8 @@ let state: "idle" | "running" | "in thread" = "idle";
 let mayBlock = false;
 let attentiveUntil = 0;
 let lastTurnAt = 0;
+/** Whether one who was woken has left work to a promise, which a `poll` here would hold up. */
+let promised = false;
 const scratch = new Uint8Array(64);
 
 /** Lets {@linkcode attend} hold the main thread. A program that embeds a host never calls this. */
@@ -54,12 +56,22 @@ export function whenReady(fd: number, events: number, wake: Waiter["wake"]): voi
   if (state === "in thread") interruptThread();
   if (state !== "idle") return;
   state = "running";
-  queueMicrotask(step);
+  stepSoon();
 }
 
 /** {@linkcode whenReady} as a promise. */
 export function readiness(fd: number, events: number): Promise<number> {
-  return new Promise((resolve) => whenReady(fd, events, resolve));
+  return new Promise((resolve) =>
+    whenReady(fd, events, (reported) => {
+      resolve(reported);
+      runPromisesNext();
+    })
+  );
+}
+
+/** Has promises run before the next `poll`. Otherwise they may wait a few milliseconds for a turn. */
+export function runPromisesNext(): void {
+  promised = true;
 }
 
 /** Wakes all that wait for `fd`, with no events. Call it before closing `fd`. */
@@ -77,13 +89,21 @@ function interruptThread(): void {
 }
 
 function step(): void {
-  if (waiters.length === 0) return void (state = "idle");
-  const now = performance.now();
-  if (now >= attentiveUntil) return void pollInThread();
-  if (now - lastTurnAt > TURN_EVERY_MS || !pollHere(SLICE_MS)) return void giveTurns();
-  // This runs once those who were woken have done all that they can do without waiting.
+  for (promised = false; !promised;) {
+    if (waiters.length === 0) return void (state = "idle");
+    const now = performance.now();
+    if (now >= attentiveUntil) return void pollInThread();
+    if (now - lastTurnAt > TURN_EVERY_MS || !pollHere(SLICE_MS)) return void giveTurns();
+  }
+  stepSoon();
+}
+
+/** Goes on once those who were woken have done all that they can do without waiting. */
+function stepSoon(): void {
+  // `nextTick` loads Deno's Node layer, which the first paint of an attach should not wait for.
+  if (performance.now() >= attentiveUntil) return queueMicrotask(step);
   // deno-lint-ignore no-process-global
-  process.nextTick(step);
+  queueMicrotask(() => process.nextTick(step));
 }
 
 /** Runs the event loop until it has nothing to do, or a descriptor is ready. */
@@ -94,8 +114,7 @@ async function giveTurns(): Promise<void> {
     await nextTurn();
     lastTurnAt = performance.now();
   } while (lastTurnAt - began > IDLE_TURN_MS && lastTurnAt < attentiveUntil && !pollHere(0));
-  // deno-lint-ignore no-process-global
-  process.nextTick(step);
+  stepSoon();
 }
 
 /** Says whether anyone was woken. */
@@ -121,9 +140,7 @@ async function pollInThread(): Promise<void> {
   lastTurnAt = performance.now();
   // The waiters may have changed meanwhile, so what the thread saw is only a reason to look again.
   pollHere(0);
-  // The pause lets those who were woken wait again, which saves interrupting the next `poll`.
-  for (let ticks = 0; ticks < 16; ticks++) await undefined;
-  step();
+  stepSoon();
 }
 
 function fillSet(): void {

@@ -14,7 +14,14 @@ import {
 } from "./libc.ts";
 import { native, SPAWN_HELPER } from "./node_pty.ts";
 import { type Platform, platform } from "./platform.ts";
-import { AFTER_FLOOD_MS, attend, readiness, stopWaitingFor } from "./poller.ts";
+import {
+  AFTER_FLOOD_MS,
+  attend,
+  readiness,
+  runPromisesNext,
+  stopWaitingFor,
+  whenReady,
+} from "./poller.ts";
 import { endProcessTree } from "./process_tree.ts";
 import type { Size } from "./size.ts";
 
@@ -32,6 +39,8 @@ const EXIT_AFTER_FLUSH_MS = 50;
 const MAX_DRAIN_CHUNKS = 64;
 /** While no process has the terminal open, `poll` returns at once and cannot be waited on. */
 const HUNG_UP_RETRY_MS = 50;
+
+const TAKEN = Promise.resolve(true);
 
 /** How a child ended: by exiting with `code`, or by `signal`. */
 export interface ChildStatus {
@@ -69,6 +78,7 @@ export class Pty {
   readonly #closing = new AbortController();
   #ending: Promise<void> | undefined;
   #writing: Promise<boolean> | undefined;
+  #closed = false;
   #unwritten = 0;
   #leftUnread = false;
 
@@ -106,24 +116,24 @@ export class Pty {
 
   /** While the kernel edits the child's input by lines: the length past which it drops bytes. */
   get lineLimit(): number | undefined {
-    return this.#closing.signal.aborted ? undefined : lineLimit(this.#fd);
+    return this.#closed ? undefined : lineLimit(this.#fd);
   }
 
   /** The process group that is reading keys itself, unless the kernel is gathering them by lines. */
   get rawReader(): number | undefined {
-    return this.#closing.signal.aborted || this.lineLimit ? undefined : libc.tcgetpgrp(this.#fd);
+    return this.#closed || this.lineLimit ? undefined : libc.tcgetpgrp(this.#fd);
   }
 
   /** Whether the child is known to be waiting for a key. One that waits in `select` is not seen. */
   get awaitsInput(): boolean {
-    return !this.#closing.signal.aborted && hasWaitingReader(this.#device);
+    return !this.#closed && hasWaitingReader(this.#device);
   }
 
   /** Types `bytes`, after all earlier ones. Resolves to whether the terminal took them all. */
   write(bytes: Uint8Array): Promise<boolean> {
-    if (this.#closing.signal.aborted) return Promise.resolve(false);
+    if (this.#closed) return Promise.resolve(false);
     const taken = this.#writing ? 0 : this.#writeSome(bytes);
-    if (taken === bytes.length) return Promise.resolve(true);
+    if (taken === bytes.length) return TAKEN;
     this.#unwritten += bytes.length - taken;
     const writing = this.#writeAfter(this.#writing, bytes.slice(taken)).finally(() => {
       if (this.#writing === writing) this.#writing = undefined;
@@ -134,18 +144,18 @@ export class Pty {
   /** Says that there may be room for output again. */
   roomMade(): void {
     this.#roomMade.ring();
+    runPromisesNext();
   }
 
   /** Waits until the child has read all that was typed, or has gone. Says whether it read it. */
   async consumed(): Promise<boolean> {
-    const { signal } = this.#closing;
-    await pollUntil(() => signal.aborted || !hasUnreadInput(this.#device), Infinity);
+    await pollUntil(() => this.#closed || !hasUnreadInput(this.#device), Infinity);
     if (!(this.#options.system ?? platform).flushesInputAtExit) return !this.#leftUnread;
     return await within(EXIT_AFTER_FLUSH_MS, this.#exited) === undefined;
   }
 
   resize({ cols, rows }: Size, { width, height }: Pixels = { width: 0, height: 0 }): void {
-    if (!this.#closing.signal.aborted) native.resize(this.#fd, cols, rows, width, height);
+    if (!this.#closed) native.resize(this.#fd, cols, rows, width, height);
   }
 
   /** Ends the child and its whole process tree. */
@@ -166,6 +176,7 @@ export class Pty {
     this.#ending ??= this.#options.spares?.(status) ? Promise.resolve() : endProcessTree(this.pid);
     await this.#ending;
     this.#leftUnread = hasUnreadInput(this.#device);
+    this.#closed = true;
     this.#closing.abort();
     stopWaitingFor(this.#fd);
     this.roomMade();
@@ -175,15 +186,19 @@ export class Pty {
     return status;
   }
 
-  async #readUntilClosing(): Promise<void> {
-    const { signal } = this.#closing;
-    while (!signal.aborted) {
-      const events = await readiness(this.#fd, POLLIN);
-      if (signal.aborted) return;
+  #readUntilClosing(): Promise<void> {
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const watch = (): void => this.#closed ? resolve() : whenReady(this.#fd, POLLIN, read);
+    const read = (events: number): void => {
+      if (this.#closed) return resolve();
       const room = Math.min(this.#options.room?.() ?? CHUNK_BYTES, CHUNK_BYTES);
-      if (room <= 0) await within(HELD_RETRY_MS, this.#roomMade.wait());
-      else if (!this.#readChunk(room) && events & ~POLLIN) await pause(HUNG_UP_RETRY_MS, signal);
-    }
+      if (room <= 0) within(HELD_RETRY_MS, this.#roomMade.wait()).then(watch);
+      else if (this.#readChunk(room) || !(events & ~POLLIN)) return watch();
+      else pause(HUNG_UP_RETRY_MS, this.#closing.signal).then(watch);
+      runPromisesNext();
+    };
+    watch();
+    return promise;
   }
 
   /** Delivers up to `room` bytes of what the child has printed, and says whether there were any. */
@@ -216,7 +231,7 @@ export class Pty {
 
   async #writeAfter(earlier: Promise<boolean> | undefined, bytes: Uint8Array): Promise<boolean> {
     await earlier;
-    while (bytes.length > 0 && !this.#closing.signal.aborted) {
+    while (bytes.length > 0 && !this.#closed) {
       const taken = this.#writeSome(bytes);
       bytes = bytes.subarray(taken);
       this.#unwritten -= taken;

@@ -1,4 +1,5 @@
 import { concat, decode } from "../bytes.ts";
+import { runPromisesNext } from "../terminal/poller.ts";
 import { decodeFrame, encodeFrame, type Frame, frameLength, ProtocolError } from "./frames.ts";
 import type { ClientMessage } from "./client_messages.ts";
 import type { HostMessage } from "./messages.ts";
@@ -13,12 +14,17 @@ const DONE = Promise.resolve();
 /** A stream of bytes each way: a socket, or the stdio of `ssh`. */
 export interface Link {
   read(buffer: Uint8Array): Promise<number | null>;
+  /** The same with a callback, if the link can do that without a promise. */
+  readThen?(buffer: Uint8Array, done: (count: number | null) => void): void;
   /** May take only the start of `bytes`. */
   write(bytes: Uint8Array): Promise<number>;
   /** Writes what is taken without waiting, if the link can do that. */
   writeNow?(bytes: Uint8Array): number;
   close(): void;
 }
+
+/** Takes one item. A promise holds back the next, and "stop" ends the reading. */
+export type Handler<Item> = (item: Item) => void | "stop" | Promise<void>;
 
 /**
  * One connection, in either dialect. A broken link is not an error here: reads give `undefined`
@@ -80,6 +86,16 @@ export class Channel implements Disposable {
     }
   }
 
+  /** Gives `handle` each frame until the stream ends. Quicker than {@linkcode readFrame}. */
+  forEachFrame(handle: Handler<Frame>): Promise<void> {
+    return this.#forEach(() => frameLength(this.#unread), (bytes) => handle(decodeFrame(bytes)));
+  }
+
+  /** Gives `handle` whatever bytes come, until the stream ends. */
+  forEachChunk(handle: Handler<Uint8Array>): Promise<void> {
+    return this.#forEach(() => this.#unread.length || undefined, handle);
+  }
+
   /** Sends `bytes` after all earlier ones. They must stay unchanged until it resolves. */
   write(bytes: Uint8Array): Promise<void> {
     if (this.#broken || bytes.length === 0) return this.drained();
@@ -123,23 +139,55 @@ export class Channel implements Disposable {
     return taken;
   }
 
-  /** Reads once more, into a buffer with room for `needed` bytes. Says whether any came. */
-  async #fill(needed: number): Promise<boolean> {
+  /** No promise stands between a read and its handler: each costs a key some microseconds. */
+  #forEach(nextLength: () => number | undefined, handle: Handler<Uint8Array>): Promise<void> {
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    const proceed = (more: boolean): void => {
+      try {
+        let result: ReturnType<typeof handle> = undefined;
+        while (more && !result) {
+          const length = nextLength();
+          if (!length || length > this.#unread.length) return this.#fillThen(length ?? 0, proceed);
+          result = handle(this.#take(length));
+        }
+        if (result instanceof Promise) result.then(() => proceed(true), reject);
+        else resolve();
+      } catch (error) {
+        reject(error);
+      }
+      runPromisesNext();
+    };
+    proceed(true);
+    return promise;
+  }
+
+  #fill(needed: number): Promise<boolean> {
+    return new Promise((resolve) =>
+      this.#fillThen(needed, (more) => {
+        resolve(more);
+        runPromisesNext();
+      })
+    );
+  }
+
+  /** Reads once more, into a buffer with room for `needed` bytes. Tells `done` whether any came. */
+  #fillThen(needed: number, done: (more: boolean) => void): void {
     const kept = this.#unread.length;
     const size = Math.max(needed, this.#filledBuffer ? BUSY_BUFFER_BYTES : 0);
     if (size > this.#buffer.length) this.#buffer = new Uint8Array(size);
     if (kept > 0 && this.#unread.byteOffset + +(this.#unread.buffer !== this.#buffer.buffer) > 0) {
       this.#buffer.set(this.#unread);
     }
-    let count: number | null = null;
-    try {
-      if (!this.#closed) count = await this.#link.read(this.#buffer.subarray(kept));
-    } catch {
-      // A reset, or our own close, ends the stream like any other end.
-    }
-    this.#unread = this.#buffer.subarray(0, kept + (count ?? 0));
-    this.#filledBuffer = this.#unread.length === this.#buffer.length;
-    return count !== null;
+    const filled = (count: number | null): void => {
+      this.#unread = this.#buffer.subarray(0, kept + (count ?? 0));
+      this.#filledBuffer = this.#unread.length === this.#buffer.length;
+      done(count !== null);
+    };
+    const room = kept === 0 ? this.#buffer : this.#buffer.subarray(kept);
+    if (this.#closed) filled(null);
+    else if (this.#link.readThen) this.#link.readThen(room, filled);
+    // A reset, or our own close, ends the stream like any other end.
+    else this.#link.read(room).then(filled, () => filled(null));
   }
 
   #writeNow(bytes: Uint8Array): number {
@@ -152,6 +200,7 @@ export class Channel implements Disposable {
 
   async #sendQueue(): Promise<void> {
     this.waitingSince = performance.now();
+    runPromisesNext();
     try {
       while (this.#queue.length > 0) {
         for (let bytes = this.#nextToSend(); bytes.length > 0;) {

@@ -1,7 +1,7 @@
 /** The client's end of the framed dialect. */
 import { concat, encode } from "../bytes.ts";
 import type { Channel } from "./channel.ts";
-import { encodeFrame, FRAMED_GREETING, ProtocolError } from "./frames.ts";
+import { encodeFrame, type Frame, FRAMED_GREETING, ProtocolError } from "./frames.ts";
 import type { Hello } from "./client_messages.ts";
 import { HostMessage, type Refusal, type Welcome } from "./messages.ts";
 
@@ -14,13 +14,18 @@ export type FromHost =
 /** Reads the next thing from a host, passing over messages that a later release may add. */
 export async function readFromHost(channel: Channel): Promise<FromHost | undefined> {
   for (let frame; (frame = await channel.readFrame());) {
-    if (frame.type === "output") return frame;
-    if (frame.type === "paint") return { type: "paint", bytes: frame.bytes };
-    if (frame.type !== "message") throw new ProtocolError("a host sent an input frame");
-    const message = HostMessage.safeParse(frame.json).data;
+    const message = fromHost(frame);
     if (message) return message;
   }
   return undefined;
+}
+
+/** What a host's `frame` says; nothing, if it is a message of a later release. */
+export function fromHost(frame: Frame): FromHost | undefined {
+  if (frame.type === "output") return frame;
+  if (frame.type === "paint") return { type: "paint", bytes: frame.bytes };
+  if (frame.type !== "message") throw new ProtocolError("a host sent an input frame");
+  return HostMessage.safeParse(frame.json).data;
 }
 
 /** Greets a host. Gives `undefined` if the peer hangs up, as one that is only plain does. */
@@ -39,6 +44,7 @@ export async function greet(
 export function sendInput(channel: Channel, bytes: Uint8Array): void {
   const FRAME_BYTES = 64 << 10;
   for (let at = 0; at < bytes.length; at += FRAME_BYTES) {
-    channel.write(encodeFrame({ type: "input", bytes: bytes.subarray(at, at + FRAME_BYTES) }));
+    const part = bytes.length > FRAME_BYTES ? bytes.subarray(at, at + FRAME_BYTES) : bytes;
+    channel.write(encodeFrame({ type: "input", bytes: part }));
   }
 }
