@@ -1,5 +1,5 @@
 /** A run's append-only journal: one SQLite file. Only the holder of the run's lock writes it. */
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
@@ -12,6 +12,11 @@ import { EMPTY_SEAL, extendSeal, readSeal, type Seal, writeSeal } from "./journa
 const VERSION = 2;
 /** A reader can meet the writer's brief lock as it opens or closes the file. */
 const BUSY_TIMEOUT_MS = 5_000;
+/**
+ * The size of a write-ahead log whose writer was killed just after its header. It holds nothing,
+ * and SQLite, if it may not write the log's index, fails on it with "locking protocol".
+ */
+const EMPTY_LOG_BYTES = 32;
 const WAY_OUT = "restore the run's directory, or start a new run";
 
 const SCHEMA = `
@@ -79,7 +84,8 @@ export class Journal implements Disposable {
   static forReading(path: string): Journal {
     const seal = readSeal(path); // Read first, so that a live writer cannot put it ahead.
     // Opened plainly, even to read, SQLite would create its side files or rewrite their index.
-    const logged = existsSync(`${path}-wal`);
+    const logBytes = statSync(`${path}-wal`, { throwIfNoEntry: false })?.size;
+    const logged = logBytes !== undefined && logBytes !== EMPTY_LOG_BYTES;
     const query = !logged ? "?immutable=1" : existsSync(`${path}-shm`) ? "?readonly_shm=1" : "";
     const location = pathToFileURL(path).href + query;
     return Journal.#open(path, seal, () => new DatabaseSync(location, { readOnly: true }));

@@ -50,6 +50,27 @@ Deno.test("reading changes no file, whether the writer closed or was killed", ()
   }
 });
 
+Deno.test("a writer killed just after the header of its log leaves a journal that opens", () => {
+  using live = scratch();
+  using killed = scratch();
+  const path = create(live.dir);
+  killed.write("j-seal", Deno.readFileSync(`${path}-seal`));
+  const parked = { entry_type: "run.parked", ...WHOLE_RUN, payload: {} };
+  {
+    using journal = Journal.forWriting(path);
+    journal.append(parked);
+    for (const end of ["", "-shm"]) killed.write(`j${end}`, Deno.readFileSync(path + end));
+    killed.write("j-wal", Deno.readFileSync(`${path}-wal`).subarray(0, 32));
+  }
+  const copy = join(killed.dir, "j");
+  assertEquals(typesIn(copy), ["run.spawned"]);
+  {
+    using journal = Journal.forWriting(copy);
+    journal.append(parked);
+  }
+  assertEquals(typesIn(copy), ["run.spawned", "run.parked"]);
+});
+
 Deno.test("the journal is private, and its entries cannot be changed or removed", () => {
   using files = scratch();
   const path = create(files.dir);
