@@ -1,3 +1,4 @@
+import { describeOwnTerminal } from "../lib/attach/terminal_probe.ts";
 import { commandLine } from "../lib/client/command_line.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../lib/client/new_agent.ts";
 import type { Session, Sessions } from "../lib/client/session.ts";
@@ -8,6 +9,7 @@ import { terminalSize } from "../lib/terminal/own_terminal.ts";
 import { printable } from "../lib/terminal/printable.ts";
 import { AGENT_FLAGS } from "./agent_flags.ts";
 import { defineCommand, type Invocation, JSON_FLAG, SSH_FLAG } from "./command.ts";
+import { refuseFailedStart } from "./early_end.ts";
 import { note, print, printJson, warn } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
 
@@ -58,6 +60,7 @@ async function startAndPrompt(invocation: Invocation<typeof FLAGS>) {
   await using sessions = await sessionsFor(invocation);
   const session = await carryOn(sessions, name, invocation) ?? await start(sessions, invocation);
   session.warnings.forEach(warn);
+  await refuseFailedStart(session);
   if (flags.prompt !== undefined) await session.prompt(flags.prompt);
   return await session.info();
 }
@@ -99,5 +102,7 @@ async function start(sessions: Sessions, invocation: Invocation<typeof FLAGS>): 
     worktree: flags.worktree || branch ? { branch } : undefined,
     // The status line takes the last row.
     size: drives ? { cols, rows: Math.max(1, rows - 1) } : ROOMY_SIZE,
+    terminal: drives ? describeOwnTerminal() : undefined,
+    watchStart: true,
   });
 }

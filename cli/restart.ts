@@ -1,5 +1,6 @@
 import { Failure, messageOf } from "../lib/failure.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
+import { refuseFailedStart } from "./early_end.ts";
 import { note, print, printJson, warn } from "./print.ts";
 import { sessionsFor } from "./sessions.ts";
 
@@ -25,7 +26,9 @@ export default defineCommand({
     const restarted = [], failed = [];
     for (const name of names) {
       try {
-        (await sessions.restart(name)).warnings.forEach(warn);
+        const session = await sessions.restart(name);
+        session.warnings.forEach(warn);
+        await refuseFailedStart(session);
         restarted.push(name);
         if (!flags.json) print(`restarted ${name}`);
       } catch (error) {

@@ -62,7 +62,9 @@ export default defineCommand({
       if (!flags.detach) return serveInForeground(settled, announce);
       const host = await launchHost({ ...settled, watchStart: true });
       host.warnings.forEach(warn);
-      refuseFailedStart(settled.dir, host);
+      // A host in the foreground would grow by all of the client.
+      const { LocalSessions } = await import("../lib/client/local_sessions.ts");
+      await refuseFailedStart(new LocalSessions(dataDir).at(host.name, host.id));
       announce(host);
       return 0;
     });

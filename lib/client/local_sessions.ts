@@ -37,10 +37,12 @@ export class LocalSessions implements Sessions {
     }
     if (!await hostHasLeft(dir)) throw new Failure(`"${name}" is running already`);
     const { id: _, ...launch } = await readLaunch(dir, record);
-    if (!readOutcome(dir, record.id)) return await this.start({ ...launch, name });
+    if (!readOutcome(dir, record.id)) {
+      return await this.start({ ...launch, name, watchStart: true });
+    }
     // An ended session stays ended. A new one takes up its conversation, if the agent can.
     const agent = launch.agent && { ...launch.agent, resume: "if-able" as const };
-    return await this.start({ ...launch, name, agent });
+    return await this.start({ ...launch, name, agent, watchStart: true });
   }
 
   open(name: string): Promise<LocalSession> {

@@ -87,23 +87,25 @@ function readLog(
   dir: string,
   hasTurns: boolean,
   agent: AgentStatus | undefined,
-): Pick<SessionInfo, "seq" | "request" | "lastSaid"> {
+): Pick<SessionInfo, "seq" | "request" | "lastSaid" | "workingOn"> {
   using files = new LogFiles(dir);
   const seq = files.lastSeq;
   let asking = agent?.need === "approval" || agent?.need === "dialog";
-  let request, lastSaid;
+  let request, lastSaid, workingOn;
   let count = 0;
   for (const event of hasTurns ? eventsBackwards(dir) : []) {
     if (asking && (event.type === "request" || event.type === "resolved")) {
       asking = false;
       if (event.type === "request") request = event;
+    } else if (event.type === "prompt" && event.turn === agent?.turn) {
+      workingOn ??= event.text.slice(0, LAST_SAID_LENGTH).toWellFormed();
     } else if (event.type === "end" && lastSaid === undefined) {
       const message = event.reply.slice(event.lastMessageAt).trim() || event.error || "";
       lastSaid = message.slice(0, LAST_SAID_LENGTH).toWellFormed();
     }
     if (!asking && (lastSaid !== undefined || ++count > MAX_EVENTS_BACK)) break;
   }
-  return { seq, request, lastSaid: lastSaid || undefined };
+  return { seq, request, workingOn, lastSaid: lastSaid || undefined };
 }
 
 function obstacleOf({ dir, state, agent, inbox }: SessionInfo): Obstacle | undefined {

@@ -8,12 +8,13 @@ export function stateOf(session: Listed): string {
   return needsPerson(session) ? "needs attention" : session.agent?.state ?? session.state;
 }
 
-/** What it asks or waits for; or else what it last said; or else what it runs. */
+/** What it asks, waits for or works on; or else what it last said; or else what it runs. */
 export function latestOf(session: Listed): string {
   if (session.state === "damaged") return "";
   const { request, obstacle, lastSaid, command, profile, outcome } = session;
   if (request) return `asks: ${request.question}`;
   if (obstacle && obstacle.kind !== "down") return obstacle.text;
+  if (session.workingOn) return `on: ${session.workingOn.replace(/\s+/g, " ")}`;
   const said = outcome?.error ?? session.agent?.notice ?? lastSaid;
   if (said) return said.replace(/\s+/g, " ");
   return profile && profile !== "pattern" ? profile : command.map(shellQuote).join(" ");

@@ -24,6 +24,8 @@ export const StartSpecSchema = z.object({
   timeoutMs: z.optional(z.number()),
   id: z.optional(z.string()),
   labels: z.optional(Strings),
+  terminal: z.optional(z.array(z.string())),
+  watchStart: z.optional(z.boolean()),
 }) satisfies z.ZodMiniType<StartSpec>;
 
 /** Everything that a host is told at launch: a `StartSpec` with its name and paths settled. */
@@ -33,10 +35,6 @@ export const HostSpec = z.extend(StartSpecSchema, {
   name: z.string(),
   command: z.array(z.string()),
   cwd: z.string(),
-  /** What the terminal that is about to attach has said of itself. */
-  terminal: z.optional(z.array(z.string())),
-  /** Report the launch only once the program has got going, or has ended. */
-  watchStart: z.optional(z.boolean()),
   /** A flow step: it runs without a socket if it must, and is marked before anyone can type. */
   step: z.optional(z.boolean()),
   /** The name was made up, so it must not carry on a session that turns out to have it. */

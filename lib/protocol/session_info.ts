@@ -103,6 +103,8 @@ export interface SessionInfo {
   readonly request?: EventOf<"request">;
   /** The start of the last message of the last turn that ended. */
   readonly lastSaid?: string;
+  /** The start of the prompt of the turn in progress, unless that turn has grown long. */
+  readonly workingOn?: string;
   /** What holds up the turn in progress, or the next message. */
   readonly obstacle?: Obstacle;
   /** Absent if the inbox cannot be read; `inboxError` then says why. */

@@ -38,6 +38,10 @@ export interface StartSpec {
   readonly timeoutMs?: number;
   /** Makes it a new session with this id. An id is never run twice, so a retry is safe. */
   readonly id?: string;
+  /** The replies in which a terminal that is about to attach has described itself. */
+  readonly terminal?: readonly string[];
+  /** Return only once the program has got going or has ended, which its info then says. */
+  readonly watchStart?: boolean;
   /** Notes to keep with the session, which come back in its info. */
   readonly labels?: Readonly<Record<string, string>>;
 }

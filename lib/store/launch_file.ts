@@ -9,6 +9,8 @@ const FOR_ONE_START = {
   name: true,
   nameAfter: true,
   worktree: true,
+  terminal: true,
+  watchStart: true,
   tethered: true,
   timeoutMs: true,
 } as const;

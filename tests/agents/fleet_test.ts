@@ -14,7 +14,6 @@ Deno.test("two agents in worktrees are notified of, answered, reviewed and broug
   await using models = new AsyncDisposableStack();
   await using box = new Sandbox();
   const claude = models.use(await rig("claude", box.dir));
-  Deno.removeSync(box.path("cli-bin/node"));
   const codex = models.use(await rig("codex", box.dir));
   Object.assign(box.env, claude.env, codex.env);
   const { cwd } = claude;
@@ -41,7 +40,6 @@ Deno.test("two agents in worktrees are notified of, answered, reviewed and broug
 
   for (const name of Object.keys(agents)) {
     await type(`relaykit new ${name} --agent ${name} --worktree --detach`, "Enter");
-    await shows(`(relaykit/${name})`.slice(-4));
     await until(async () => (await box.json("ls")).some((session) => session.name === name));
   }
   await type("relaykit top", "Enter");

@@ -1,5 +1,5 @@
 /** One real CLI, set up as its user would have it, with the mock model as all of its world. */
-import { mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { findExecutable } from "../../lib/terminal/executable.ts";
 import { type CliName, CLIS } from "./clis.ts";
@@ -20,7 +20,7 @@ function put(path: string, content: string | object): void {
   writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
 }
 
-/** Sets `name` up under `root`, a scratch directory that the caller removes. */
+/** Sets `name` up under `root`, a scratch directory that the caller removes. Two CLIs may share one. */
 export async function rig(name: CliName, root: string, { trusted = true } = {}): Promise<Rig> {
   if (Deno.networkInterfaces().some((face) => face.name !== "lo")) {
     throw new Error("real CLIs run only on loopback; use 'deno task test:agents'");
@@ -30,9 +30,11 @@ export async function rig(name: CliName, root: string, { trusted = true } = {}):
     return realpathSync(join(root, folder));
   });
   symlinkSync(await installed(name), join(bin, name));
-  symlinkSync(findExecutable("node", "/")!, join(bin, "node"));
+  if (!existsSync(join(bin, "node"))) symlinkSync(findExecutable("node", "/")!, join(bin, "node"));
   put(join(cwd, ".git/HEAD"), "ref: refs/heads/main\n");
-  for (const folder of ["objects", "refs"]) mkdirSync(join(cwd, ".git", folder));
+  for (const folder of ["objects", "refs"]) {
+    mkdirSync(join(cwd, ".git", folder), { recursive: true });
+  }
 
   const model = startMockModel();
   const { env, files } = CLIS[name].configure({ home, cwd, url: model.url, trusted });

@@ -288,3 +288,13 @@ fleetTest(
     await box.ok("stop", "a");
   },
 );
+
+fleetTest("new and restart do not report an agent that fails as it starts", async ({ box }) => {
+  const profile = { command: ["sh", "-c", "echo no licence; exit 3"], screen: { prompt: "> $" } };
+  box.write(".config/relaykit/profiles/broken.jsonc", JSON.stringify(profile));
+  for (const args of [["new", "a", "--detach", "--agent", "broken"], ["restart", "a"]]) {
+    const { code, stdout, stderr } = await box.run(args);
+    assertEquals({ code, stdout }, { code: 1, stdout: "" });
+    assertStringIncludes(stderr, "exited with status 3 as it started: no licence");
+  }
+});

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { COMMANDS } from "../../cli/commands.ts";
 import { shellQuote } from "../../lib/terminal/printable.ts";
 import { installScripted } from "../fixtures/scripted_tui_profiles.ts";
+import { fleetTest } from "../support/fleet.ts";
 import { e2e, RELAYKIT, ROOT } from "../support/sandbox.ts";
 import { textOf } from "../support/until.ts";
 
@@ -12,7 +13,7 @@ const page = (name) => textOf(join(ROOT, name));
 const BLOCKS = [...page("README.md").matchAll(/```sh\n([^`]*)\n```/g)].map(([, block]) =>
   block.split("\n")
 );
-const [SET_UP, SHELL, AGENT, FLOW] = BLOCKS;
+const [DAILY, SET_UP, SHELL, AGENT, FLOW] = BLOCKS;
 
 /** Runs a line of the README in a terminal, with relaykit on PATH. */
 function type(box, line, options = {}) {
@@ -28,7 +29,7 @@ async function succeeds(terminal) {
 
 e2e("the README's set-up commands install it and run it from source", async (box) => {
   const [install, start, test] = SET_UP;
-  assertEquals([BLOCKS.length, SET_UP.length], [4, 3]);
+  assertEquals([BLOCKS.length, SET_UP.length], [5, 3]);
   assertStringIncludes(page(".ci/run"), test);
   // These use this machine's npm and its caches.
   const options = {
@@ -54,6 +55,20 @@ e2e("the README's set-up commands install it and run it from source", async (box
   await terminal.waitFor("sh | drive", 120_000);
   terminal.type("echo $((6 * 7)); exit\r");
   assertMatch(await succeeds(terminal), /^42$/m);
+});
+
+fleetTest("the README's daily use works, with a scripted agent", async ({ box }) => {
+  const [start, top, diff, restart, ...more] = DAILY;
+  const run = (line) => type(box, line, { cwd: box.path("shop") });
+  await succeeds(run(start));
+  const terminal = run(top);
+  await terminal.waitFor(/login +idle .*relaykit\/login +The word is/);
+  terminal.type("q");
+  await succeeds(terminal);
+  assertMatch(await succeeds(run(diff)), /prompted by a person, finished\n +> Fix the login test/);
+  await box.killHost("login");
+  assertMatch(await succeeds(run(restart)), /restarted login/);
+  assertEquals(more, []);
 });
 
 e2e("the README's shell session works", async (box) => {
@@ -91,7 +106,7 @@ e2e("the README's flow can be answered from another terminal", async (box) => {
 });
 
 e2e(
-  "the embedding example runs, and the README's picture is what its script draws",
+  "the embedding example runs, and the picture of an attach is what its script draws",
   async (box) => {
     const run = async (...args) => {
       const program = box.program([Deno.execPath(), "run", "-Aq", ...args], { cwd: ROOT });
