@@ -23,7 +23,11 @@ export function drawScreen(screen: Screen, { cursor = true } = {}): string {
       : INK;
     const weight = cell.isBold() ? ' font-weight="bold"' : "";
     const length = (line.length * CELL.width).toFixed(1);
-    const escaped = line.replace(/[&<>]/g, (char) => `&#${char.charCodeAt(0)};`);
+    // Browsers collapse runs of ordinary spaces, whatever the picture asks.
+    const escaped = line.replaceAll(" ", "\u00a0").replace(
+      /[&<>]/g,
+      (char) => `&#${char.charCodeAt(0)};`,
+    );
     const text = `<text y="${
       y * CELL.height + 14
     }" textLength="${length}" fill="${ink}"${weight}>${escaped}</text>`;
@@ -31,7 +35,7 @@ export function drawScreen(screen: Screen, { cursor = true } = {}): string {
   });
   const [width, height] = [cols * CELL.width + 2 * MARGIN, rows * CELL.height + 2 * MARGIN];
   return [
-    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" xml:space="preserve">`,
+    `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}">`,
     `<rect width="100%" height="100%" rx="6" fill="${PAPER}"/>`,
     `<g transform="translate(${MARGIN} ${MARGIN})" font-family="monospace" font-size="14">`,
     ...drawn.filter(Boolean),
