@@ -4,32 +4,30 @@ import type { Whereabouts } from "../lib/client/command_line.ts";
 import { encode } from "../lib/bytes.ts";
 import { Failure } from "../lib/failure.ts";
 import { libc } from "../lib/terminal/libc.ts";
+import { pause } from "../lib/wait.ts";
 
-/** The first paint and the first keys must not wait for the code that counts. */
-const COUNT_AFTER_MS = 400;
+/** The first count comes after this long too, so that the first paint does not wait for it. */
+const COUNT_EVERY_MS = 1000;
 
 /** The fleet of the session `name`. `flags` are those of `attach` that the next one keeps. */
 export function fleetOf(name: string, where: Whereabouts, flags: readonly string[]): Fleet {
-  const load = async () => {
-    const [{ openSessions }, neighbours] = await Promise.all([
-      import("../lib/client/open.ts"),
-      import("../lib/client/neighbours.ts"),
-    ]);
-    return { sessions: await openSessions(where), ...neighbours };
-  };
   return {
     async neighbour(way) {
-      const { sessions, neighbourOf } = await load();
-      await using _open = sessions;
+      const { openSessions } = await import("../lib/client/open.ts");
+      const { neighbourOf } = await import("../lib/client/neighbours.ts");
+      await using sessions = await openSessions(where);
       return await neighbourOf(sessions, name, way);
     },
     async count(tell, signal) {
       // Over ssh that would keep a second login open.
-      if (where.ssh !== undefined) return;
-      await aborted(AbortSignal.timeout(COUNT_AFTER_MS));
-      if (signal.aborted) return;
-      const { sessions, countNeedy } = await load();
-      await countNeedy(sessions, name, tell, signal);
+      if (where.ssh !== undefined || where.dataDir === undefined) return;
+      await aborted(AbortSignal.timeout(COUNT_EVERY_MS));
+      const { countNeedy } = await import("../lib/client/needy.ts");
+      for (let told = 0; !signal.aborted; await pause(COUNT_EVERY_MS, signal)) {
+        const count = countNeedy(where.dataDir, name);
+        if (count !== told) tell(count);
+        told = count;
+      }
     },
     async goTo(next) {
       const { selfCommand } = await import("../lib/self.ts");

@@ -1,4 +1,4 @@
-/** The sessions beside an attached one: how many need a person, and which to go to next. */
+/** Which session an attach goes to next. */
 import { type Listed, needsPerson } from "../protocol/session_info.ts";
 import type { Sessions } from "./session.ts";
 
@@ -18,20 +18,4 @@ export async function neighbourOf(
   return way === "previous"
     ? names.findLast((each) => each < name) ?? names.at(-1)
     : names.find((each) => each > name) ?? names[0];
-}
-
-/** Tells how many sessions other than `name` need a person, whenever that changes. */
-export async function countNeedy(
-  sessions: Sessions,
-  name: string,
-  tell: (count: number) => void,
-  signal: AbortSignal,
-): Promise<void> {
-  const needy = new Set<string>();
-  for await (const row of sessions.watch(signal)) {
-    const before = needy.size;
-    if (row.name !== name && row.state !== "removed" && needsPerson(row)) needy.add(row.name);
-    else needy.delete(row.name);
-    if (needy.size !== before) tell(needy.size);
-  }
 }

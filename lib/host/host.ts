@@ -5,10 +5,11 @@ import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { listenToBell } from "../store/bell.ts";
 import { clearBlocked } from "../store/blocked.ts";
-import { dataDirOf } from "../store/layout.ts";
+import { dataDirOf, sessionFile } from "../store/layout.ts";
 import { onReleasedRing } from "../store/lock.ts";
 import type { Outcome } from "../store/outcome.ts";
 import { takeStopRequest } from "../store/stop.ts";
+import { discard } from "../store/stored.ts";
 import { describeEnding } from "../wire/messages.ts";
 import { type EndRequest, runToEnd } from "./ending.ts";
 import { chooseIdentity, lockSession, publishIdentity } from "./identity.ts";
@@ -46,6 +47,8 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   const delegation = inTree ? await import("./delegation.ts") : undefined;
   const spec = delegation?.equipLead(settled, identity, warn) ?? settled;
   clearBlocked(spec.dir);
+  // An earlier agent's status must not pass for this program's.
+  discard(sessionFile(spec.dir, "agent.json"));
   const asked = Promise.withResolvers<EndRequest>();
   const stage = buildStage(withOwnName(spec), identity, warn);
   const { child, delivery } = stage;
