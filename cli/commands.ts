@@ -45,6 +45,7 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   "flows prune": { summary: "Remove runs that have ended", load: () => import("./flows/prune.ts") },
   acp: { summary: "Serve a terminal agent to an ACP editor", load: () => import("./acp.ts") },
   mcp: { summary: "Let an agent hand tasks to other agents", load: () => import("./mcp.ts") },
+  web: { summary: "Serve the fleet to a browser, and an HTTP API", load: () => import("./web.ts") },
   agents: { summary: "List agent profiles", load: () => import("./agents.ts") },
   "agents explain": {
     summary: "Say why a session's agent is in its state",

@@ -3,7 +3,9 @@ import { existsSync } from "node:fs";
 import { pathWithTestPrograms } from "./test_programs.ts";
 
 const namesPaths = Deno.args.some((arg) => existsSync(arg));
-const paths = namesPaths ? [] : ["--ignore=tests/agents,tests/ssh,tests/soak", "tests"];
+const paths = namesPaths
+  ? []
+  : ["--ignore=tests/agents,tests/ssh,tests/browser,tests/soak", "tests"];
 
 const { code } = await new Deno.Command(Deno.execPath(), {
   args: ["test", "-A", "--no-check", "--parallel", ...paths, ...Deno.args],

@@ -16,6 +16,7 @@ const PROGRAMS = {
   socat: "socat",
   python3: "python3",
   git: "git",
+  curl: "curl",
   zsh: "zsh zsh-common",
   fish: "fish",
 };

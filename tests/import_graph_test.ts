@@ -6,7 +6,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** A layer may import those below it. The two lowest may also import their neighbour. */
-const LEVELS = [["cli"], ["host", "attach", "flows", "acp", "mcp", "top"], [
+const LEVELS = [["cli"], ["web"], ["host", "attach", "flows", "acp", "mcp", "top"], [
   "client",
   "store",
   "agent",
@@ -64,7 +64,7 @@ Deno.test("imports point one way, from the command line down to the terminal and
   assertEquals([...graph.keys()].filter((file) => levelOf(file) < 0), []);
   const allowed = (from, to) =>
     layerOf(from) === layerOf(to) || levelOf(to) > levelOf(from) ||
-    (levelOf(to) === levelOf(from) && levelOf(from) >= 2);
+    (levelOf(to) === levelOf(from) && levelOf(from) >= 3);
   const wrong = [...graph].flatMap(([from, targets]) =>
     targets.filter((to) => /^(cli|lib|tests|scripts)\//.test(to) && !allowed(from, to))
       .map((to) => `${from} -> ${to}`)
@@ -124,6 +124,15 @@ function trespasses(edges) {
 Deno.test("no front end touches a session's files or frames", () => {
   assertEquals(trespasses(new Map([["cli/ls.ts", ["lib/store/inbox.ts"]]])).length, 1);
   assertEquals(trespasses(graph), []);
+});
+
+Deno.test("only the web command reaches the web's libraries", () => {
+  const isWeb = (target) => /^lib\/web\/|^npm:\/?(hono|preact|marked|@xterm\/xterm)@/.test(target);
+  assert(reachableFrom(["lib/web/server.ts"]).some((target) => /^npm:.*hono/.test(target)));
+  const importers = [...graph].filter(([file, targets]) => !isWeb(file) && targets.some(isWeb));
+  assertEquals(importers.map(([file]) => file), ["cli/web.ts"]);
+  // Completions load that file too, so it may reach the server only as it runs.
+  assert(!/^import .*lib\/web/m.test(Deno.readTextFileSync(join(ROOT, "cli/web.ts"))));
 });
 
 Deno.test("the library names no package that only this project's import map knows", () => {

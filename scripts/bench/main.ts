@@ -15,6 +15,7 @@ const GROUPS: Record<string, Group> = {
   flows: async (exe) => (await import("./flows.ts")).flowFigures(exe),
   turns: async (exe) => (await import("./turns.ts")).turnFigures(exe),
   acp: async (exe) => (await import("./acp.ts")).acpFigures(exe),
+  web: async (exe, _, scratch) => (await import("./web.ts")).webFigures(exe, scratch),
   remote: async (exe) => (await import("./remote.ts")).remoteFigures(exe),
 };
 
@@ -36,6 +37,8 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^change shown in top/, 250],
   [/^idle top/, 2],
   [/^turn_end_/, 250],
+  [/^web server/, 150],
+  [/^change to page/, 250],
   [/^initializeMedian/, 200],
 ];
 

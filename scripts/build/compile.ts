@@ -1,6 +1,7 @@
 /** `deno task compile [--target TARGET] [--output FILE]`: the release build. */
 import { parseArgs } from "@std/cli/parse-args";
 import { Failure } from "../../lib/failure.ts";
+import { BUILT_PAGE } from "../../lib/web/page_files.ts";
 import { build, ENTRY, exitWith, OUTPUT, run, stage, V8_FLAGS } from "./stage.ts";
 
 /** Tells a machine that cannot download Deno's runtime from a build that is broken. */
@@ -16,6 +17,7 @@ async function compile(directory: string, file: string, target: string): Promise
     "--no-config",
     "--import-map=imports.json",
     "--include=node-pty",
+    `--include=${BUILT_PAGE}`,
     // On macOS the addon executes spawn-helper, which therefore has to be a real file.
     ...(target.endsWith("darwin") ? ["--self-extracting"] : []),
     `--target=${target}`,

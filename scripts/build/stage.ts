@@ -1,8 +1,9 @@
-/** What both builds hold: the bundled program, one platform's PTY addon and an import map. */
+/** What both builds hold: the bundled program and web page, a PTY addon and an import map. */
 import { cpSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Failure } from "../../lib/failure.ts";
+import { BUILT_PAGE, bundlePage } from "../../lib/web/page_files.ts";
 
 /** Deno's name for each supported platform, and node-pty's. */
 export const TARGETS: Record<string, string> = {
@@ -37,6 +38,7 @@ export async function stage(directory: string, entry: string, target: string): P
     `--outdir=${directory}`,
     entry,
   ]);
+  Deno.writeTextFileSync(join(directory, BUILT_PAGE), JSON.stringify(await bundlePage()));
   const prebuild = `node-pty/prebuilds/${TARGETS[target]}`;
   const addon = fileURLToPath(import.meta.resolve(`${prebuild}/pty.node`));
   cpSync(dirname(addon), join(directory, prebuild), { recursive: true });

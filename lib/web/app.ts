@@ -1,0 +1,82 @@
+/** The guards, the API and the page, as one handler of requests. */
+import { type Context, Hono } from "hono";
+import { compress } from "hono/compress";
+import { HTTPException } from "hono/http-exception";
+import * as z from "zod";
+import { LocalSessions } from "../client/local_sessions.ts";
+import { Failure, type FailureKind, messageOf } from "../failure.ts";
+import { Refusal } from "../flows/fault.ts";
+import { FLEET_ROUTES } from "./fleet_routes.ts";
+import { ownSiteOnly, refusal, securityHeaders, smallBodiesOnly, tokenOnly } from "./guards.ts";
+import { describeApi } from "./openapi.ts";
+import type { PageFiles } from "./page_files.ts";
+import { inputOf, type Route, route } from "./route.ts";
+import { RUN_ROUTES } from "./run_routes.ts";
+import { SESSION_ROUTES } from "./session_routes.ts";
+import { OpenCalls } from "./streams.ts";
+
+export interface AppOptions {
+  readonly dataDir: string;
+  readonly token: string;
+  /** The host names to answer to, besides those of loopback. */
+  readonly hostNames: readonly string[];
+  readonly page: PageFiles;
+}
+
+const ROUTES: readonly Route[] = [
+  ...FLEET_ROUTES,
+  ...SESSION_ROUTES,
+  ...RUN_ROUTES,
+  route({
+    id: "describe",
+    method: "get",
+    path: "/openapi.json",
+    summary: "This description",
+    gives: z.object({ openapi: z.string() }),
+    handle: () => describeApi(ROUTES),
+  }),
+];
+
+const STATUS_OF: Readonly<Record<FailureKind, HTTPException["status"]>> = {
+  usage: 400,
+  denied: 403,
+  failed: 409,
+  unreachable: 502,
+};
+
+export function createApp({ dataDir, token, hostNames, page }: AppOptions): Hono {
+  const app = new Hono();
+  const openCalls = new OpenCalls();
+  app.use(securityHeaders, ownSiteOnly(hostNames));
+  // The page's files hold no secret, and a browser fetches them before it has read the token.
+  for (const [path, { type, text }] of Object.entries(page)) {
+    app.get(path, compress(), (context) => context.body(text, 200, { "Content-Type": type }));
+  }
+  app.use(tokenOnly(token), smallBodiesOnly);
+
+  for (const each of ROUTES) {
+    app.on(each.method, `/api${each.path.replace(/{(\w+)}/g, ":$1")}`, async (context) => {
+      // Only a browser says where it comes from, and the guard has seen to it that that is our page.
+      const kind = context.req.header("Origin") ? "person" : "script";
+      const sessions = new LocalSessions(dataDir, { kind });
+      const input = await inputOf(each, context);
+      const result = await each.handle({ context, ...input, sessions, dataDir, openCalls });
+      return result instanceof Response ? result : context.json(result as object);
+    });
+  }
+  app.notFound((context) =>
+    respondWithError(refusal(404, "there is no such route; see /api/openapi.json"), context)
+  );
+  app.onError(respondWithError);
+  return app;
+}
+
+function respondWithError(error: Error, context: Context): Response {
+  return context.json({ error: messageOf(error).replace(/^REFUSED \S+ /, "") }, statusOf(error));
+}
+
+function statusOf(error: Error): HTTPException["status"] {
+  if (error instanceof HTTPException) return error.status;
+  if (error instanceof Refusal) return error.refused === "run_not_found" ? 404 : 409;
+  return error instanceof Failure ? STATUS_OF[error.kind] : 500;
+}

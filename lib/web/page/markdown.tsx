@@ -1,0 +1,113 @@
+/**
+ * An agent's Markdown. It is only parsed, and each piece becomes an element of our own choosing, so
+ * HTML in it stays text. An image becomes a link, since fetching one could carry data away.
+ */
+import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import { type ComponentChildren, h } from "preact";
+import { useMemo } from "preact/hooks";
+import { Block, visible } from "./text.tsx";
+
+/** The parser's time can grow with the square of the length. A longer message is shown as it is. */
+const MAX_LENGTH = 50_000;
+const LINK_PROTOCOLS = ["http:", "https:", "mailto:"];
+const ENTITIES: Readonly<Record<string, string>> = {
+  "&amp;": "&",
+  "&lt;": "<",
+  "&gt;": ">",
+  "&quot;": '"',
+  "&nbsp;": "\u00a0",
+};
+
+export function Markdown({ text }: { text: string }): ComponentChildren {
+  return useMemo(() => {
+    if (text.length > MAX_LENGTH) return <Block value={text} />;
+    try {
+      return <div class="markdown">{all(Lexer.lex(text))}</div>;
+    } catch {
+      // It is nested too deeply for the stack.
+      return <Block value={text} />;
+    }
+  }, [text]);
+}
+
+function all(tokens: readonly Token[]): ComponentChildren {
+  return tokens.map((token) => one(token as MarkedToken));
+}
+
+function one(token: MarkedToken): ComponentChildren {
+  switch (token.type) {
+    case "space":
+    case "def":
+      return null;
+    case "paragraph":
+      return <p>{all(token.tokens)}</p>;
+    case "heading":
+      return h(token.depth <= 2 ? "h2" : "h3", {}, all(token.tokens));
+    case "strong":
+    case "em":
+    case "del":
+    case "blockquote":
+      return h(token.type, {}, all(token.tokens));
+    case "br":
+    case "hr":
+      return h(token.type, {});
+    case "code":
+      return <Block value={token.text} />;
+    case "codespan":
+      return <code>{visible(token.text)}</code>;
+    case "list":
+      return h(
+        token.ordered ? "ol" : "ul",
+        { start: token.start || undefined },
+        token.items.map((item, at) => <li key={at}>{all(item.tokens)}</li>),
+      );
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "table":
+      return table(token);
+    case "link":
+      return link(token.href, token.text, all(token.tokens), token.raw);
+    case "image":
+      return link(token.href, "", `Image: ${visible(token.text)}`, token.raw);
+    case "text":
+      if (token.tokens) return all(token.tokens);
+      return visible(token.text.replace(/&\w+;/g, (entity) => ENTITIES[entity] ?? entity));
+    case "escape":
+      return token.text;
+    default:
+      return visible(token.raw);
+  }
+}
+
+function table({ header, rows }: Tokens.Table): ComponentChildren {
+  const row = (tag: string, cells: Tokens.TableCell[]): ComponentChildren => (
+    <tr>{cells.map(({ tokens, align }) => h(tag, { class: align }, all(tokens)))}</tr>
+  );
+  return (
+    <table tabIndex={0}>
+      <thead>{row("th", header)}</thead>
+      <tbody>{rows.map((cells) => row("td", cells))}</tbody>
+    </table>
+  );
+}
+
+/** A phone cannot hover, so a link whose words are not its address says where it leads. */
+function link(
+  href: string,
+  words: string,
+  label: ComponentChildren,
+  raw: string,
+): ComponentChildren {
+  const url = URL.canParse(href) ? new URL(href) : undefined;
+  // An address of this server could make the page forget its token.
+  if (!url || !LINK_PROTOCOLS.includes(url.protocol) || url.origin === location.origin) {
+    return visible(raw);
+  }
+  const isPlain = !url.username && (url.href === words || url.href === `${words}/`);
+  return (
+    <>
+      <a href={url.href} target="_blank" rel="noopener noreferrer">{label}</a>
+      {!isPlain && <span class="facts">{` (${url.host || url.pathname})`}</span>}
+    </>
+  );
+}

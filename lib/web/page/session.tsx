@@ -1,0 +1,119 @@
+/** One session: its state, its conversation, its changes and its terminal. */
+import type { ComponentChildren } from "preact";
+import { requestOf } from "../../client/requests.ts";
+import type { SessionInfo } from "../../protocol/session_info.ts";
+import { call, pathOf, useAction, useFetched } from "./api.tsx";
+import { Changes } from "./changes.tsx";
+import { Conversation } from "./conversation.tsx";
+import type { Fleet } from "./fleet_state.tsx";
+import { linkTo } from "./place.tsx";
+import { PromptBox } from "./prompt_box.tsx";
+import { Requests } from "./requests.tsx";
+import { SessionState } from "./states.tsx";
+import { TerminalPane } from "./terminal.tsx";
+import { ErrorNote, visible } from "./text.tsx";
+
+const TABS = { conversation: "Conversation", changes: "Changes", terminal: "Terminal" };
+
+interface Props {
+  readonly name: string;
+  readonly tab?: string;
+  readonly fleet: Fleet;
+}
+
+export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
+  const listed = fleet.sessions.find((session) => session.name === name);
+  // A flow's step leaves the list when it ends, and can still be read.
+  const fetched = useFetched<SessionInfo>(pathOf("sessions", name), `${!listed} ${fleet.isLost}`);
+  const session = listed ?? fetched.value;
+  if (!session || session.state === "damaged") {
+    const error = session?.error ?? fetched.error?.replace(/; GET .*/, "");
+    return (
+      <>
+        <h1>{visible(name)}</h1>
+        <ErrorNote error={error} />
+        {error && <a href={linkTo()}>Back to the fleet</a>}
+      </>
+    );
+  }
+
+  const shown = !session.profile ? "terminal" : tab && tab in TABS ? tab : "conversation";
+  const host = `${session.id} ${session.epoch}`;
+  const request = requestOf(session);
+  return (
+    <>
+      <Heading session={session} />
+      {session.profile && (
+        <nav class="tabs" aria-label="Session">
+          {Object.entries(TABS).map(([id, label]) => (
+            <a key={id} href={linkTo("sessions", name, id)} aria-current={id === shown && "page"}>
+              {label}
+            </a>
+          ))}
+        </nav>
+      )}
+      {shown === "conversation" && (
+        <Conversation key={host} session={session}>
+          <Requests requests={request ? [request] : []} />
+          <Obstacle session={session} />
+        </Conversation>
+      )}
+      {shown === "changes" && <Changes name={name} version={`${session.since} ${fleet.isLost}`} />}
+      {shown === "terminal" && <TerminalPane key={host} session={session} />}
+      {session.state !== "ended" && (shown === "conversation" || !session.profile) && (
+        <PromptBox session={session} />
+      )}
+    </>
+  );
+}
+
+function Heading({ session }: { session: SessionInfo }): ComponentChildren {
+  const { name, state, step, cwd, branch, profile, command } = session;
+  const action = useAction();
+  const post = (verb: string): void => action.run(() => call(pathOf("sessions", name, verb), {}));
+  const stop = (): unknown => confirm(`Stop ${name} and all its processes?`) && post("stop");
+  const [run] = name.split("/");
+  return (
+    <>
+      <div class="heading">
+        <h1>{name}</h1>
+        <SessionState session={session} />
+        {state === "running" && (
+          <button type="button" disabled={action.isBusy} onClick={stop}>Stop</button>
+        )}
+        {state !== "running" && !step && (
+          <button
+            type="button"
+            disabled={action.isBusy}
+            onClick={() => post("restart")}
+          >
+            Restart
+          </button>
+        )}
+      </div>
+      <p class="facts">
+        {visible([profile ?? command.join(" "), cwd, branch].filter(Boolean).join(" · "))}
+        {step && <a href={linkTo("runs", run)}>A step of {run}</a>}
+      </p>
+      <ErrorNote error={action.error ?? session.outcome?.error ?? session.inboxError} />
+    </>
+  );
+}
+
+/** What holds the session up, unless that is a request, which has its own card. */
+function Obstacle({ session: { name, obstacle } }: { session: SessionInfo }): ComponentChildren {
+  if (!obstacle || obstacle.kind === "request") return null;
+  const remedies: Partial<Record<typeof obstacle.kind, ComponentChildren>> = {
+    hold: <code>relaykit inbox {name} auto</code>,
+    down: "Restart it to go on.",
+    disk: "Free some space.",
+  };
+  return (
+    <p class="note">
+      Held up: {visible(obstacle.text)}.{" "}
+      {remedies[obstacle.kind] ?? (
+        <a href={linkTo("sessions", name, "terminal")}>See the terminal</a>
+      )}
+    </p>
+  );
+}

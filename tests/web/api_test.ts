@@ -1,0 +1,182 @@
+import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { existsSync } from "node:fs";
+import { e2e } from "../support/sandbox.ts";
+import { until } from "../support/until.ts";
+import { startFlow, Web, withAgents } from "./server.ts";
+
+/** Gives a function that checks a value against what the OpenAPI document says of an operation. */
+async function describedBy(web) {
+  const document = await web.ok("/openapi.json");
+  const ajv = new Ajv2020({ strict: false });
+  const operations = Object.values(document.paths).flatMap(Object.values);
+  return (id, value) => {
+    const { responses } = operations.find(({ operationId }) => operationId === id);
+    const [{ schema }] = Object.values(Object.values(responses)[0].content);
+    const fits = ajv.validate({ ...schema, components: document.components }, value);
+    assert(fits, `${id}: ${ajv.errorsText()} in ${JSON.stringify(value)}`);
+    return value;
+  };
+}
+
+e2e("an agent is started, prompted, answered, cancelled and stopped over HTTP", async (box, t) => {
+  const { web, start, logged } = await withAgents(box);
+  const as = await describedBy(web);
+  assertEquals(as("start", await start("a")).profile, "scripted-exact");
+  assert(as("listAgents", await web.ok("/agents")).agents.includes("scripted"));
+
+  await t.step("a wait gives what send --wait prints, and an id is delivered once", async () => {
+    const prompt = { text: "mock-say café", id: "one" };
+    const [first, second] = await Promise.all(
+      [1, 2].map(() => web.ok("/sessions/a/turns?wait=true", prompt)),
+    );
+    assertEquals(as("prompt", first), second);
+    assertEquals(first, await box.json("send", "a", prompt.text, "--id", "one", "--wait"));
+    assertEquals(as("prompt", await web.ok("/sessions/a/turns", prompt)).duplicate, true);
+    assertEquals(logged("prompt"), [prompt.text]);
+    assertEquals((await web.call("/sessions/a/turns", { text: "other", id: "one" })).status, 409);
+    assertMatch(as("screen", await web.ok("/sessions/a/screen")).lines.join(), /The word is caf/);
+  });
+
+  await t.step(
+    "only the request that was read is answered, and the diff shows the work",
+    async () => {
+      const reply = web.ok("/sessions/a/turns?wait=true", { text: "mock-run made.txt" });
+      const open = await until(async () => as("listRequests", await web.ok("/requests"))[0]);
+      assertStringIncludes(open.text, "touch made.txt");
+      as("listSessions", await web.ok("/sessions"));
+      const answer = (request, option) => web.call("/sessions/a/answer", { request, option });
+      assertEquals((await answer("stale", "allow")).status, 409);
+      assertEquals((await answer(open.request, "maybe")).status, 400);
+      assertEquals(as("answer", (await answer(open.request, "allow")).body).choice, "Yes");
+      assertEquals((await answer(open.request, "allow")).status, 409);
+      assertEquals((await reply).result, "finished");
+      assertEquals(logged("chose"), ["Yes"]);
+      const { files } = as("diff", await web.ok("/sessions/a/diff?turn=2"));
+      assertEquals(files, [{ path: "made.txt", change: "added" }]);
+    },
+  );
+
+  await t.step("a turn outlasts its wait, and can be cancelled", async () => {
+    const prompt = { text: "mock-stream on", id: "long" };
+    assertEquals(as("prompt", await web.ok("/sessions/a/turns?timeout=1", prompt)).timedOut, true);
+    await box.screenShows("a", "streamed on");
+    assertEquals(as("cancel", await web.ok("/sessions/a/cancel", {})).turn, "long");
+    assertEquals((await web.ok("/sessions/a/turns?wait=true", prompt)).result, "cancelled");
+  });
+
+  await t.step("events resume from any one of them, with none missed or doubled", async () => {
+    const live = await web.events("/sessions/a/events");
+    await web.ok("/sessions/a/turns?wait=true", { text: "mock-lines 3" });
+    assertEquals(as("stop", await web.ok("/sessions/a/stop", {})).reason, "stopped");
+    await live.done;
+    const log = (await box.ok("log", "a", "--json")).trim().split("\n").map((l) => JSON.parse(l));
+    assertEquals(live.seen.map(({ data }) => data), log);
+    for (const [at, { id, data }] of live.seen.entries()) {
+      if (at % 5 === 0) as("sessionEvents", data);
+      const resumed = await web.events("/sessions/a/events?after=0", { "Last-Event-ID": id });
+      await resumed.done;
+      assertEquals(resumed.seen, live.seen.slice(at + 1));
+    }
+  });
+
+  await t.step("stopping the server affects no agent", async () => {
+    assertEquals(as("restart", await web.ok("/sessions/a/restart", {})).state, "running");
+    await web.events("/events");
+    web.process.kill("SIGINT");
+    assertEquals(await web.process.exit(), 130);
+    assertMatch(await box.ok("send", "a", "mock-say alive", "--wait"), /alive/);
+  });
+});
+
+e2e("bad input gets a status and a reason, and starts nothing", async (box) => {
+  const web = await Web.start(box);
+  await web.ok("/sessions", { name: "sh", command: ["sh"] });
+  const cases = [
+    ["/nothing", undefined, 404, /openapi/],
+    ["/sessions/nobody", undefined, 404, /no session "nobody"/],
+    ["/sessions/nobody/events", undefined, 404, /no session/],
+    ["/sessions/nobody/answer", { request: "1", option: "1" }, 404, /no session/],
+    ["/sessions/..%2F..%2Fx/screen", undefined, 400, /not a session name/],
+    ["/runs/..%2Fx", undefined, 400, /not a run id/],
+    ["/runs/none/events", undefined, 404, /^no run "none"/],
+    ["/sessions/sh/turns", {}, 400, /"text" in the body/],
+    ["/sessions/sh/turns", { text: "x", wait: true }, 400, /"wait"/],
+    ["/sessions/sh/turns?wait=perhaps", { text: "x" }, 400, /"wait" in the query/],
+    ["/sessions/sh/turns?wait=true", { text: "touch ran" }, 400, /not an agent/],
+    ["/sessions/sh/turns", { text: "é".repeat(600_000) }, 413, /1 MiB/],
+    ["/sessions/sh/diff?turn=0", undefined, 400, /"turn"/],
+    ["/sessions/sh/terminal", undefined, 426, /WebSocket/],
+    ["/sessions/sh/terminal?cols=9&rows=9", undefined, 400, /mode=drive/],
+    ["/sessions", { name: "sh", command: ["sh"] }, 409, /"sh"/],
+    ["/sessions", { name: "a/b", command: ["sh"] }, 400, /no '\/'/],
+    ["/sessions", { command: ["sh\0"] }, 400, /NUL/],
+    ["/sessions", { command: ["sh"], cwd: box.path("gone") }, 409, /gone/],
+  ];
+  for (const [path, sent, status, reason] of cases) {
+    const answer = await web.call(path, sent);
+    assertEquals(answer.status, status, `${path}: ${answer.body.error}`);
+    assertMatch(answer.body.error, reason);
+  }
+  const broken = await web.fetch("/sessions/sh/turns", { method: "POST", body: "{" });
+  assertMatch((await broken.json()).error, /not JSON/);
+  assertEquals(await web.statusOf("/api/sessions/sh/events", { "Last-Event-ID": "x" }), 400);
+  assertEquals((await web.ok("/sessions")).map(({ name }) => name), ["sh"]);
+  assert(!existsSync(box.path("ran")));
+  assertEquals(web.process.stderr, "");
+});
+
+e2e("a terminal can be watched and driven, and only a driver types or resizes", async (box) => {
+  const web = await Web.start(box);
+  await web.ok("/sessions", { name: "sh", command: ["sh", "-c", "echo before; exec sh"] });
+  await box.screenShows("sh", "before");
+  const viewer = web.socket("/sessions/sh/terminal");
+  await until(() => viewer.text.includes("before"));
+  viewer.socket.send("echo from-the-viewer\r");
+
+  const driver = web.socket("/sessions/sh/terminal?mode=drive&cols=50&rows=12");
+  driver.socket.onopen = () => {
+    driver.socket.send("stty ");
+    driver.socket.send(new TextEncoder().encode("size\r"));
+  };
+  await until(() => viewer.text.includes("12 50"), () => viewer.text);
+  assertEquals(viewer.news.at(-1), { type: "size", cols: 50, rows: 12 });
+  driver.socket.send("exit 3\r");
+  await viewer.closed;
+  assertEquals(viewer.news.at(-1).code, 3);
+  assert(!viewer.text.includes("from-the-viewer"));
+});
+
+e2e("a run is followed and answered, and driving its step marks it", async (box) => {
+  const web = await Web.start(box);
+  const as = await describedBy(web);
+  const fleet = await web.events("/events");
+  const runner = startFlow(box);
+  const { questions: [question] } = await fleet.find(({ questions }) => questions?.length);
+  await fleet.find(({ session }) => session?.name === "demo/ask");
+  const run = await web.events("/runs/demo/events");
+  const step = async (id) =>
+    as("getRun", await web.ok("/runs/demo")).steps.find((step) => step.id === id);
+  assertEquals((await step("ship")).needs, ["approve", "ask"]);
+
+  const viewer = web.socket("/sessions/demo%2Fask/terminal");
+  await until(() => viewer.text.includes("Name?"));
+  assertEquals((await step("ask")).human_intervention, false);
+  const driver = web.socket("/sessions/demo%2Fask/terminal?mode=drive");
+  await until(() => driver.text.includes("Name?"));
+  assertEquals((await step("ask")).human_intervention, true);
+  driver.socket.send("Ada\r");
+
+  await web.ok("/sessions/demo%2Fapprove/answer", { request: question.request, option: "yes" });
+  assertEquals(await runner.exit(), 0, runner.stderr);
+  as("runEvents", await run.find(({ status }) => status === "succeeded"));
+  await fleet.find(({ runs }) => runs?.[0]?.status === "succeeded");
+  await fleet.find(({ type, name }) => type === "removed" && name === "demo/ask");
+  for (const { data } of fleet.seen) as("fleetEvents", data);
+  const { result } = as("getStep", await web.ok("/runs/demo/steps/build"));
+  assertEquals(result.verification, { gate: "output_contains", verdict: "pass" });
+
+  box.write("data/runs/broken/journal.sqlite", "not a journal");
+  const statuses = as("listRuns", await web.ok("/runs")).map(({ status }) => status);
+  assertEquals(statuses, ["succeeded", "unreadable"]);
+});
