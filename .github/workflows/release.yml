@@ -48,7 +48,13 @@ jobs:
       - run: deno task compile --target ${{ matrix.target }} --output "$RELAYKIT_EXE"
       - name: Refuse a release built with the stand-ins for std
         run: test ! -e .cache/links
-      - run: deno task test tests/e2e
+      - if: runner.os == 'Linux'
+        run: deno task test tests/e2e
+      # The others need what only Linux has: namespaces, procps and GNU tools.
+      - if: runner.os == 'macOS'
+        run: >-
+          deno task test tests/terminal/macos_test.ts
+          tests/e2e/{host,socket,recovery,resize,terminal_cases,inbox,casts,flows_run}_test.ts
       - uses: actions/upload-artifact@v4
         with:
           name: relaykit-${{ matrix.target }}

@@ -2,7 +2,7 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { existsSync } from "node:fs";
 import { awaitFile, keyLogger, rawPython } from "../support/children.ts";
 import { Peer } from "../support/peer.ts";
-import { e2e } from "../support/sandbox.ts";
+import { e2e, linuxE2e } from "../support/sandbox.ts";
 import { isAlive, textOf, until } from "../support/until.ts";
 
 const serve = (...args) => ["sidechannel", "serve", ...args];
@@ -210,7 +210,7 @@ e2e("a recording has output and resizes as they happen, and never a keystroke", 
   assertEquals(await box.ok("play", "out.cast.1", "--speed", "1000"), "héllo");
 });
 
-e2e("a full disk stops the recording with one warning, and not the child", async (box) => {
+linuxE2e("a full disk stops the recording with one warning, and not the child", async (box) => {
   const { code, stderr } = await box.run(
     serve("--record", "/dev/full", "--", "sh", "-c", "seq 9999; exit 5"),
   );

@@ -1,4 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { openInboxDatabase } from "../../lib/store/inbox_database.ts";
 import { MAX_MESSAGE_BYTES } from "../../lib/protocol/session_info.ts";
 import { Inbox } from "../../lib/store/inbox.ts";
 import { awaitFile, keyLogger, LINE_LOGGER, rawPython } from "../support/children.ts";
@@ -306,3 +307,10 @@ e2e(
     assertEquals(lines(box).join(""), `nnnn${"yes".repeat(5)}`);
   },
 );
+
+e2e("the inbox syncs all that a commit needs to outlast a power cut", (box) => {
+  using database = openInboxDatabase(box.path("inbox.db"), 0);
+  const EXTRA = 3;
+  assertEquals(database.prepare("PRAGMA synchronous").get().synchronous, EXTRA);
+  assertEquals(database.prepare("PRAGMA fullfsync").get().fullfsync, 1);
+});

@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
-import { e2e } from "../support/sandbox.ts";
+import { e2e, linuxE2e } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";
 
 const BASH = ["env", "PS1=$ ", "bash", "--norc", "--noprofile"];
@@ -61,7 +61,7 @@ e2e("less: it pages above the status line, before and after a reattach", async (
   assertEquals(await second.exit(), 0);
 });
 
-e2e("top: it keeps refreshing across a reattach at another size", async (box) => {
+linuxE2e("top: it keeps refreshing across a reattach at another size", async (box) => {
   await box.serve("load", ["top", "-d", "0.2"]);
   for (const size of [{ cols: 80, rows: 24 }, { cols: 120, rows: 40 }]) {
     const terminal = await box.attach("load", "drive", size);

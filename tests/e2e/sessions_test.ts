@@ -5,7 +5,7 @@ import { profileNames } from "../../lib/agent/profiles.ts";
 import { AGENT_PROGRAMS } from "../../lib/host/unfollowed_agent.ts";
 import { acpTest, textOf as said } from "../acp/client.ts";
 import { scripted } from "../agent/scripted.ts";
-import { e2e, RELAYKIT } from "../support/sandbox.ts";
+import { e2e, linuxE2e, RELAYKIT } from "../support/sandbox.ts";
 import { isAlive, textOf, until } from "../support/until.ts";
 
 const SERVE = ["sidechannel", "serve", "--detach"];
@@ -82,7 +82,7 @@ e2e(
   },
 );
 
-e2e("send and stop work from another PID namespace, and signal no bystander", async (box) => {
+linuxE2e("send and stop work from another PID namespace, and signal no bystander", async (box) => {
   await box.serve("work", "exec cat");
   const host = box.hostPid("work");
   // In the new namespace, a process that reports any signal takes the number of the host.

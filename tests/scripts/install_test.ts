@@ -3,10 +3,10 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { awkwardDirectory, ROOT, run } from "./run.ts";
 
-function install(directory, script) {
+function install(directory, script, env) {
   Deno.writeTextFileSync(join(directory, "download"), `#!/bin/sh\n${script}\n`, { mode: 0o644 });
   const argv = [join(ROOT, "scripts/install"), "--bin-dir", join(directory, "bin"), "download"];
-  return run(argv, { cwd: directory });
+  return run(argv, { cwd: directory, env });
 }
 
 Deno.test("install makes a downloaded file runnable and says when it is off PATH", async () => {
@@ -25,4 +25,14 @@ Deno.test("install keeps the old executable when the new one does not run", asyn
   assertStringIncludes(stderr, "does not run here");
   assertEquals(readdirSync(join(directory.path, "bin")), ["relaykit"]);
   assertEquals((await run([join(directory.path, "bin/relaykit")])).stdout, "first\n");
+});
+
+Deno.test("install names a quarantine, and does not blame the architecture", async () => {
+  using directory = awkwardDirectory();
+  const xattr = '#!/bin/sh\n[ "$1 $2" = "-p com.apple.quarantine" ]\n';
+  Deno.writeTextFileSync(join(directory.path, "xattr"), xattr, { mode: 0o755 });
+  const PATH = `.:${Deno.env.get("PATH")}`;
+  const { code, stderr } = await install(directory.path, "kill -9 $$", { PATH });
+  assertEquals(code, 1);
+  assertStringIncludes(stderr, "xattr -d com.apple.quarantine");
 });
