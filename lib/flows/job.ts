@@ -14,7 +14,7 @@ import { makePrivateDir, sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { checkLaunchable } from "../terminal/executable.ts";
 import { platform } from "../terminal/platform.ts";
-import { endProcessTree } from "../terminal/process_tree.ts";
+import { endProcessTree, isAnyBusy } from "../terminal/process_tree.ts";
 import { pause } from "../wait.ts";
 
 /** Deno can lock a file, but cannot hand the locked descriptor to a child. */
@@ -25,6 +25,8 @@ const LOCK_EXCLUSIVE = 2;
 const POLL_MS = 50;
 /** A process left in the background may hold the output open for good. */
 const DRAIN_MS = 1_000;
+/** A slow disk or a busy machine gets this much longer to save the last of the output. */
+const SLOW_DRAIN_MS = 60_000;
 /** The supervisor's own timeout, for when no runner is alive, lets the runner's come first. */
 const WATCHDOG_DELAY_S = 3;
 /** Keeps a command that prints for ever from filling the disk. */
@@ -145,7 +147,7 @@ export class Job {
       if (cut === "timeout" || cut === "stopped") return { reason: cut };
       if (status) {
         drainedBy = Math.min(drainedBy, performance.now() + DRAIN_MS);
-        const drained = !alive || !supervised || performance.now() >= drainedBy;
+        const drained = !alive || !supervised || this.#savedAll(performance.now() - drainedBy);
         if (drained) return { reason: "exited", code: Number(status) };
       } else if (!alive) return { reason: "unknown" };
       else if (stop.aborted || performance.now() >= deadlineMs) {
@@ -160,6 +162,12 @@ export class Job {
     // Once an earlier runner's job is gone, its pid may be a stranger's.
     const leader = this.#supervisor?.pid ?? (this.alive && Number(this.#read("pid")));
     if (leader) await endProcessTree(leader);
+  }
+
+  /** Whether the output is on disk, `overdueMs` after the time that this usually takes. */
+  #savedAll(overdueMs: number): boolean {
+    if (overdueMs < 0) return false;
+    return overdueMs > SLOW_DRAIN_MS || !isAnyBusy(Number(this.#read("pid")), ["cat"]);
   }
 
   async #cut(reason: "timeout" | "stopped"): Promise<JobEnd> {

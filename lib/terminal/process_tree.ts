@@ -10,6 +10,9 @@ interface Process {
   readonly pid: number;
   readonly parent: number;
   readonly session: number;
+  /** Whether it is waiting for something, as opposed to running, stopped or held up by a disk. */
+  readonly asleep: boolean;
+  readonly name: string;
 }
 
 function linuxProcesses(): Process[] {
@@ -18,7 +21,9 @@ function linuxProcesses(): Process[] {
       try {
         const stat = Deno.readTextFileSync(`/proc/${name}/stat`);
         const [state, parent, , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-        return state === "Z" ? [] : [{ pid: +name, parent: +parent, session: +session }];
+        const program = stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(")"));
+        const ids = { pid: +name, parent: +parent, session: +session };
+        return state === "Z" ? [] : [{ ...ids, asleep: state === "S", name: program }];
       } catch {
         return []; // It ended after the directory was read.
       }
@@ -26,15 +31,21 @@ function linuxProcesses(): Process[] {
   );
 }
 
-/** The live processes in a listing by `ps -axo pid=,ppid=,state=`. */
+/** The live processes in a listing by `ps -axo pid=,ppid=,state=,ucomm=`. */
 export function processesIn(listing: string, sessionOf: (pid: number) => number): Process[] {
-  return [...listing.matchAll(/(\d+) +(\d+) +[^Z\s]/g)]
-    .map(([, pid, parent]) => ({ pid: +pid, parent: +parent, session: sessionOf(+pid) }));
+  return [...listing.matchAll(/^ *(\d+) +(\d+) +([^Z\s])\S* *(.*)$/gm)]
+    .map(([, pid, parent, state, name]) => ({
+      pid: +pid,
+      parent: +parent,
+      session: sessionOf(+pid),
+      asleep: state === "S" || state === "I",
+      name: name.trim(),
+    }));
 }
 
 function listProcesses(system: Platform): Process[] {
   if (system.hasProc) return linuxProcesses();
-  const { stdout } = new Deno.Command("/bin/ps", { args: ["-axo", "pid=,ppid=,state="] })
+  const { stdout } = new Deno.Command("/bin/ps", { args: ["-axo", "pid=,ppid=,state=,ucomm="] })
     .outputSync();
   return processesIn(new TextDecoder().decode(stdout), (pid) => libc.getsid(pid));
 }
@@ -52,6 +63,12 @@ export function membersAmong(all: readonly Process[], sessions: Set<number>): nu
     }
   }
   return [...members];
+}
+
+/** Whether any process with one of `names`, in the session of `leader`, has work in hand. */
+export function isAnyBusy(leader: number, names: readonly string[]): boolean {
+  return listProcesses(platform)
+    .some(({ session, name, asleep }) => session === leader && names.includes(name) && !asleep);
 }
 
 /** Whether no process of ours is left in `group`. */

@@ -94,3 +94,11 @@ e2e("a step's files are private, and its command keeps the user's umask", async 
     }
   }
 });
+
+e2e("a step's last output is waited for while it is slow to be saved", async (box) => {
+  const savers = `$(pgrep -g 0 -x cat)`;
+  const script = `until [ $(echo ${savers} | wc -w) = 2 ]; do sleep 0.02; done; pids=${savers}
+kill -STOP $pids; echo result; { sleep 2; kill -CONT $pids; } >/dev/null 2>&1 &`;
+  await box.ok(...flow(box, [command("a", script)]));
+  assertEquals(completions(box, "a")[0].output.stdout_tail, "result\n");
+});
