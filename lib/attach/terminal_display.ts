@@ -55,6 +55,8 @@ export class TerminalDisplay implements Display {
   #spoiled = false;
   #banner: string | undefined;
   #drawn: string | undefined;
+  /** The rows that the last paint has hidden above the window. */
+  #above: readonly string[] = [];
   #askedCursor = false;
   #resting: ReturnType<typeof setTimeout> | undefined;
 
@@ -103,12 +105,13 @@ export class TerminalDisplay implements Display {
     if (this.#filter.erasedBelow) this.#refreshBanner();
   }
 
-  paint(pieces: readonly Uint8Array[], { rows, live }: Painted): void {
+  paint(pieces: readonly Uint8Array[], { rows, live, above = [] }: Painted): void {
     const filter = this.#filter;
     // A notice that stays is not erased, or for a moment a cropped screen would look whole.
     const kept = this.#banner !== undefined && this.#drawn !== undefined ? 1 : 0;
     const erase = this.#eraseFrom(rows, this.#size.rows - kept);
     const before = this.#fresh ? this.#makeRoom() : filter.cut() + erase;
+    this.#above = rows < this.#size.rows ? above : [];
     filter.rows = rows < this.#size.rows ? rows : undefined;
     const { usedSavedCursor } = filter;
     const bytes = concat([encode(before), ...pieces.map((piece) => filter.push(piece))]);
@@ -256,6 +259,14 @@ export class TerminalDisplay implements Display {
     const erase = this.#drawn === undefined
       ? ""
       : `\x1b7${this.#eraseFrom(this.#size.rows - 1)}\x1b8`;
-    return `${this.#filter.cut()}${erase}${this.#filter.undo()}\r\n\x1b[J`;
+    return `${this.#filter.cut()}${erase}${this.#filter.undo()}${this.#scrollHiddenRows()}\r\n\x1b[J`;
+  }
+
+  /** Puts each hidden row in at the top, and scrolls it off, so that the scrollback has no hole. */
+  #scrollHiddenRows(): string {
+    const bottom = moveTo(0, this.#size.rows - 1);
+    const rows = this.#above.map((row) => `\x1b[H\x1b[L${row}${bottom}\n`).join("");
+    this.#above = [];
+    return rows && `\x1b7${rows}\x1b8`;
   }
 }

@@ -176,7 +176,7 @@ export class Feed {
       else if (this.#cursorWanted) {
         this.#cursorWanted = false;
         await channel.send({ type: "cursor", restore: cursorRestorer(screen.emulator) });
-      } else if (this.#finishing) return this.#live ? undefined : await this.#paint(true);
+      } else if (this.#finishing) return;
       else {
         this.#idle = true;
         await this.#bell.wait();
@@ -212,20 +212,23 @@ export class Feed {
     this.#streamed = false;
   }
 
-  /** The `last` paint also sends the rows that a crop has hidden, which would never scroll now. */
-  async #paint(last = false): Promise<void> {
+  async #paint(): Promise<void> {
     const { channel, child: { screen } } = this;
     await screen.catchUp();
     this.#settle();
     const { scrolled, oldestLine } = screen.emulator;
     const preview = !this.#seen && this.#view && scrolled - oldestLine > LONG_HISTORY_LINES;
-    const history = preview ? "later" : last ? "with cropped rows" : "now";
     const missed = this.#begun ? screen.notices.after(this.#offset) : [];
     // A stream has missed bytes even if it has missed no lines, which the paint itself would note.
     if (!this.#view && this.#seen && this.#seen.scrolled >= oldestLine) {
       missed.unshift(encode(GAP_LINE));
     }
-    const { offset, rows, live, seen, pieces } = paint(screen, this.#view, this.#seen, history);
+    const { offset, rows, live, seen, above, pieces } = paint(
+      screen,
+      this.#view,
+      this.#seen,
+      !preview,
+    );
     const painted = { offset, lineFeeds: screen.lineFeeds };
     if (this.#live) this.#painted = painted;
     [this.#offset, this.#live, this.#seen] = [offset, live, seen];
@@ -235,7 +238,8 @@ export class Feed {
     await this.#sendPaint(missed);
     await this.#sendPaint(pieces);
     this.#painted = painted;
-    if (this.#framed) await channel.send({ type: "painted", offset, rows, live });
+    const hidden = above.length > 0 ? { above } : {};
+    if (this.#framed) await channel.send({ type: "painted", offset, rows, live, ...hidden });
     if (!live && !preview) await this.#restBetweenPaints();
   }
 

@@ -31,6 +31,8 @@ export interface Paint {
   /** Whether the terminal can take the child's own bytes from `offset` on. */
   readonly live: boolean;
   readonly seen: Seen;
+  /** The rows that the crop hides above the window, which a client that leaves is still owed. */
+  readonly above: string[];
   /** The screen is fixed when the paint is made; history is encoded as these are drawn. */
   readonly pieces: Iterable<Uint8Array>;
 }
@@ -43,14 +45,14 @@ export function fits(size: Size, view: Size): boolean {
 /**
  * Paints `screen` into `view`, cropped round the cursor if it must be. History that the terminal
  * has not `seen` goes to its own scrollback. So does what a terminal new to the session showed.
- * `history` can leave that for the next paint or, in a last one, add the rows above the crop. Lines that it is owed, and that the history
+ * Without `history`, that is left for the next paint. Lines that it is owed, and that the history
  * has had no room for, are replaced by a note.
  */
 export function paint(
   screen: Screen,
   view: Size = screen.size,
   seen?: Seen,
-  history: "later" | "now" | "with cropped rows" = "now",
+  history = true,
 ): Paint {
   const { emulator, modes, size } = screen;
   const { normal, active } = emulator.core.buffers;
@@ -58,7 +60,7 @@ export function paint(
   const area = { cols: Math.min(view.cols, size.cols), rows: Math.min(view.rows, size.rows) };
   const from = Math.max(seen?.scrolled ?? -Infinity, emulator.oldestLine);
   const top = emulator.scrolled + firstRow(normal, area.rows);
-  const to = history === "later" ? from : history === "now" ? emulator.scrolled : top;
+  const to = history ? emulator.scrolled : from;
   const settings = modes.apply() + modes.applyKeyboard("normal") +
     (active === normal ? "" : `\x1b[?1049h${modes.applyKeyboard("alternate")}`);
   const keepSettings = settings === seen?.settings && (active === normal || from >= to);
@@ -93,6 +95,7 @@ export function paint(
     offset: screen.output.end,
     rows: area.rows,
     live,
+    above: active === normal ? rowsAbove(emulator, firstRow(normal, area.rows), area.cols) : [],
     seen: { scrolled: Math.max(to, seen?.scrolled ?? to), ...live ? {} : { settings, top } },
     pieces: (function* (): Generator<Uint8Array> {
       yield encode(head);
@@ -116,6 +119,16 @@ export function colouredLines(screen: Screen, scrollback: boolean): string[] {
     ...read(normal, 0, scrollback ? normal.ybase : 0),
     ...read(active, active.ybase, size.rows),
   ];
+}
+
+function rowsAbove(emulator: Emulator, count: number, cols: number): string[] {
+  const { lines, ybase } = emulator.core.buffers.normal;
+  const out = new LineEncoder(emulator);
+  return Array.from({ length: count }, (_, y) => {
+    out.row(lines.get(ybase + y), { cols });
+    out.pen();
+    return decode(out.take());
+  });
 }
 
 function wrapped(line: Line): Line | undefined {
@@ -150,7 +163,7 @@ function* historyPieces(
 ): Generator<Uint8Array> {
   const out = new LineEncoder(emulator);
   // Between pieces the child goes on printing, and the oldest lines may be forgotten.
-  for (let n = from; n < Math.min(to, emulator.scrolled + emulator.terminal.rows); n++) {
+  for (let n = from; n < Math.min(to, emulator.scrolled); n++) {
     const { lines } = emulator.core.buffers.normal;
     if (n < emulator.oldestLine) {
       out.pen();

@@ -95,6 +95,8 @@ const Painted = z.object({
   rows: z.int(),
   /** Whether the child's own bytes follow. A window that they do not fit gets more paints. */
   live: z.boolean(),
+  /** The rows that a crop hides above the window, with their colours. */
+  above: z.optional(z.array(z.string())),
 });
 export type Painted = z.infer<typeof Painted>;
 

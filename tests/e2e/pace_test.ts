@@ -161,7 +161,9 @@ out("END"); read()`);
   await box.screenShows("count", "END");
   proxy.open = true;
   await terminal.waitFor(/END\n.*recovered/);
-  // The notice hides the top row of the screen, and the session ends before the notice does.
+  // The notice hides the top row of the screen, and the session ends with no way to repaint it.
+  proxy.open = false;
+  proxy.cut();
   await box.ok("stop", "count");
   await terminal.exit();
   assertAll(shown(terminal).match(/^\d+$/gm).map(Number), 9000);

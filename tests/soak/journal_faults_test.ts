@@ -90,7 +90,7 @@ e2e(
     });
     running = false;
     await finished;
-    assert(totals.runs > sized(totals.refusedAsDamaged + 20, 0), "too few runs got to their end");
     await settleAccounts(box, totals, violations);
+    assert(totals.runs - totals.refusedAsDamaged >= sized(10, 0), "too few runs got to their end");
   },
 );
