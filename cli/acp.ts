@@ -1,4 +1,5 @@
 import { serveAcp } from "../lib/acp/server.ts";
+import { DEFAULT_CAO_URL } from "../lib/cao/address.ts";
 import { Failure } from "../lib/failure.ts";
 import { sessionDir } from "../lib/store/layout.ts";
 import { AGENT_FLAGS, agentSpecFrom } from "./agent_flags.ts";
@@ -12,15 +13,26 @@ export default defineCommand({
     "neither flag, the editor offers the installed agents.",
   flags: {
     ...AGENT_FLAGS,
+    cao: {
+      value: "[URL]",
+      bare: DEFAULT_CAO_URL,
+      help: "Run the sessions on this cao-server; --agent is then one of its profiles",
+    },
+    provider: { value: "NAME", help: "With --cao, the CLI to run, such as claude_code" },
     join: { value: "SESSION", help: "Put the editor on this running session, and start no agent" },
     "stream-screen": { help: "Send a screen-read reply line by line, not whole at its end" },
   },
   examples: [
     "relaykit acp --agent claude",
     "relaykit acp --join work",
+    "relaykit acp --cao --provider claude_code",
     "relaykit acp --prompt-pattern '>>> ?$' -- python3 -q",
   ],
   async run({ flags, rest: command, dataDir }): Promise<number> {
+    if (flags.cao !== undefined) {
+      return await (await import("./acp_cao.ts")).serveCao(flags.cao, flags, command, dataDir);
+    }
+    if (flags.provider !== undefined) throw new Failure("--provider needs --cao", "usage");
     const { join, delegate, "stream-screen": streamScreen } = flags;
     const agent = agentSpecFrom(flags);
     if (join !== undefined) {

@@ -9,6 +9,8 @@ export interface Flag {
   readonly help: string;
   /** The placeholder shown in help, such as `PATH`. */
   readonly value?: string;
+  /** The value that it has when it is given without one. */
+  readonly bare?: string;
   readonly choices?: readonly string[];
   readonly repeat?: true;
 }
@@ -112,6 +114,7 @@ function hintFor(option: string, declared: [string, Flag][]): string {
 
 function checkFlag(name: string, flag: Flag, given: unknown): unknown {
   if (!flag.value) return given === true;
+  if (given === "" && flag.bare) return flag.bare;
   for (const value of [given ?? []].flat() as string[]) {
     if (value === "") throw new Failure(`--${name} needs a value: ${flag.value}`, "usage");
     if (flag.choices && !flag.choices.includes(value)) {

@@ -13,6 +13,7 @@ const LEVELS = [["cli"], ["web"], ["host", "attach", "flows", "acp", "mcp", "top
   "ssh",
   "git",
   "workers",
+  "cao",
 ], [
   "terminal",
   "wire",

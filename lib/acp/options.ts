@@ -1,4 +1,13 @@
+import type { CaoAddress } from "../cao/address.ts";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
+
+/** A CAO server, and what a new session on it runs unless the editor chooses otherwise. */
+export interface CaoOptions {
+  readonly address: CaoAddress;
+  readonly profile?: string;
+  readonly provider?: string;
+  readonly model?: string;
+}
 
 /** What one `relaykit acp` serves. With neither `agent` nor `join`, the editor picks a profile. */
 export interface AcpOptions {
@@ -8,6 +17,8 @@ export interface AcpOptions {
   readonly command: string[];
   /** The name of a session that someone else runs. */
   readonly join?: string;
+  /** Run the sessions there, and none here. */
+  readonly cao?: CaoOptions;
   readonly streamScreen: boolean;
   /** Let each agent that is started hand tasks to others. */
   readonly delegate?: boolean;

@@ -7,10 +7,13 @@ import {
   MessageTooLargeError,
   ndJsonStream,
   PROTOCOL_VERSION,
+  RequestError,
 } from "@agentclientprotocol/sdk";
 import { Failure } from "../failure.ts";
 import { VERSION } from "../version.ts";
 import { within } from "../wait.ts";
+import type { CaoEditorSessions } from "./cao.ts";
+import type { Peer } from "./editor.ts";
 import { asRpcError } from "./errors.ts";
 import type { AcpOptions } from "./options.ts";
 import type { EditorSessions } from "./sessions.ts";
@@ -29,6 +32,28 @@ const DECLARATION: InitializeResponse = {
   authMethods: [],
 };
 
+/** CAO keeps no conversation to load, and takes neither images nor MCP servers. */
+const CAO_DECLARATION: InitializeResponse = {
+  ...DECLARATION,
+  agentCapabilities: {
+    promptCapabilities: { embeddedContext: true },
+    sessionCapabilities: { close: {} },
+  },
+};
+
+type BackEnd = EditorSessions | CaoEditorSessions;
+
+async function openBackEnd(options: AcpOptions, peer: Peer): Promise<BackEnd> {
+  if (options.cao) return new (await import("./cao.ts")).CaoEditorSessions(options.cao, peer);
+  return new (await import("./sessions.ts")).EditorSessions(options, peer);
+}
+
+/** `backEnd`, for a method that only relaykit's own sessions have. */
+function stored(backEnd: BackEnd): EditorSessions {
+  if ("reopen" in backEnd) return backEnd;
+  throw new RequestError(-32601, "CAO keeps no sessions to list, load, resume or delete");
+}
+
 /** Some hosts send a date as the version, which the SDK would refuse. */
 function withNumericVersion(message: AnyMessage): AnyMessage {
   if (!("method" in message) || message.method !== "initialize") return message;
@@ -45,15 +70,12 @@ export async function serveAcp(
 ): Promise<void> {
   let showsNotices = false;
   let hasForms = false;
-  let sessions: Promise<EditorSessions> | undefined;
+  let sessions: Promise<BackEnd> | undefined;
   // `initialize` does not wait for the code behind the other methods.
   const call = <Result>(
-    method: (loaded: EditorSessions) => Result | Promise<Result>,
+    method: (loaded: BackEnd) => Result | Promise<Result>,
   ): Promise<Result> => {
-    sessions ??= import("./sessions.ts")
-      .then(({ EditorSessions }) =>
-        new EditorSessions(options, { connection, showsNotices, hasForms })
-      );
+    sessions ??= openBackEnd(options, { connection, showsNotices, hasForms });
     return sessions.then(method).catch((error) => Promise.reject(asRpcError(error)));
   };
 
@@ -72,21 +94,25 @@ export async function serveAcp(
     .onRequest("initialize", ({ params }) => {
       showsNotices = Boolean(params.clientCapabilities?.session?.notices);
       hasForms = Boolean(params.clientCapabilities?.elicitation?.form);
+      if (options.cao) return CAO_DECLARATION;
       return DECLARATION;
     })
     .onRequest("session/new", ({ params }) => call((all) => all.create(params)))
-    .onRequest("session/load", ({ params }) => call((all) => all.reopen(params, "replay")))
-    .onRequest("session/resume", ({ params }) => call((all) => all.reopen(params)))
-    .onRequest("session/list", ({ params }) => call((all) => all.list(params)))
+    .onRequest("session/load", ({ params }) => call((all) => stored(all).reopen(params, "replay")))
+    .onRequest("session/resume", ({ params }) => call((all) => stored(all).reopen(params)))
+    .onRequest("session/list", ({ params }) => call((all) => stored(all).list(params)))
     .onRequest("session/close", ({ params }) => call((all) => all.close(params)))
-    .onRequest("session/delete", ({ params }) => call((all) => all.delete(params)))
+    .onRequest("session/delete", ({ params }) => call((all) => stored(all).delete(params)))
     .onRequest("session/set_config_option", ({ params }) => call((all) => all.configure(params)))
     .onRequest("session/prompt", ({ params, signal }) => call((all) => all.prompt(params, signal)))
     .onNotification("session/cancel", ({ params }) => call((all) => all.cancel(params)))
     .connect({ readable, writable: lines.writable });
 
   await connection.closed;
-  await Promise.allSettled([within(LAST_WRITE_MS, written), sessions?.then((all) => all.leave())]);
+  const leaving = sessions?.then((all) => all.leave());
+  await Promise.allSettled([within(LAST_WRITE_MS, written), leaving]);
+  // Nothing else ends what is left on a CAO server, so the user has to hear of it.
+  if (options.cao) await leaving;
   if (connection.signal.reason instanceof MessageTooLargeError) {
     const limit = `${DEFAULT_MAX_MESSAGE_BYTES >> 20} MiB`;
     throw new Failure(`the editor sent a line of more than ${limit}; attach less to a prompt`);

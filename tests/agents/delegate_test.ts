@@ -55,7 +55,7 @@ async function allowUntil({ box, name }, prompt, done, ms = DEADLINE_MS) {
     async () => {
       const [request] = await box.json("answer", name);
       if (request) await box.run(["answer", name, "allow", "--request", request.request]);
-      else await new Promise((resolve) => setTimeout(resolve, 500));
+      else await new Promise((resolve) => setTimeout(resolve, 500 + HANDOFF_MS / 100));
       return done();
     },
     () => `${done}`,
