@@ -101,6 +101,14 @@ export class FramedClient {
 
   /** Resolves when the client has detached or stopped sending. */
   serve(): Promise<void> {
+    const { feed, client } = this.#member;
+    // A command that types or cancels, and then leaves, asks for no output and is no driver.
+    if (!this.#mayWrite || !feed) return this.#readFrames();
+    this.stage.drivers.arrive();
+    return this.#readFrames().finally(() => this.stage.drivers.leave(client, this.#detached));
+  }
+
+  #readFrames(): Promise<void> {
     return this.#member.channel.forEachFrame((frame) => {
       if (frame.type === "input") {
         this.#type(frame.bytes);
