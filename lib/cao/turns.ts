@@ -43,6 +43,8 @@ export class Turns {
   #request: { readonly event: DialogRequest; readonly dialog: Dialog } | undefined;
   /** A dialog that was answered shows until the log has grown past this. */
   #answeredAt = -1;
+  /** A cancelled turn may have left its prompt in the input, and half a reply on the screen. */
+  #followsCancel = false;
   /** The server's last reply, and the log's length, when no turn was open. */
   #rest: { reply?: string; offset: number } = { offset: 0 };
 
@@ -148,6 +150,11 @@ export class Turns {
     if (sight.kind === "working") return void this.#open(crypto.randomUUID(), UNSEEN_PROMPT);
     if (!this.#isStill(SETTLED_MS)) return;
     if (mirror.hint === "error" && sight.kind !== "ready") return this.fail(this.#serverError());
+    if (this.#followsCancel) {
+      this.#followsCancel = false;
+      await this.#keys.clearDraft();
+      return void await this.#readLastReply();
+    }
     if (sight.kind !== "ready") return;
     const statusAllows = mirror.hintsReady || mirror.hint === "error";
     if (!mirror.known && !statusAllows && !this.#isStill(STALE_MS)) return;
@@ -224,8 +231,7 @@ export class Turns {
     } else if (!this.#isStill(SETTLED_MS)) return;
     else if (sight.kind === "dialog") turn.cancel = "wanted";
     else if (sight.kind === "ready" || sight.kind === "draft") {
-      await this.#keys.clearDraft();
-      await this.#readLastReply();
+      this.#followsCancel = true;
       this.#end({ result: "cancelled", cancelledBy: "caller" });
     }
   }
@@ -273,7 +279,7 @@ export class Turns {
     return {
       ...status,
       state: this.#turn ? "working" : "idle",
-      draft: (!this.#turn && kind === "draft") || undefined,
+      draft: (!this.#turn && !this.#followsCancel && kind === "draft") || undefined,
       waiting: isStuck ? "the agent shows no sign of work, and is not known to be done" : undefined,
     };
   }
