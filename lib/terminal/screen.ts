@@ -13,9 +13,9 @@ import type { Size } from "./size.ts";
 /** Lines kept above the screen. */
 export const HISTORY_LINES = 10_000;
 /** Output kept for clients that are behind or coming back, and for the parser. */
-const RING_BYTES = 8 << 20;
+const RING_BYTES = 6 << 20;
 /** With a held-back sequence and one more piece, what waits still fits the ring. */
-const PATIENCE: Patience = { unskippableBytes: 128 << 10, plainBytes: 6 << 20, chunks: 4096 };
+const PATIENCE: Patience = { unskippableBytes: 128 << 10, plainBytes: 4 << 20, chunks: 4096 };
 const PIECE_BYTES = 64 << 10;
 /** After this long without output the parser catches up, a piece at a time. */
 const QUIET_MS = 50;
