@@ -31,8 +31,8 @@ const SLOW_DRAIN_MS = 60_000;
 const WATCHDOG_DELAY_S = 3;
 /** Keeps a command that prints for ever from filling the disk. */
 export const MAX_OUTPUT_BYTES = 1024 ** 3;
-/** Room for the complaint of `cat`, taken while the disk still has some. */
-const COMPLAINT_BYTES = 256;
+/** Room for the status and for a complaint of `cat`, taken while the disk still has some. */
+const RESERVED_BYTES = 256;
 
 // Output goes through pipes because `echo >/dev/stderr` would truncate a file. The traps let the
 // status be written after the command's own `kill 0`. A full disk may refuse a new file, so a loss
@@ -54,10 +54,10 @@ const SUPERVISOR = `
     wait $! && echo timeout >"$job_dir/cut" && kill -KILL 0
   }
   { {
-    trap : HUP INT TERM
+    trap : HUP INT TERM PIPE
     [ -z "$job_seconds" ] || { watch >/dev/null 2>&1 3>&- & }
     "$@" <"$job_stdin" 3>&-
-    echo $? >"$job_dir/status"
+    echo $? 1<>"$job_dir/status"
     [ -z "$job_seconds" ] || kill -USR1 $! 2>/dev/null
   } 2>&1 >&3 | keep stderr; } 3>&1 | keep stdout
 `;
@@ -111,7 +111,7 @@ export class Job {
     makePrivateDir(this.#dir);
     // Made here, because the supervisor must leave the command's umask as it is.
     for (const name of ["stdout", "stderr", "status", "pid", "cut", "intact"]) {
-      const content = name === "intact" ? " ".repeat(COMPLAINT_BYTES) : "";
+      const content = name === "intact" || name === "status" ? " ".repeat(RESERVED_BYTES) : "";
       Deno.writeTextFileSync(join(this.#dir, name), content, { mode: 0o600 });
     }
     const seconds = timeoutMs ? String(Math.ceil(timeoutMs / 1000) + WATCHDOG_DELAY_S) : "";

@@ -15,6 +15,7 @@ import {
 import { LINE_LOGGER } from "../support/children.ts";
 import { e2e } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";
+import { survivors } from "./chaos.ts";
 import { smallDisk } from "./machine.ts";
 
 async function assertFails(box, args, cause) {
@@ -116,4 +117,17 @@ e2e("a step that fills the disk, prints and frees it does not succeed", async (b
   const script = `cat /dev/zero >${filler} 2>/dev/null; echo result; sleep 0.3; rm ${filler}`;
   assertEquals((await box.run(flow(box, [command("a", script)]))).code, 1);
   assertMatch(completions(box, "a")[0].detail, /could not be saved: No space left/);
+});
+
+e2e("a step that ends on a full disk has its exit status, and leaves no watchdog", async (box) => {
+  await using disk = await smallDisk(box);
+  const runner = box.spawn(flow(box, [command("a", `${NOTE}; ${HOLD}`, { timeoutMs: 600_000 })]));
+  await until(() => ran(box).length === 1);
+  runner.kill();
+  await disk.fill();
+  release(box);
+  await until(() => survivors(box).length === 0, () => `the end of ${survivors(box)}`);
+  await disk.free();
+  assertEquals((await resume(box)).code, 0);
+  assertEquals(ran(box), ["a"]);
 });
