@@ -29,13 +29,14 @@ export default defineCommand({
     // Help and completions load every command's file, and must not load the web libraries.
     const { startServer } = await import("../lib/web/server.ts");
     using ending = new EndingSignals();
-    const { origin, token, isExposed } = await startServer({
+    using server = await startServer({
       dataDir,
       address: listen,
       port: Number(port),
       hostNames: flags["allow-host"],
       tokenFile,
     });
+    const { origin, token, isExposed } = server;
     const url = `${origin}/#token=${token}`;
     // Output that is no terminal may be a service's log, and the file has the token anyway.
     const isSecret = tokenFile !== undefined && !Deno.stdout.isTerminal();

@@ -34,6 +34,8 @@ export const securityHeaders: MiddlewareHandler = async (context, next) => {
   for (const [name, value] of Object.entries(SECURITY_HEADERS)) {
     context.res.headers.set(name, value);
   }
+  // Only a caller that has shown the token may keep a connection, of which there are only so many.
+  if (!context.get("hasToken")) context.res.headers.set("Connection", "close");
 };
 
 /** The name in a `Host` header, without its port, or `undefined` if it holds anything else. */
@@ -74,6 +76,7 @@ export function tokenOnly(token: string): MiddlewareHandler {
       context.header("WWW-Authenticate", "Bearer");
       throw refusal(401, "send the token that 'relaykit web' printed, as Authorization: Bearer");
     }
+    context.set("hasToken", true);
     await next();
   };
 }

@@ -1,10 +1,16 @@
 /** Listens for `relaykit web`, for as long as the process lives. */
+import { rmSync } from "node:fs";
 import { isIP } from "node:net";
 import { Failure, messageOf } from "../failure.ts";
+import { join } from "../path.ts";
 import { createApp } from "./app.ts";
+import { relayConnections } from "./connections.ts";
 import { hostNameOf } from "./guards.ts";
 import { loadPage } from "./page_files.ts";
 import { newToken, tokenFromFile } from "./token.ts";
+
+/** A socket's path has about 100 bytes, which TMPDIR may use up. */
+const SOCKET_PARENT = "/tmp";
 
 export interface ServerOptions {
   readonly dataDir: string;
@@ -14,7 +20,8 @@ export interface ServerOptions {
   readonly tokenFile?: string;
 }
 
-export interface Server {
+/** Dispose of it before the process exits. */
+export interface Server extends Disposable {
   /** Such as `http://127.0.0.1:7420`. */
   readonly origin: string;
   readonly token: string;
@@ -29,10 +36,22 @@ export async function startServer(options: ServerOptions): Promise<Server> {
   const token = tokenFile === undefined ? newToken() : tokenFromFile(tokenFile);
   const page = await loadPage();
   const app = createApp({ dataDir, token, hostNames: [ownName, ...hostNames], page });
+  const listener = listen(address, port);
+  const scratch = Deno.makeTempDirSync({ dir: SOCKET_PARENT, prefix: "relaykit-web-" });
+  const path = join(scratch, "http.sock");
+  Deno.serve({ path, onListen: () => {} }, app.fetch);
+  relayConnections(listener, path);
+  return {
+    origin: `http://${ownName}:${listener.addr.port}`,
+    token,
+    isExposed: !/^(127\.|::1$)/.test(address),
+    [Symbol.dispose]: () => rmSync(scratch, { recursive: true, force: true }),
+  };
+}
+
+function listen(address: string, port: number): Deno.TcpListener {
   try {
-    const { addr } = Deno.serve({ hostname: address, port, onListen: () => {} }, app.fetch);
-    const isExposed = !/^(127\.|::1$)/.test(address);
-    return { origin: `http://${ownName}:${addr.port}`, token, isExposed };
+    return Deno.listen({ hostname: address, port });
   } catch (error) {
     if (error instanceof Deno.errors.AddrInUse) {
       throw new Failure(`port ${port} is in use; choose another with --port, or 0 for any`);

@@ -119,13 +119,13 @@ for (const device of Object.keys(DEVICES)) {
       async () => {
         await send("mock-stream on");
         await shows("streamed on 2");
-        web.process.kill();
+        web.process.kill("SIGTERM");
         await shows("Connection lost");
         await page.getByLabel("Prompt").fill("mock-say kept");
         await button("Send").click();
         await shows("cannot be reached");
         await check("lost");
-        web.process = (await Web.start(box, [...flags, web.port])).process;
+        await Web.start(box, [...flags, web.port]);
         await page.getByText("Connection lost").waitFor({ state: "detached" });
         await button("Cancel turn").click();
         await page.getByText("cancelled", { exact: true }).waitFor();

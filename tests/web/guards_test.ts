@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
 import { existsSync, readdirSync } from "node:fs";
+import { MAX_CONNECTIONS, MAX_STRANGERS } from "../../lib/web/connections.ts";
 import { MAX_BODY_BYTES } from "../../lib/web/guards.ts";
 import { MAX_OPEN_CALLS } from "../../lib/web/streams.ts";
 import { e2e } from "../support/sandbox.ts";
@@ -93,6 +94,36 @@ e2e("the guards of a server with no flags", async (box, t) => {
     }
   });
 
+  await t.step("connections with no token are closed, and keep nobody out", async () => {
+    using held = new DisposableStack();
+    const answered = new Set(), closed = new Set();
+    const watch = (connection, name) =>
+      (async () => {
+        while (await connection.read(new Uint8Array(1024))) answered.add(name);
+      })().catch(() => {}).then(() => closed.add(name));
+    watch(held.use(await web.dial("/icon.svg", NO_TOKEN)), "page");
+    watch(held.use(await web.dial("/api/sessions", NO_TOKEN)), "refused");
+    await until(() => answered.size === 2);
+    for (let count = 0; count < MAX_CONNECTIONS; count++) {
+      const address = { hostname: "127.0.0.1", port: Number(web.port) };
+      watch(held.use(await Deno.connect(address)), count);
+    }
+    assertEquals(await web.statusOf("/api/sessions"), 200);
+    await until(
+      () => closed.size >= 2 + MAX_CONNECTIONS - MAX_STRANGERS,
+      "the oldest to be closed",
+    );
+    await until(() => closed.size === 2 + MAX_CONNECTIONS, "the others to time out");
+  });
+
+  await t.step("connections with the token are limited too", async () => {
+    using held = new DisposableStack();
+    let count = 0;
+    const isServed = async () => await statusOn(held.use(await web.dial("/api/requests"))) === 200;
+    while (count <= MAX_CONNECTIONS && await isServed().catch(() => false)) count++;
+    assert(count > MAX_STRANGERS && count <= MAX_CONNECTIONS, `${count} were served`);
+  });
+
   await t.step("it listens on one loopback address", () => {
     // This port would be taken on every address if the server listened on them all.
     using other = Deno.listen({ hostname: "127.0.0.2", port: Number(web.port) });
@@ -131,6 +162,24 @@ e2e("a client that stops reading slows no program, even while it drives", async 
     tail = tail.slice(-20) + new TextDecoder().decode(buffer.subarray(0, count));
   }
   assert(length < 30_000_000, `${length} bytes came`);
+});
+
+e2e("a wait that its caller has left frees its place, and the turn goes on", async (box) => {
+  const web = await Web.start(box);
+  const command = ["sh", "-c", "printf 'ready> '; exec sleep 600"];
+  await web.ok("/sessions", { name: "a", command, promptPattern: "ready> $" });
+  const leave = new AbortController();
+  const init = { method: "POST", body: '{"text": "go", "id": "x"}', signal: leave.signal };
+  // Fewer at a time than may be silent, since this client connects before it sends.
+  const waits = [];
+  while (waits.length <= MAX_OPEN_CALLS) {
+    waits.push(web.fetch("/sessions/a/turns?wait=true", init).catch(() => {}));
+    if (waits.length % 32 === 0) await web.ok("/requests");
+  }
+  assertEquals((await Promise.race(waits)).status, 429);
+  leave.abort();
+  await until(async () => await web.statusOf("/api/events") === 200);
+  await until(async () => (await web.ok("/sessions/a")).agent.turn === "x");
 });
 
 e2e("flags widen it, and a token file outlasts a restart", async (box) => {

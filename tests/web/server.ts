@@ -7,6 +7,8 @@ import { until } from "../support/until.ts";
 export class Web {
   static async start(box, flags = ["--port", "0"]) {
     const process = box.spawn(["web", ...flags]);
+    // The sandbox would kill it, and it would then leave its private socket behind.
+    box.use({ [Symbol.asyncDispose]: () => (process.kill("SIGTERM"), process.exit()) });
     await until(() => process.stdout.endsWith("\n") || process.status, "its address", 120_000);
     assertEquals(process.status, undefined, process.stderr);
     const [, origin, printed] = /^(http:\S+?)\/(?:#token=(\S+))?\n/.exec(process.stdout);
