@@ -56,7 +56,8 @@ export async function relayConnections(listener: Deno.TcpListener, path: string)
     }
     // If the server stops reading, as after a body that is too large, its answer is still owed.
     const answering = answer();
-    await Promise.race([answering, copy(client, server).then((left) => left || answering)]);
+    const asking = copy(client, server).then((hasLeft) => hasLeft ? undefined : answering);
+    await Promise.race([answering, asking]);
   }
 
   for (;;) {
