@@ -238,3 +238,36 @@ e2e("a server that is not there, and flags that do not fit, get clear errors", a
     assertStringIncludes(stderr, expected);
   }
 });
+
+caoTest(
+  "on CAO, bad requests get errors, and the connection lives",
+  async ({ box, server, start }) => {
+    const editor = await start();
+    const sessionId = await editor.open();
+    const prompt = (...blocks) => ["session/prompt", { sessionId, prompt: blocks }];
+    const cases = [
+      [["session/new", { mcpServers: [] }], -32602],
+      [["session/new", { cwd: box.dir, mcpServers: [], additionalDirectories: ["/tmp"] }], -32602],
+      [["session/prompt", { sessionId: "nobody", prompt: [{ type: "text", text: "hi" }] }], -32002],
+      [["session/load", { sessionId, cwd: box.dir, mcpServers: [] }], -32601],
+      [["session/set_config_option", { sessionId, configId: "agent", value: "x" }], -32602],
+      [prompt({ type: "audio", data: "", mimeType: "audio/wav" }), -32602],
+      [prompt(), -32602],
+    ];
+    for (const [request, code] of cases) {
+      assertEquals((await editor.request(...request)).error?.code, code, request[0]);
+    }
+    await editor.process.write('{"jsonrpc": \n[]\n');
+    editor.cancel("nobody");
+    const link = { type: "resource_link", name: "a", uri: "file:///src/caf%C3%A9.ts" };
+    assertEquals(
+      await editor.reply(sessionId, [{ type: "text", text: "see " }, link]),
+      "got see /src/café.ts",
+    );
+
+    editor.process.write("x".repeat(33 << 20));
+    assertEquals(await editor.process.exit(), 1);
+    assertStringIncludes(editor.process.stderr, "more than 32 MiB");
+    assertEquals(server.sessions.size, 0);
+  },
+);
