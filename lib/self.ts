@@ -1,6 +1,5 @@
 /** How relaykit starts another process of itself. */
-import { existsSync } from "node:fs";
-import { fileURLToPath } from "node:url";
+import { exists } from "./files.ts";
 
 const BUNDLED = import.meta.url.endsWith(".js");
 
@@ -32,9 +31,10 @@ export function unpackedHome(): string | undefined {
 /** Linux adds " (deleted)" to the path of an executable that was replaced while it ran. */
 export function ownExecutable(): string {
   const path = Deno.execPath();
-  return existsSync(path) ? path : path.replace(/ \(deleted\)$/, "");
+  return exists(path) ? path : path.replace(/ \(deleted\)$/, "");
 }
 
 function nearby(path: string): string {
-  return fileURLToPath(new URL(path, import.meta.url));
+  // Importing `node:url` for this would load Deno's Node layer in every command.
+  return decodeURIComponent(new URL(path, import.meta.url).pathname);
 }

@@ -1,5 +1,5 @@
 /** Puts together where a session stands from the files in its directory. */
-import { statSync } from "node:fs";
+import { statIfThere } from "../files.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { branchAt } from "../git/branch.ts";
 import type { AgentStatus } from "../protocol/agent_messages.ts";
@@ -12,7 +12,7 @@ import { hostPid, isHostAlive } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord, type SessionRecord } from "../store/record.ts";
-import { eventsBackwards } from "../store/turn_log.ts";
+import { recentEvents } from "../store/turn_log.ts";
 
 const LAST_SAID_LENGTH = 500;
 /** How far back to look for the last reply, so that a long turn does not slow a listing. */
@@ -70,7 +70,7 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
 /** For a program that simply runs, when its host started; else when its state was last written. */
 function lastSignOfLife(dir: string, sinceStart: boolean): number | undefined {
   const modified = (file: "agent.json" | "connection.json"): number | undefined =>
-    statSync(sessionFile(dir, file), { throwIfNoEntry: false })?.mtime.getTime();
+    statIfThere(sessionFile(dir, file))?.mtime?.getTime();
   return (sinceStart ? undefined : modified("agent.json")) ?? modified("connection.json");
 }
 
@@ -92,8 +92,9 @@ function readLog(
   const seq = files.lastSeq;
   let asking = agent?.need === "approval" || agent?.need === "dialog";
   let request, lastSaid, workingOn;
-  let count = 0;
-  for (const event of hasTurns ? eventsBackwards(dir) : []) {
+  const types = /"type":"(prompt|end|request|resolved)"/;
+  const limit = (): number => !hasTurns ? 0 : asking ? Infinity : MAX_EVENTS_BACK;
+  for (const event of recentEvents(files, types, limit)) {
     if (asking && (event.type === "request" || event.type === "resolved")) {
       asking = false;
       if (event.type === "request") request = event;
@@ -103,7 +104,7 @@ function readLog(
       const message = event.reply.slice(event.lastMessageAt).trim() || event.error || "";
       lastSaid = message.slice(0, LAST_SAID_LENGTH).toWellFormed();
     }
-    if (!asking && (lastSaid !== undefined || ++count > MAX_EVENTS_BACK)) break;
+    if (!asking && lastSaid !== undefined) break;
   }
   return { seq, request, workingOn, lastSaid: lastSaid || undefined };
 }

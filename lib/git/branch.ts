@@ -1,15 +1,11 @@
 /** Finds a checkout's branch from its files, since running `git` for each session would slow `ls`. */
-import { statSync } from "node:fs";
+import { exists } from "../files.ts";
 import { dirname, join, resolve } from "../path.ts";
 
 /** The top directory of the Git checkout that holds `cwd`, if one does. */
 export function checkoutOf(cwd: string): string | undefined {
   for (let dir = cwd;; dir = dirname(dir)) {
-    try {
-      if (statSync(join(dir, ".git"), { throwIfNoEntry: false })) return dir;
-    } catch {
-      return undefined; // A directory on the way cannot be read.
-    }
+    if (exists(join(dir, ".git"))) return dir;
     if (dirname(dir) === dir) return undefined;
   }
 }

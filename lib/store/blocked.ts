@@ -2,7 +2,7 @@
  * `blocked.CAUSE`: what holds a live host up that no agent's status tells of. The files are empty,
  * so that a full disk can be one of the causes.
  */
-import { existsSync } from "node:fs";
+import { exists } from "../files.ts";
 import { join } from "../path.ts";
 import { discard } from "./stored.ts";
 
@@ -24,5 +24,5 @@ export function clearBlocked(dir: string): void {
 }
 
 export function readBlocked(dir: string): Blockage | undefined {
-  return CAUSES.find((cause) => existsSync(join(dir, `blocked.${cause}`)));
+  return CAUSES.find((cause) => exists(join(dir, `blocked.${cause}`)));
 }

@@ -5,7 +5,7 @@
  * file, and the log for hosts of the first release. They must not watch the whole directory: Deno
  * opens each file that it reports, which would hang on the bell and drop SQLite's locks on the inbox.
  */
-import { existsSync, statSync } from "node:fs";
+import { exists, statIfThere } from "../files.ts";
 import { Bell, onAbort } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
 import { logPath } from "./log_files.ts";
@@ -40,7 +40,7 @@ export class Changes implements Disposable {
    */
   watchSession(dir: string): boolean {
     // Only a host of the first release has no bell.
-    if (existsSync(sessionFile(dir, "bell"))) this.#unwatch(logPath(dir));
+    if (exists(sessionFile(dir, "bell"))) this.#unwatch(logPath(dir));
     else this.#watch(logPath(dir), dir);
     return this.#watch(sessionFile(dir, "lock"), dir);
   }
@@ -81,7 +81,7 @@ export class Changes implements Disposable {
 
   #watch(path: string, dir: string): boolean {
     try {
-      const inode = statSync(path, { throwIfNoEntry: false })?.ino;
+      const inode = statIfThere(path)?.ino ?? undefined;
       if (inode !== undefined && inode === this.#watchers.get(path)?.inode) return true;
       this.#unwatch(path);
       if (inode === undefined) return false;

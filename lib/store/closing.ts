@@ -1,5 +1,5 @@
 /** `closing`: an empty file that says that a flow step's host takes no more messages. */
-import { existsSync } from "node:fs";
+import { exists } from "../files.ts";
 import { join } from "../path.ts";
 import { discard } from "./stored.ts";
 
@@ -14,5 +14,5 @@ export function setClosing(dir: string, closing: boolean): void {
 }
 
 export function isClosing(dir: string): boolean {
-  return existsSync(join(dir, "closing"));
+  return exists(join(dir, "closing"));
 }

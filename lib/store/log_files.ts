@@ -6,13 +6,14 @@
  * its end in that row. So a reader resumes with one seek, and a log of the first release, which
  * stored no `seq`, has them too.
  */
-import { statSync } from "node:fs";
+import { exists } from "../files.ts";
 import { concat, decode } from "../bytes.ts";
 import { join } from "../path.ts";
 import { makePrivateDir } from "./layout.ts";
 
-/** Small, since most reads want only the last few lines. */
 const BLOCK_BYTES = 32 << 10;
+/** Small, since most who read backwards want only the last few lines. */
+const TAIL_BYTES = 4 << 10;
 /** Far above the longest event, which holds a reply of 1 MiB. A longer line is damage. */
 const MAX_LINE_BYTES = 64 << 20;
 const NEWLINE = 0x0a;
@@ -37,7 +38,7 @@ export function logPath(dir: string): string {
 
 function pastSegments(dir: string): Segment[] {
   const history = join(dir, "history");
-  if (!statSync(history, { throwIfNoEntry: false })) return [];
+  if (!exists(history)) return [];
   return [...Deno.readDirSync(history)].flatMap(({ name }) => {
     const [, start, end] = /^(\d+)-(\d+)\.jsonl$/.exec(name) ?? [];
     return end ? { path: join(history, name), start: Number(start), end: Number(end) } : [];
@@ -148,10 +149,20 @@ function* forwards(file: Deno.FsFile, segment: Segment, after: number): Generato
 
 function* backwards(file: Deno.FsFile, segment: Segment, before: number): Generator<Line> {
   for (let end = lineStart(file, segment, before); end > segment.start;) {
-    const start = lineStart(file, segment, end - 1);
-    if (end - start <= MAX_LINE_BYTES) {
-      yield { text: decode(read(file, segment, start, end - 1)), start, end };
+    // One read from the start of a line gives many short lines, or one long one.
+    const from = lineStart(file, segment, Math.max(segment.start, end - TAIL_BYTES));
+    if (end - from <= MAX_LINE_BYTES) {
+      const bytes = read(file, segment, from, end);
+      for (let stop = bytes.length; stop > 0;) {
+        const start = stop > 1 ? bytes.lastIndexOf(NEWLINE, stop - 2) + 1 : 0;
+        yield {
+          text: decode(bytes.subarray(start, stop - 1)),
+          start: from + start,
+          end: from + stop,
+        };
+        stop = start;
+      }
     }
-    end = start;
+    end = from;
   }
 }

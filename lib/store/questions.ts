@@ -5,8 +5,8 @@
  * attempt's directory, which the runner journals when it sees it. The questions of all runs are in
  * one directory, so that listing them opens no journal.
  */
-import { existsSync, readdirSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { exists } from "../files.ts";
+import { dirname, join } from "../path.ts";
 import * as z from "../deps/zod.ts";
 import { Failure } from "../failure.ts";
 import { makePrivateDir, sessionDir } from "./layout.ts";
@@ -92,7 +92,7 @@ export function openQuestion(dataDir: string, name: string): Question | undefine
   if (!question || Date.now() >= (question.expiresAt ?? Infinity)) return undefined;
   const answer = answerPath(dataDir, name, question.attempt);
   // The run's directory may have been deleted by hand.
-  return existsSync(dirname(answer)) && !existsSync(answer) ? question : undefined;
+  return exists(dirname(answer)) && !exists(answer) ? question : undefined;
 }
 
 /** Every open question, oldest first. One that cannot be read is told to `warn`. */
@@ -102,7 +102,7 @@ export function openQuestions(
 ): Question[] {
   const namesIn = (dir: string): string[] => {
     try {
-      return readdirSync(dir);
+      return [...Deno.readDirSync(dir)].map(({ name }) => name);
     } catch {
       return []; // No step has asked yet, or the run's last question has just been answered.
     }

@@ -1,5 +1,5 @@
 /** Finds the flow steps that are running, at a cost that hardly grows with the finished runs. */
-import { statSync } from "node:fs";
+import { statIfThere } from "../files.ts";
 import * as z from "../deps/zod.ts";
 import { join } from "../path.ts";
 import { cacheDir, isSafeName, makePrivateDir, subdirectories } from "./layout.ts";
@@ -33,7 +33,7 @@ export function runningSteps(dataDir: string): string[] {
   let learned = false;
   for (const run of runs) {
     const dir = `${root}/${run}`;
-    const lockTime = statSync(`${dir}/lock`, { throwIfNoEntry: false })?.mtimeMs;
+    const lockTime = statIfThere(`${dir}/lock`)?.mtime?.getTime();
     if (lockTime !== undefined && before[run] === lockTime) {
       resting[run] = lockTime;
       continue;

@@ -1,5 +1,5 @@
 /** Ends a session from outside, through its directory: the socket may be gone. */
-import { existsSync } from "node:fs";
+import { exists } from "../files.ts";
 import { Failure } from "../failure.ts";
 import { pollUntil } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
@@ -19,7 +19,7 @@ function requestStop(dir: string): void {
 
 /** Whether a stop has been asked for, and no host has taken that up. */
 export function hasStopRequest(dir: string): boolean {
-  return existsSync(sessionFile(dir, "stop"));
+  return exists(sessionFile(dir, "stop"));
 }
 
 /** Whether a stop was asked for since the last call. */

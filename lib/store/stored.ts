@@ -56,23 +56,24 @@ function publish<T>(
 
 /** Reads `path`, or gives `undefined` if it is absent. A damaged or newer file is a `Failure`. */
 export function readStored<T>(path: string, format: Format<T>): T | undefined {
-  const damaged = new Failure(`the ${format.what} ${path} is damaged; restore or remove it`);
+  const damaged = (): Failure =>
+    new Failure(`the ${format.what} ${path} is damaged; restore or remove it`);
   let json: unknown;
   try {
     const info = Deno.statSync(path);
-    if (!info.isFile || info.size > MAX_BYTES) throw damaged;
+    if (!info.isFile || info.size > MAX_BYTES) throw damaged();
     json = JSON.parse(new TextDecoder().decode(Deno.readFileSync(path)));
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return undefined;
-    if (error === damaged || error instanceof SyntaxError) throw damaged;
+    if (error instanceof Failure || error instanceof SyntaxError) throw damaged();
     const kind = error instanceof Deno.errors.PermissionDenied ? "denied" : "failed";
     throw new Failure(`cannot read the ${format.what} ${path}: ${messageOf(error)}`, kind);
   }
   const version = Versioned.safeParse(json).data?.version;
-  if (version === undefined) throw damaged;
+  if (version === undefined) throw damaged();
   refuseNewer(`${format.what} ${path}`, version, format.version);
   const parsed = format.schema.safeParse(json);
-  if (!parsed.success) throw damaged;
+  if (!parsed.success) throw damaged();
   return parsed.data;
 }
 

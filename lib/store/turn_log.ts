@@ -80,6 +80,21 @@ export function* eventsBackwards(dir: string): Generator<SessionEvent> {
   }
 }
 
+/** Newest first, the events whose lines match `types`, among the last `limit()` lines. */
+export function* recentEvents(
+  files: LogFiles,
+  types: RegExp,
+  limit: () => number,
+): Generator<SessionEvent> {
+  let count = 0;
+  for (const line of files.linesBackwards()) {
+    if (++count > limit()) return;
+    // Checking a line against the schema costs far more than this look at its text.
+    const event = types.test(line.text) && toEvent(parseLine(line), line.end);
+    if (event) yield event;
+  }
+}
+
 /** What a log says about the turns of the present conversation. */
 export interface History {
   /** Its `session` is the latest that wrote. */

@@ -2,7 +2,6 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decode } from "../../lib/bytes.ts";
-import { pause } from "../../lib/wait.ts";
 import { openSessions } from "../../mod.ts";
 import { type Figures, quantile } from "./figures.ts";
 import { OuterTerminal } from "./outer_terminal.ts";
@@ -115,15 +114,18 @@ export async function fleetFigures(
 ): Promise<Figures> {
   await using relaykit = new Relaykit(exe, join(scratch, "fleet"));
   const names = Array.from({ length: SESSIONS }, (_, n) => `s${`${n}`.padStart(2, "0")}`);
+  const sessions = await openSessions({ dataDir: relaykit.dataDir });
+  const greetings = [];
   for (const name of names) {
     await relaykit.serve(name);
-    await relaykit.time(/^got hello/, "send", name, "hello", "--wait");
+    greetings.push(await (await sessions.open(name)).prompt("hello"));
   }
-  // An agent that has just worked is looked at for half a minute more.
-  await pause(31_000);
+  for (const turn of greetings) await turn.ended;
   const listings = [];
   for (let round = 0; round < 5 * rounds; round++) {
-    listings.push(await relaykit.time(new RegExp(`(idle.*got hello\n[^]*?){${SESSIONS}}`), "ls"));
+    listings.push(
+      await relaykit.time(new RegExp(`^.*\n(.* idle .*got hello\n){${SESSIONS}}$`), "ls"),
+    );
   }
 
   const pidFile = join(scratch, "top.pid");
@@ -139,7 +141,6 @@ export async function fleetFigures(
   top.drain(IDLE_MS);
   const idle = (cpuMs(pid) - before) / IDLE_MS;
 
-  const sessions = await openSessions({ dataDir: relaykit.dataDir });
   const delays = [];
   for (let round = 0; round < 5 * rounds; round++) {
     // The first is selected, and its preview would show the reply too.
