@@ -7,7 +7,7 @@ import { LocalSessions } from "../client/local_sessions.ts";
 import { Failure, type FailureKind, messageOf } from "../failure.ts";
 import { Refusal } from "../flows/fault.ts";
 import { FLEET_ROUTES } from "./fleet_routes.ts";
-import { ownSiteOnly, refusal, securityHeaders, smallBodiesOnly, tokenOnly } from "./guards.ts";
+import { ownSiteOnly, refusal, securityHeaders, tokenOnly } from "./guards.ts";
 import { describeApi } from "./openapi.ts";
 import type { PageFiles } from "./page_files.ts";
 import { inputOf, type Route, route } from "./route.ts";
@@ -52,7 +52,7 @@ export function createApp({ dataDir, token, hostNames, page }: AppOptions): Hono
   for (const [path, { type, text }] of Object.entries(page)) {
     app.get(path, compress(), (context) => context.body(text, 200, { "Content-Type": type }));
   }
-  app.use(tokenOnly(token), smallBodiesOnly);
+  app.use(tokenOnly(token));
 
   for (const each of ROUTES) {
     app.on(each.method, `/api${each.path.replace(/{(\w+)}/g, ":$1")}`, async (context) => {

@@ -1,8 +1,8 @@
 /** What a request must get past. Whoever does has a shell as this user. */
 import { createHash, timingSafeEqual } from "node:crypto";
 import type { Context, MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
+import { concat, decode } from "../bytes.ts";
 
 /** Holds the longest message, of 1 MiB, even if JSON has made most of it a few times longer. */
 export const MAX_BODY_BYTES = 4 << 20;
@@ -98,9 +98,16 @@ export function protocolsOf({ req }: Context): string[] {
   return req.header("Sec-WebSocket-Protocol")?.split(",").map((each) => each.trim()) ?? [];
 }
 
-export const smallBodiesOnly: MiddlewareHandler = bodyLimit({
-  maxSize: MAX_BODY_BYTES,
-  onError: () => {
-    throw refusal(413, `a request's body may have ${MAX_BODY_BYTES >> 20} MiB`);
-  },
-});
+/** A request's body. Hono's `bodyLimit` would copy the request, at which Deno prints a warning. */
+export async function smallBodyOf({ req }: Context): Promise<string> {
+  const tooLarge = refusal(413, `a request's body may have ${MAX_BODY_BYTES >> 20} MiB`);
+  if (Number(req.header("Content-Length")) > MAX_BODY_BYTES) throw tooLarge;
+  const chunks = [];
+  let length = 0;
+  for await (const chunk of req.raw.body?.values({ preventCancel: true }) ?? []) {
+    length += chunk.length;
+    if (length > MAX_BODY_BYTES) throw tooLarge;
+    chunks.push(chunk);
+  }
+  return decode(concat(chunks));
+}

@@ -3,7 +3,7 @@ import type { Context } from "hono";
 import * as z from "zod";
 import type { Session, Sessions } from "../client/session.ts";
 import { messageOf } from "../failure.ts";
-import { refusal } from "./guards.ts";
+import { refusal, smallBodyOf } from "./guards.ts";
 import type { OpenCalls } from "./streams.ts";
 
 /** What a route has to work with. */
@@ -39,11 +39,11 @@ export function route<Query, Body>(declared: Route<Query, Body>): Route {
 /** The query and the body of a request, checked against what `route` takes. */
 export async function inputOf(
   { query, body }: Route,
-  { req }: Context,
+  context: Context,
 ): Promise<Pick<Call, "query" | "body">> {
   return {
-    query: checked(query ?? z.strictObject({}), req.query(), "the query"),
-    body: body && checked(body, parseJson(await req.text()), "the body"),
+    query: checked(query ?? z.strictObject({}), context.req.query(), "the query"),
+    body: body && checked(body, parseJson(await smallBodyOf(context)), "the body"),
   };
 }
 

@@ -6,9 +6,9 @@ import type { Turn } from "../client/session.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { MAX_MESSAGE_BYTES } from "../protocol/session_info.ts";
 import { refusal, wantsWebSocket } from "./guards.ts";
-import { type Call, type Route, route, sessionOf } from "./route.ts";
+import { type Route, route, sessionOf } from "./route.ts";
 import * as schemas from "./schemas.ts";
-import { respondWithSocket, respondWithStream } from "./streams.ts";
+import { respondLater, respondWithSocket, respondWithStream } from "./streams.ts";
 import { relayTerminal } from "./terminal.ts";
 
 /** Three weeks, about the longest that a timer runs. */
@@ -46,9 +46,10 @@ export const SESSION_ROUTES: readonly Route[] = [
       if (wait && !(await session.info()).profile) {
         throw refusal(400, `"${session.name}" is not an agent, so it has no reply to wait for`);
       }
-      using _place = wait ? call.openCalls.admit() : undefined;
+      using held = new DisposableStack();
+      if (wait) held.use(call.openCalls.admit());
       const turn = await session.prompt(text, { id });
-      if (wait) return await replyTo(turn, call, timeout);
+      if (wait) return respondLater(held.move(), (left) => replyTo(turn, left, timeout));
       return { id: turn.id, state: turn.state, duplicate: turn.duplicate };
     },
   }),
@@ -185,11 +186,11 @@ export const SESSION_ROUTES: readonly Route[] = [
 ];
 
 /** What `send --wait --json` prints. A caller that leaves ends the wait, and not the turn. */
-async function replyTo(turn: Turn, { context }: Call, timeout?: number): Promise<object> {
+async function replyTo(turn: Turn, left: AbortSignal, timeout?: number): Promise<object> {
   const deadline = timeout === undefined ? [] : [AbortSignal.timeout(1000 * timeout)];
   try {
     const ended = await turn.wait({
-      signal: AbortSignal.any([context.req.raw.signal, ...deadline]),
+      signal: AbortSignal.any([left, ...deadline]),
     });
     const { type: _type, seq: _seq, at: _at, from: _from, typed: _typed, ...reply } = ended;
     return reply;

@@ -5,6 +5,7 @@
  */
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import { encode } from "../bytes.ts";
 import { messageOf } from "../failure.ts";
 import { onAbort, pause } from "../wait.ts";
 import { protocolsOf, refusal, wantsWebSocket } from "./guards.ts";
@@ -66,6 +67,28 @@ export function respondWithStream(context: Context, calls: OpenCalls, source: So
     left.abort();
     await beating;
   });
+}
+
+/**
+ * Sends the head now, and as JSON what `work` gives later. Its signal aborts if the client leaves.
+ * The request's own signal would say so too, but Deno prints a warning once that has been used.
+ */
+export function respondLater(
+  place: Disposable,
+  work: (left: AbortSignal) => Promise<object>,
+): Response {
+  const left = new AbortController();
+  const body = new ReadableStream<Uint8Array>({
+    start(controller): void {
+      work(left.signal).then((result) => {
+        if (left.signal.aborted) return;
+        controller.enqueue(encode(JSON.stringify(result)));
+        controller.close();
+      }, (error) => controller.error(error)).finally(() => place[Symbol.dispose]());
+    },
+    cancel: () => left.abort(),
+  });
+  return new Response(body, { headers: { "Content-Type": "application/json" } });
 }
 
 /** Accepts a WebSocket, and closes it once `serve` is done. `signal` aborts when the client leaves. */

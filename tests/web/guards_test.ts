@@ -11,6 +11,8 @@ const NO_TOKEN = { Authorization: undefined };
 const TERMINAL = "/api/sessions/sh/terminal?mode=drive";
 
 e2e("the guards of a server with no flags", async (box, t) => {
+  // Should a guard ever let a start through, it must find no real agent to run.
+  box.write(".config/relaykit/settings.jsonc", '{ "agent": "none" }');
   const web = await Web.start(box);
   assertMatch(web.process.stdout, /^http:\/\/127\.0\.0\.1:\d+\/#token=[0-9a-f]{64}\n$/);
   await web.ok("/sessions", { name: "sh", command: ["sh", "-c", "env >env; exec sh"] });
@@ -168,15 +170,15 @@ e2e("a wait that its caller has left frees its place, and the turn goes on", asy
   const web = await Web.start(box);
   const command = ["sh", "-c", "printf 'ready> '; exec sleep 600"];
   await web.ok("/sessions", { name: "a", command, promptPattern: "ready> $" });
+  await web.ok("/sessions", { name: "quiet", command: ["sleep", "600"] });
   const leave = new AbortController();
   const init = { method: "POST", body: '{"text": "go", "id": "x"}', signal: leave.signal };
-  // Fewer at a time than may be silent, since this client connects before it sends.
-  const waits = [];
-  while (waits.length <= MAX_OPEN_CALLS) {
-    waits.push(web.fetch("/sessions/a/turns?wait=true", init).catch(() => {}));
-    if (waits.length % 32 === 0) await web.ok("/requests");
+  using streams = new DisposableStack();
+  for (let count = 1; count < MAX_OPEN_CALLS; count++) {
+    assertEquals(await statusOn(streams.use(await web.dial("/api/sessions/quiet/events"))), 200);
   }
-  assertEquals((await Promise.race(waits)).status, 429);
+  const waits = [1, 2].map(() => web.fetch("/sessions/a/turns?wait=true", init).catch(() => {}));
+  assertEquals((await Promise.all(waits)).map(({ status }) => status).sort(), [200, 429]);
   leave.abort();
   await until(async () => await web.statusOf("/api/events") === 200);
   await until(async () => (await web.ok("/sessions/a")).agent.turn === "x");

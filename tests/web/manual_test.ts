@@ -14,6 +14,7 @@ e2e(
     const shell = box.program(["sh", "-ec", script]);
     assertEquals(await shell.exit(120_000), 0, shell.stdout + shell.stderr);
     assertMatch(shell.stdout, /"turn":"q1","result":"finished"[^]*\nid: \d+\ndata: [^]*"stopped"/);
+    assertMatch(web.process.stderr, /^Add #token= .*\n$/);
     assertEquals(logged("prompt"), ["Why does the build fail?"]);
   },
 );
