@@ -20,6 +20,7 @@ export default defineCommand({
     },
     provider: { value: "NAME", help: "With --cao, the CLI to run, such as claude_code" },
     join: { value: "SESSION", help: "Put the editor on this running session, and start no agent" },
+    "sign-in": { value: "PROFILE", help: "Open that CLI's own login, as an editor does for you" },
     "stream-screen": { help: "Send a screen-read reply line by line, not whole at its end" },
   },
   examples: [
@@ -34,14 +35,19 @@ export default defineCommand({
     }
     if (flags.provider !== undefined) throw new Failure("--provider needs --cao", "usage");
     const { join, delegate, "stream-screen": streamScreen } = flags;
+    const signInTo = flags["sign-in"] ?? Deno.env.get("RELAYKIT_SIGN_IN");
+    if (signInTo) return await (await import("../lib/acp/sign_in.ts")).signIn(signInTo);
     const agent = agentSpecFrom(flags);
+    // An editor that may choose the agent is told in the session what that one cannot take.
+    let takes = { takesImages: join === undefined, takesMcpServers: join === undefined };
     if (join !== undefined) {
       sessionDir(dataDir, join);
       if (agent || command.length > 0 || streamScreen || delegate) {
         throw new Failure("--join takes the session as it runs; drop the other options", "usage");
       }
     } else if (agent) {
-      (await import("../lib/agent/profiles.ts")).profileFor(agent);
+      const { screen, mcp } = (await import("../lib/agent/profiles.ts")).profileFor(agent);
+      takes = { takesImages: !!screen.image, takesMcpServers: !!mcp };
       if (!agent.profile && command.length === 0) {
         throw new Failure("--prompt-pattern needs --agent, or a command after --", "usage");
       }
@@ -49,7 +55,7 @@ export default defineCommand({
       throw new Failure("a command needs --agent or --prompt-pattern", "usage");
     }
     if (Deno.stdin.isTerminal()) note("This command is for an editor to start. Ctrl+D ends it.");
-    const options = { dataDir, agent, command, join, streamScreen, delegate };
+    const options = { dataDir, agent, command, join, streamScreen, delegate, ...takes };
     await serveAcp(options, Deno.stdin.readable, Deno.stdout.writable);
     return 0;
   },

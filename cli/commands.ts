@@ -13,6 +13,7 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
     summary: "Run a program in a terminal that others can attach to",
     load: () => import("./serve.ts"),
   },
+  "sidechannel bridge": { load: () => import("./bridge.ts") },
   "sidechannel host": { load: () => import("./host.ts") },
   "sidechannel reap": { load: () => import("./reap.ts") },
   "sidechannel remote": { load: () => import("./remote.ts") },
@@ -47,6 +48,10 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   mcp: { summary: "Let an agent hand tasks to other agents", load: () => import("./mcp.ts") },
   web: { summary: "Serve the fleet to a browser, and an HTTP API", load: () => import("./web.ts") },
   agents: { summary: "List agent profiles", load: () => import("./agents.ts") },
+  "agents check": {
+    summary: "Try the installed CLIs against their profiles",
+    load: () => import("./agents_check.ts"),
+  },
   "agents explain": {
     summary: "Say why a session's agent is in its state",
     load: () => import("./agents_explain.ts"),

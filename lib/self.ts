@@ -38,3 +38,10 @@ function nearby(path: string): string {
   // Importing `node:url` for this would load Deno's Node layer in every command.
   return decodeURIComponent(new URL(path, import.meta.url).pathname);
 }
+
+/** Some CLIs give an MCP server few of their variables. With these relaykit finds profiles, and itself. */
+export function selfVariables(): Record<string, string> {
+  const needed = ["PATH", "HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "DENO_DIR"];
+  const entries = Object.entries(Deno.env.toObject());
+  return Object.fromEntries(entries.filter(([name]) => needed.includes(name)));
+}

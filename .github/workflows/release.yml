@@ -77,6 +77,13 @@ jobs:
           merge-multiple: true
       - run: sha256sum relaykit-* > SHA256SUMS
         working-directory: dist
+      - uses: denoland/setup-deno@v2
+        with:
+          deno-version: 2.9.6
+      - name: Write the entry for the ACP registry
+        run: >-
+          deno run -R --no-config scripts/registry_entry.ts
+          "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" dist/SHA256SUMS > dist/agent.json
       - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

@@ -114,7 +114,7 @@ export class CaoEditorSessions {
     const text = promptText(request.prompt);
     await thread.change;
     thread.hasBegun = true;
-    return await thread.line.conversation.prompt(text, withdrawn);
+    return await thread.line.conversation.prompt({ text }, withdrawn);
   }
 
   async cancel({ sessionId }: acp.CancelNotification): Promise<void> {

@@ -1,6 +1,7 @@
 /** Joins an editor's conversation to one session on a CAO server, which is never started again. */
 import type { Session } from "../client/session.ts";
 import { messageOf } from "../failure.ts";
+import type { Prompt } from "./content.ts";
 import { type AgentLine, Conversation } from "./conversation.ts";
 import type { Editor } from "./editor.ts";
 
@@ -21,7 +22,7 @@ export class CaoLine implements AgentLine {
     return Promise.resolve();
   }
 
-  prompt(id: string, text: string): void {
+  prompt(id: string, { text }: Prompt): void {
     this.#turn = id;
     this.session.prompt(text, { id })
       .catch((error) => this.conversation.refused(id, messageOf(error)));

@@ -1,6 +1,6 @@
 /** Which sessions an editor can name. One that an editor started has its name as its id. */
 import type { SessionInfo } from "@agentclientprotocol/sdk";
-import { readConversation, type StoredConversation } from "../client/closed.ts";
+import { closedNames, readConversation, type StoredConversation } from "../client/closed.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import { Failure } from "../failure.ts";
 import type { AcpOptions } from "./options.ts";
@@ -49,18 +49,20 @@ export async function findEntry(
 /** The sessions that `options` serve, the most recent first. */
 export async function listEntries(sessions: Sessions, options: AcpOptions): Promise<SessionInfo[]> {
   const { join: joined } = options;
-  const infos = (await sessions.list()).flatMap((session) => {
-    if (session.state === "damaged") return [];
-    const { name, cwd, startedAt } = session;
+  const open = (await sessions.list()).filter((session) => session.state !== "damaged");
+  // Zed closes a session whenever it releases its view, and finds it again only in this list.
+  const closed = joined ? [] : closedNames(options.dataDir);
+  const infos = [...open.map(({ name }) => name), ...closed].flatMap((name) => {
     if (joined ? name !== joined : !OWN_NAME.test(name)) return [];
     try {
       const stored = served(options, name);
       if (!stored) return [];
+      const session = open.find((session) => session.name === name);
       return {
-        sessionId: joined ? joinedId(session) : name,
-        cwd,
+        sessionId: joined ? joinedId(session!) : name,
+        cwd: session?.cwd ?? stored.cwd,
         title: stored.firstPrompt && titleOf(stored.firstPrompt),
-        updatedAt: new Date(stored.updatedAt ?? startedAt).toISOString(),
+        updatedAt: new Date(stored.updatedAt ?? session?.startedAt ?? 0).toISOString(),
       };
     } catch (error) {
       // A later release's log says so when it is loaded, and does not hide the others.

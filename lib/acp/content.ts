@@ -2,6 +2,7 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { fileURLToPath } from "node:url";
 import { faultOfPrompt } from "../agent/prompt_text.ts";
+import type { PromptOptions } from "../client/session.ts";
 import { rpcError } from "./errors.ts";
 
 /** `text` as a Markdown code block that nothing in it can close. */
@@ -31,6 +32,22 @@ function partsOf(block: ContentBlock): { inline: string; below?: string } {
   }
   const kind = block.type === "resource" ? "binary" : block.type;
   throw rpcError("params", `${kind} content cannot be typed into a terminal; link to its file`);
+}
+
+/** What is sent to an agent. */
+export interface Prompt extends Pick<PromptOptions, "images"> {
+  readonly text: string;
+}
+
+/** Images are set apart if the agent `takesImages`, and are refused with the other blocks if not. */
+export function promptOf(blocks: readonly ContentBlock[], takesImages: boolean): Prompt {
+  const images = takesImages ? blocks.filter((block) => block.type === "image") : [];
+  const words = blocks.filter((block) => !takesImages || block.type !== "image");
+  const hasWords = words.some((block) => block.type !== "text" || block.text.trim() !== "");
+  return {
+    text: images.length > 0 && !hasWords ? "" : promptText(words),
+    images: images.map(({ mimeType, data }) => ({ mimeType, data })),
+  };
 }
 
 export function promptText(blocks: readonly ContentBlock[]): string {

@@ -4,6 +4,7 @@ import { onAbort } from "../wait.ts";
 import type { AgentEvent, DialogRequest } from "../protocol/agent_messages.ts";
 import { type SessionEvent, withoutRetracted } from "../protocol/events.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
+import type { Prompt } from "./content.ts";
 import { Dialogs } from "./dialogs.ts";
 import { afterAnswer, type Editor } from "./editor.ts";
 import { asRpcError, rpcError } from "./errors.ts";
@@ -17,7 +18,7 @@ export interface AgentLine {
   /** Resolves once there is an agent to prompt. */
   reach(): Promise<void>;
   /** What is not carried out comes back through {@linkcode Conversation.refused}. */
-  prompt(turn: string, text: string): void;
+  prompt(turn: string, content: Prompt): void;
   answer(request: string, option: string, text?: string): void;
   /** Unqueues or interrupts the latest prompt. */
   cancel(): void;
@@ -52,14 +53,14 @@ export class Conversation {
   }
 
   /** Runs one turn. `withdrawn` aborts if the editor takes the request back, or hangs up. */
-  async prompt(text: string, withdrawn: AbortSignal): Promise<PromptResponse> {
+  async prompt(content: Prompt, withdrawn: AbortSignal): Promise<PromptResponse> {
     if (this.busy) throw rpcError("request", "a prompt is running; wait for it or cancel it");
     const prompt = this.#prompt = this.#openPrompt();
     this.#transcript.promptedByEditor(prompt.turn);
     // A joined session's turn goes on without the editor.
     using _ = onAbort(withdrawn, () => this.editor.gone || this.cancel());
     this.line.reach().then(() => {
-      prompt.send(() => this.line.prompt(prompt.turn, text));
+      prompt.send(() => this.line.prompt(prompt.turn, content));
       this.#review();
     }, (error) => prompt.fail(asRpcError(error)));
     return await prompt.answer;

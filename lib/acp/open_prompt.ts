@@ -105,15 +105,18 @@ export class OpenPrompt {
     this.#settle(this.#cancelled());
   }
 
-  end({ turn, result, source, truncated, cancelledBy, error = "the turn failed" }: TurnEnd): void {
+  end(end: TurnEnd): void {
+    const { turn, result, source, truncated, cancelledBy, stopReason } = end;
     if (truncated) {
       this.around.tell("part of the reply is missing: too long, or scrolled by unseen");
     }
-    if (result === "failed" && this.wanted) return this.#settle(rpcError("failed", error));
+    if (result === "failed" && this.wanted && !stopReason) {
+      return this.#settle(rpcError("failed", end.error ?? "the turn failed"));
+    }
     // A refused approval is an answer that the turn came to, and no interruption.
     const stopped = !this.wanted || (result === "cancelled" && cancelledBy !== "denial");
     this.#settle({
-      stopReason: stopped ? "cancelled" : "end_turn",
+      stopReason: stopped ? "cancelled" : stopReason ?? "end_turn",
       _meta: { relaykit: { turn, source, truncated, cancelledBy } },
     });
   }

@@ -20,6 +20,9 @@ export interface AcpOptions {
   /** Run the sessions there, and none here. */
   readonly cao?: CaoOptions;
   readonly streamScreen: boolean;
+  /** What the agent can be given, as far as that is known before it starts. */
+  readonly takesImages?: boolean;
+  readonly takesMcpServers?: boolean;
   /** Let each agent that is started hand tasks to others. */
   readonly delegate?: boolean;
 }

@@ -2,6 +2,7 @@
 import {
   agent,
   type AnyMessage,
+  type ClientCapabilities,
   DEFAULT_MAX_MESSAGE_BYTES,
   type InitializeResponse,
   MessageTooLargeError,
@@ -54,6 +55,25 @@ function stored(backEnd: BackEnd): EditorSessions {
   throw new RequestError(-32601, "CAO keeps no sessions to list, load, resume or delete");
 }
 
+/** Declares what depends on the agent, and on what the editor can do. */
+async function declare(
+  options: AcpOptions,
+  editor?: ClientCapabilities,
+): Promise<InitializeResponse> {
+  const { takesImages: image, takesMcpServers: http } = options;
+  // Older editors declare their terminal among their extensions.
+  const hasTerminal = editor?.auth?.terminal || editor?._meta?.["terminal-auth"];
+  return {
+    ...DECLARATION,
+    agentCapabilities: {
+      ...DECLARATION.agentCapabilities,
+      promptCapabilities: { embeddedContext: true, image: image || undefined },
+      mcpCapabilities: http ? { http } : undefined,
+    },
+    authMethods: hasTerminal ? (await import("./sign_in.ts")).signInMethods(options) : [],
+  };
+}
+
 /** Some hosts send a date as the version, which the SDK would refuse. */
 function withNumericVersion(message: AnyMessage): AnyMessage {
   if (!("method" in message) || message.method !== "initialize") return message;
@@ -91,11 +111,11 @@ export async function serveAcp(
     }),
   );
   const connection = agent({ name: "relaykit" })
-    .onRequest("initialize", ({ params }) => {
+    .onRequest("initialize", async ({ params }) => {
       showsNotices = Boolean(params.clientCapabilities?.session?.notices);
       hasForms = Boolean(params.clientCapabilities?.elicitation?.form);
       if (options.cao) return CAO_DECLARATION;
-      return DECLARATION;
+      return await declare(options, params.clientCapabilities);
     })
     .onRequest("session/new", ({ params }) => call((all) => all.create(params)))
     .onRequest("session/load", ({ params }) => call((all) => stored(all).reopen(params, "replay")))

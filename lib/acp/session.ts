@@ -10,10 +10,13 @@ import type { SessionEvent } from "../protocol/events.ts";
 import { describeEnding } from "../protocol/session_info.ts";
 import { pause, within } from "../wait.ts";
 import { missingServers, serversFor } from "./agent_choice.ts";
+import type { Prompt } from "./content.ts";
 import { type AgentLine, Conversation } from "./conversation.ts";
 import type { Editor } from "./editor.ts";
 import { rpcError } from "./errors.ts";
 import type { AcpOptions } from "./options.ts";
+import { SettingsReport } from "./settings_report.ts";
+import { unfinishedWork } from "./unfinished_work.ts";
 import { relayWorkers } from "./workers.ts";
 
 /** Nobody may ever look at this terminal, and on a roomy one fewer dialogs are cut short. */
@@ -33,6 +36,7 @@ export interface Plan {
 
 export class EditorSession implements AgentLine {
   readonly conversation: Conversation;
+  readonly settings: SettingsReport;
   readonly #left = new AbortController();
   #plan: Plan;
   /** What to tell the user about the editor's MCP servers. */
@@ -59,6 +63,7 @@ export class EditorSession implements AgentLine {
     this.#plan = plan;
     this.#missingServers = missingServers(plan.mcpServers, undefined);
     this.conversation = new Conversation(editor, this, options.streamScreen);
+    this.settings = new SettingsReport(editor, !options.agent && !options.join);
   }
 
   get plan(): Plan {
@@ -74,8 +79,8 @@ export class EditorSession implements AgentLine {
     return this.#inOrder(() => this.#reach(replay));
   }
 
-  prompt(id: string, text: string): void {
-    const queued = this.#session!.prompt(text, { id, transient: true });
+  prompt(id: string, { text, images }: Prompt): void {
+    const queued = this.#session!.prompt(text, { id, images, transient: true });
     this.#queued = queued.catch(() => undefined);
     queued.then((turn) => this.#watchQueue(turn)).catch(async (error) => {
       this.conversation.refused(id, await this.#ending() ?? messageOf(error));
@@ -112,6 +117,30 @@ export class EditorSession implements AgentLine {
     });
   }
 
+  /** The CLIs' own menus would save the choice, so the agent is resumed with another argument. */
+  changeModel(model: string | undefined): Promise<void> {
+    return this.#inOrder(async () => {
+      const { agent } = await this.#session!.info();
+      if (this.conversation.busy || agent?.turn || agent?.draft || !this.#started) {
+        throw rpcError("request", "the model can be changed only while the agent is idle");
+      }
+      this.#hangUp();
+      await this.#stopHost();
+      this.#plan = { ...this.#plan, agent: { ...this.#plan.agent, model } };
+      await this.#reach();
+      if (agent?.mode) await this.#setMode(agent.mode);
+    });
+  }
+
+  changeMode(mode: string): Promise<void> {
+    return this.#inOrder(() => this.#reach().then(() => this.#setMode(mode)));
+  }
+
+  async #setMode(mode: string): Promise<void> {
+    await this.#session!.setMode(mode);
+    this.settings.stands(await this.#session!.info());
+  }
+
   /** Cancels the open prompt, and ends the agent if it was started from here. */
   async close(): Promise<void> {
     this.#left.abort();
@@ -146,6 +175,7 @@ export class EditorSession implements AgentLine {
     if (this.#following) return replay && await this.#replay(this.#session!, this.#seq!);
 
     const session = this.#session = await this.#runningSession();
+    this.settings.begin(await session.info(), this.#plan);
     const { seq, open } = this.#seq === undefined || replay
       ? await unfinishedWork(session)
       : { seq: this.#seq, open: [] };
@@ -245,6 +275,7 @@ export class EditorSession implements AgentLine {
       relayWorkers(this.sessions, session, this.editor, this.options, signal).catch(() => {});
       for await (const event of session.events({ after: this.#seq, until: "host", signal })) {
         this.#seq = event.seq;
+        if (event.type === "models") this.settings.offer(event.models);
         if (this.#left.signal.aborted) continue;
         // This host ends with its agent. Were the editor told before that, its next prompt would go
         // to a dying host.
@@ -265,7 +296,10 @@ export class EditorSession implements AgentLine {
   }
 
   async #watchInfo(session: Session, signal: AbortSignal): Promise<void> {
-    for await (const info of session.watch(signal)) this.conversation.stands(info);
+    for await (const info of session.watch(signal)) {
+      this.conversation.stands(info);
+      this.settings.stands(info);
+    }
   }
 
   /** Follows a joined session to its next host. The next prompt says why there is none. */
@@ -278,16 +312,4 @@ export class EditorSession implements AgentLine {
 
 async function isRunning(session: Session | undefined): Promise<boolean> {
   return (await session?.info().catch(() => undefined))?.state === "running";
-}
-
-/** The events of the turn in progress, or else the open request, and the `seq` that they go up to. */
-async function unfinishedWork(session: Session): Promise<{ seq: number; open: SessionEvent[] }> {
-  let { seq } = await session.info();
-  let open: SessionEvent[] = [];
-  for await (const event of session.events({ after: "last-turn", until: "now" })) {
-    seq = Math.max(seq, event.seq);
-    if (event.type === "end") open = [];
-    else if (event.type !== "status") open.push(event);
-  }
-  return { seq, open };
 }

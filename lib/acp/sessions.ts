@@ -8,13 +8,14 @@ import { LocalSessions } from "../client/local_sessions.ts";
 import { discardSession } from "../client/prune.ts";
 import type { Sessions } from "../client/session.ts";
 import { installedProfiles } from "../agent/installed.ts";
-import { AGENT_OPTION, agentOption } from "./agent_choice.ts";
+import { AGENT_OPTION } from "./agent_choice.ts";
 import { findEntry, joinedId, listEntries, newName } from "./catalog.ts";
-import { promptText } from "./content.ts";
+import { promptOf } from "./content.ts";
 import { afterAnswer, Editor, type Peer } from "./editor.ts";
 import { rpcError } from "./errors.ts";
 import type { AcpOptions } from "./options.ts";
 import { EditorSession, type Plan } from "./session.ts";
+import { DEFAULT_MODEL, MODE_OPTION, MODEL_OPTION } from "./settings_report.ts";
 
 /** Each is a host and an agent, of some hundreds of megabytes together. */
 const MAX_SESSIONS = 64;
@@ -148,20 +149,32 @@ export class EditorSessions {
     { sessionId, configId, value }: acp.SetSessionConfigOptionRequest,
   ): Promise<acp.SetSessionConfigOptionResponse> {
     const session = this.#find(sessionId);
-    if (configId !== AGENT_OPTION || this.#configOptions(session).length === 0) {
+    const option = session.settings.take().find(({ id }) => id === configId);
+    if (option?.type !== "select") {
       throw rpcError("params", `this session has no option "${configId}"`);
     }
-    if (value !== session.plan.agent?.profile) {
-      const profile = installedProfiles(session.plan.cwd).find(({ name }) => name === value);
-      if (!profile) throw rpcError("params", `"${value}" is not an installed agent`);
-      await session.changeAgent(profile.name);
-      afterAnswer(() => session.reportServers());
+    if (!option.options.some((offered) => "value" in offered && offered.value === value)) {
+      const what = configId === AGENT_OPTION ? "an installed agent" : `one of its ${configId}s`;
+      throw rpcError("params", `"${value}" is not ${what}`);
     }
-    return { configOptions: this.#configOptions(session) };
+    // Until the agent is up, the mode that the editor shows is only the likely one.
+    if (configId === MODE_OPTION) await session.changeMode(`${value}`);
+    else if (value !== option.currentValue && configId === MODEL_OPTION) {
+      await session.changeModel(value === DEFAULT_MODEL ? undefined : `${value}`);
+    } else if (value !== option.currentValue) {
+      await session.changeAgent(`${value}`);
+      afterAnswer(() => {
+        session.reportServers();
+        session.settings.tellCommands();
+      });
+    }
+    return { configOptions: session.settings.take() };
   }
 
   prompt(request: acp.PromptRequest, withdrawn: AbortSignal): Promise<acp.PromptResponse> {
-    return this.#find(request.sessionId).conversation.prompt(promptText(request.prompt), withdrawn);
+    const { conversation, settings } = this.#find(request.sessionId);
+    const takesImages = settings.profile?.screen.image !== undefined;
+    return conversation.prompt(promptOf(request.prompt, takesImages), withdrawn);
   }
 
   cancel({ sessionId }: acp.CancelNotification): void {
@@ -209,19 +222,16 @@ export class EditorSessions {
     afterAnswer(() => {
       if (!sameDirectory(plan.cwd, cwd)) editor.tell(`this agent works in ${plan.cwd}`);
       session.reportServers();
+      session.settings.tellCommands();
     });
     return this.#describe(session);
   }
 
   #describe(session: EditorSession): Opened {
-    const configOptions = this.#configOptions(session);
+    const configOptions = session.settings.take();
     return {
       configOptions: configOptions.length > 0 ? configOptions : undefined,
       _meta: { relaykit: { session: session.plan.name, attach: session.attachCommand } },
     };
-  }
-
-  #configOptions({ plan: { agent, cwd } }: EditorSession): acp.SessionConfigOption[] {
-    return !this.options.agent && agent?.profile ? [agentOption(agent.profile, cwd)] : [];
   }
 }

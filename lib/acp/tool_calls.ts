@@ -1,17 +1,12 @@
 /** Tool calls and dialogs, in ACP's terms. */
 import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
-import { isAbsolute } from "node:path";
-import * as z from "zod/mini";
+import { shellCommandOf } from "../client/conversation_text.ts";
 import { printable } from "../terminal/printable.ts";
 import type { DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
 import { fenced } from "./content.ts";
 import type { Question } from "./editor.ts";
 
 const MAX_TITLE_LENGTH = 120;
-
-const Text = z.catch(z.optional(z.string()), undefined);
-/** The names that CLIs give to what a tool acts on. */
-const Subject = z.object({ command: Text, cmd: Text, file_path: Text, filePath: Text, path: Text });
 
 /** `text` on one short line. */
 export function titleOf(text: string): string {
@@ -23,28 +18,32 @@ function verbatim(text: string): ToolCallContent[] {
   return [{ type: "content", content: { type: "text", text: fenced(text) } }];
 }
 
-/** What `event` says of its call's progress. */
+function diffsOf({ diffs = [] }: ToolEvent): ToolCallContent[] {
+  return diffs.map((diff) => ({ type: "diff", ...diff }));
+}
+
+/** What `event` says of its call's progress. An edit that was made shows the diffs of its `start`. */
 export function progressOf(
   { id, status, output }: ToolEvent,
+  start: ToolEvent,
 ): Pick<ToolCall, "toolCallId" | "status" | "content"> {
+  const diffs = status === "failed" ? [] : diffsOf(start);
   return {
     toolCallId: id,
     status: status === "started" ? "in_progress" : status,
-    content: output ? verbatim(output) : undefined,
+    content: diffs.length > 0 ? diffs : output ? verbatim(output) : undefined,
   };
 }
 
 export function toolCallOf(event: ToolEvent): ToolCall {
-  const { name, input } = event;
-  const fields = Subject.safeParse(input).data;
-  const path = fields?.file_path ?? fields?.filePath ?? fields?.path;
-  const subject = fields?.command ?? fields?.cmd ?? path;
+  const { name, input, kind, title, paths } = event;
   return {
-    ...progressOf(event),
+    ...progressOf(event, event),
     name,
-    title: titleOf(subject ? `${name}: ${subject}` : name),
-    kind: event.kind === "delegate" ? "think" : event.kind ?? "other",
-    locations: path && isAbsolute(path) ? [{ path }] : undefined,
+    // The first release logged no titles.
+    title: titleOf(title || shellCommandOf(event) || name),
+    kind: kind === "delegate" ? "think" : kind ?? "other",
+    locations: paths?.map((path) => ({ path })),
     rawInput: input,
   };
 }
@@ -57,7 +56,7 @@ export function questionOf(dialog: DialogRequest, call?: ToolCall): Question {
   const { source = "screen", kind, turn } = dialog;
   const subject = call ?? { toolCallId: dialog.request, title: dialog.question, kind: "other" };
   const caveat = dialog.truncated ? TRUNCATED : source === "screen" ? SCREEN_ONLY : undefined;
-  const content = verbatim(dialog.text);
+  const content = [...verbatim(dialog.text), ...call?.content ?? []];
   if (caveat) content.push({ type: "content", content: { type: "text", text: caveat } });
   return {
     toolCall: { ...subject, status: "pending", content },

@@ -8,7 +8,8 @@ interface OpenTurn {
   readonly id: string;
   readonly prompt: string;
   readonly by: "caller" | "person" | "agent";
-  readonly calls: Set<string>;
+  /** The first event of each call. */
+  readonly calls: Map<string, ToolEvent>;
   /** As much of the reply as has been sent. */
   sent: string;
   /** Counts the reply's messages: text that follows a tool call starts a new one. */
@@ -31,7 +32,7 @@ export class Transcript {
   updatesFor(event: AgentEvent): SessionUpdate[] {
     if (event.type === "prompt" && !this.#turns.has(event.turn)) {
       const { turn: id, text: prompt, by } = event;
-      this.#turns.set(id, { id, prompt, by, calls: new Set(), sent: "", message: 1 });
+      this.#turns.set(id, { id, prompt, by, calls: new Map(), sent: "", message: 1 });
     }
     const turn = "turn" in event && event.turn ? this.#turns.get(event.turn) : undefined;
     if (!turn) return [];
@@ -51,6 +52,22 @@ export class Transcript {
         return [chunk(turn, event.text, { source: event.source })];
       case "retract":
         return retraction(turn, event.keep);
+      case "thought":
+        return [{
+          sessionUpdate: "agent_thought_chunk",
+          messageId: `${turn.id}/thought/${turn.message}`,
+          content: { type: "text", text: event.text },
+          _meta: exactIn(turn),
+        }];
+      case "plan": {
+        const entries = event.entries
+          .map(({ text, status }) => ({ content: text, status, priority: "medium" as const }));
+        return [{ sessionUpdate: "plan", entries, _meta: exactIn(turn) }];
+      }
+      case "usage": {
+        const { used, size } = event;
+        return size ? [{ sessionUpdate: "usage_update", used, size, _meta: exactIn(turn) }] : [];
+      }
       case "tool":
         return [toolUpdate(turn, event)];
       case "end":
@@ -60,6 +77,10 @@ export class Transcript {
         return [];
     }
   }
+}
+
+function exactIn(turn: OpenTurn): { relaykit: object } {
+  return { relaykit: { turn: turn.id, source: "exact" } };
 }
 
 function promptChunk(turn: OpenTurn): SessionUpdate {
@@ -100,11 +121,14 @@ function retraction(turn: OpenTurn, keep: number): SessionUpdate[] {
 }
 
 function toolUpdate(turn: OpenTurn, event: ToolEvent): SessionUpdate {
-  const _meta = { relaykit: { turn: turn.id, source: "exact" } };
-  if (turn.calls.has(event.id)) {
-    return { sessionUpdate: "tool_call_update", ...progressOf(event), _meta };
+  const _meta = exactIn(turn);
+  const start = turn.calls.get(event.id);
+  if (start && event.status !== "started") {
+    return { sessionUpdate: "tool_call_update", ...progressOf(event, start), _meta };
   }
-  turn.calls.add(event.id);
+  turn.calls.set(event.id, event);
+  // A user's hook has changed the call's input.
+  if (start) return { sessionUpdate: "tool_call_update", ...toolCallOf(event), _meta };
   turn.message++;
   return { sessionUpdate: "tool_call", ...toolCallOf(event), _meta };
 }

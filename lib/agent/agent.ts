@@ -61,8 +61,11 @@ export interface Agent extends AsyncDisposable {
   typed(bytes: Uint8Array): void;
   /** Whether a message from the inbox may be submitted now. */
   readonly ready: boolean;
-  /** Submits an inbox message as the turn of the same id. Resolves when it is confirmed. */
-  submit(turn: string, text: string): Promise<Submission>;
+  /**
+   * Submits an inbox message as the turn of the same id, and resolves when it is confirmed. With
+   * `mayBeCommand`, a slash command that the profile lists is typed as one, and not as text.
+   */
+  submit(turn: string, text: string, mayBeCommand: boolean): Promise<Submission>;
   /** Whether there is a conversation that the next launch could bring back. */
   readonly remembers: boolean;
   /** The events that bring a new client up to date. */

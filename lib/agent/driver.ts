@@ -1,11 +1,10 @@
 /** The turn driver: feeds the turn machine what happens, and carries out what it decides. */
 import { decode } from "../bytes.ts";
-import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
 import type { Agent, AgentPort, Submission } from "./agent.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
 import type { Cli } from "./clis/cli.ts";
-import type { Evidence, Moment, Signal } from "./evidence/evidence.ts";
+import { EvidenceReader } from "./evidence/reader.ts";
 import { describeExit } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
 import { gesturesOf } from "./gesture.ts";
@@ -41,8 +40,7 @@ export class Driver implements Agent {
   readonly #keys: KeyPresser;
   readonly #submissions = new Map<string, (submission: Submission) => void>();
   #state: State;
-  #evidence: Evidence | undefined;
-  #evidenceFault: string | undefined;
+  #reader: EvidenceReader | undefined;
   #pid = 0;
   #resumed = false;
   #lostConversation = false;
@@ -88,8 +86,7 @@ export class Driver implements Agent {
       () => this.output(),
     );
     this.#resumed = conversation !== undefined;
-    this.#evidence = evidence;
-    this.#evidenceFault = undefined;
+    this.#reader = evidence && new EvidenceReader(evidence, this.#cli!, this.#port.cwd);
     return Promise.resolve({ command, env });
   }
 
@@ -98,7 +95,7 @@ export class Driver implements Agent {
     this.#watcher.restart();
     this.#feed({
       type: "started",
-      evidence: !!this.#evidence,
+      evidence: !!this.#reader,
       resumed: this.#resumed,
       notice: this.#notice,
     });
@@ -121,8 +118,8 @@ export class Driver implements Agent {
     const gained = turn && !turn.promptConfirmed ? this.#watcher.gained(turn.prompt) : undefined;
     const reason = describeExit(description, this.#state, this.#port.screen.lines());
     this.#feed({ type: "exited", description: reason, willRestart, gained });
-    this.#evidence?.close?.();
-    this.#evidence = undefined;
+    this.#reader?.evidence.close?.();
+    this.#reader = undefined;
     return reason;
   }
 
@@ -140,12 +137,14 @@ export class Driver implements Agent {
     }
   }
 
-  submit(turn: string, text: string): Promise<Submission> {
+  submit(turn: string, text: string, mayBeCommand: boolean): Promise<Submission> {
     this.#look();
     if (!this.ready) return Promise.resolve("untouched");
     return new Promise((resolve) => {
       this.#submissions.set(turn, resolve);
-      this.#feed({ type: "prompt", turn, text });
+      const name = /^\/([\w-]+)(\s|$)/.exec(text)?.[1] ?? "";
+      const isCommand = mayBeCommand && Object.hasOwn(this.#profile.slashCommands, name);
+      this.#feed({ type: "prompt", turn, text, isCommand });
       this.#look();
     });
   }
@@ -161,9 +160,16 @@ export class Driver implements Agent {
   handle(request: AgentRequest, reply: (event: AgentEvent) => void): void {
     this.#look();
     if (request.type === "explain") {
-      const evidence = this.#evidenceFault ?? this.#evidence?.origin;
+      const evidence = this.#reader?.fault ?? this.#reader?.evidence.origin;
       const facts = explain(this.#state, this.#profile, evidence, this.#port.logFault());
       return reply({ type: "explanation", facts });
+    }
+    if (
+      request.type === "mode" && !this.#profile.screen.modes?.some(({ id }) => id === request.mode)
+    ) {
+      const ids = this.#profile.screen.modes?.map(({ id }) => id).join(", ") || "none";
+      const message = `there is no mode "${request.mode}"; this agent has ${ids}`;
+      return reply({ type: "rejected", id: "", message });
     }
     if (request.type === "answer") {
       const message = whyNoAnswer(this.#state, request);
@@ -196,30 +202,7 @@ export class Driver implements Agent {
       ? !turn.promptConfirmed
       : sentAt !== undefined || reading.kind === "working";
     const moment = { pid: this.#pid, up: child === "up" || reading.kind === "working", expecting };
-    for (const signal of this.#signals(moment)) {
-      this.#feed({ type: "signal", signal: this.#explained(signal) });
-    }
-  }
-
-  /** Evidence that cannot be read is given up, and the screen takes over. */
-  *#signals(moment: Moment): Generator<Signal> {
-    try {
-      if (!this.#evidenceFault) yield* this.#evidence?.poll(moment) ?? [];
-    } catch (error) {
-      this.#evidenceFault = `lost: ${messageOf(error)}`;
-      this.#feed({ type: "evidenceLost" });
-    }
-  }
-
-  /** Adds to the signal of a tool call what is known of that tool. */
-  #explained(signal: Signal): Signal {
-    if (signal.type !== "tool" || !signal.name || !this.#cli) return signal;
-    const { tools, questionTool } = this.#cli;
-    return {
-      ...signal,
-      kind: Object.hasOwn(tools, signal.name) ? tools[signal.name] : undefined,
-      questions: signal.name === questionTool?.name ? questionTool.parse(signal.input) : undefined,
-    };
+    for (const signal of this.#reader?.poll(moment) ?? []) this.#feed({ type: "signal", signal });
   }
 
   /**
@@ -266,7 +249,7 @@ export class Driver implements Agent {
       type: "look",
       reading,
       quietMs: now - lastOutputAt,
-      blocked: this.#port.drafting() || !!this.#evidence?.connecting,
+      blocked: this.#port.drafting() || !!this.#reader?.evidence.connecting,
       gained: (prompt) => this.#watcher.gained(prompt),
       typedPrompt: () => this.#watcher.typedPrompt(),
     });
@@ -280,7 +263,7 @@ export class Driver implements Agent {
     // A turn that the next prompt has ended is already behind the evidence.
     const isPrompt = input.type === "signal" && input.signal.type === "prompt";
     if (turn?.promptConfirmed && state.turn?.id !== turn.id && !isPrompt) {
-      this.#evidence?.turnEnded?.();
+      this.#reader?.evidence.turnEnded?.();
     }
     for (const effect of effects) this.#carryOut(effect);
     this.#port.emit(statusOf(this.#state));

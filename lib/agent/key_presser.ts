@@ -1,22 +1,21 @@
 /** Presses keys in a child, checking the screen before each one that commits to something. */
+import { splitImages } from "../store/images.ts";
 import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
 import { pause, pollUntil } from "../wait.ts";
 import type { AgentPort } from "./agent.ts";
 import type { Dialog } from "./dialog.ts";
-import type { Form, KeyTask, Typed } from "./machine/state.ts";
+import { arrowKey, FormFiller } from "./form_filler.ts";
+import type { KeyTask, Typed } from "./machine/state.ts";
 import type { Profile } from "./profile.ts";
 import { asText, pieces, withinLineLimit } from "./prompt_text.ts";
-import type { FormKey, QuestionTool } from "./questions.ts";
+import type { QuestionTool } from "./questions.ts";
 import { keyOf, keyOfDialog, type Reading } from "./reading.ts";
-import { viewOf } from "./view.ts";
 
 /** How long a busy machine may take to show a paste, or to move a menu's pointer. */
 const ECHO_MS = 10_000, MOVE_MS = 3000;
 /** A program that reads lines need not echo at all. */
 const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;
-/** How long a form must stand still before its next key, and how long a key may show nothing. */
-const FORM_SETTLE_MS = 250, FORM_KEY_MS = 6000;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
 const KEY_GAP_MS = 200;
 /** A label's hint that Esc is its key. Choosing such an option with Enter may open a text field. */
@@ -26,10 +25,10 @@ export class KeyPresser {
   readonly #port: AgentPort;
   readonly #profile: Profile;
   readonly #read: () => Reading;
-  readonly #questionTool: QuestionTool | undefined;
+  readonly #forms: FormFiller;
 
   constructor(port: AgentPort, profile: Profile, read: () => Reading, questionTool?: QuestionTool) {
-    this.#questionTool = questionTool;
+    this.#forms = new FormFiller(port, profile, read, questionTool);
     this.#port = port;
     this.#profile = profile;
     this.#read = read;
@@ -40,11 +39,13 @@ export class KeyPresser {
     const { cancel, clear, stopSubagents = cancel } = this.#profile.keys;
     switch (task.task) {
       case "prompt":
-        return await this.#prompt(task.text, stop);
+        return await this.#prompt(task.text, !!task.isCommand, stop);
       case "choose":
         return await this.#choose(task.dialog, task.index, stop);
       case "fill":
-        return await this.#fill(task.form, stop);
+        return await this.#forms.fill(task.form, stop);
+      case "mode":
+        return await this.#cycleTo(task.mode, stop);
       case "dismiss":
         return await this.#dismiss(task.dialog, stop);
       case "stopSubagents":
@@ -86,23 +87,59 @@ export class KeyPresser {
     return await pollUntil(() => stop.aborted || inserts(), MOVE_MS);
   }
 
-  async #prompt(prompt: string, stop: AbortSignal): Promise<Typed> {
+  /** Presses the key for the next mode until `wanted` shows, or the first mode is back. */
+  async #cycleTo(wanted: string, stop: AbortSignal): Promise<Typed> {
+    const shown = (): string | undefined => {
+      const reading = this.#read();
+      return "mode" in reading ? reading.mode : undefined;
+    };
+    const seen = new Set<string | undefined>([undefined]);
+    for (let mode = shown(); mode !== wanted; mode = shown()) {
+      if (stop.aborted || seen.has(mode)) return "abandoned";
+      seen.add(mode);
+      await this.#port.write(this.#profile.keys.nextMode);
+      await pollUntil(() => stop.aborted || (shown() ?? mode) !== mode, ECHO_MS);
+    }
+    return "done";
+  }
+
+  /** A CLI attaches an image whose path is pasted by itself, and shows a label once it is read. */
+  async #pasteImages(paths: readonly string[], stop: AbortSignal): Promise<boolean> {
+    const label = new RegExp(this.#profile.screen.image!, "g");
+    const labels = (): number => {
+      const reading = this.#read();
+      return reading.kind === "input" ? reading.draft.match(label)?.length ?? 0 : 0;
+    };
+    for (const [at, path] of paths.entries()) {
+      await this.#port.write(PASTE_START + path + PASTE_END);
+      if (!await pollUntil(() => stop.aborted || labels() > at, ECHO_MS)) return false;
+    }
+    return true;
+  }
+
+  async #prompt(whole: string, isCommand: boolean, stop: AbortSignal): Promise<Typed> {
     const { screen } = this.#port;
-    const { keys, screen: patterns } = this.#profile;
+    const { screen: patterns } = this.#profile;
+    const keys = isCommand ? { ...this.#profile.keys, commands: null } : this.#profile.keys;
+    const { text: prompt, images } = patterns.image
+      ? splitImages(this.#port.dir, whole)
+      : { text: whole, images: [] };
     if (!await this.#leaveCommandMode(stop)) return "abandoned";
+    if (images.length > 0 && !await this.#pasteImages(images, stop)) return "abandoned";
     const pastes = screen.modes.isOn("?2004");
     // A REPL runs a pasted block only if its last line is ended. In a box, blank lines at the end
     // could scroll the text out of sight.
     const unended = pastes && prompt.includes("\n") && !prompt.endsWith("\n");
     const block = patterns.input ? prompt.trimEnd() : unended ? `${prompt}\n` : prompt;
     const text = withinLineLimit(asText(block, keys, pastes), this.#port.lineLimit());
+    const before = keyOf(this.#read());
     const printed = screen.output.end;
     for (const [at, piece] of (keys.pasteInPieces ? pieces(text) : [text]).entries()) {
       if (at > 0) await pause(PIECE_GAP_MS);
       if (stop.aborted || (at > 0 && this.#read().kind === "dialog")) return "abandoned";
       await this.#port.write(pastes ? PASTE_START + piece + PASTE_END : piece);
     }
-    if (patterns.input) return await this.#enterInBox(stop);
+    if (patterns.input) return await this.#enterInBox(text === "" ? "" : before, stop);
 
     await pollUntil(() => screen.output.end > printed, LINE_ECHO_MS);
     if (pastes) await pause(keys.enterDelayMs, stop);
@@ -113,23 +150,20 @@ export class KeyPresser {
     return "done";
   }
 
-  /** Presses Enter once the box shows text that has stopped changing. */
-  async #enterInBox(stop: AbortSignal): Promise<Typed> {
+  /** Presses Enter once the box shows text that is not as `before`, and has stopped changing. */
+  async #enterInBox(before: string, stop: AbortSignal): Promise<Typed> {
     let [key, since] = ["", 0];
     const settled = (): boolean => {
       const reading = this.#read();
       if (keyOf(reading) !== key) [key, since] = [keyOf(reading), performance.now()];
-      const shown = reading.kind === "input" ? reading.draft !== "" : reading.kind === "dialog";
+      const hasText = reading.kind === "input" && reading.draft !== "" && key !== before;
+      const shown = hasText || reading.kind === "dialog";
       return shown && performance.now() - since >= this.#profile.keys.enterDelayMs;
     };
     const shown = await pollUntil(() => stop.aborted || settled(), ECHO_MS);
     if (!shown || stop.aborted || this.#read().kind !== "input") return "abandoned";
     await this.#port.write("\r");
     return "done";
-  }
-
-  #arrow(letter: string): string {
-    return (this.#port.screen.modes.isOn("?1") ? "\x1bO" : "\x1b[") + letter;
   }
 
   async #dismiss(dialog: Dialog, stop: AbortSignal): Promise<Typed> {
@@ -139,51 +173,6 @@ export class KeyPresser {
     const { refuse, cancel } = this.#profile.keys;
     const key = refuse.find((rule) => rule.dialog.test(dialog.text))?.key ?? cancel[0];
     return shows ? await this.#keys([key], stop) : "abandoned";
-  }
-
-  #bytesOf(key: FormKey): string {
-    if (typeof key === "object") return PASTE_START + key.paste + PASTE_END;
-    if (key === "up" || key === "down") return this.#arrow(key === "up" ? "A" : "B");
-    return { enter: "\r", space: " ", tab: "\t", clear: "\x15" }[key];
-  }
-
-  /** What a form shows, with the highlight that is some forms' only pointer, and with no spinner. */
-  #formPicture(): string {
-    const view = viewOf(this.#port.screen);
-    return view.rows.map((row, at) => {
-      if (this.#profile.screen.ignore?.test(row)) return "";
-      return `${row} ${view.background(at, Math.max(row.search(/[\p{L}\p{N}]/u), 0))}`;
-    }).join("\n");
-  }
-
-  /** Presses `key` in the form, and says whether the form then changed and came to rest. */
-  async #pressInForm(key: FormKey, stop: AbortSignal): Promise<boolean> {
-    const reading = this.#read();
-    if (stop.aborted || reading.kind !== "dialog" || !reading.isForm) return false;
-    let picture = this.#formPicture();
-    // A field that is empty already shows nothing for being cleared.
-    let changedAt = key === "clear" ? performance.now() : Infinity;
-    await this.#port.write(this.#bytesOf(key));
-    const hasSettled = (): boolean => {
-      const now = this.#formPicture();
-      if (now !== picture) changedAt = performance.now();
-      picture = now;
-      return performance.now() - changedAt >= FORM_SETTLE_MS;
-    };
-    await pollUntil(() => stop.aborted || hasSettled(), FORM_KEY_MS);
-    return changedAt !== Infinity;
-  }
-
-  /** Gemini drops a key that comes just after a new page has been drawn, so each gets two tries. */
-  async #fill({ questions, answers }: Form, stop: AbortSignal): Promise<Typed> {
-    const tool = this.#questionTool!;
-    const keys = questions.flatMap((question, at) => tool.keys(question, answers[at]));
-    if (tool.endsInReview(questions)) keys.push("enter");
-    for (const key of keys) {
-      const worked = await this.#pressInForm(key, stop) || await this.#pressInForm(key, stop);
-      if (!worked) return "abandoned";
-    }
-    return "done";
   }
 
   async #choose(dialog: Dialog, index: number, stop: AbortSignal): Promise<Typed> {
@@ -204,7 +193,7 @@ export class KeyPresser {
         return "done";
       }
       const [back, forth] = dialog.layout === "row" ? "DC" : "AB";
-      await this.#port.write(this.#arrow(index < selected ? back : forth));
+      await this.#port.write(arrowKey(this.#port.screen, index < selected ? back : forth));
       const moved = (): boolean => (showing()?.selected ?? selected) !== selected;
       if (!await pollUntil(() => stop.aborted || moved(), MOVE_MS)) break;
     }

@@ -4,9 +4,15 @@ import type { ScreenPatterns } from "./profile.ts";
 import { CONTINUATION } from "./reply_text.ts";
 import type { View } from "./view.ts";
 
+/** What the rows round an input box say of the agent's settings. */
+interface Settings {
+  readonly model?: string;
+  readonly mode?: string;
+}
+
 /** What the screen shows. `top` is the input's first row; an `early` one is a stand-in. */
 export type Reading =
-  | {
+  | Settings & {
     readonly kind: "input";
     readonly draft: string;
     readonly top: number;
@@ -14,7 +20,7 @@ export type Reading =
     readonly inCommandMode?: true;
   }
   /** `sign` is the row that says so, where an input shows too and the title does not. */
-  | { readonly kind: "working"; readonly top?: number; readonly sign?: string }
+  | Settings & { readonly kind: "working"; readonly top?: number; readonly sign?: string }
   /** `isForm` marks the form of the CLI's question tool. */
   | {
     readonly kind: "dialog";
@@ -114,7 +120,13 @@ function findButtons(pattern: RegExp, view: View): Dialog | undefined {
 }
 
 function findInput(patterns: ScreenPatterns, view: View, text: string): Found | undefined {
-  if (!patterns.prompt) return findBox(patterns, view, text);
+  if (!patterns.prompt) {
+    const box = findBox(patterns, view, text);
+    if (!box) return undefined;
+    const model = patterns.model?.exec(box.around)?.groups?.model;
+    const mode = patterns.modes?.find(({ shows }) => shows.test(box.around))?.id;
+    return { input: { ...box.input, model, mode }, around: box.around };
+  }
   const input = findPrompt(patterns.prompt, view);
   return input && { input, around: text };
 }
@@ -149,7 +161,8 @@ export function readScreen(
   const sign = signOfWork(patterns, around, quoted);
   const working = titleWorks || sign !== undefined;
   if (input && working) {
-    return { kind: "working", top: input.top, sign: titleWorks ? undefined : sign };
+    const { model, mode } = input;
+    return { kind: "working", top: input.top, sign: titleWorks ? undefined : sign, model, mode };
   }
   if (input && patterns.starting?.test(around)) return { ...input, early: true };
   if (input) return patterns.commandMode?.test(around) ? { ...input, inCommandMode: true } : input;

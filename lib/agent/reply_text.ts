@@ -67,7 +67,7 @@ export function withoutTypeAhead(output: readonly string[], sign: string, typed:
 }
 
 /** The index of the line after the last echo of `prompt`, whose first line matches `echo`. */
-function echoEnd(
+export function echoEnd(
   lines: readonly string[],
   prompt: string,
   echo?: RegExp,

@@ -4,7 +4,14 @@ import { HISTORY_LINES, type Screen } from "../terminal/screen.ts";
 import type { Gained } from "./machine/state.ts";
 import type { ScreenPatterns } from "./profile.ts";
 import type { Reading } from "./reading.ts";
-import { replyStart, stitch, unwrap, withoutEchoes, withoutTypeAhead } from "./reply_text.ts";
+import {
+  echoEnd,
+  replyStart,
+  stitch,
+  unwrap,
+  withoutEchoes,
+  withoutTypeAhead,
+} from "./reply_text.ts";
 import { cursorLine, linesBetween, topLine, viewOf } from "./view.ts";
 
 type Lines = Omit<Gained, "text" | "error"> & { readonly lines: readonly string[] };
@@ -113,6 +120,7 @@ class BoxReply implements ScreenReply {
     return {
       lines: text,
       repeats,
+      lacksEcho: !!echo && echoEnd(all, prompt, echo) === undefined,
       fresh: (!repeats || this.#moved) && text.some((line) => line.trim() !== ""),
       truncated: forgotten || this.#gapAt >= from,
     };

@@ -72,9 +72,9 @@ export class Watcher {
     const reading = this.read();
     if (!this.#reply) return NOTHING;
     if (this.#gained) return this.#gained;
-    const { lines, fresh, truncated } = this.#reply.read(reading, prompt, this.typedAhead);
+    const { lines, ...rest } = this.#reply.read(reading, prompt, this.typedAhead);
     const text = joinLines(lines);
-    return this.#gained = { text, fresh, truncated, error: this.#patterns.error?.exec(text)?.[0] };
+    return this.#gained = { ...rest, text, error: this.#patterns.error?.exec(text)?.[0] };
   }
 
   typedPrompt(): string | undefined {

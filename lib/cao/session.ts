@@ -102,11 +102,11 @@ export class CaoSession implements api.Session, TurnSource {
     }
   }
 
-  // deno-lint-ignore require-await
   async prompt(
     text: string,
-    { id = crypto.randomUUID() }: api.PromptOptions = {},
+    { id = crypto.randomUUID(), images }: api.PromptOptions = {},
   ): Promise<api.Turn> {
+    if (images?.length) return await notOnCao("sending an image");
     if (this.#outcome) throw new Failure(this.#outcome.error ?? `"${this.name}" has ended`);
     const typed = asText(text.trimEnd(), this.mirror.known?.profile.keys ?? USUAL_KEYS, true);
     const fault = faultOfPrompt(typed) ?? faultOfLength(typed);
@@ -145,6 +145,7 @@ export class CaoSession implements api.Session, TurnSource {
     return Promise.resolve({ screen: this.mirror.sight().kind, "CAO's status": this.mirror.hint });
   }
 
+  setMode = (): Promise<never> => notOnCao("changing the mode");
   type = (): Promise<never> => notOnCao("typing raw keys");
   inbox = (): Promise<never> => notOnCao("steering an inbox");
   diff = (): Promise<never> => notOnCao("a diff");

@@ -70,6 +70,12 @@ export async function sendCancel(place: Place, turn: string, from: Actor): Promi
   await confirm(channel, place);
 }
 
+export async function sendMode(place: Place, mode: string): Promise<void> {
+  using channel = await connect(place, "passthrough");
+  channel.send({ type: "agent", request: { type: "mode", mode } });
+  await confirm(channel, place);
+}
+
 export async function sendKeys(place: Place, keys: string): Promise<void> {
   using channel = await connect(place, "passthrough");
   sendInput(channel, encode(keys));

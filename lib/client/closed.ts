@@ -1,10 +1,10 @@
 /**
- * Sessions that an editor has closed. The directory of one moves to `closed/`, where nothing lists
- * it, and comes back when the editor loads it again.
+ * Sessions that an editor has closed. The directory of one moves to `closed/`, out of `ls`,
+ * and comes back when the editor loads it again.
  */
 import { dirname, join } from "../path.ts";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
-import { makePrivateDir, sessionDir } from "../store/layout.ts";
+import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { readRecord } from "../store/record.ts";
 import { eventsAfter, eventsBackwards, readLogSpan } from "../store/turn_log.ts";
@@ -27,6 +27,10 @@ export function closedRoot(dataDir: string): string {
   return join(dataDir, "closed");
 }
 
+export function closedNames(dataDir: string): string[] {
+  return subdirectories(closedRoot(dataDir)).filter(isSafeName);
+}
+
 export function readConversation(dataDir: string, name: string): StoredConversation | undefined {
   const closed = !readRecord(sessionDir(dataDir, name));
   const dir = closed ? join(closedRoot(dataDir), name) : sessionDir(dataDir, name);
@@ -38,7 +42,8 @@ export function readConversation(dataDir: string, name: string): StoredConversat
     spoken = event.type === "turn" && event.state !== "queued";
     if (spoken) break;
   }
-  const updatedAt = eventsBackwards(dir).find((event) => event.type !== "status")?.at;
+  const updatedAt = eventsBackwards(dir).find((event) => event.type !== "status")?.at ??
+    eventsBackwards(dir).find(() => true)?.at;
   const { agent, command, cwd } = header;
   return { closed, agent, command, cwd, firstPrompt, spoken, updatedAt };
 }

@@ -1,5 +1,5 @@
 /** A session's events as a conversation for a person to read. Nothing in it can steer a terminal. */
-import type { ToolEvent } from "../protocol/agent_messages.ts";
+import type { PlanEntry, ToolEvent } from "../protocol/agent_messages.ts";
 import {
   describeActor,
   type EventOf,
@@ -57,6 +57,8 @@ export class ConversationText {
         return this.#note(`asks: ${event.question}`);
       case "resolved":
         return this.#note(describeAnswer(this.#request, event));
+      case "plan":
+        return this.#lines(event.entries.map(describePlanEntry).join("\n") || "[no plan]");
       case "notice":
         return this.#note(event.text);
       case "end":
@@ -116,8 +118,15 @@ export function shellCommandOf({ input }: ToolEvent): string | undefined {
   return Array.isArray(given) ? given.join(" ") : typeof given === "string" ? given : undefined;
 }
 
+function describePlanEntry({ text, status }: PlanEntry): string {
+  const mark = { pending: " ", in_progress: ">", completed: "x" }[status];
+  return `[${mark}] ${printable(text)}`;
+}
+
 function describeTool(event: ToolEvent): string {
-  const line = `${event.name}: ${shellCommandOf(event) ?? JSON.stringify(event.input ?? {})}`;
+  const line = `${event.name}: ${
+    event.title ?? shellCommandOf(event) ?? JSON.stringify(event.input ?? {})
+  }`;
   return line.length > TOOL_LINE_LENGTH
     ? `${line.slice(0, TOOL_LINE_LENGTH).toWellFormed()}…`
     : line;

@@ -10,6 +10,7 @@ import {
 import { isClosing } from "../store/closing.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
 import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
+import { withImages } from "../store/images.ts";
 import { isHostAlive, ringHost, wakeFollowers } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
@@ -23,6 +24,7 @@ import {
   sendAnswer,
   sendCancel,
   sendKeys,
+  sendMode,
 } from "./ask_host.ts";
 import { findTurn, followInfo, followLog, followTurn, untilGone } from "./follow.ts";
 import { ownRecord, type Place, readInfo } from "./read_info.ts";
@@ -32,6 +34,8 @@ import { type Queued, type TurnNews, turnOf, type TurnSource } from "./turn.ts";
 
 /** A step that has begun to close is gone, or open again, well within this long. */
 const CLOSING_MS = 10_000;
+/** An agent that is still starting changes its mode only once it is up. */
+const MODE_MS = 60_000;
 
 export class LocalSession implements api.Session, TurnSource {
   readonly name: string;
@@ -67,6 +71,7 @@ export class LocalSession implements api.Session, TurnSource {
     const { id = crypto.randomUUID(), from = this.#from, transient } = options;
     const { dir, name } = this.#place;
     const record = ownRecord(this.#place);
+    if (options.images?.length) text = await withImages(dir, text, options.images);
     if (record.agent && text.trim() === "") throw new Failure("the prompt is empty", "usage");
     const outcome = readOutcome(dir, record.id);
     using inbox = outcome ? Inbox.existing(dir) : new Inbox(dir);
@@ -110,6 +115,19 @@ export class LocalSession implements api.Session, TurnSource {
     using inbox = Inbox.existing(dir);
     if (inbox?.move(turn, ["queued"], "dropped")) this.#inboxChanged();
     else if (state === "running") await sendCancel(this.#place, turn, this.#from);
+  }
+
+  async setMode(mode: string): Promise<void> {
+    await sendMode(this.#place, mode);
+    for await (const { agent } of this.watch(AbortSignal.timeout(MODE_MS))) {
+      if (agent?.mode === mode) return;
+      if (agent?.state === "attention") {
+        throw new Failure(
+          `the agent needs attention first (${agent.reason}), and then changes mode`,
+        );
+      }
+    }
+    throw new Failure(`the agent did not switch to the mode "${mode}"; attach to see its screen`);
   }
 
   async type(keys: string): Promise<void> {

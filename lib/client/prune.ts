@@ -6,11 +6,11 @@ import { removeWorktree, unsavedWork } from "../git/worktree.ts";
 import { join } from "../path.ts";
 import { unpackedHome } from "../self.ts";
 import { Inbox } from "../store/inbox.ts";
-import { cacheDir, isSafeName, sessionDir, subdirectories } from "../store/layout.ts";
+import { cacheDir, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord } from "../store/record.ts";
-import { closedRoot } from "./closed.ts";
+import { closedNames, closedRoot } from "./closed.ts";
 import { listSessions, sessionNames } from "./listing.ts";
 import { BRANCH_PREFIX, worktreesRoot } from "./worktrees.ts";
 
@@ -34,7 +34,7 @@ export async function prune(dataDir: string, options: PruneOptions): Promise<Pru
   const { all, olderThanMs, kept } = options;
   const isOld = (dir: string): boolean =>
     olderThanMs === 0 || Date.now() - lastWritten(dir) >= olderThanMs;
-  const closed = all ? subdirectories(closedRoot(dataDir)).filter(isSafeName) : [];
+  const closed = all ? closedNames(dataDir) : [];
   const candidates = [
     ...sessionNames(dataDir).map((name) => ({ name, dir: sessionDir(dataDir, name) })),
     ...closed.map((name) => ({ name, dir: join(closedRoot(dataDir), name) })),

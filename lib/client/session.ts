@@ -55,6 +55,8 @@ export interface Session {
   answer(request: string, option: string, options?: AnswerOptions): Promise<void>;
   /** Unqueues or interrupts a turn; by default the one in progress. An ended one is left alone. */
   cancel(turn?: string): Promise<void>;
+  /** Switches the agent to one of its profile's modes. Resolves once its screen shows that mode. */
+  setMode(mode: string): Promise<void>;
   /** Types `keys` at once, as a person at the terminal would. */
   type(keys: string): Promise<void>;
   /** The rows of its screen, or of its last one, without the empty rows at the end. */
@@ -109,6 +111,8 @@ export interface PromptOptions {
   readonly from?: Actor;
   /** Drop it if the present host leaves before typing it. By default it waits for the next. */
   readonly transient?: boolean;
+  /** PNG, JPEG, GIF or WebP, as base64. An agent whose profile takes none gets their files' paths. */
+  readonly images?: readonly { readonly mimeType: string; readonly data: string }[];
 }
 
 /** How to answer a request. */

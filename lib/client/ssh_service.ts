@@ -32,6 +32,7 @@ const OF_SESSION: Readonly<Record<string, Method<LocalSession>>> = {
   events: (session, signal, options: object) => session.events({ ...options, signal }),
   answer: (session, _, request, option, options) => session.answer(request, option, options),
   cancel: (session, _, turn) => session.cancel(turn),
+  setMode: (session, _, mode) => session.setMode(mode),
   type: (session, _, keys) => session.type(keys),
   screen: (session, _, options) => session.screen(options),
   inbox: (session, _, action) => session.inbox(action),

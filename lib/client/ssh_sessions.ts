@@ -138,6 +138,10 @@ class SshSession implements api.Session {
     return turn === undefined ? this.#call("cancel") : this.#call("cancel", turn);
   }
 
+  setMode(mode: string): Promise<void> {
+    return this.#call("setMode", mode);
+  }
+
   type(keys: string): Promise<void> {
     return this.#call("type", keys);
   }

@@ -4,7 +4,7 @@ import { LocalSessions } from "../client/local_sessions.ts";
 import { messageOf } from "../failure.ts";
 import type { McpServer } from "../protocol/agent_spec.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
-import { selfCommand } from "../self.ts";
+import { selfCommand, selfVariables } from "../self.ts";
 import { dataDirOf, SESSION_VARIABLE, sessionFile } from "../store/layout.ts";
 import { readRecord } from "../store/record.ts";
 import { followLead, leadExists } from "../workers/follow_lead.ts";
@@ -17,8 +17,6 @@ import { Listener } from "./listener.ts";
 type Warn = (message: string) => void;
 
 const SERVER_NAME = "relaykit";
-/** Some CLIs give a server few of their variables. With these it finds profiles, and itself. */
-const PASSED_ON = ["PATH", "HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "DENO_DIR"];
 /** Time to start a worker before the longest wait, and to end it afterwards. */
 const SLACK_SECONDS = 300;
 
@@ -44,9 +42,8 @@ export function equipLead(spec: HostSpec, identity: Identity, warn: Warn): HostS
 
 function ownServer({ dir, name }: HostSpec, { id }: Identity): McpServer {
   const [command, ...args] = selfCommand();
-  const passed = Object.entries(Deno.env.toObject()).filter(([key]) => PASSED_ON.includes(key));
   const env = {
-    ...Object.fromEntries(passed),
+    ...selfVariables(),
     RELAYKIT_SESSION: name,
     RELAYKIT_DATA_DIR: dataDirOf(dir, name),
     [SESSION_VARIABLE]: id,

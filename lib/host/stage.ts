@@ -174,7 +174,7 @@ function agentRecipient(child: Child, reporter: Reporter): Recipient {
     obstacle: () => child.agent!.ready ? undefined : "agent",
     async submit(id, text, { from }): Promise<Handover> {
       reporter.attribute("prompt", id, from);
-      const submission = await child.agent!.submit(id, text);
+      const submission = await child.agent!.submit(id, text, from?.kind === "editor");
       const end = reporter.lastEnd;
       const cancelled = end?.turn === id && end.cancelledBy === "caller";
       return submission === "uncertain" && cancelled ? "withdrawn" : submission;

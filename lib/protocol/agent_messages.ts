@@ -15,6 +15,8 @@ export const AgentRequest = z.discriminatedUnion("type", [
    * answer for an option that `takesText`.
    */
   z.object({ type: z.literal("answer"), request: Id, option: Id, text: z.optional(z.string()) }),
+  /** Switches to one of the profile's modes, as soon as the input box shows. */
+  z.object({ type: z.literal("mode"), mode: Id }),
   z.object({ type: z.literal("explain") }),
 ]);
 export type AgentRequest = z.infer<typeof AgentRequest>;
@@ -31,6 +33,9 @@ export const AgentStatus = z.object({
   waiting: z.optional(z.string()),
   /** The text of a `notice` event, until the next turn has ended. */
   notice: z.optional(z.string()),
+  /** The model that last answered or that the screen names, and the id of the profile's mode. */
+  model: z.optional(z.string()),
+  mode: z.optional(z.string()),
   turn: z.optional(z.string()),
 });
 export type AgentStatus = z.infer<typeof AgentStatus>;
@@ -48,6 +53,20 @@ export const ToolKind = z.enum([
 ]);
 export type ToolKind = z.infer<typeof ToolKind>;
 
+/** One change to a file. With no `oldText`, `newText` is the whole file. */
+export const FileDiff = z.object({
+  path: z.string(),
+  oldText: z.nullable(z.string()),
+  newText: z.string(),
+});
+export type FileDiff = z.infer<typeof FileDiff>;
+
+export const PlanEntry = z.object({
+  text: z.string(),
+  status: z.enum(["pending", "in_progress", "completed"]),
+});
+export type PlanEntry = z.infer<typeof PlanEntry>;
+
 /** A tool call or an update of one, from exact evidence only. Long values are cut. */
 export const ToolEvent = z.object({
   type: z.literal("tool"),
@@ -56,6 +75,10 @@ export const ToolEvent = z.object({
   status: z.enum(["started", "completed", "failed"]),
   name: z.string(),
   kind: z.optional(ToolKind),
+  /** A call's first event has these, where they apply. Paths are absolute. */
+  title: z.optional(z.string()),
+  paths: z.optional(z.array(z.string())),
+  diffs: z.optional(z.array(FileDiff)),
   input: z.optional(z.unknown()),
   output: z.optional(z.string()),
 });
@@ -112,6 +135,22 @@ export const AgentEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), turn: z.string(), text: z.string(), source: Source }),
   /** The CLI has dropped text, as after a cut stream. The reply is now its first `keep` characters. */
   z.object({ type: z.literal("retract"), turn: z.string(), keep: z.int() }),
+  /** The model's reasoning, as far as the CLI records it. It is no part of the reply. */
+  z.object({ type: z.literal("thought"), turn: z.string(), text: z.string() }),
+  /** The model's whole list of things to do. */
+  z.object({ type: z.literal("plan"), turn: z.string(), entries: z.array(PlanEntry) }),
+  /** How many tokens of the model's context are `used`, and how many it holds, if that is known. */
+  z.object({
+    type: z.literal("usage"),
+    turn: z.string(),
+    used: z.int(),
+    size: z.optional(z.int()),
+  }),
+  /** The models that the CLI says it can use. */
+  z.object({
+    type: z.literal("models"),
+    models: z.array(z.object({ id: z.string(), name: z.string() })),
+  }),
   ToolEvent,
   DialogRequest,
   /** The dialog is gone. With `option`, a caller answered; without, a person or the CLI closed it. */

@@ -20,6 +20,10 @@ export type AgentStatus = {
   waiting?: string;
   /** The text of a `notice` event, until the next turn has ended. */
   notice?: string;
+  /** The model that last answered, or that the screen names. */
+  model?: string;
+  /** The id of one of the profile's modes. */
+  mode?: string;
   turn?: string;
 };
 
@@ -32,6 +36,12 @@ export type ToolEvent = {
   name: string;
   /** What the tool does, where relaykit knows it. `delegate` starts a subagent. */
   kind?: "read" | "edit" | "search" | "execute" | "fetch" | "think" | "switch_mode" | "delegate";
+  /** A call's first event has this and the next two, where they apply. */
+  title?: string;
+  /** The files that it acts on, as absolute paths. */
+  paths?: string[];
+  /** With no `oldText`, `newText` is the whole file. */
+  diffs?: { path: string; oldText: string | null; newText: string }[];
   input?: unknown;
   output?: string;
 };
@@ -84,6 +94,8 @@ export type TurnEnd = {
   cancelledBy?: "caller" | "person" | "denial";
   /** The agent or its host went away in mid-turn. */
   interrupted?: boolean;
+  /** The provider cut the model's last message short, or the model refused. */
+  stopReason?: "max_tokens" | "refusal";
   error?: string;
 };
 
@@ -97,6 +109,14 @@ export type AgentEvent =
   | { type: "turn"; turn: string; state: "queued" | "submitted" | "working" | "waiting" }
   | { type: "text"; turn: string; text: string; source: Source }
   | { type: "retract"; turn: string; keep: number }
+  | { type: "thought"; turn: string; text: string }
+  | {
+    type: "plan";
+    turn: string;
+    entries: { text: string; status: "pending" | "in_progress" | "completed" }[];
+  }
+  | { type: "usage"; turn: string; used: number; size?: number }
+  | { type: "models"; models: { id: string; name: string }[] }
   | ToolEvent
   | DialogRequest
   | { type: "resolved"; request: string; option?: string }

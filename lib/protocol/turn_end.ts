@@ -21,6 +21,8 @@ export const TurnEnd = z.object({
   cancelledBy: z.optional(z.enum(["caller", "person", "denial"])),
   /** The agent or its host went away in mid-turn. */
   interrupted: z.optional(z.boolean()),
+  /** The provider cut the model's last message short, or the model refused. */
+  stopReason: z.optional(z.enum(["max_tokens", "refusal"])),
   error: z.optional(z.string()),
 });
 export type TurnEnd = z.infer<typeof TurnEnd>;

@@ -114,6 +114,22 @@ export class AcpClient {
     return this.until(expected, () => textOf(this.updates(sessionId)).includes(expected));
   }
 
+  /** The session's config option of this category, as it was last told. */
+  option(sessionId, category) {
+    const told = this.messages.filter(({ params }) =>
+      (params?.sessionId ?? sessionId) === sessionId
+    )
+      .map(({ result, params }) => result?.configOptions ?? params?.update?.configOptions);
+    return told.findLast(Boolean)?.find((option) => option.category === category);
+  }
+
+  /** Whether a permission request has come that has not been taken. */
+  get isAsking() {
+    return this.messages.some((m) =>
+      m.method === "session/request_permission" && !this.#asked.has(m.id)
+    );
+  }
+
   /** Waits for the next permission request. */
   async permission() {
     const { id, params } = await this.until(

@@ -4,6 +4,8 @@ import { fenced, promptText } from "../../lib/acp/content.ts";
 import { questionOf, toolCallOf } from "../../lib/acp/tool_calls.ts";
 import { Transcript } from "../../lib/acp/transcript.ts";
 import { text, textOf } from "./client.ts";
+import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
+import { detailsOf } from "../../lib/agent/tool_details.ts";
 import { checkMessage } from "./schema.ts";
 
 const SEEDED = { seed: 6, numRuns: 200 };
@@ -96,10 +98,15 @@ Deno.test("a screen that is redrawn under streamed text is sent again, marked", 
 });
 
 Deno.test("a tool's kind is never guessed, and any input makes a valid call", async () => {
-  const call = (name, input) => toolCallOf({ id: "1", status: "started", name, input });
+  const call = (name, input) => {
+    const shape = BUILT_IN.get("claude").tools[name];
+    const details = shape && detailsOf(shape, input, "/project");
+    return toolCallOf({ id: "1", status: "started", name, input, ...details });
+  };
   assertEquals(call("mcp__db__read", {}).kind, "other");
   assertEquals(call("Read", { file_path: "/a" }).locations, [{ path: "/a" }]);
-  assertEquals(call("Read", { file_path: "a" }).locations, undefined);
+  assertEquals(call("Read", { file_path: "a" }).locations, [{ path: "/project/a" }]);
+  assertEquals(call("Read", { file_path: "/project/a" }).title, "Read a");
   assertEquals(call("Bash", { command: "😀".repeat(500) }).title.isWellFormed(), true);
   const valid = (input) =>
     checkMessage(notification({ sessionUpdate: "tool_call", ...call("Bash", input) }));

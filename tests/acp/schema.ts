@@ -14,13 +14,20 @@ function definitionFor(method, isResponse) {
   return name;
 }
 
+/** The fields of a definition, with those of the variants and definitions that it is made of. */
+function fieldsOf({ $ref, properties = {}, anyOf = [], allOf = [] }) {
+  if ($ref) return fieldsOf(schema.$defs[$ref.split("/").at(-1)]);
+  return [...Object.keys(properties), ...[...anyOf, ...allOf].flatMap(fieldsOf)];
+}
+
 function check(name, value) {
   const validate = ajv.getSchema(`acp#/$defs/${name}`);
   if (!validate(value)) {
     throw new Error(`not a ${name}: ${JSON.stringify(value)}: ${ajv.errorsText(validate.errors)}`);
   }
   // The schema lets unknown fields through, but the protocol forbids them.
-  const unknown = Object.keys(value).find((key) => !(key in schema.$defs[name].properties));
+  const known = fieldsOf(schema.$defs[name]);
+  const unknown = Object.keys(value).find((key) => !known.includes(key));
   if (unknown) throw new Error(`a ${name} has no field "${unknown}"`);
 }
 

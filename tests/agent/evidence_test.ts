@@ -4,7 +4,7 @@ import { CodexRollouts } from "../../lib/agent/clis/codex/rollout.ts";
 import { CopilotEvents } from "../../lib/agent/clis/copilot/evidence.ts";
 import { GeminiTranscript } from "../../lib/agent/clis/gemini/transcript.ts";
 import { HookSpool } from "../../lib/agent/evidence/hooks.ts";
-import { OpenCodeEvents } from "../../lib/agent/clis/opencode/evidence.ts";
+import { OpenCodeEvents } from "../../lib/agent/clis/opencode/events.ts";
 
 const SINCE = Date.parse("2026-01-02"), OLD = "2026-01-01", timestamp = "2026-01-03";
 const JUNK = [undefined, null, 7, "text", [], { type: "new" }];
@@ -12,7 +12,7 @@ const JUNK = [undefined, null, 7, "text", [], { type: "new" }];
 /** What `reader` makes of `records`, among which is junk, in short. */
 function told(reader, records) {
   return [...JUNK, ...records, ...JUNK].flatMap((record) => [...reader.take(record)])
-    .filter(({ text }) => text !== "")
+    .filter(({ type, text }) => text !== "" && type !== "answer")
     .map(({ type, text, status, result, error, joins }) =>
       [type, joins && "joins", text, status, result, error].filter(Boolean).join(" ")
     );

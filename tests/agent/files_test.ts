@@ -8,10 +8,10 @@ import { encode } from "../../lib/bytes.ts";
 import { Failure } from "../../lib/failure.ts";
 
 function withDir(name, body) {
-  Deno.test(name, () => {
+  Deno.test(name, async () => {
     const dir = Deno.makeTempDirSync();
     try {
-      body(dir);
+      await body(dir);
     } finally {
       Deno.removeSync(dir, { recursive: true });
     }
@@ -61,7 +61,7 @@ withDir("a faulty profile is refused with its file and its fault", (dir) => {
   ) assertThrows(() => load(dir, "a", text), Failure, fault);
 });
 
-withDir("a tail yields each line once, wherever the writes are cut", (dir) => {
+withDir("a tail yields each line once, wherever the writes are cut", async (dir) => {
   const values = fc.array(fc.string({ unit: "grapheme" }), { maxLength: 6 });
   const property = fc.property(values, fc.integer({ min: 1, max: 9 }), (values, size) => {
     const path = join(dir, crypto.randomUUID());
@@ -74,7 +74,7 @@ withDir("a tail yields each line once, wherever the writes are cut", (dir) => {
     }
     assertEquals(read, values);
   });
-  fc.assert(property, { seed: 5, numRuns: 50 });
+  await fc.assert(property, { seed: 5, numRuns: 50 });
 });
 
 withDir("a tail starts again when its file is rewritten", (dir) => {

@@ -66,7 +66,7 @@ function made(m, input, count) {
   return m.state.busy ? { type: "typed", task: m.tasks().at(-1), typed: input.typed } : undefined;
 }
 
-Deno.test("whatever happens, no key is pressed blind, and each turn and request ends once", () => {
+Deno.test("whatever happens, no key is pressed blind, and each turn and request ends once", async () => {
   const traits = fc.record({
     evidence: fc.boolean(),
     line: fc.boolean(),
@@ -112,7 +112,7 @@ Deno.test("whatever happens, no key is pressed blind, and each turn and request 
       if (end.source === "exact") assertEquals(said, end.reply);
     }
   });
-  fc.assert(property, { seed: 5, numRuns: 400 });
+  await fc.assert(property, { seed: 5, numRuns: 400 });
   for (const task of ["prompt", "enter", "clear", "cancel", "choose"]) {
     assert(reached.get(task) >= 10, `${task} was reached ${reached.get(task) ?? 0} times`);
   }

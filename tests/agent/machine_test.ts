@@ -238,3 +238,18 @@ Deno.test("a form that a person has touched is left to them", () => {
   assertEquals(m.tasks(), ["prompt"]);
   assertMatch(statusOf(m.state).reason, /half answered/);
 });
+
+Deno.test("a prompt that the CLI puts back in its box unreported is sent again, and gets no old text", () => {
+  const m = machine();
+  m.send("a", "first");
+  for (const signal of [reported("first"), { type: "end", result: "cancelled" }]) m.signal(signal);
+  m.send("b", "second");
+  m.shows(WORKING, 2500);
+  m.shows(draft("second"), 2500, "Operation cancelled by user");
+  m.feed({ type: "typed", task: "clear", typed: "done" });
+  m.shows(EMPTY, 300);
+  m.feed({ type: "typed", task: "prompt", typed: "done" });
+  for (const signal of [reported("second"), says("Two."), FINISHED]) m.signal(signal);
+  assertEquals(m.tasks(), ["prompt", "prompt", "clear", "prompt"]);
+  assertEquals(replies(m), { a: "", b: "Two." });
+});

@@ -14,7 +14,7 @@ function kinds(name, text, labels, inTurn = true) {
   return Object.fromEntries(options.map(({ label, kind }) => [label, kind]));
 }
 
-Deno.test("a yes with any further words is not once, unless the profile knows it", () => {
+Deno.test("a yes with any further words is not once, unless the profile knows it", async () => {
   const lasting = {
     claude: ["Yes, and use auto mode", "Yes, allow reading from etc/ from this project"],
     codex: ["Yes, and allow this host in the future"],
@@ -23,7 +23,7 @@ Deno.test("a yes with any further words is not once, unless the profile knows it
   for (const [name, labels] of Object.entries(lasting)) {
     for (const label of labels) assertEquals(kinds(name, "?", [label])[label], "allow_always");
   }
-  fc.assert(
+  await fc.assert(
     fc.property(fc.stringMatching(/^(Yes|Allow),? [a-z]{5,9}( [a-z]+)?$/), (label) => {
       assertEquals(kinds("claude", "?", [label])[label], "allow_always");
     }),

@@ -11,8 +11,8 @@ const keys = { commands: /^\s*[!/]/ };
 const unit = fc.constantFrom(..."!/@\\ \n\r\t\x03\x1b\x9b\ufeffaé😀", "\x1b[201~", "x".repeat(400));
 const prompts = fc.string({ unit, maxLength: 12 });
 
-Deno.test("no prompt is typed as a command, a key, or an open completion", () => {
-  fc.assert(
+Deno.test("no prompt is typed as a command, a key, or an open completion", async () => {
+  await fc.assert(
     fc.property(prompts, (prompt) => {
       const text = asText(prompt, keys, true);
       assert(!/^\s*[!/]|[\x00-\x08\x0b-\x1f\x7f-\x9f]|\\$/.test(text));
@@ -27,8 +27,8 @@ Deno.test("a BOM and Windows line ends make no difference to a prompt", () => {
   assertEquals(asText("\ufeffone\r\ntwo", keys, true), "one\ntwo");
 });
 
-Deno.test("pieces and pushed lines are small, and add up to the prompt", () => {
-  fc.assert(
+Deno.test("pieces and pushed lines are small, and add up to the prompt", async () => {
+  await fc.assert(
     fc.property(prompts, (prompt) => {
       const text = asText(prompt, keys, true);
       assertEquals(pieces(text).join(""), text);
@@ -43,9 +43,9 @@ Deno.test("pieces and pushed lines are small, and add up to the prompt", () => {
   assert(pieces("😀".repeat(900)).every((piece) => piece.length <= 800));
 });
 
-Deno.test("frames that overlap are joined to the whole text, and a gap is told", () => {
+Deno.test("frames that overlap are joined to the whole text, and a gap is told", async () => {
   const steps = fc.array(fc.integer({ min: 0, max: 8 }), { maxLength: 30 });
-  fc.assert(
+  await fc.assert(
     fc.property(steps, (steps) => {
       const lines = (from, to) => Array.from({ length: to - from }, (_, n) => `line ${from + n}`);
       const joined = lines(0, 10);

@@ -6,7 +6,7 @@ import { until } from "../support/until.ts";
 import { AFTER_TOOL, BEFORE_TOOL, replyTo } from "./mock_model.ts";
 import { processesIn } from "./real_cli.ts";
 
-const SETTINGS = {
+export const SETTINGS = {
   claude: ".claude/settings.json",
   codex: ".codex/config.toml",
   gemini: ".gemini/settings.json",

@@ -43,15 +43,30 @@ const asking = (name, more) => (questions) =>
     })),
   });
 
+const patching = (change) =>
+  call("exec_command", {
+    cmd: `apply_patch <<'E'\n*** Begin Patch\n*** ${change}\n*** End Patch\nE`,
+  });
+
 const NO_PLAN = "no plan tool";
 const NO_WAKE = "never woken";
 const NO_GOALS = "no goals";
 
 export const FEATURES = {
   claude: {
+    prepare: (cli) => cli.box.env.CLAUDE_CODE_ENABLE_TODO_TOOLS = "1",
     shell: anthropic.shell,
     harmless: call("Bash", { command: "echo hello" }),
     write: (file_path, content) => call("Write", { file_path, content }),
+    edit: (file_path, old_string, new_string) => [
+      call("Read", { file_path }),
+      call("Edit", { file_path, old_string, new_string }),
+    ],
+    todos: (subject) => [
+      call("ToolSearch", { query: "select:TaskCreate,TaskUpdate" }),
+      call("TaskCreate", { subject, description: subject }),
+      call("TaskUpdate", { taskId: "1", status: "in_progress" }),
+    ],
     ask: asking("AskUserQuestion", ({ multiple }) => ({ multiSelect: !!multiple })),
     multipleChoice: true,
     subagent: (prompt) =>
@@ -61,6 +76,7 @@ export const FEATURES = {
     wakes: true,
     goal: NO_GOALS,
     loadTool: (name) => [{ calls: [call("ToolSearch", { query: `select:${name}` })] }],
+    streams: true,
     mcpTool: "mcp__probe__probe_tool",
     plan: (text) => [
       { calls: [call("ToolSearch", { query: "select:EnterPlanMode,ExitPlanMode" })] },
@@ -100,17 +116,14 @@ export const FEATURES = {
       editCodex(
         cli,
         (text) =>
-          "agents.max_threads = 100\n" +
+          "agents.max_threads = 100\ntools.update_plan.enabled = true\n" +
           text.replace("features = {", "features = { default_mode_request_user_input = true,"),
       ),
     shell: responses.shell,
     harmless: call("exec_command", { cmd: "echo hello" }),
-    write: (file, content) =>
-      call("exec_command", {
-        cmd: `apply_patch <<'E'\n*** Begin Patch\n*** Add File: ${file}\n${
-          content.replace(/^/gm, "+")
-        }\n*** End Patch\nE`,
-      }),
+    write: (file, content) => patching(`Add File: ${file}\n${content.replace(/^/gm, "+")}`),
+    edit: (file, before, after) => [patching(`Update File: ${file}\n@@\n-${before}\n+${after}`)],
+    todos: (step) => [call("update_plan", { plan: [{ step, status: "in_progress" }] })],
     ask: asking("message_user.request_user_input", (_, at) => ({ id: `part${at}` })),
     multipleChoice: "one choice only",
     subagent: (message) => call("multi_agent_v1.spawn_agent", { message }),
@@ -143,6 +156,12 @@ export const FEATURES = {
     shell: google.shell,
     harmless: call("list_directory", { dir_path: "." }),
     write: (file_path, content) => call("write_file", { file_path, content }),
+    edit: (file_path, old_string, new_string) => [
+      call("replace", { file_path, instruction: "Change it", old_string, new_string }),
+    ],
+    todos: (
+      description,
+    ) => [call("write_todos", { todos: [{ description, status: "in_progress" }] })],
     ask: asking("ask_user", ({ multiple }) => ({ type: "choice", multiSelect: !!multiple })),
     multipleChoice: true,
     subagent: (prompt) => call("invoke_agent", { agent_name: "generalist", prompt }),
@@ -187,11 +206,21 @@ export const FEATURES = {
     prepare: (cli) =>
       editJson(cli, ".config/opencode/opencode.json", (settings) => {
         settings.permission.edit = "ask";
-        settings.provider.mock.models["mock-model"].limit = { context: 200_000, output: 8000 };
+        settings.provider.mock.models["mock-model"] = {
+          limit: { context: 200_000, output: 8000 },
+          modalities: { input: ["text", "image"], output: ["text"] },
+        };
       }),
     shell: chat.shell,
     harmless: call("todowrite", { todos: [{ content: "a", status: "pending", priority: "low" }] }),
     write: (filePath, content) => call("write", { filePath, content }),
+    edit: (filePath, oldString, newString) => [
+      call("read", { filePath }),
+      call("edit", { filePath, oldString, newString }),
+    ],
+    todos: (
+      content,
+    ) => [call("todowrite", { todos: [{ content, status: "in_progress", priority: "high" }] })],
     ask: asking("question", ({ multiple }) => ({ multiple: !!multiple })),
     multipleChoice: true,
     subagent: (prompt) => call("task", { description: "work", prompt, subagent_type: "general" }),
@@ -199,6 +228,7 @@ export const FEATURES = {
     background: (command) => chat.shell(`(${command}) >/dev/null 2>&1 &`),
     wakes: NO_WAKE,
     goal: NO_GOALS,
+    streams: true,
     keepsCutText: true,
     plan: NO_PLAN,
     hooks: "no hooks",
@@ -215,6 +245,7 @@ export const FEATURES = {
     shell: chat.shell,
     harmless: call("list_bash", {}),
     write: (path, file_text) => call("create", { path, file_text }),
+    edit: (path, old_str, new_str) => [call("edit", { path, old_str, new_str })],
     ask: (questions) =>
       call("ask_user", {
         message: "Please say.",

@@ -18,6 +18,7 @@ export interface Call {
 export interface Answer {
   id: string;
   thinking?: string;
+  stop?: "length" | "refusal";
   text: string;
   calls: Call[];
   inputTokens: number;
@@ -52,6 +53,10 @@ function result(content: unknown): Said {
 }
 
 const callId = ({ id }: Answer, at: number) => `${id.replace("msg", "call")}_${at}`;
+
+/** The API's word for why `answer` ends. */
+const finish = ({ stop, calls }: Answer, words: Record<string, string>) =>
+  words[stop ?? (calls.length > 0 ? "calls" : "done")];
 
 const block = (index: number, content_block: object, ...deltas: object[]) => [
   { type: "content_block_start", index, content_block },
@@ -102,7 +107,14 @@ const anthropic: Dialect = {
     ),
     {
       type: "message_delta",
-      delta: { stop_reason: answer.calls.length > 0 ? "tool_use" : "end_turn" },
+      delta: {
+        stop_reason: finish(answer, {
+          length: "max_tokens",
+          refusal: "refusal",
+          calls: "tool_use",
+          done: "end_turn",
+        }),
+      },
       usage: { output_tokens: 5 },
     },
     { type: "message_stop" },
@@ -152,6 +164,7 @@ const responses: Dialect = {
   end(answer) {
     const { id, text, calls, inputTokens } = answer;
     const usage = { input_tokens: inputTokens, output_tokens: 5, total_tokens: inputTokens + 5 };
+    const reason = finish(answer, { length: "max_output_tokens", refusal: "content_filter" });
     return [
       ...text ? [done(message(id, [{ type: "output_text", text }]))] : [],
       ...calls.map((call, at) => {
@@ -164,7 +177,9 @@ const responses: Dialect = {
           arguments: JSON.stringify(call.input),
         });
       }),
-      { type: "response.completed", response: { id, usage } },
+      answer.stop
+        ? { type: "response.incomplete", response: { id, usage, incomplete_details: { reason } } }
+        : { type: "response.completed", response: { id, usage } },
     ];
   },
 };
@@ -193,7 +208,13 @@ const google: Dialect = {
   text: (text, answer) => [candidate(answer, [{ text }])],
   end(answer) {
     const parts = answer.calls.map(({ name, input }) => ({ functionCall: { name, args: input } }));
-    return [candidate(answer, parts, "STOP")];
+    return [
+      candidate(
+        answer,
+        parts,
+        finish(answer, { length: "MAX_TOKENS", refusal: "SAFETY", calls: "STOP", done: "STOP" }),
+      ),
+    ];
   },
 };
 
@@ -230,7 +251,19 @@ const chat: Dialect = {
           }],
         })
       ),
-      { ...chunk(answer, {}, calls.length > 0 ? "tool_calls" : "stop"), usage },
+      {
+        ...chunk(
+          answer,
+          {},
+          finish(answer, {
+            length: "length",
+            refusal: "content_filter",
+            calls: "tool_calls",
+            done: "stop",
+          }),
+        ),
+        usage,
+      },
       "[DONE]",
     ];
   },

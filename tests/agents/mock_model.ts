@@ -37,9 +37,11 @@ export interface Step {
   thinking?: string;
   /** A list is streamed slowly, piece by piece. */
   text?: string | string[];
-  /** The connection breaks after the text. */
-  cut?: boolean;
+  /** The connection breaks after the text, at once or when the promise settles. */
+  cut?: true | Promise<unknown>;
   calls?: Call[];
+  /** The provider ends the answer for this reason. */
+  stop?: Answer["stop"];
   /** How full the model says that its context is. */
   inputTokens?: number;
 }
@@ -90,9 +92,9 @@ function fixedStep(verb: string, word: string, dialect: Dialect, toolHasRun: boo
   return { wait: verb === "stall" ? 120_000 : 0, text: replyTo(word) };
 }
 
-function answerOf({ thinking, calls = [], inputTokens = 10 }: Step): Answer {
+function answerOf({ thinking, stop, calls = [], inputTokens = 10 }: Step): Answer {
   const id = `msg_${crypto.randomUUID().replaceAll("-", "")}`;
-  return { id, thinking, text: "", calls, inputTokens };
+  return { id, thinking, stop, text: "", calls, inputTokens };
 }
 
 async function* events(dialect: Dialect, step: Step, dropped: AbortSignal) {
@@ -107,6 +109,7 @@ async function* events(dialect: Dialect, step: Step, dropped: AbortSignal) {
     answer.text += piece;
     if (Array.isArray(text)) await pause(PIECE_GAP_MS);
   }
+  await step.cut;
   if (step.cut) throw new Error("the script cuts this stream");
   yield* dialect.end(answer);
 }

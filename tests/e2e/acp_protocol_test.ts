@@ -14,7 +14,8 @@ acpTest("initialize answers any version with 1, and declares only what works", a
       authMethods: [],
       agentCapabilities: {
         loadSession: true,
-        promptCapabilities: { embeddedContext: true },
+        promptCapabilities: { embeddedContext: true, image: true },
+        mcpCapabilities: { http: true },
         sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {} },
       },
     });
@@ -150,7 +151,7 @@ acpTest("MCP servers that the agent cannot take are named in the session", async
 
   const capabilities = { session: { notices: {} } };
   const modern = await AcpClient.start(t.box, ["--agent", "scripted-exact"], { capabilities });
-  const remote = { type: "http", name: "web", url: "http://127.0.0.1/mcp", headers: [] };
+  const remote = { type: "sse", name: "web", url: "http://127.0.0.1/mcp", headers: [] };
   const other = await modern.open({ mcpServers: [SERVER, remote] });
   const notice = await modern.until("a notice", () => modern.updates(other)[0]);
   assertEquals(notice.sessionUpdate, "notice");

@@ -30,19 +30,23 @@ function dialogue(updates) {
 
 const listed = async (client, params = {}) => (await client.call("session/list", params)).sessions;
 
-acpTest("session/close cancels the prompt; process, socket and listing are gone", async (t) => {
-  const client = await t.start(...STUBBORN);
-  const sessionId = await client.open();
-  const pids = await stubbornPids(t.box, sessionId);
-  const [{ socket }] = await t.box.json("ls");
-  assert(existsSync(socket));
-  const turn = client.prompt(sessionId, "work");
-  assertEquals(await client.call("session/close", { sessionId }), {});
-  assertEquals((await turn).result.stopReason, "cancelled");
-  assertEquals([pids.filter(isAlive), existsSync(socket)], [[], false]);
-  assertEquals([await t.box.json("ls"), await listed(client)], [[], []]);
-  assertEquals((await client.prompt(sessionId, "more")).error.code, -32002);
-});
+acpTest(
+  "session/close cancels the prompt; process and socket are gone, and it stays listed",
+  async (t) => {
+    const client = await t.start(...STUBBORN);
+    const sessionId = await client.open();
+    const pids = await stubbornPids(t.box, sessionId);
+    const [{ socket }] = await t.box.json("ls");
+    assert(existsSync(socket));
+    const turn = client.prompt(sessionId, "work");
+    assertEquals(await client.call("session/close", { sessionId }), {});
+    assertEquals((await turn).result.stopReason, "cancelled");
+    assertEquals([pids.filter(isAlive), existsSync(socket)], [[], false]);
+    assertEquals(await t.box.json("ls"), []);
+    assertEquals((await listed(client)).map((session) => session.sessionId), [sessionId]);
+    assertEquals((await client.prompt(sessionId, "more")).error.code, -32002);
+  },
+);
 
 for (const [how, leave] of [["closes stdin", "closeStdin"], ["kills relaykit", "kill"]]) {
   acpTest(`when the editor ${how}, an agent that ignores signals ends`, async (t) => {
@@ -77,7 +81,7 @@ acpTest("list, load and resume bring back the turns and the agent's memory", asy
     "agent: The word is **one**.",
     "user: mock-run file",
     "agent: I will make the file.",
-    "Bash: touch file: completed",
+    "touch file: completed",
     "agent: The tool has answered.",
   ]);
   assertEquals(await second.reply(id, "mock-say two"), "The word is **two**.");

@@ -63,7 +63,7 @@ acpTest("an approval has the dialog's options, and its tool call is reported", a
   assertEquals([result.stopReason, existsSync(t.box.path("made"))], ["end_turn", true]);
   assertEquals(textOf(updates), "I will make the file.\n\nThe tool has answered.");
   const [call, done, ...more] = updates.filter(({ toolCallId }) => toolCallId);
-  assertEquals([call.title, call.kind, call.rawInput], ["Bash: touch made", "execute", {
+  assertEquals([call.title, call.kind, call.rawInput], ["touch made", "execute", {
     command: "touch made",
   }]);
   assertEquals([done.sessionUpdate, done.status, more], ["tool_call_update", "completed", []]);

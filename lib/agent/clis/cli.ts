@@ -1,9 +1,9 @@
 /** What relaykit knows about one built-in CLI. Each folder beside this file provides one. */
-import type { ToolKind } from "../../protocol/agent_messages.ts";
 import type { McpServer } from "../../protocol/agent_spec.ts";
 import type { LaunchExtras } from "../launch_extras.ts";
 import type { Evidence } from "../evidence/evidence.ts";
 import type { QuestionTool } from "../questions.ts";
+import type { ToolShape } from "../tool_details.ts";
 
 /** One launch of a CLI. */
 export interface LaunchContext {
@@ -36,7 +36,7 @@ export interface Cli {
   /** Starts reading the CLI's own record of its turns, unless this launch can have none. */
   openEvidence(launch: LaunchContext): Evidence | undefined;
   /** Its own tools, by their whole names. Editors approve calls by kind, so none is guessed. */
-  readonly tools: Readonly<Record<string, ToolKind>>;
+  readonly tools: Readonly<Record<string, ToolShape>>;
   readonly questionTool?: QuestionTool;
   /** Gives it MCP servers for one launch, and leaves the user's configuration alone. */
   addMcpServers?(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras;

@@ -1,12 +1,16 @@
 /** The one interface behind which each CLI's own account of its turns is read. */
-import type { ToolEvent } from "../../protocol/agent_messages.ts";
+import type { PlanEntry, ToolEvent } from "../../protocol/agent_messages.ts";
+import type { TurnEnd } from "../../protocol/turn_end.ts";
 import type { LaunchExtras } from "../launch_extras.ts";
 import type { Question } from "../questions.ts";
 
-/** A tool call, or news of one. The driver adds `kind` and `questions`. */
-export type ToolSignal =
-  & { type: "tool"; name?: string; questions?: readonly Question[] }
-  & Pick<ToolEvent, "id" | "status" | "kind" | "input" | "output">;
+/** A tool call, or news of one. The CLI gives its name and input, and the reader adds the rest. */
+export interface ToolSignal extends Omit<ToolEvent, "turn" | "name"> {
+  readonly name?: string;
+  readonly questions?: readonly Question[];
+  /** The plan that holds once the call has completed. */
+  readonly plan?: PlanEntry[];
+}
 
 /** One thing that a CLI says has happened. */
 export type Signal =
@@ -21,7 +25,19 @@ export type Signal =
   | { type: "text"; message: string; text: string }
   /** Every message of the turn so far, as the CLI keeps them. They replace what was streamed. */
   | { type: "messages"; texts: readonly string[] }
+  | { type: "thought"; text: string }
   | ToolSignal
+  /** One answer of the model's is complete. `stopReason` says why, if it did not end by choice. */
+  | {
+    type: "answer";
+    model?: string;
+    tokens?: number;
+    contextSize?: number;
+    stopReason?: TurnEnd["stopReason"];
+  }
+  | { type: "models"; models: { id: string; name: string }[] }
+  /** The record can be read no further. */
+  | { type: "lost" }
   /**
    * The model has stopped, but a hook or a report may send it on. The turn is over once the screen
    * has been idle for `graceMs` with no further signal. With `error`, it has then failed.
@@ -60,6 +76,12 @@ export interface Evidence {
   /** A turn has ended, perhaps by a cancel that the CLI does not record. Later work is not its. */
   turnEnded?(): void;
   close?(): void;
+}
+
+/** What a finish reason of the Chat Completions API means, which several CLIs pass on. */
+export function stopReasonOf(finishReason: string | undefined): TurnEnd["stopReason"] {
+  if (finishReason === "length") return "max_tokens";
+  return /^content[-_]filter$/.test(finishReason ?? "") ? "refusal" : undefined;
 }
 
 /** A provider's message, out of the JSON in which CLIs pass it on. */

@@ -29,6 +29,15 @@ function watchPerson(change: Change, sentAt: number, look: Look): void {
   else if (overdue) state.sentAt = undefined;
 }
 
+/** The key that changes modes means something else in a dialog, so it waits for the box. */
+function changeMode(change: Change, mode: string): void {
+  const { state } = change;
+  const showsMode = "mode" in state.reading && state.reading.mode !== undefined;
+  if (state.busy || state.child !== "up" || !showsMode || state.turn?.phase === "entered") return;
+  state.wantedMode = undefined;
+  press(change, { task: "mode", mode });
+}
+
 /** Whether the first input has shown for so long that no start-up dialog is still to come. */
 function hasComeUp({ reading, traits, now, since, startedAt }: State): boolean {
   if (reading.kind !== "input") return false;
@@ -48,6 +57,10 @@ export function onLook(change: Change, look: Look): void {
     state.answeredUntil = 0;
   }
   state.reading = reading;
+  if (reading.kind === "input" || reading.kind === "working") {
+    state.mode = reading.mode ?? state.mode;
+    state.model = reading.model ?? state.model;
+  }
   if (!look.blocked) state.blockedSince = undefined;
   else state.blockedSince ??= state.now;
   if (hasComeUp(state)) state.child = "up";
@@ -56,6 +69,7 @@ export function onLook(change: Change, look: Look): void {
   if (!state.turn && state.sentAt !== undefined) watchPerson(change, state.sentAt, look);
   if (state.turn) watchTurn(change, state.turn, look);
   watchForDialog(change);
+  if (state.wantedMode !== undefined) changeMode(change, state.wantedMode);
   if (state.turn || state.busy) return;
   if (state.leftover) clearLeftover(change, state.leftover);
   if (!isIdle(state)) return;
@@ -66,5 +80,6 @@ export function onLook(change: Change, look: Look): void {
   state.queue = rest;
   state.leftover = undefined;
   state.personsPrompts = 0;
-  press(change, { task: "prompt", text: begin(change, next, "caller").prompt });
+  begin(change, next, "caller");
+  press(change, { task: "prompt", text: next.prompt, isCommand: next.isCommand });
 }

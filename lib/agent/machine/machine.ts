@@ -5,17 +5,22 @@ import { onLook } from "./looks.ts";
 import { onSignal } from "./signals.ts";
 import { BLANK, type Effect, type Gesture, type Input, type State } from "./state.ts";
 import type { Change, Typed } from "./state.ts";
-import { CALM_AFTER_KEY_MS } from "./timings.ts";
-import { drop, emit, end, enter, resolve } from "./transitions.ts";
+import { CALM_AFTER_KEY_MS, MAX_ATTEMPTS } from "./timings.ts";
+import { drop, emit, end, enter, queuedAgain, resolve } from "./transitions.ts";
 
-/** How often typing a prompt may be broken off by what appears on the screen. */
-const MAX_ATTEMPTS = 3;
-
-function onPrompt(change: Change, id: string, prompt: string): void {
+function onPrompt(
+  change: Change,
+  { turn: id, text: prompt, isCommand }: Extract<Input, { type: "prompt" }>,
+): void {
   const error = faultOfPrompt(prompt);
   emit(change, { type: "prompt", turn: id, text: prompt, by: "caller" });
   if (error) return drop(change, id, { result: "failed", error });
-  change.state.queue = [...change.state.queue, { id, prompt: withoutKeys(prompt), attempts: 0 }];
+  change.state.queue = [...change.state.queue, {
+    id,
+    prompt: withoutKeys(prompt),
+    isCommand,
+    attempts: 0,
+  }];
   emit(change, { type: "turn", turn: id, state: "queued" });
 }
 
@@ -59,7 +64,7 @@ function onPromptTyped(change: Change, typed: Typed): void {
     const error = "the prompt did not appear in the agent's input; attach to see its screen";
     return end(change, turn, { result: "failed", error });
   }
-  state.queue = [{ id: turn.id, prompt: turn.prompt, attempts: turn.attempts + 1 }, ...state.queue];
+  state.queue = [queuedAgain(turn, turn.attempts + 1), ...state.queue];
   Object.assign(state, { turn: undefined, leftover: { prompt: turn.prompt } });
 }
 
@@ -71,6 +76,7 @@ function onStarted(change: Change, input: Extract<Input, { type: "started" }>): 
   state.child = "starting";
   state.startedAt = state.since = state.kindSince = state.now;
   state.refused = undefined;
+  state.mode = undefined;
   // The person may have given a first prompt among the CLI's arguments.
   state.personsPrompts = 1;
   if (input.notice === undefined) return;
@@ -102,7 +108,10 @@ function apply(change: Change, input: Input): void {
   const { state } = change;
   switch (input.type) {
     case "prompt":
-      return onPrompt(change, input.turn, input.text);
+      return onPrompt(change, input);
+    case "mode":
+      state.wantedMode = input.mode;
+      return;
     case "cancel":
       return onCancel(change, input.turn);
     case "answer":
@@ -120,9 +129,6 @@ function apply(change: Change, input: Input): void {
       return;
     case "started":
       return onStarted(change, input);
-    case "evidenceLost":
-      state.traits = { ...state.traits, evidence: false };
-      return;
     case "exited":
       return onExited(change, input);
   }

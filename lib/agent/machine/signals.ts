@@ -2,7 +2,17 @@
 import type { Signal, ToolSignal } from "../evidence/evidence.ts";
 import { squash } from "../reply_text.ts";
 import type { Call, Change, Turn } from "./state.ts";
-import { advance, emit, end, enter, eventOf, observe, say } from "./transitions.ts";
+import {
+  advance,
+  emit,
+  end,
+  enter,
+  eventOf,
+  MAX_TOOL_TEXT,
+  observe,
+  queuedAgain,
+  say,
+} from "./transitions.ts";
 
 type Of<Type extends Signal["type"]> = Extract<Signal, { type: Type }>;
 
@@ -28,7 +38,7 @@ function giveWay(change: Change, turn: Turn): void {
     return;
   }
   change.effects.push({ type: "abandon" });
-  state.queue = [{ id: turn.id, prompt: turn.prompt, attempts: turn.attempts }, ...state.queue];
+  state.queue = [queuedAgain(turn, turn.attempts), ...state.queue];
   state.leftover = { prompt: turn.prompt };
 }
 
@@ -101,19 +111,35 @@ function onTool(change: Change, turn: Turn, signal: ToolSignal): void {
   const sameInput = JSON.stringify(signal.input) === JSON.stringify(known?.input);
   if (known && signal.status === "started" && sameInput) return;
   const name = known?.name ?? signal.name ?? "tool";
-  const call: Call = { ...signal, turn: turn.id, name, kind: known?.kind ?? signal.kind };
+  const { id, status, output } = signal;
+  const call: Call = known && status !== "started"
+    ? { type: "tool", turn: turn.id, id, status, name, kind: known.kind, output }
+    : { ...signal, turn: turn.id, name };
   // A subagent's calls go on while the model itself waits.
   if (!turn.delegated) turn.closing = undefined;
   // A person's key in a dialog counts as a refusal until the tool is seen to have run.
   if (signal.status === "completed" && turn.stoppedBy === "denial") turn.stoppedBy = undefined;
-  const kept = signal.status === "started" ? call : { ...call, input: null, output: undefined };
+  const kept = signal.status === "started"
+    ? call
+    : { type: call.type, turn: turn.id, id, status, name };
   turn.tools = new Map(turn.tools).set(call.id, kept);
   emit(change, eventOf(call));
+  const entries = signal.plan ?? known?.plan;
+  if (entries && status === "completed") emit(change, { type: "plan", turn: turn.id, entries });
+}
+
+function onAnswer(change: Change, turn: Turn, signal: Of<"answer">): void {
+  const { model, tokens: used, contextSize: size, stopReason } = signal;
+  change.state.model = model ?? change.state.model;
+  turn.stopReason = stopReason;
+  if (used) emit(change, { type: "usage", turn: turn.id, used, size });
 }
 
 export function onSignal(change: Change, signal: Signal): void {
   if (signal.type === "prompt") return onPrompt(change, signal);
-  const { turn, ignoreLateEvents, now } = change.state;
+  if (signal.type === "models") return emit(change, signal);
+  const { turn, traits, ignoreLateEvents, now } = change.state;
+  if (signal.type === "lost") change.state.traits = { ...traits, evidence: false };
   if (signal.type === "complaint" && turn && turn.phase !== "typing") {
     turn.complaint = { text: signal.text };
   }
@@ -121,6 +147,12 @@ export function onSignal(change: Change, signal: Signal): void {
   switch (signal.type) {
     case "text":
       return onText(change, turn, signal);
+    case "thought": {
+      const text = signal.text.slice(0, MAX_TOOL_TEXT).toWellFormed();
+      return text ? emit(change, { type: "thought", turn: turn.id, text }) : undefined;
+    }
+    case "answer":
+      return onAnswer(change, turn, signal);
     case "messages":
       return onMessages(change, turn, signal);
     case "tool":

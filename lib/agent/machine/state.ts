@@ -3,8 +3,10 @@ import type {
   AgentEvent,
   AgentRequest,
   DialogRequest,
+  PlanEntry,
   ToolEvent,
 } from "../../protocol/agent_messages.ts";
+import type { TurnEnd } from "../../protocol/turn_end.ts";
 import type { Submission } from "../agent.ts";
 import type { Dialog } from "../dialog.ts";
 import type { Signal } from "../evidence/evidence.ts";
@@ -29,6 +31,8 @@ export interface Traits {
 export interface Queued {
   readonly id: string;
   readonly prompt: string;
+  /** It is one of the CLI's slash commands, and is typed as such. */
+  readonly isCommand?: boolean;
   /** How often typing it has been broken off. */
   readonly attempts: number;
 }
@@ -36,6 +40,7 @@ export interface Queued {
 /** A tool call of the turn. Its input is whole while it is open, and is dropped afterwards. */
 export interface Call extends ToolEvent {
   readonly questions?: readonly Question[];
+  readonly plan?: PlanEntry[];
 }
 
 /** The one turn that is in progress. */
@@ -62,6 +67,7 @@ export interface Turn extends Queued {
   message?: string;
   lastMessageAt?: number;
   truncated?: boolean;
+  stopReason?: TurnEnd["stopReason"];
   streamedAt: number;
   tools: ReadonlyMap<string, Call>;
   /** Who did something that may have ended the turn early. */
@@ -130,6 +136,10 @@ export interface State {
   /** This child was asked to bring the conversation back. */
   resumed: boolean;
   notice?: string;
+  model?: string;
+  mode?: string;
+  /** The mode that a caller has asked for, until its keys have been pressed. */
+  wantedMode?: string;
   /** Ids that the machine makes up are this and a count. */
   readonly idPrefix: string;
   ids: number;
@@ -142,6 +152,8 @@ export interface Gained {
   readonly fresh: boolean;
   /** It was there before too: the same reply again, or the last one if this turn said nothing. */
   readonly repeats?: boolean;
+  /** The conversation on the screen does not show the prompt. */
+  readonly lacksEcho?: boolean;
   readonly truncated: boolean;
   readonly error?: string;
 }
@@ -165,7 +177,8 @@ export type Gesture = "enter" | "cancel" | "move" | "other";
 export type Typed = "done" | "abandoned";
 
 export type Input =
-  | Exclude<AgentRequest, { type: "explain" }>
+  | Exclude<AgentRequest, { type: "explain" | "prompt" }>
+  | (Extract<AgentRequest, { type: "prompt" }> & Pick<Queued, "isCommand">)
   | Look
   | { readonly type: "signal"; readonly signal: Signal }
   | { readonly type: "person"; readonly gesture: Gesture }
@@ -176,7 +189,6 @@ export type Input =
     readonly resumed: boolean;
     readonly notice?: string;
   }
-  | { readonly type: "evidenceLost" }
   | {
     readonly type: "exited";
     /** The whole sentence, such as "the agent exited with status 1". */
@@ -187,7 +199,8 @@ export type Input =
 
 /** Keys to press. There is one task at a time, and a `typed` input ends it. */
 export type KeyTask =
-  | { readonly task: "prompt"; readonly text: string }
+  | { readonly task: "prompt"; readonly text: string; readonly isCommand?: boolean }
+  | { readonly task: "mode"; readonly mode: string }
   | { readonly task: "choose"; readonly dialog: Dialog; readonly index: number }
   | { readonly task: "fill"; readonly form: Form }
   | { readonly task: "dismiss"; readonly dialog: Dialog }

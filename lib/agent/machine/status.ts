@@ -78,7 +78,8 @@ function whyWaiting(state: State): string | undefined {
 
 export function statusOf(state: State): AgentStatus {
   const { reading, child } = state;
-  const always = { type: "status", turn: state.turn?.id, notice: state.notice } as const;
+  const { notice, model, mode } = state;
+  const always = { type: "status", turn: state.turn?.id, notice, model, mode } as const;
   const needed = child === "absent" ? undefined : attention(state);
   if (needed) return { ...always, state: "attention", ...needed };
   const base = { ...always, waiting: whyWaiting(state) };

@@ -30,6 +30,8 @@ export const SPINNER_MS = 500;
 /** Gemini takes an Enter that closely follows a paste for a line break, so it is pressed again. */
 export const ENTER_AGAIN_MS = 1500;
 export const MAX_ENTERS = 3;
+/** How often a prompt is typed, when what appears on the screen breaks that off or loses it. */
+export const MAX_ATTEMPTS = 3;
 /** A prompt that nothing confirms for this long has failed. */
 export const UNCONFIRMED_MS = 30_000;
 /** A cancel key is lost if it lands between two of a turn's steps, so it is pressed again. */

@@ -6,7 +6,7 @@ import type { Call, Change, Gained, KeyTask, Queued, Turn } from "./state.ts";
 /** Even with every character escaped, a reply of this length fits one frame. */
 export const MAX_REPLY_LENGTH = 1 << 20;
 /** A tool's input and output are there to be shown, and the CLI keeps them whole. */
-const MAX_TOOL_TEXT = 64 << 10;
+export const MAX_TOOL_TEXT = 64 << 10;
 /** After an early end a CLI may put the prompt back in its box, a moment after it looks idle. */
 const CALM_AFTER_CANCEL_MS = 600;
 
@@ -26,13 +26,18 @@ export function openCalls(turn: Turn | undefined): Call[] {
 }
 
 /** The event for `call`, with long values cut. */
-export function eventOf({ questions: _, input, output, ...call }: Call): ToolEvent {
+export function eventOf({ questions: _, plan: _plan, input, output, ...call }: Call): ToolEvent {
   const json = JSON.stringify(input) ?? "";
   return {
     ...call,
     input: json.length > MAX_TOOL_TEXT ? json.slice(0, MAX_TOOL_TEXT) : input,
     output: output?.slice(0, MAX_TOOL_TEXT),
   };
+}
+
+/** `turn` as it goes back into the queue. */
+export function queuedAgain({ id, prompt, isCommand }: Turn, attempts: number): Queued {
+  return { id, prompt, isCommand, attempts };
 }
 
 export function newId({ state }: Change): string {
@@ -146,6 +151,7 @@ export function end(change: Change, turn: Turn, seen: TurnResult, shown?: Gained
     source: turn.promptConfirmed && !gained ? "exact" : "screen",
     lastMessageAt: gained ? undefined : turn.lastMessageAt,
     truncated: (gained ? gained.truncated || reply !== gained.text : turn.truncated) || undefined,
+    stopReason: ending.result === "cancelled" ? undefined : turn.stopReason,
     cancelledBy: ending.result === "cancelled" ? turn.stoppedBy ?? "person" : undefined,
     ...ending,
   });

@@ -1,14 +1,17 @@
 /** What the screen, and the passing of time, do to the turn in progress. */
 import { squash } from "../reply_text.ts";
-import type { Change, Look, Turn } from "./state.ts";
+import type { Change, Gained, Look, Turn } from "./state.ts";
 import * as wait from "./timings.ts";
-import { advance, end, press, say } from "./transitions.ts";
+import { advance, end, press, queuedAgain, say } from "./transitions.ts";
+
+/** What CLIs show in their box for an image. */
+const IMAGE_LABEL = /\[(Image|📷)[^\]]*\]/gu;
 
 /** Whether `draft` is `prompt`, a part of it, or the label of a folded paste. */
 export function isOurs(draft: string, prompt: string): boolean {
   const whole = squash(prompt);
   return /\[Paste/.test(draft) || draft.split("\n").some((row) => {
-    const text = squash(row);
+    const text = squash(row.replace(IMAGE_LABEL, ""));
     return text !== "" && whole.includes(text);
   });
 }
@@ -99,6 +102,29 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   end(change, turn, { result: "failed", error });
 }
 
+/**
+ * Copilot drops a prompt that comes while it is still winding up a refused call, or puts it back in
+ * its box. The work that was seen, and the text that came of it, were then the last turn's.
+ */
+function wasDropped({ state }: Change, turn: Turn, gained: Gained): boolean {
+  const { traits, reading, conversation, unconfirmedPrompt } = state;
+  const wouldReport = traits.evidence && !!conversation && unconfirmedPrompt === undefined;
+  if (!wouldReport || turn.by !== "caller" || turn.isCommand || gained.truncated) return false;
+  const isBack = reading.kind === "input" && isOurs(reading.draft, turn.prompt);
+  return isBack || !!gained.lacksEcho;
+}
+
+function sendAgain(change: Change, turn: Turn): void {
+  const { state } = change;
+  if (turn.attempts + 1 === wait.MAX_ATTEMPTS) {
+    const error = "the agent dropped the prompt each time; attach to see its screen";
+    return end(change, turn, { result: "failed", error });
+  }
+  state.queue = [queuedAgain(turn, turn.attempts + 1), ...state.queue];
+  state.leftover = { prompt: turn.prompt };
+  state.turn = undefined;
+}
+
 /** Ends, now that the input shows, a turn that only the screen knows of. */
 function endByScreen(change: Change, turn: Turn, look: Look, idleMs: number): void {
   const { traits } = change.state;
@@ -109,6 +135,7 @@ function endByScreen(change: Change, turn: Turn, look: Look, idleMs: number): vo
   if (!quiet && !(turn.sawWork && idleMs >= wait.STILL_MS)) return;
   const gained = look.gained(turn.prompt);
   const stopped = wasStopped(turn);
+  if (!stopped && wasDropped(change, turn, gained)) return sendAgain(change, turn);
   if (!gained.fresh && !stopped && !(turn.sawWork && idleMs >= wait.EMPTY_REPLY_MS)) return;
   const result = stopped ? "cancelled" : gained.error ? "failed" : "finished";
   end(change, turn, { result, error: stopped ? undefined : gained.error }, gained);

@@ -38,4 +38,5 @@ export async function startEverydaySession(cli) {
   if (typeof ownServer === "function") ownServer(cli, `${cli.model.url}/no-such-server`);
   const args = typeof hooks === "function" ? hooks(cli) : [];
   await startSession(cli, args, [probeServer(cli)]);
+  await cli.client.idle();
 }

@@ -98,8 +98,12 @@ export const TURNS = [
   {
     name: "A stream that is cut",
     async run(cli) {
-      const cut = { text: ["Dropped one.\n", "Dropped two."], cut: true };
+      const release = Promise.withResolvers();
+      const cut = { text: ["Dropped.\n"], cut: release.promise };
       const turn = start(cli, cut, { text: "Kept." });
+      // Where text is streamed, the cut waits until it has been passed on.
+      if (cli.features.streams) await cli.client.first("text", turn);
+      release.resolve();
       if (cli.name !== "gemini") {
         const kept = cli.features.keepsCutText ? [cut.text.join("")] : [];
         return await finishes(cli, turn, ...kept, "Kept.");

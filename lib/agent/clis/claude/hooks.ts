@@ -33,6 +33,7 @@ export const Hook = z.object({
   tool_response: z.optional(z.unknown()),
   last_assistant_message: Text,
   background_tasks: z.catch(z.array(z.object({ id: Text, type: Text, status: Text })), []),
+  context_window: z.catch(z.optional(z.object({ context_window_size: z.int() })), undefined),
   error: Text,
 });
 export type Hook = z.infer<typeof Hook>;

@@ -6,6 +6,8 @@ export type Entry =
   & { readonly prompt: string }
   & (
     | { type: "message"; id: string; text: string }
+    | { type: "thought"; text: string }
+    | { type: "answer"; id: string; model?: string; tokens: number; stopReason: string }
     /** A call has failed or was refused. A refusal fires no hook. */
     | { type: "failedCall"; id: string; output: string }
     /** The user's hooks have all run, and none has sent the model on. */
@@ -18,11 +20,19 @@ const Text = z.catch(z.string(), "");
 const Block = z.object({
   type: z.string(),
   text: Text,
+  thinking: Text,
   tool_use_id: Text,
   is_error: z.catch(z.boolean(), false),
   content: z.catch(z.union([z.string(), z.array(z.object({ text: Text }))]), ""),
 });
 const Content = z.union([z.string(), z.array(Block)]);
+const Count = z.catch(z.int(), 0);
+const Usage = z.object({
+  input_tokens: Count,
+  cache_creation_input_tokens: Count,
+  cache_read_input_tokens: Count,
+  output_tokens: Count,
+});
 const Record = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("user"),
@@ -32,7 +42,13 @@ const Record = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("assistant"),
     isApiErrorMessage: z.catch(z.boolean(), false),
-    message: z.object({ id: z.string(), model: Text, content: z.array(Block) }),
+    message: z.object({
+      id: z.string(),
+      model: Text,
+      content: z.array(Block),
+      stop_reason: Text,
+      usage: z.catch(z.optional(Usage), undefined),
+    }),
   }),
   z.object({
     type: z.literal("system"),
@@ -75,10 +91,15 @@ export class ClaudeTranscript {
         }
       }
     } else if (record.type === "assistant") {
-      const { id, model, content } = record.message;
+      const { id, model, content, usage = {}, stop_reason: stopReason } = record.message;
       const text = textOf(content);
+      const tokens = Object.values<number>(usage).reduce((sum, count) => sum + count, 0);
+      if (model !== NO_MODEL) {
+        for (const { thinking } of content) yield { prompt, type: "thought", text: thinking };
+        if (text) yield { prompt, type: "message", id, text };
+        yield { prompt, type: "answer", id, model, tokens, stopReason };
+      } else if (stopReason === "refusal") yield { prompt, type: "answer", id, tokens, stopReason };
       if (record.isApiErrorMessage) yield { prompt, type: "failed", error: text };
-      else if (text && model !== NO_MODEL) yield { prompt, type: "message", id, text };
     } else if (record.promptSubmitEnding) {
       const reason = record.promptSubmitEnding.ending.reason || record.content;
       yield { type: "rejected", at: Date.parse(record.timestamp), reason };

@@ -1,6 +1,7 @@
 /** Follows Claude Code's turns. Hooks tell them at once, and the transcript has the last word. */
 import { REPORT_GRACE_MS, type Signal } from "../../evidence/evidence.ts";
 import { Hook, outputOf, StreamedText } from "./hooks.ts";
+import { TaskList } from "./tasks.ts";
 import { ClaudeTranscript, type Entry } from "./transcript.ts";
 
 /** How long the transcript may trail `Stop` on a busy machine, once the screen is idle. */
@@ -22,6 +23,8 @@ class Turn {
   readonly running = new Set<string>();
   /** Whether one was at work when the model last stopped. */
   delegated = false;
+  /** The model's latest answer. */
+  answer: { id: string; signal: Extract<Signal, { type: "answer" }> } | undefined;
 }
 
 export class ClaudeTurns {
@@ -30,6 +33,8 @@ export class ClaudeTurns {
   /** Whether that transcript is being written. */
   #hasTranscript = false;
   readonly #transcript = new ClaudeTranscript();
+  readonly #tasks = new TaskList();
+  #contextSize: number | undefined;
   #turn = new Turn();
   #prompt: string | undefined;
   #restingSince = Date.now();
@@ -45,6 +50,7 @@ export class ClaudeTurns {
     if (hook.agent_id) return yield* this.#subagentHook(hook);
     if (this.#retired.has(hook.prompt_id)) return;
     this.transcriptPath = hook.transcript_path;
+    this.#contextSize = hook.context_window?.context_window_size ?? this.#contextSize;
     const submitted = hook.hook_event_name === "UserPromptSubmit";
     if (hook.prompt_id !== this.#prompt || (submitted && !hook.prompt_id)) {
       yield this.#begin(hook, submitted ? hook.prompt : this.#queued.join("\n"));
@@ -121,7 +127,14 @@ export class ClaudeTurns {
       }
       case "PostToolUse":
         openCalls.delete(id);
-        return yield { type: "tool", id, name, status: "completed", output: outputOf(hook) };
+        return yield {
+          type: "tool",
+          id,
+          name,
+          status: "completed",
+          output: outputOf(hook),
+          plan: this.#tasks.after(hook),
+        };
       case "PostToolUseFailure":
         openCalls.delete(id);
         return yield { type: "tool", id, name, status: "failed", output: hook.error };
@@ -153,6 +166,19 @@ export class ClaudeTurns {
       messages.set(entry.id, before ? `${before}\n\n${entry.text}` : entry.text);
       return;
     }
+    if (entry.type === "thought") return yield { type: "thought", text: entry.text };
+    if (entry.type === "answer") {
+      // Each block of an answer has a record of its own, with the same counts.
+      const { id, model, tokens, stopReason } = entry;
+      const isNew = id !== this.#turn.answer?.id;
+      const reason = stopReason === "max_tokens" || stopReason === "refusal"
+        ? stopReason
+        : undefined;
+      const signal = { type: "answer", model, tokens, stopReason: reason } as const;
+      this.#turn.answer = { id, signal };
+      if (isNew && stopReason === "tool_use") yield { ...signal, contextSize: this.#contextSize };
+      return;
+    }
     if (entry.type === "failedCall") {
       if (!openCalls.delete(entry.id)) return;
       return yield { type: "tool", id: entry.id, status: "failed", output: entry.output };
@@ -161,6 +187,8 @@ export class ClaudeTurns {
     if (entry.type === "interrupted") {
       return yield { type: "end", result: "cancelled", subagentsGoOn: this.#turn.running.size > 0 };
     }
+    // Only the hooks have the context's size, and a turn with no call has none before `Stop`.
+    if (this.#turn.answer) yield { ...this.#turn.answer.signal, contextSize: this.#contextSize };
     yield { type: "messages", texts: [...messages.values()] };
     if (entry.type === "failed") yield { type: "end", result: "failed", error: entry.error };
     else yield this.#afterStop() ?? { type: "end", result: "finished" };

@@ -1,14 +1,21 @@
 /** Reads Codex's rollouts: the conversation's own, and one for each of its subagents. */
 import * as z from "../../../deps/zod.ts";
+import type { TurnEnd } from "../../../protocol/turn_end.ts";
 import { isOld, providerMessage, type Signal } from "../../evidence/evidence.ts";
 import { parseJson } from "../../tail.ts";
 
 /** While a goal is active, Codex starts the model again within moments of its stop. */
 const GOAL_GRACE_MS = 2000;
 
+const STOP_REASONS = new Map<string, TurnEnd["stopReason"]>([["max_output_tokens", "max_tokens"], [
+  "content_filter",
+  "refusal",
+]]);
+
 const Parts = z.array(z.object({ text: z.catch(z.string(), "") }));
 const Item = z.discriminatedUnion("type", [
   z.object({ type: z.literal(["UserMessage", "AgentMessage"]), id: z.string(), content: Parts }),
+  z.object({ type: z.literal("Reasoning"), summary_text: z.array(z.string()) }),
   z.object({
     type: z.literal(["CommandExecution", "FileChange", "McpToolCall"]),
     id: z.string(),
@@ -44,6 +51,13 @@ const Payload = z.discriminatedUnion("type", [
     error: z.nullish(z.object({ message: z.string() })),
   }),
   z.object({ type: z.literal("turn_aborted") }),
+  z.object({
+    type: z.literal("token_count"),
+    info: z.object({
+      last_token_usage: z.object({ total_tokens: z.int() }),
+      model_context_window: z.nullish(z.int()),
+    }),
+  }),
 ]);
 const Line = z.object({ timestamp: z.string(), payload: Payload });
 const Meta = z.object({
@@ -118,6 +132,9 @@ export class CodexRollouts {
     if (tool) yield tool;
     if ("output" in payload) this.#noteResult(parseJson(payload.output));
     const isSubagents = typeof meta.source !== "string";
+    const error = payload.type === "task_complete" && !isSubagents ? payload.error : undefined;
+    const cutFor = /Incomplete response returned, reason: (\w+)/.exec(error?.message ?? "")?.[1];
+    if (cutFor) yield { type: "answer", stopReason: STOP_REASONS.get(cutFor) };
     const signal = isSubagents ? this.#ofSubagent(payload, meta.id) : this.#own(payload, meta.id);
     if (signal) yield signal;
   }
@@ -161,6 +178,9 @@ export class CodexRollouts {
       case "item_completed": {
         const { item } = payload;
         if ("status" in item) return undefined;
+        if (item.type === "Reasoning") {
+          return { type: "thought", text: item.summary_text.join("\n\n") };
+        }
         const text = textOf(item.content);
         if (item.type === "AgentMessage") return { type: "text", message: item.id, text };
         const joins = this.#prompted;
@@ -173,6 +193,10 @@ export class CodexRollouts {
         if (!this.#prompted) return { type: "complaint", text: error };
         this.#modelRests = true;
         return error ? { type: "end", result: "failed", error } : this.#afterStop();
+      }
+      case "token_count": {
+        const { last_token_usage: usage, model_context_window: size } = payload.info;
+        return { type: "answer", tokens: usage.total_tokens, contextSize: size ?? undefined };
       }
       case "turn_aborted":
         this.#goalIsActive = false;

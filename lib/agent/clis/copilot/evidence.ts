@@ -1,7 +1,13 @@
 /** Copilot CLI: its session's event file, which a plugin's hooks name and mark the end in. */
 import { join } from "node:path";
 import * as z from "../../../deps/zod.ts";
-import { type Evidence, isOld, REPORT_GRACE_MS, type Signal } from "../../evidence/evidence.ts";
+import {
+  type Evidence,
+  isOld,
+  REPORT_GRACE_MS,
+  type Signal,
+  stopReasonOf,
+} from "../../evidence/evidence.ts";
 import { HookSpool, writePlugin } from "../../evidence/hooks.ts";
 import { Tail } from "../../tail.ts";
 import type { LaunchContext } from "../cli.ts";
@@ -21,7 +27,17 @@ const Text = z.catch(z.string(), "");
 const Event = z.discriminatedUnion("type", [
   event("user.message", { content: z.string(), delivery: z._default(z.string(), "idle") }),
   event("system.notification", { content: z.string(), kind: z.object({ agentId: Text }) }),
-  event("assistant.message", { messageId: z.string(), content: z.string() }),
+  event("assistant.message", { messageId: z.string(), content: z.string(), reasoningText: Text }),
+  event("session.usage_record", {
+    usage: z.object({
+      model: z.string(),
+      interactionType: z.literal("conversation-agent"),
+      inputTokens: z.int(),
+      outputTokens: z.int(),
+      maxPromptTokens: z.optional(z.int()),
+      finishReason: Text,
+    }),
+  }),
   event("tool.execution_start", {
     toolCallId: z.string(),
     toolName: z.string(),
@@ -68,6 +84,9 @@ export class CopilotEvents {
     if (!event || isOld(event.timestamp, this.#since) || this.#seen.has(event.id)) return;
     this.#seen.add(event.id);
     const isSubagents = event.agentId || event.data.parentToolCallId;
+    if (event.type === "assistant.message" && !isSubagents) {
+      yield { type: "thought", text: event.data.reasoningText };
+    }
     const signal = toolSignal(event) ?? (isSubagents ? this.#ofSubagent(event) : this.#own(event));
     if (signal) yield signal;
   }
@@ -114,6 +133,12 @@ export class CopilotEvents {
         return { type: "prompt", text: data.content, conversation, joins: true, automatic: true };
       case "assistant.message":
         return { type: "text", message: data.messageId, text: data.content };
+      case "session.usage_record": {
+        const { model, inputTokens, outputTokens, maxPromptTokens, finishReason } = data.usage;
+        const tokens = inputTokens + outputTokens;
+        const stopReason = stopReasonOf(finishReason);
+        return { type: "answer", model, tokens, contextSize: maxPromptTokens, stopReason };
+      }
       case "hook.end": {
         const blocks = data.output?.decision === "block";
         if (data.hookType === "userPromptSubmitted") {

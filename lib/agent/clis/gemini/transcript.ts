@@ -1,5 +1,6 @@
 /** Reads Gemini CLI's transcript, in which a message is written again whenever it changes. */
 import * as z from "../../../deps/zod.ts";
+import type { TurnEnd } from "../../../protocol/turn_end.ts";
 import { isOld, providerMessage, type Signal } from "../../evidence/evidence.ts";
 
 /** Gemini marks no turn's end. A call, which would carry the turn on, follows its message at once. */
@@ -23,6 +24,9 @@ const Message = z.object({
   timestamp: z.string(),
   type: z.enum(["user", "gemini", "info", "warning", "error"]),
   content: z.union([z.string(), z.array(z.object({ text: z.catch(z.string(), "") }))]),
+  model: Text,
+  tokens: z.catch(z.optional(z.object({ total: z.int() })), undefined),
+  thoughts: z.catch(z.array(z.object({ subject: z.string(), description: z.string() })), []),
   toolCalls: z._default(
     z.array(z.object({
       id: z.string(),
@@ -64,6 +68,8 @@ export class GeminiTranscript {
   readonly #seen = new Set<string>();
   #held: { text: string; at: number } | undefined;
   #rewriting = false;
+  /** Gemini notes why an answer was cut short before it writes that answer. */
+  #stopReason: TurnEnd["stopReason"];
 
   constructor(conversation: string, since: number) {
     this.#conversation = conversation;
@@ -93,10 +99,12 @@ export class GeminiTranscript {
     this.#held = undefined;
     if (text === undefined) return;
     this.#rewriting = false;
+    this.#stopReason = undefined;
     yield { type: "prompt", text, conversation: this.#conversation };
   }
 
-  *#first({ id, type, content, timestamp }: Message): Generator<Signal> {
+  *#first(message: Message): Generator<Signal> {
+    const { id, type, content, timestamp } = message;
     // Later parts of a user's message are the files that it names.
     const text = typeof content === "string" ? content : content[0]?.text ?? "";
     if (type === "user") {
@@ -110,9 +118,23 @@ export class GeminiTranscript {
     }
     yield* this.#release();
     if (type === "gemini") {
+      for (const { subject, description } of message.thoughts) {
+        yield { type: "thought", text: subject ? `**${subject}** ${description}` : description };
+      }
       yield { type: "text", message: id, text };
+      yield {
+        type: "answer",
+        model: message.model,
+        tokens: message.tokens?.total,
+        stopReason: this.#stopReason,
+      };
+      this.#stopReason = undefined;
       yield { type: "stop", graceMs: CALL_GRACE_MS };
-    } else yield* ownWords(type, text);
+    } else {
+      if (/Response truncated due to token/.test(text)) this.#stopReason = "max_tokens";
+      if (/Response stopped due to (safety|prohibited)/.test(text)) this.#stopReason = "refusal";
+      yield* ownWords(type, text);
+    }
   }
 }
 

@@ -1,0 +1,119 @@
+/** Keeps an editor's view of an agent's model, mode and slash commands true. */
+import type { SessionConfigOption } from "@agentclientprotocol/sdk";
+import type { Profile } from "../agent/profile.ts";
+import { findProfile } from "../agent/profiles.ts";
+import type { AgentSpec } from "../protocol/agent_spec.ts";
+import type { SessionInfo } from "../protocol/session_info.ts";
+import { agentOption } from "./agent_choice.ts";
+import type { Editor } from "./editor.ts";
+
+export const MODEL_OPTION = "model";
+export const MODE_OPTION = "mode";
+/** Stands for the model of the user's own settings, until the CLI has said which that is. */
+export const DEFAULT_MODEL = "default";
+const OWN = { relaykit: { source: "relaykit" } };
+
+interface Choice {
+  readonly id: string;
+  readonly name: string;
+}
+
+function select(
+  id: string,
+  name: string,
+  current: string,
+  choices: readonly Choice[],
+): SessionConfigOption {
+  const isListed = choices.some(({ id }) => id === current);
+  const all = isListed ? choices : [{ id: current, name: current }, ...choices];
+  const options = all.map(({ id, name }) => ({ value: id, name }));
+  return { id, name, category: id, type: "select", currentValue: current, options };
+}
+
+export class SettingsReport {
+  profile: Profile | undefined;
+  /** How the agent was started. A joined one has none, and its model cannot be changed. */
+  #spec: AgentSpec | undefined;
+  #agentOption: SessionConfigOption | undefined;
+  /** The models that the CLI has said it can use. */
+  #models: readonly Choice[] = [];
+  #status: SessionInfo["agent"];
+  #told = "";
+  #hasToldCommands = false;
+
+  /** `offersAgents` is for an editor that may choose the agent too. */
+  constructor(private readonly editor: Editor, private readonly offersAgents: boolean) {}
+
+  /** The options, for an answer that tells them to the editor. */
+  take(): SessionConfigOption[] {
+    const options = [this.#agentOption, this.#modelOption(), this.#modeOption()]
+      .filter((option) => option !== undefined);
+    this.#told = JSON.stringify(options);
+    return options;
+  }
+
+  /** A host of the session has been reached. */
+  begin(info: SessionInfo, { agent, cwd }: { agent?: AgentSpec; cwd: string }): void {
+    const earlier = this.profile;
+    const profile = this.profile = findProfile(info.profile ?? "");
+    this.#spec = agent;
+    this.#status = info.agent;
+    if (profile?.name === earlier?.name) return;
+    this.#models = [];
+    this.#agentOption = this.offersAgents && profile ? agentOption(profile.name, cwd) : undefined;
+  }
+
+  /** Tells the editor of the agent's slash commands, where it has any or has been told of others. */
+  tellCommands(): void {
+    const availableCommands = Object.entries(this.profile?.slashCommands ?? {})
+      .map(([name, description]) => ({ name, description }));
+    this.#hasToldCommands ||= availableCommands.length > 0;
+    if (!this.#hasToldCommands) return;
+    this.editor.update({
+      sessionUpdate: "available_commands_update",
+      availableCommands,
+      _meta: OWN,
+    });
+  }
+
+  offer(models: readonly Choice[]): void {
+    this.#models = models;
+    this.#tellChange();
+  }
+
+  stands(info: SessionInfo): void {
+    this.#status = info.agent;
+    this.#tellChange();
+  }
+
+  #tellChange(): void {
+    const told = this.#told;
+    const configOptions = this.take();
+    if (told === "" || told === this.#told) return;
+    this.editor.update({ sessionUpdate: "config_option_update", configOptions, _meta: OWN });
+  }
+
+  #modelOption(): SessionConfigOption | undefined {
+    const listed = this.profile?.models.map((id) => ({ id, name: id })) ?? [];
+    const choices = listed.length > 0 ? listed : this.#models;
+    if (!this.#spec || !this.profile?.model || choices.length === 0) return undefined;
+    // A choice may be an alias, as `opus` is for `claude-opus-5-6`.
+    const chosen = this.#spec.model;
+    // Codex's screen writes a model's name with capitals.
+    const shown = this.#status?.model;
+    const seen = choices.find(({ id }) => id.toLowerCase() === shown?.toLowerCase())?.id ?? shown;
+    const isAlias = chosen && !choices.some(({ id }) => id === seen) && seen?.includes(chosen);
+    return select(
+      MODEL_OPTION,
+      "Model",
+      isAlias ? chosen : seen ?? chosen ?? DEFAULT_MODEL,
+      choices,
+    );
+  }
+
+  #modeOption(): SessionConfigOption | undefined {
+    const modes = this.profile?.screen.modes ?? [];
+    if (modes.length === 0) return undefined;
+    return select(MODE_OPTION, "Mode", this.#status?.mode ?? modes[0].id, modes);
+  }
+}

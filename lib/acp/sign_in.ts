@@ -1,0 +1,37 @@
+/** Signing in: the editor runs `relaykit acp` in a terminal, and that opens the CLI's own login. */
+import type { AuthMethod } from "@agentclientprotocol/sdk";
+import { installedProfiles } from "../agent/installed.ts";
+import { findProfile, profileFor, profileNames } from "../agent/profiles.ts";
+import { Failure } from "../failure.ts";
+import { findExecutable } from "../terminal/executable.ts";
+import type { AcpOptions } from "./options.ts";
+
+/**
+ * An editor adds a method's arguments to the end of its command line. After a `--` they would pass
+ * for the agent's, so this variable says the same.
+ */
+const SIGN_IN_VARIABLE = "RELAYKIT_SIGN_IN";
+
+/** One method for the agent that is served or, where the editor may choose, for each. */
+export function signInMethods({ agent, join }: AcpOptions): AuthMethod[] {
+  if (join !== undefined) return [];
+  const profiles = agent ? [profileFor(agent)] : installedProfiles(Deno.cwd());
+  // With none installed, the first method at least says what to install.
+  if (profiles.length === 0) profiles.push(findProfile(profileNames()[0])!);
+  return profiles.filter(({ signIn }) => signIn).map(({ name, description }) => ({
+    type: "terminal",
+    id: name,
+    name: `Sign in to ${description || name}`,
+    args: ["--sign-in", name],
+    env: { [SIGN_IN_VARIABLE]: name },
+  }));
+}
+
+/** Runs the CLI's own login on this terminal, and gives its exit status. */
+export async function signIn(name: string): Promise<number> {
+  const { command: [program], signIn: args, env } = profileFor({ profile: name });
+  if (!args) throw new Failure(`the profile ${name} has no "signIn" arguments; add them`, "usage");
+  const path = findExecutable(program, Deno.cwd(), env.PATH);
+  if (!path) throw new Failure(`${program} is not on PATH; install it, then sign in`);
+  return (await new Deno.Command(path, { args, env }).spawn().status).code;
+}
