@@ -94,7 +94,7 @@ function findBox(patterns: ScreenPatterns, view: View, text: string): Found | un
   const isHint = placeholder?.test(draft) && !/[^\s│┃]/.test(beforeCursor) && !draft.includes("\n");
 
   const around = view.rows.map((row, at) =>
-    !isHint && at >= first && at <= last ? row.replace(/\p{L}/gu, "x") : row
+    !isHint && draft !== "" && at >= first && at <= last ? row.replace(/\p{L}/gu, "x") : row
   );
   const top = rowAt(text, match.index + 1);
   return { input: { kind: "input", draft: isHint ? "" : draft, top }, around: textOf(around) };

@@ -95,7 +95,8 @@ const STEPS = {
       return assertEquals(client.option(id, "model"), undefined);
     }
     // Gemini tells its model when plan mode is left, in a turn of its own.
-    const hasBeenTold = () => /plan mode/i.test(model.requests.at(-1).conversation.at(-1).text);
+    const hasBeenTold = () =>
+      client.updates(id).some(({ _meta }) => _meta?.relaykit.by === "agent");
     if (name === "gemini") await client.until("that turn", hasBeenTold);
     await box.ok("wait", id);
     const { options, currentValue } = client.option(id, "model");
