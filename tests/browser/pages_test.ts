@@ -83,9 +83,11 @@ for (const device of Object.keys(DEVICES)) {
       await link("relaykit").click();
       await page.context().grantPermissions(["notifications"]);
       await page.evaluate("document.hasFocus = () => false");
-      await send("mock-run made.txt");
+      box.write("repo/notes.txt.new", "one\n<2>\n");
+      await send("mock-edit notes.txt");
       const card = page.getByRole("article", { name: "fix asks" });
-      assertStringIncludes(await card.innerText(), "touch made.txt");
+      assertEquals((await card.locator(".added").innerText()).trim(), "+<2>");
+      assertStringIncludes(await card.innerText(), "new_string:\none\n<2>");
       await titled(/^\(1\) relaykit$/);
       assertEquals(await rows.allInnerTexts(), ["fix", "a-shell"]);
       const notices = "navigator.serviceWorker.ready.then((worker) => worker.getNotifications())";
@@ -94,7 +96,6 @@ for (const device of Object.keys(DEVICES)) {
       );
       await button("Yes").click({ trial: true });
       await check("fleet");
-      box.write("repo/notes.txt", "one\n<2>\n");
       await button("Yes").click();
       await titled(/^relaykit$/);
       assertEquals(logged("chose"), ["Yes"]);
@@ -103,10 +104,12 @@ for (const device of Object.keys(DEVICES)) {
     await t.step("a turn shows its tool calls, who answered, and its diff", async () => {
       await link(/^fix/).click();
       await shows("(by a person)");
-      await page.locator("summary", { hasText: "touch made.txt" }).click();
+      await page.getByRole("list", { name: "Plan" }).getByText("Edit the file").waitFor();
+      await page.locator("summary", { hasText: "notes.txt" }).click();
+      await page.locator("pre", { hasText: "old_string" }).waitFor();
       await page.getByText("Changes in turn 3").click();
-      assertEquals((await page.locator(".patch .added").innerText()).trim(), "+<2>");
-      await page.locator(".patch .added").scrollIntoViewIfNeeded();
+      assertEquals((await page.locator(".changes .removed").innerText()).trim(), "-two");
+      await page.locator(".changes .added").scrollIntoViewIfNeeded();
       await check("session");
       await link("Changes").click();
       await page.locator("summary", { hasText: "reply.md" }).waitFor();
@@ -179,6 +182,7 @@ for (const device of Object.keys(DEVICES)) {
       await page.locator(".xterm textarea").pressSequentially("Ada\n");
       await link("A step of demo").click();
       await step("ask").getByText("human intervention").waitFor();
+      await check("graph");
       await step("build").click();
       await page.locator("pre", { hasText: /^<b>built<\/b>/ }).waitFor();
       await page.getByRole("heading", { name: "Gate pass" }).waitFor();

@@ -1,6 +1,6 @@
 /** A session's conversation, which grows as the agent works. */
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { describeActor, type EventOf, type SessionEvent } from "../../protocol/events.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
 import { pathOf } from "./api.tsx";
@@ -8,6 +8,7 @@ import { Changes } from "./changes.tsx";
 import { Disclosure } from "./disclosure.tsx";
 import { follow } from "./follow.tsx";
 import { Markdown } from "./markdown.tsx";
+import { State } from "./states.tsx";
 import { Badge, Block, ErrorNote, visible } from "./text.tsx";
 import { ToolCall } from "./tool_call.tsx";
 import { type Part, partsOf, Transcript, type Turn } from "./turns.ts";
@@ -78,7 +79,8 @@ function useTranscript(name: string): { turns: Turn[]; error?: string } {
 /** Keeps the end of the page in view as the element grows, until the reader scrolls or opens a part. */
 function useFollowingEnd(): { current: HTMLElement | null } {
   const element = useRef<HTMLElement>(null);
-  useEffect(() => {
+  // A plain effect would end a frame after the view, and scroll the next one.
+  useLayoutEffect(() => {
     const page = document.documentElement;
     const listening = new AbortController();
     let isFollowing = true;
@@ -102,13 +104,13 @@ function useFollowingEnd(): { current: HTMLElement | null } {
 }
 
 function TurnView({ turn, session }: { turn: Turn; session: SessionInfo }): ComponentChildren {
-  const { name, branch } = session;
+  const { name, cwd, branch } = session;
   return useMemo(() => {
     const parts = partsOf(turn);
     const hasEnded = parts.some(({ type }) => type === "end");
     return (
       <div class="turn">
-        {parts.map((part, at) => <PartView key={at} part={part} hasEnded={hasEnded} />)}
+        {parts.map((part, at) => <PartView key={at} {...{ part, cwd, hasEnded }} />)}
         {turn.number && !hasEnded && <p class="facts">In progress…</p>}
         {turn.number && hasEnded && branch !== undefined && (
           <Disclosure summary={`Changes in turn ${turn.number}`}>
@@ -120,7 +122,9 @@ function TurnView({ turn, session }: { turn: Turn; session: SessionInfo }): Comp
   }, [turn.events.length, branch]);
 }
 
-function PartView({ part, hasEnded }: { part: Part; hasEnded: boolean }): ComponentChildren {
+function PartView(
+  { part, cwd, hasEnded }: { part: Part; cwd: string; hasEnded: boolean },
+): ComponentChildren {
   switch (part.type) {
     case "prompt":
       return (
@@ -133,7 +137,23 @@ function PartView({ part, hasEnded }: { part: Part; hasEnded: boolean }): Compon
       // A screen shows Markdown already rendered, in rows that mean something only as they are.
       return part.isExact ? <Markdown text={part.text} /> : <Block value={part.text} />;
     case "tool":
-      return <ToolCall call={part} isOver={hasEnded} />;
+      return <ToolCall call={part} cwd={cwd} isOver={hasEnded} />;
+    case "thought":
+      return (
+        <Disclosure summary={<span class="facts">Thinking</span>}>
+          <Markdown text={part.text} />
+        </Disclosure>
+      );
+    case "plan":
+      return (
+        <ul class="plan" aria-label="Plan">
+          {part.entries.map(({ text, status }, at) => (
+            <li key={at}>
+              <State state={status} /> {visible(text)}
+            </li>
+          ))}
+        </ul>
+      );
     case "answer":
       return (
         <p class="facts">

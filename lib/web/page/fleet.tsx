@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { latestOf, urgencyOf } from "../../client/summary.ts";
-import type { Listed } from "../../protocol/session_info.ts";
+import type { Listed, SessionInfo } from "../../protocol/session_info.ts";
 import type { RunSummary } from "../schemas.ts";
 import { type Fleet, requestsIn } from "./fleet_state.tsx";
 import { linkTo } from "./place.tsx";
@@ -18,7 +18,7 @@ export function FleetView({ fleet }: { fleet: Fleet }): ComponentChildren {
     <>
       <h1 class="unseen">Fleet</h1>
       {requests.length > 0 && <h2>Waiting for you</h2>}
-      <Requests requests={requests} />
+      <Requests sessions={fleet.sessions} requests={requests} />
       <h2>Sessions</h2>
       {fleet.sessions.length > 0
         ? (
@@ -56,11 +56,15 @@ function SessionRow({ session }: { session: Listed }): ComponentChildren {
         </span>
         <span class="latest">{visible(isDamaged ? session.error : latestOf(session))}</span>
         <span class="where">
-          {!isDamaged && visible([session.cwd.split("/").at(-1), session.branch].join(" ").trim())}
+          {!isDamaged && visible(whereOf(session))}
         </span>
       </a>
     </li>
   );
+}
+
+function whereOf({ cwd, branch }: SessionInfo): string {
+  return [cwd.split("/").at(-1), branch].filter(Boolean).join(" · ");
 }
 
 function Runs({ runs }: { runs: readonly RunSummary[] }): ComponentChildren {

@@ -53,8 +53,7 @@ function SignedIn(): ComponentChildren {
         <div role="status">
           {fleet.isLost && (
             <p class="lost">
-              Connection lost, so this may be out of date. Trying again: is{" "}
-              <code>relaykit web</code> running? Your agents carry on.
+              Connection lost; trying again. Is <code>relaykit web</code> running?
             </p>
           )}
         </div>

@@ -37,9 +37,16 @@ export function PromptBox({ session }: { session: SessionInfo }): ComponentChild
   const cancel = (): void =>
     action.run(() => call(pathOf("sessions", name, "cancel"), { turn: agent?.turn }));
   const queue = inbox && describeInbox(inbox);
+  const remark = queue ? `Inbox: ${queue}` : step && "A prompt marks this step as influenced.";
   return (
     <form class="prompt" onSubmit={send}>
       <ErrorNote error={action.error} />
+      {(remark || agent?.turn) && (
+        <div class="actions">
+          <span class="facts">{remark}</span>
+          {agent?.turn && <button type="button" onClick={cancel}>Cancel turn</button>}
+        </div>
+      )}
       <textarea
         aria-label={profile ? "Prompt" : "Message"}
         placeholder={profile ? `Prompt ${name}` : `A line for ${name}`}
@@ -48,17 +55,9 @@ export function PromptBox({ session }: { session: SessionInfo }): ComponentChild
         onKeyDown={(event) =>
           event.key === "Enter" && (event.ctrlKey || event.metaKey) && send(event)}
       />
-      <div class="actions">
-        <span class="facts">
-          {queue
-            ? `Inbox: ${queue}`
-            : step
-            ? "A prompt marks this step as influenced."
-            : <span class="for-keyboards">Ctrl+Enter sends</span>}
-        </span>
-        {agent?.turn && <button type="button" onClick={cancel}>Cancel turn</button>}
-        <button type="submit" class="primary" disabled={isEmpty || action.isBusy}>Send</button>
-      </div>
+      <button type="submit" class="primary" title="Ctrl+Enter" disabled={isEmpty || action.isBusy}>
+        Send
+      </button>
     </form>
   );
 }

@@ -3,7 +3,9 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Answered, OpenRequest } from "../../client/requests.ts";
 import type { Option } from "../../protocol/agent_messages.ts";
+import type { Listed } from "../../protocol/session_info.ts";
 import { call, pathOf, useAction } from "./api.tsx";
+import { Edits, useEditsOf } from "./edits.tsx";
 import { linkTo } from "./place.tsx";
 import { Age, Block, ErrorNote, visible } from "./text.tsx";
 
@@ -11,8 +13,15 @@ import { Age, Block, ErrorNote, visible } from "./text.tsx";
 const SETTLE_MS = 600;
 
 const keyOf = ({ name, request }: OpenRequest): string => `${name} ${request}`;
+const cwdOf = (session?: Listed): string | undefined =>
+  session?.state === "running" ? session.cwd : undefined;
 
-export function Requests({ requests }: { requests: readonly OpenRequest[] }): ComponentChildren {
+interface Props {
+  readonly requests: readonly OpenRequest[];
+  readonly sessions: readonly Listed[];
+}
+
+export function Requests({ requests, sessions }: Props): ComponentChildren {
   const [unresumed, setUnresumed] = useState<string>();
   const keys = requests.map(keyOf);
   return (
@@ -21,6 +30,7 @@ export function Requests({ requests }: { requests: readonly OpenRequest[] }): Co
         <RequestCard
           key={keys[at]}
           request={request}
+          cwd={cwdOf(sessions.find(({ name }) => name === request.name))}
           place={keys.slice(0, at).join()}
           onAnswered={({ waitsForResume }) =>
             setUnresumed(waitsForResume ? request.name.split("/")[0] : undefined)}
@@ -37,25 +47,32 @@ export function Requests({ requests }: { requests: readonly OpenRequest[] }): Co
 
 interface CardProps {
   readonly request: OpenRequest;
+  readonly cwd?: string;
   /** Changes when the card moves. */
   readonly place: string;
   onAnswered(answered: Answered): void;
 }
 
-function RequestCard({ request, place, onAnswered }: CardProps): ComponentChildren {
+function RequestCard({ request, cwd, place, onAnswered }: CardProps): ComponentChildren {
   const { name, kind, question, text, askedAt } = request;
   const action = useAction();
+  const diffs = useEditsOf(name, request.tool);
   const [settledAt, settle] = useState<string>();
   useEffect(() => {
+    if (!diffs) return;
     const timer = setTimeout(() => settle(place), SETTLE_MS);
     return () => clearTimeout(timer);
-  }, [place]);
+  }, [place, !diffs]);
 
   function answer(option: string, text?: string): void {
     const body = { request: request.request, option, text };
     action.run(async () => onAnswered(await call(pathOf("sessions", name, "answer"), body)));
   }
 
+  // The question has a line of its own, and is often the first or the last line of the text too.
+  const lines = text.split("\n");
+  const repeated = kind === "step" ? 0 : lines.length - 1;
+  const rest = lines.filter((line, at) => at !== repeated || line.trim() !== question).join("\n");
   const link = kind === "step" ? linkTo("runs", name.split("/")[0]) : linkTo("sessions", name);
   return (
     <article class="request" aria-label={`${name} asks`}>
@@ -63,7 +80,8 @@ function RequestCard({ request, place, onAnswered }: CardProps): ComponentChildr
         <a href={link}>{name}</a> <Age since={askedAt} />
       </header>
       <p class="question">{visible(question)}</p>
-      {text.trim() !== question && <Block value={text} />}
+      {diffs && <Edits diffs={diffs} cwd={cwd} />}
+      {rest.trim() && <Block value={rest.replace(/^\n+/, "").trimEnd()} />}
       {(request.truncated || request.source === "screen") && (
         <p class="note">
           {request.truncated

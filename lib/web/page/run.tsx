@@ -60,7 +60,10 @@ export function RunView({ id, fleet }: { id: string; fleet: Fleet }): ComponentC
           To go on: <code>{resume}{undecided && ` --decide ${undecided.id}=rerun`}</code>
         </p>
       )}
-      <Requests requests={requestsIn(fleet).filter(({ name }) => name.startsWith(`${id}/`))} />
+      <Requests
+        sessions={fleet.sessions}
+        requests={requestsIn(fleet).filter(({ name }) => name.startsWith(`${id}/`))}
+      />
       <h2>Steps</h2>
       <div class="graph">
         <Steps run={id} steps={children.get(undefined) ?? []} inside={children} />

@@ -37,24 +37,19 @@ export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
     );
   }
 
-  const shown = !session.profile ? "terminal" : tab && tab in TABS ? tab : "conversation";
+  const shown = !session.profile
+    ? "terminal"
+    : tab && Object.hasOwn(TABS, tab)
+    ? tab
+    : "conversation";
   const host = `${session.id} ${session.epoch}`;
   const request = requestOf(session);
   return (
     <>
-      <Heading session={session} />
-      {session.profile && (
-        <nav class="tabs" aria-label="Session">
-          {Object.entries(TABS).map(([id, label]) => (
-            <a key={id} href={linkTo("sessions", name, id)} aria-current={id === shown && "page"}>
-              {label}
-            </a>
-          ))}
-        </nav>
-      )}
+      <Heading session={session} tab={shown} />
       {shown === "conversation" && (
         <Conversation key={host} session={session}>
-          <Requests requests={request ? [request] : []} />
+          <Requests sessions={[session]} requests={request ? [request] : []} />
           <Obstacle session={session} />
         </Conversation>
       )}
@@ -67,7 +62,7 @@ export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
   );
 }
 
-function Heading({ session }: { session: SessionInfo }): ComponentChildren {
+function Heading({ session, tab }: { session: SessionInfo; tab: string }): ComponentChildren {
   const { name, state, step, cwd, branch, profile, command } = session;
   const action = useAction();
   const post = (verb: string): void => action.run(() => call(pathOf("sessions", name, verb), {}));
@@ -75,27 +70,39 @@ function Heading({ session }: { session: SessionInfo }): ComponentChildren {
   const [run] = name.split("/");
   return (
     <>
-      <div class="heading">
-        <h1>{name}</h1>
-        <SessionState session={session} />
-        {state === "running" && (
-          <button type="button" disabled={action.isBusy} onClick={stop}>Stop</button>
+      <div class="pinned">
+        <div class="heading">
+          <h1>{name}</h1>
+          <SessionState session={session} />
+          {state === "running" && (
+            <button type="button" disabled={action.isBusy} onClick={stop}>Stop</button>
+          )}
+          {state !== "running" && !step && (
+            <button
+              type="button"
+              disabled={action.isBusy}
+              onClick={() => post("restart")}
+            >
+              Restart
+            </button>
+          )}
+        </div>
+        {profile && (
+          <nav class="tabs" aria-label="Session">
+            {Object.entries(TABS).map(([id, label]) => (
+              <a key={id} href={linkTo("sessions", name, id)} aria-current={id === tab && "page"}>
+                {label}
+              </a>
+            ))}
+          </nav>
         )}
-        {state !== "running" && !step && (
-          <button
-            type="button"
-            disabled={action.isBusy}
-            onClick={() => post("restart")}
-          >
-            Restart
-          </button>
-        )}
+        <ErrorNote error={action.error} />
       </div>
       <p class="facts">
         {visible([profile ?? command.join(" "), cwd, branch].filter(Boolean).join(" · "))}
         {step && <a href={linkTo("runs", run)}>A step of {run}</a>}
       </p>
-      <ErrorNote error={action.error ?? session.outcome?.error ?? session.inboxError} />
+      <ErrorNote error={session.outcome?.error ?? session.inboxError} />
     </>
   );
 }

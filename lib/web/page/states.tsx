@@ -13,6 +13,8 @@ const TONES: Readonly<Record<string, Tone>> = {
   working: "busy",
   starting: "busy",
   running: "busy",
+  in_progress: "busy",
+  completed: "good",
   idle: "good",
   succeeded: "good",
   failed: "bad",

@@ -18,7 +18,7 @@ const FONT_PX = { least: 10, most: 14, fitted: 12 };
 const MARGIN_PX = 30;
 const LINE_HEIGHT = 1.2;
 /** The share of the window's height that a fitted terminal takes. */
-const HEIGHT_SHARE = 0.6;
+const HEIGHT_SHARE = 0.55;
 /** The keys that a phone's keyboard lacks. */
 const KEYS = [
   ["Esc", "\x1b"],

@@ -12,7 +12,7 @@ export interface Turn {
 
 export type Part =
   | { type: "text"; text: string; isExact: boolean }
-  | EventOf<"prompt" | "tool" | "notice" | "end">
+  | EventOf<"prompt" | "tool" | "thought" | "plan" | "notice" | "end">
   | { type: "answer"; question: string; choice?: string; from: SessionEvent["from"] };
 
 export class Transcript {
@@ -48,6 +48,7 @@ export function partsOf({ events }: Turn): Part[] {
   // What was read from the screen on the way may differ from the reply, which has the last word.
   const replyIsWhole = end !== undefined &&
     (end.source === "screen" || !events.some((event) => event.type === "text"));
+  const plan = events.findLast((event) => event.type === "plan");
   let request: EventOf<"request"> | undefined;
 
   for (const event of withoutRetracted(events)) {
@@ -59,6 +60,11 @@ export function partsOf({ events }: Turn): Part[] {
       const call = tools.get(event.id);
       if (call) Object.assign(call, event);
       else parts.push(tools.set(event.id, { ...event }).get(event.id)!);
+    } else if (event.type === "thought") {
+      if (last?.type === "thought") last.text += event.text;
+      else parts.push({ ...event });
+    } else if (event.type === "plan") {
+      if (event === plan) parts.push(event);
     } else if (event.type === "request") request = event;
     else if (event.type === "resolved" && request && event.from.kind !== "self") {
       const chosen = event.option?.split(",");
