@@ -275,7 +275,6 @@ export class EditorSession implements AgentLine {
       relayWorkers(this.sessions, session, this.editor, this.options, signal).catch(() => {});
       for await (const event of session.events({ after: this.#seq, until: "host", signal })) {
         this.#seq = event.seq;
-        if (event.type === "models") this.settings.offer(event.models);
         if (this.#left.signal.aborted) continue;
         // This host ends with its agent. Were the editor told before that, its next prompt would go
         // to a dying host.

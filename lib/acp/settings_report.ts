@@ -35,8 +35,6 @@ export class SettingsReport {
   /** How the agent was started. A joined one has none, and its model cannot be changed. */
   #spec: AgentSpec | undefined;
   #agentOption: SessionConfigOption | undefined;
-  /** The models that the CLI has said it can use. */
-  #models: readonly Choice[] = [];
   #status: SessionInfo["agent"];
   #told = "";
   #hasToldCommands = false;
@@ -59,7 +57,6 @@ export class SettingsReport {
     this.#spec = agent;
     this.#status = info.agent;
     if (profile?.name === earlier?.name) return;
-    this.#models = [];
     this.#agentOption = this.offersAgents && profile ? agentOption(profile.name, cwd) : undefined;
   }
 
@@ -76,17 +73,8 @@ export class SettingsReport {
     });
   }
 
-  offer(models: readonly Choice[]): void {
-    this.#models = models;
-    this.#tellChange();
-  }
-
   stands(info: SessionInfo): void {
     this.#status = info.agent;
-    this.#tellChange();
-  }
-
-  #tellChange(): void {
     const told = this.#told;
     const configOptions = this.take();
     if (told === "" || told === this.#told) return;
@@ -94,8 +82,7 @@ export class SettingsReport {
   }
 
   #modelOption(): SessionConfigOption | undefined {
-    const listed = this.profile?.models.map((id) => ({ id, name: id })) ?? [];
-    const choices = listed.length > 0 ? listed : this.#models;
+    const choices = this.profile?.models.map((id) => ({ id, name: id })) ?? [];
     if (!this.#spec || !this.profile?.model || choices.length === 0) return undefined;
     // A choice may be an alias, as `opus` is for `claude-opus-5-6`.
     const chosen = this.#spec.model;

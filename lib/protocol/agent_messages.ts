@@ -146,11 +146,6 @@ export const AgentEvent = z.discriminatedUnion("type", [
     used: z.int(),
     size: z.optional(z.int()),
   }),
-  /** The models that the CLI says it can use. */
-  z.object({
-    type: z.literal("models"),
-    models: z.array(z.object({ id: z.string(), name: z.string() })),
-  }),
   ToolEvent,
   DialogRequest,
   /** The dialog is gone. With `option`, a caller answered; without, a person or the CLI closed it. */

@@ -116,7 +116,6 @@ export type AgentEvent =
     entries: { text: string; status: "pending" | "in_progress" | "completed" }[];
   }
   | { type: "usage"; turn: string; used: number; size?: number }
-  | { type: "models"; models: { id: string; name: string }[] }
   | ToolEvent
   | DialogRequest
   | { type: "resolved"; request: string; option?: string }

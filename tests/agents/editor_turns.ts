@@ -95,7 +95,7 @@ export const EMPTY_CELLS = {
     "Usage": "it records no context size",
     "Images": "it skips files outside its workspace",
   },
-  opencode: {},
+  opencode: { "A choice of model": "it resumes with its old one" },
   copilot: { "Plans": "it keeps them in a database", "A choice of model": "it lists none" },
 };
 

@@ -177,7 +177,9 @@ class Model {
       ) ?? {};
     const [directive = "", verb = "say", word = "nothing"] = match ?? [];
     const last = conversation.at(-1);
-    if (last?.role === "user" && COMPACTION.test(last.text) && !last.text.includes(SUMMARY)) {
+    // An earlier summary is quoted in the next request for one, and also starts an ordinary request.
+    const isOrdinary = tools.length > 0 && last?.text.includes(SUMMARY);
+    if (last?.role === "user" && COMPACTION.test(last.text) && !isOrdinary) {
       this.compactions++;
       return { text: `<summary>${SUMMARY} ${directive}</summary>` };
     }

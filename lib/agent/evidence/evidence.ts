@@ -35,7 +35,6 @@ export type Signal =
     contextSize?: number;
     stopReason?: TurnEnd["stopReason"];
   }
-  | { type: "models"; models: { id: string; name: string }[] }
   /** The record can be read no further. */
   | { type: "lost" }
   /**

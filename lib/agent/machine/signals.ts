@@ -137,7 +137,6 @@ function onAnswer(change: Change, turn: Turn, signal: Of<"answer">): void {
 
 export function onSignal(change: Change, signal: Signal): void {
   if (signal.type === "prompt") return onPrompt(change, signal);
-  if (signal.type === "models") return emit(change, signal);
   const { turn, traits, ignoreLateEvents, now } = change.state;
   if (signal.type === "lost") change.state.traits = { ...traits, evidence: false };
   if (signal.type === "complaint" && turn && turn.phase !== "typing") {

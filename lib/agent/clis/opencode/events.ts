@@ -1,7 +1,6 @@
 /** Reads the events of OpenCode's server. */
 import * as z from "../../../deps/zod.ts";
 import { type Signal, stopReasonOf } from "../../evidence/evidence.ts";
-import type { Model } from "./models.ts";
 
 const STATUSES: Record<string, "started" | "completed" | "failed"> = {
   running: "started",
@@ -59,7 +58,7 @@ const Event = z.discriminatedUnion("type", [
 
 /** Follows the session in which the last prompt was sent. */
 export class OpenCodeEvents {
-  models: readonly Model[] = [];
+  contextSizes: ReadonlyMap<string, number> = new Map();
   readonly #thoughts = new Set<string>();
   #lastAnswer: string | undefined;
   readonly #subagents = new Set<string>();
@@ -91,7 +90,7 @@ export class OpenCodeEvents {
       if (!finish || id === this.#lastAnswer || this.#messages.get(id) !== "reply") return;
       this.#lastAnswer = id;
       const model = `${providerID}/${modelID}`;
-      const contextSize = this.models.find(({ id }) => id === model)?.contextSize;
+      const contextSize = this.contextSizes.get(model) || undefined;
       const stopReason = stopReasonOf(finish);
       yield { type: "answer", model, tokens: tokens?.total, contextSize, stopReason };
     } else if (type === "message.part.delta" && this.#told.has(properties.partID)) {

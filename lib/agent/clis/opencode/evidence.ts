@@ -9,7 +9,7 @@ import { parseJson } from "../../tail.ts";
 import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
 import type { LaunchContext } from "../cli.ts";
 import { OpenCodeEvents } from "./events.ts";
-import { modelsIn } from "./models.ts";
+import { contextSizesIn } from "./models.ts";
 
 const HOSTNAME = "127.0.0.1";
 const ATTEMPTS = 20;
@@ -81,16 +81,14 @@ class OpenCodeServer implements Evidence {
     return response;
   }
 
-  async #readModels(client: Deno.HttpClient): Promise<void> {
-    const models = modelsIn(await (await this.#get(client, "/config/providers")).json());
-    this.#events.models = models;
-    this.#signals.push({ type: "models", models: models.map(({ id, name }) => ({ id, name })) });
-    this.#context.wake();
+  async #readContextSizes(client: Deno.HttpClient): Promise<void> {
+    const response = await this.#get(client, "/config/providers");
+    this.#events.contextSizes = contextSizesIn(await response.json());
   }
 
   async #stream(client: Deno.HttpClient): Promise<void> {
     const response = await this.#get(client, "/event");
-    this.#readModels(client).catch(() => {
+    this.#readContextSizes(client).catch(() => {
       // Turns are followed without them.
     });
     const text = response.body!.pipeThrough(new TextDecoderStream());
