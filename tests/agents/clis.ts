@@ -3,6 +3,11 @@
 export const CLI_NAMES = ["claude", "codex", "gemini", "opencode", "copilot"] as const;
 export type CliName = typeof CLI_NAMES[number];
 
+/** The CLIs that get the tests which start one many times. `--short` leaves out the slow starters. */
+export const RESTARTED_CLIS: readonly CliName[] = Deno.env.has("SHORT_AGENT_TESTS")
+  ? ["claude", "codex"]
+  : CLI_NAMES;
+
 /** Where one test's copy of a CLI lives. */
 export interface Place {
   home: string;

@@ -14,7 +14,7 @@ import { acpxFor } from "../acp/acpx.ts";
 import { installScripted } from "../fixtures/scripted_tui_profiles.ts";
 import { RELAYKIT } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
-import { CLI_NAMES, CLIS } from "./clis.ts";
+import { CLIS, RESTARTED_CLIS } from "./clis.ts";
 import { FEATURES } from "./features.ts";
 import { installed } from "./install.ts";
 import { processesIn } from "./real_cli.ts";
@@ -119,7 +119,7 @@ Deno.test("two assigned tasks run at once, and report once to a restarted Claude
   await nothingIsLeft(cli);
 });
 
-for (const name of CLI_NAMES) {
+for (const name of RESTARTED_CLIS) {
   Deno.test(`${name} gets a whole page from a handoff, and its cancel ends another`, async () => {
     await using cli = await prepared(name);
     const { box, home, model } = cli;

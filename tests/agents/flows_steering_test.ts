@@ -2,7 +2,7 @@
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { pause } from "../../lib/wait.ts";
 import { completions, flow } from "../flows/runs.ts";
-import { CLI_NAMES } from "./clis.ts";
+import { RESTARTED_CLIS } from "./clis.ts";
 import { realCli } from "./real_cli.ts";
 
 const LONG_MS = 120_000;
@@ -19,7 +19,7 @@ async function interrupt(name: string, person): Promise<void> {
   }, "the turn to stop");
 }
 
-for (const name of CLI_NAMES) {
+for (const name of RESTARTED_CLIS) {
   Deno.test(`${name} acts on a correction and a message, and a later step remembers both`, async () => {
     await using cli = await realCli(name);
     const { box, model, cwd } = cli;

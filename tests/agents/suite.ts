@@ -2,7 +2,7 @@
 import { assertEquals, assertMatch } from "@std/assert";
 import { join } from "node:path";
 import { until } from "../support/until.ts";
-import { type CliName, CLIS } from "./clis.ts";
+import { type CliName, CLIS, RESTARTED_CLIS } from "./clis.ts";
 import { CASES } from "./conversation.ts";
 import { testEditor } from "./editor_suite.ts";
 import { replyTo, WITHOUT_TOOLS } from "./mock_model.ts";
@@ -86,7 +86,7 @@ async function byScreen(name) {
 
 export function testCli(name: CliName): void {
   testScenarios(name);
-  testEditor(name);
+  if (RESTARTED_CLIS.includes(name)) testEditor(name);
   Deno.test(`${name} holds a conversation`, (t) => conversation(name, t));
   Deno.test(`${name} runs a flow's agent and llm steps with the step's model`, () => flow(name));
   Deno.test(`${name} is read from its screen alone, and takes MCP servers`, () => byScreen(name));

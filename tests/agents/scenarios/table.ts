@@ -1,5 +1,6 @@
 /** The table of scenarios that every CLI runs. docs/agents.md shows it. */
 import { assertEquals } from "@std/assert";
+import { RESTARTED_CLIS } from "../clis.ts";
 import { FEATURES } from "../features.ts";
 import { DIALOGS } from "./dialogs.ts";
 import { LAUNCHES } from "./launches.ts";
@@ -30,7 +31,7 @@ export function testScenarios(name) {
       if (!await t.step(scenario.name, () => play(cli, scenario))) break;
     }
   });
-  for (const scenario of LAUNCHES) {
+  for (const scenario of RESTARTED_CLIS.includes(name) ? LAUNCHES : []) {
     Deno.test(`${name}: ${scenario.name}`, async () => {
       await using cli = await prepared(name);
       await scenario.run(cli);
