@@ -52,7 +52,7 @@ e2e("a cut inbox is named and left as it is, and the session can still be driven
   const terminal = await box.attach("work");
   terminal.type("typed\r");
   await terminal.waitFor("got typed");
-  assertMatch(await box.ok("ls"), /work +running +damaged/);
+  assertMatch(await box.ok("ls"), /work +running +\w+ +- +damaged/);
   Deno.removeSync(path);
   await box.ok("send", "work", "afresh");
   await terminal.waitFor("got afresh");
