@@ -21,6 +21,7 @@ import {
 import { catchUp, isIdle, lookAgainIn, statusOf } from "./machine/status.ts";
 import type { Profile } from "./profile.ts";
 import { KeyPresser } from "./key_presser.ts";
+import { screenLines } from "./view.ts";
 import { Watcher } from "./watcher.ts";
 
 /** Output is looked at this soon, and so no more often. */
@@ -105,7 +106,9 @@ export class Driver implements Agent {
     if (!this.#resumed || this.#state.child !== "starting") return false;
     // Other faults end a CLI at its start too, and must not cost the conversation. Where the profile
     // cannot tell them apart, the next restart is a fresh one, so that it cannot loop.
-    const saysSo = this.#profile.screen.noConversation?.test(this.#port.screen.lines().join("\n"));
+    const saysSo = this.#profile.screen.noConversation?.test(
+      screenLines(this.#port.screen).join("\n"),
+    );
     this.#lostConversation = saysSo ?? true;
     return !!saysSo;
   }
@@ -116,7 +119,7 @@ export class Driver implements Agent {
     this.#poll();
     const { turn } = this.#state;
     const gained = turn && !turn.promptConfirmed ? this.#watcher.gained(turn.prompt) : undefined;
-    const reason = describeExit(description, this.#state, this.#port.screen.lines());
+    const reason = describeExit(description, this.#state, screenLines(this.#port.screen));
     this.#feed({ type: "exited", description: reason, willRestart, gained });
     this.#reader?.evidence.close?.();
     this.#reader = undefined;

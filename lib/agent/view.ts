@@ -81,3 +81,8 @@ export function linesBetween(screen: Screen, from: number, to: number): string[]
 export function topLine(screen: Screen): number {
   return screen.emulator.oldestLine + screen.terminal.buffer.active.baseY;
 }
+
+/** The lines on the screen, with wrapped rows joined. */
+export function screenLines(screen: Screen): string[] {
+  return linesBetween(screen, topLine(screen), topLine(screen) + screen.size.rows);
+}

@@ -1,4 +1,5 @@
 /** Passes MCP messages between stdio and a server on HTTP. */
+import process from "node:process";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { messageOf } from "../failure.ts";
@@ -7,7 +8,7 @@ const INTERNAL_ERROR = -32603;
 
 /** Resolves when stdin closes. */
 export async function bridgeTo(url: string, headers: Record<string, string>): Promise<void> {
-  const cli = new StdioServerTransport();
+  const cli = new StdioServerTransport(process.stdin, process.stdout);
   const server = new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
   const closed = Promise.withResolvers<void>();
   cli.onclose = closed.resolve;
