@@ -120,7 +120,7 @@ e2e(
     assertEquals((await box.json("inbox", "work", "hold")).revision, 1);
     for (const text of ["one", "unwanted"]) await box.ok("send", "work", text, "--id", text);
     await box.ok("inbox", "work", "drop", "unwanted");
-    assertMatch(await box.ok("ls"), /work +running +hold, 1 pending/);
+    assertMatch(await box.ok("ls"), /work +running +\w+ +- +hold, 1 pending/);
     await box.ok("inbox", "work", "flush");
     await box.ok("send", "work", "two");
     await until(() => lines(box).length > 0 && watcher.messages.at(-1).inbox.pending === 1);
