@@ -11,7 +11,12 @@ overSsh("ls, send, screen and stop give what they give on the far side", async (
   await box.screenShows("work", "hello\nhello");
   for (const args of [["ls"], ["ls", "--json"], ["screen", "work", "--ansi"], ["screen", "no"]]) {
     const [remote, local] = await Promise.all([near.run(args), box.run(args)]);
-    assertEquals(remote, local);
+    // The two read the clock at different moments, and `ls` says for how long a state has held.
+    const ageless = ({ stdout, ...rest }) => ({
+      ...rest,
+      stdout: stdout.replace(/ \d+s +/, " AGE "),
+    });
+    assertEquals(ageless(remote), ageless(local));
   }
   assertEquals(await near.run(["stop", "work"]), {
     code: 0,
