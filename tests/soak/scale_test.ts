@@ -1,5 +1,5 @@
 import { assert, assertEquals } from "@std/assert";
-import { sendMessage } from "../../lib/client/send.ts";
+import { sendMessage } from "../../mod.ts";
 import { LINE_LOGGER } from "../support/children.ts";
 import { Peer } from "../support/peer.ts";
 import { e2e } from "../support/sandbox.ts";
