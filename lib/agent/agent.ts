@@ -66,6 +66,8 @@ export interface Agent extends AsyncDisposable {
    * `mayBeCommand`, a slash command that the profile lists is typed as one, and not as text.
    */
   submit(turn: string, text: string, mayBeCommand: boolean): Promise<Submission>;
+  /** Whether a start-up dialog was just refused. Some CLIs then exit as if all were well. */
+  readonly wasRefused: boolean;
   /** Whether there is a conversation that the next launch could bring back. */
   readonly remembers: boolean;
   /** The events that bring a new client up to date. */

@@ -5,7 +5,7 @@ import type { Agent, AgentPort, Submission } from "./agent.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
 import type { Cli } from "./clis/cli.ts";
 import { EvidenceReader } from "./evidence/reader.ts";
-import { describeExit } from "./exit_reason.ts";
+import { describeExit, justRefused } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
 import { gesturesOf } from "./gesture.ts";
 import { prepareLaunch, removeLaunchFiles } from "./launcher.ts";
@@ -150,6 +150,10 @@ export class Driver implements Agent {
       this.#feed({ type: "prompt", turn, text, isCommand });
       this.#look();
     });
+  }
+
+  get wasRefused(): boolean {
+    return justRefused(this.#state) !== undefined;
   }
 
   get remembers(): boolean {

@@ -39,7 +39,8 @@ export async function runToEnd(
 
   const ending = reason === "interrupted" ? undefined : { reason, ...status };
   const { recordingError } = child;
-  const error = reason === "exited" && status.code !== 0 ? child.agentError : undefined;
+  const hasFailed = status.code !== 0 || child.agent?.wasRefused;
+  const error = reason === "exited" && hasFailed ? child.agentError : undefined;
   const printed = { epoch, offset: child.screen.output.end };
   const outcome = ending &&
     { id, ...ending, turn, error, recordingError, printed, endedAt: Date.now() };

@@ -74,9 +74,9 @@ export class AgentClient implements AsyncDisposable {
     return this.first("end", this.prompt(text));
   }
 
-  /** Answers `request` with its first option of that kind. */
+  /** Answers `request` with its first option of that kind, or whose label starts so. */
   answer({ request, options }: Of<"request">, kind: string): void {
-    const option = options.find((option) => option.kind === kind);
+    const option = options.find((option) => option.kind === kind || option.label.startsWith(kind));
     if (!option) throw new Error(`no ${kind} among ${JSON.stringify(options)}`);
     this.ask({ type: "answer", request, option: option.id });
   }

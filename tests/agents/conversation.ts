@@ -57,7 +57,8 @@ export const CASES = {
       assertEquals([request.kind, client.all("prompt")], ["dialog", []]);
       await send.waitFor("needs attention", "stderr");
       assertStringIncludes(await box.ok("ls"), "needs attention");
-      await client.insist(request, "allow_always");
+      // Copilot's plain yes lasts only until it is restarted.
+      await client.insist(request, name === "copilot" ? "Yes, and remember" : "allow_always");
     }
     assertEquals([await send.exit(120_000), send.stdout], [0, `${replyTo("first")}\n`]);
     cli.settings = readFileSync(join(cli.home, SETTINGS[name]), "utf8");
