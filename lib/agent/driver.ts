@@ -2,6 +2,7 @@
 import { decode } from "../bytes.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
 import type { Agent, AgentPort, Submission } from "./agent.ts";
+import { Alarm } from "./alarm.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
 import type { Cli } from "./clis/cli.ts";
 import { EvidenceReader } from "./evidence/reader.ts";
@@ -9,7 +10,6 @@ import { describeExit, justRefused } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
 import { gesturesOf } from "./gesture.ts";
 import { prepareLaunch, removeLaunchFiles } from "./launcher.ts";
-import { whyNoAnswer } from "./machine/dialogs.ts";
 import { next } from "./machine/machine.ts";
 import {
   type Effect,
@@ -21,6 +21,8 @@ import {
 import { catchUp, isIdle, lookAgainIn, statusOf } from "./machine/status.ts";
 import type { Profile } from "./profile.ts";
 import { KeyPresser } from "./key_presser.ts";
+import { rejectionOf } from "./rejection.ts";
+import { Resumption } from "./resumption.ts";
 import { screenLines } from "./view.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -30,8 +32,8 @@ const LOOK_MS = 20;
 const UNECHOED_MS = 3000;
 /** Each CLI's true sign of work has a spinner or a clock, so one that is still for this long is text. */
 const STILL_SIGN_MS = 3000;
-const NEW_CONVERSATION =
-  "the agent was restarted in a new conversation, and does not remember the last";
+/** How long after a person's Ctrl+Z a busy CLI may take to give the terminal back. */
+const SUSPEND_MS = 30_000;
 
 export class Driver implements Agent {
   readonly #port: AgentPort;
@@ -39,22 +41,21 @@ export class Driver implements Agent {
   readonly #cli: Cli | undefined;
   readonly #watcher: Watcher;
   readonly #keys: KeyPresser;
+  readonly #resumption: Resumption;
+  readonly #nextLook = new Alarm(() => this.#look());
   readonly #submissions = new Map<string, (submission: Submission) => void>();
   #state: State;
   #reader: EvidenceReader | undefined;
   #pid = 0;
-  #resumed = false;
-  #lostConversation = false;
-  #notice: string | undefined;
   #typedAt = -Infinity;
   #task: { stop: AbortController; done: Promise<void> } | undefined;
-  #timer: { id: ReturnType<typeof setTimeout>; at: number } | undefined;
 
   constructor(port: AgentPort, profile: Profile) {
     const { prompt, working, workingTitle } = profile.screen;
     this.#port = port;
     this.#profile = profile;
     this.#cli = BUILT_IN.get(profile.evidence ?? "");
+    this.#resumption = new Resumption(port, profile);
     this.#watcher = new Watcher(port.screen, profile.screen);
     this.#keys = new KeyPresser(port, profile, () => this.#watcher.read(), this.#cli?.questionTool);
     const traits = {
@@ -75,18 +76,13 @@ export class Driver implements Agent {
 
   launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }> {
     const isRestart = resume || this.#port.adopts;
-    const resumes = isRestart && this.#profile.resume && !this.#lostConversation;
-    const conversation = resumes ? this.#state.conversation : undefined;
-    this.#lostConversation = false;
-    const couldRemember = isRestart && this.#profile.resume && this.#port.hasHadTurns();
-    this.#notice = couldRemember && !conversation ? NEW_CONVERSATION : undefined;
+    this.#resumption.beginLaunch(isRestart, this.#state.conversation);
     const { command, env, evidence } = prepareLaunch(
       this.#port,
       this.#profile,
-      { conversation, isRestart },
+      { conversation: this.#resumption.conversation, isRestart },
       () => this.output(),
     );
-    this.#resumed = conversation !== undefined;
     this.#reader = evidence && new EvidenceReader(evidence, this.#cli!, this.#port.cwd);
     return Promise.resolve({ command, env });
   }
@@ -97,23 +93,17 @@ export class Driver implements Agent {
     this.#feed({
       type: "started",
       evidence: !!this.#reader,
-      resumed: this.#resumed,
-      notice: this.#notice,
+      resumed: this.#resumption.conversation !== undefined,
+      notice: this.#resumption.notice,
     });
   }
 
   failedToResume(): boolean {
-    if (!this.#resumed || this.#state.child !== "starting") return false;
-    // Other faults end a CLI at its start too, and must not cost the conversation. Where the profile
-    // cannot tell them apart, the next restart is a fresh one, so that it cannot loop.
-    const saysSo = this.#profile.screen.noConversation?.test(
-      screenLines(this.#port.screen).join("\n"),
-    );
-    this.#lostConversation = saysSo ?? true;
-    return !!saysSo;
+    return this.#state.child === "starting" && this.#resumption.isRefused();
   }
 
   async exited(description: string, willRestart: boolean): Promise<string> {
+    if (this.#state.child === "starting") this.#resumption.noteFailedStart();
     this.#task?.stop.abort();
     await this.#task?.done;
     this.#poll();
@@ -171,36 +161,19 @@ export class Driver implements Agent {
       const facts = explain(this.#state, this.#profile, evidence, this.#port.logFault());
       return reply({ type: "explanation", facts });
     }
-    if (
-      request.type === "mode" && !this.#profile.screen.modes?.some(({ id }) => id === request.mode)
-    ) {
-      const ids = this.#profile.screen.modes?.map(({ id }) => id).join(", ") || "none";
-      const message = `there is no mode "${request.mode}"; this agent has ${ids}`;
-      return reply({ type: "rejected", id: "", message });
-    }
-    if (request.type === "answer") {
-      const message = whyNoAnswer(this.#state, request);
-      if (message) return reply({ type: "rejected", id: request.request, message });
-    }
-    this.#feed(request);
+    const rejection = rejectionOf(request, this.#state, this.#profile);
+    if (rejection) reply(rejection);
+    else this.#feed(request);
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     await this.exited("was stopped", false);
-    clearTimeout(this.#timer?.id);
+    this.#nextLook.clear();
     removeLaunchFiles(this.#port.dir);
   }
 
   #lookIn(ms: number | undefined): void {
-    if (ms === undefined || this.#state.child === "absent") return;
-    const at = performance.now() + ms;
-    if (this.#timer && this.#timer.at <= at) return;
-    clearTimeout(this.#timer?.id);
-    const id = setTimeout(() => {
-      this.#timer = undefined;
-      this.#look();
-    }, ms);
-    this.#timer = { id, at };
+    if (ms !== undefined && this.#state.child !== "absent") this.#nextLook.setWithin(ms);
   }
 
   #poll(): void {
@@ -218,7 +191,8 @@ export class Driver implements Agent {
    */
   #continueIfSuspended(): void {
     const { child, traits } = this.#state;
-    if (child !== "up" || traits.line || this.#port.lineLimit() === undefined) return;
+    if (child !== "up" || traits.line || performance.now() - this.#typedAt > SUSPEND_MS) return;
+    if (this.#port.lineLimit() === undefined) return;
     try {
       Deno.kill(-this.#pid, "SIGCONT");
     } catch {

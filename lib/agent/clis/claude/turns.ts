@@ -90,10 +90,7 @@ export class ClaudeTurns {
   #begin(hook: Hook, text: string): Signal {
     const automatic = NOTIFICATION.test(text);
     const joins = this.#turn.delegated || (automatic && this.#turn.unreported.size > 0);
-    if (!joins) {
-      for (const id of this.#turn.unreported) this.#earlierTasks.add(id);
-      this.#turn = new Turn();
-    }
+    if (!joins) this.#leaveTurn();
     if (this.#prompt) this.#retired.add(this.#prompt);
     this.#prompt = hook.prompt_id;
     this.#turn.prompts.add(hook.prompt_id);
@@ -196,8 +193,12 @@ export class ClaudeTurns {
 
   /** The turn has ended, whatever its subagents still do. */
   turnEnded(): void {
+    this.#leaveTurn();
+    this.#restingSince = Date.now();
+  }
+
+  #leaveTurn(): void {
     for (const id of this.#turn.unreported) this.#earlierTasks.add(id);
     this.#turn = new Turn();
-    this.#restingSince = Date.now();
   }
 }
