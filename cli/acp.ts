@@ -1,3 +1,4 @@
+import { SIGN_IN_VARIABLE } from "../lib/acp/options.ts";
 import { serveAcp } from "../lib/acp/server.ts";
 import { DEFAULT_CAO_URL } from "../lib/cao/address.ts";
 import { Failure } from "../lib/failure.ts";
@@ -35,7 +36,7 @@ export default defineCommand({
     }
     if (flags.provider !== undefined) throw new Failure("--provider needs --cao", "usage");
     const { join, delegate, "stream-screen": streamScreen } = flags;
-    const signInTo = flags["sign-in"] ?? Deno.env.get("RELAYKIT_SIGN_IN");
+    const signInTo = flags["sign-in"] ?? Deno.env.get(SIGN_IN_VARIABLE);
     if (signInTo) return await (await import("../lib/acp/sign_in.ts")).signIn(signInTo);
     const agent = agentSpecFrom(flags);
     // An editor that may choose the agent is told in the session what that one cannot take.

@@ -26,3 +26,9 @@ export interface AcpOptions {
   /** Let each agent that is started hand tasks to others. */
   readonly delegate?: boolean;
 }
+
+/**
+ * An editor adds a sign-in method's arguments to the end of its command line. After a `--` they
+ * would pass for the agent's, so this variable names the profile too.
+ */
+export const SIGN_IN_VARIABLE = "RELAYKIT_SIGN_IN";

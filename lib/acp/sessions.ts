@@ -13,8 +13,9 @@ import { findEntry, joinedId, listEntries, newName } from "./catalog.ts";
 import { promptOf } from "./content.ts";
 import { afterAnswer, Editor, type Peer } from "./editor.ts";
 import { rpcError } from "./errors.ts";
+import type { Plan } from "./hosting.ts";
 import type { AcpOptions } from "./options.ts";
-import { EditorSession, type Plan } from "./session.ts";
+import { EditorSession } from "./session.ts";
 import { DEFAULT_MODEL, MODE_OPTION, MODEL_OPTION } from "./settings_report.ts";
 
 /** Each is a host and an agent, of some hundreds of megabytes together. */
@@ -149,7 +150,7 @@ export class EditorSessions {
     { sessionId, configId, value }: acp.SetSessionConfigOptionRequest,
   ): Promise<acp.SetSessionConfigOptionResponse> {
     const session = this.#find(sessionId);
-    const option = session.settings.take().find(({ id }) => id === configId);
+    const option = session.settings.options().find(({ id }) => id === configId);
     if (option?.type !== "select") {
       throw rpcError("params", `this session has no option "${configId}"`);
     }
@@ -168,7 +169,7 @@ export class EditorSessions {
         session.settings.tellCommands();
       });
     }
-    return { configOptions: session.settings.take() };
+    return { configOptions: session.settings.markTold() };
   }
 
   prompt(request: acp.PromptRequest, withdrawn: AbortSignal): Promise<acp.PromptResponse> {
@@ -228,7 +229,7 @@ export class EditorSessions {
   }
 
   #describe(session: EditorSession): Opened {
-    const configOptions = session.settings.take();
+    const configOptions = session.settings.markTold();
     return {
       configOptions: configOptions.length > 0 ? configOptions : undefined,
       _meta: { relaykit: { session: session.plan.name, attach: session.attachCommand } },

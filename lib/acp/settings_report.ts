@@ -42,21 +42,24 @@ export class SettingsReport {
   /** `offersAgents` is for an editor that may choose the agent too. */
   constructor(private readonly editor: Editor, private readonly offersAgents: boolean) {}
 
-  /** The options, for an answer that tells them to the editor. */
-  take(): SessionConfigOption[] {
-    const options = [this.#agentOption, this.#modelOption(), this.#modeOption()]
+  options(): SessionConfigOption[] {
+    return [this.#agentOption, this.#modelOption(), this.#modeOption()]
       .filter((option) => option !== undefined);
+  }
+
+  /** Notes that the editor is being told the options, and gives them. */
+  markTold(): SessionConfigOption[] {
+    const options = this.options();
     this.#told = JSON.stringify(options);
     return options;
   }
 
   /** A host of the session has been reached. */
   begin(info: SessionInfo, { agent, cwd }: { agent?: AgentSpec; cwd: string }): void {
-    const earlier = this.profile;
-    const profile = this.profile = findProfile(info.profile ?? "");
     this.#spec = agent;
     this.#status = info.agent;
-    if (profile?.name === earlier?.name) return;
+    if (info.profile === this.profile?.name) return;
+    const profile = this.profile = findProfile(info.profile ?? "");
     this.#agentOption = this.offersAgents && profile ? agentOption(profile.name, cwd) : undefined;
   }
 
@@ -76,7 +79,7 @@ export class SettingsReport {
   stands(info: SessionInfo): void {
     this.#status = info.agent;
     const told = this.#told;
-    const configOptions = this.take();
+    const configOptions = this.markTold();
     if (told === "" || told === this.#told) return;
     this.editor.update({ sessionUpdate: "config_option_update", configOptions, _meta: OWN });
   }

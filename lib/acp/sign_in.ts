@@ -4,13 +4,7 @@ import { installedProfiles } from "../agent/installed.ts";
 import { findProfile, profileFor, profileNames } from "../agent/profiles.ts";
 import { Failure } from "../failure.ts";
 import { findExecutable } from "../terminal/executable.ts";
-import type { AcpOptions } from "./options.ts";
-
-/**
- * An editor adds a method's arguments to the end of its command line. After a `--` they would pass
- * for the agent's, so this variable says the same.
- */
-const SIGN_IN_VARIABLE = "RELAYKIT_SIGN_IN";
+import { type AcpOptions, SIGN_IN_VARIABLE } from "./options.ts";
 
 /** One method for the agent that is served or, where the editor may choose, for each. */
 export function signInMethods({ agent, join }: AcpOptions): AuthMethod[] {

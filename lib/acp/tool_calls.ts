@@ -36,14 +36,14 @@ export function progressOf(
 }
 
 export function toolCallOf(event: ToolEvent): ToolCall {
-  const { name, input, kind, title, paths } = event;
+  const { name, input, kind, title, paths, line } = event;
   return {
     ...progressOf(event, event),
     name,
     // The first release logged no titles.
     title: titleOf(title || shellCommandOf(event) || name),
     kind: kind === "delegate" ? "think" : kind ?? "other",
-    locations: paths?.map((path) => ({ path })),
+    locations: paths?.map((path, at) => at === 0 && line ? { path, line } : { path }),
     rawInput: input,
   };
 }

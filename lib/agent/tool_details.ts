@@ -7,6 +7,8 @@ import { diffsInPatch } from "./patch.ts";
 /** Diffs that hold more text than this together are left out. The input still shows the edit. */
 const MAX_DIFF_TEXT = 256 << 10;
 const MAX_TITLE_LENGTH = 120;
+/** Editors keep a line's number in 32 bits. */
+const MAX_LINE = 2 ** 31 - 1;
 
 /** What one of a CLI's tools does, and which fields of its input say what it acts on. */
 export interface ToolShape {
@@ -14,6 +16,8 @@ export interface ToolShape {
   /** The command, pattern, address or task, which becomes the title. */
   readonly subject?: string;
   readonly path?: string;
+  /** The line, from 1, at which a read starts if not at the top. */
+  readonly line?: string;
   /** The text that an edit replaces, and the new text. Without `before`, a whole file is written. */
   readonly before?: string;
   readonly after?: string;
@@ -23,7 +27,7 @@ export interface ToolShape {
   readonly plan?: { readonly list: string; readonly text: string };
 }
 
-export type ToolDetails = Pick<ToolEvent, "kind" | "title" | "paths" | "diffs">;
+export type ToolDetails = Pick<ToolEvent, "kind" | "title" | "paths" | "line" | "diffs">;
 
 function fieldOf(input: unknown, name: string | undefined): unknown {
   return name && input && typeof input === "object" ? Reflect.get(input, name) : undefined;
@@ -34,7 +38,7 @@ function textOf(input: unknown, name: string | undefined): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-/** The text that a write of a whole file replaces: `null` for none, and `undefined` if unknown. */
+/** The text of a file that is about to change: `null` for no file, and `undefined` if unknown. */
 function textBefore(path: string): string | null | undefined {
   try {
     const stat = statSync(path, { throwIfNoEntry: false });
@@ -54,6 +58,21 @@ function diffsOf(shape: ToolShape, input: unknown, path: string | undefined): Fi
   return oldText === undefined
     ? []
     : [{ path, oldText: oldText === newText ? null : oldText, newText }];
+}
+
+/** Where an edit begins. One that needed no approval may be done already, and has no line then. */
+function lineOfEdit({ path, oldText }: FileDiff): number | undefined {
+  if (!oldText) return undefined;
+  const text = textBefore(path)?.replaceAll("\r\n", "\n") ?? "";
+  const at = text.indexOf(oldText.replaceAll("\r\n", "\n"));
+  return at < 0 ? undefined : text.slice(0, at).split("\n").length;
+}
+
+function lineOfRead(shape: ToolShape, input: unknown): number | undefined {
+  if (!shape.line) return undefined;
+  const line = fieldOf(input, shape.line) ?? 1;
+  if (typeof line !== "number" || !Number.isInteger(line) || line > MAX_LINE) return undefined;
+  return Math.max(line, 1);
 }
 
 function shortPath(path: string, cwd: string): string {
@@ -81,6 +100,7 @@ export function detailsOf(shape: ToolShape, input: unknown, cwd: string): ToolDe
     kind,
     title: title?.trim().slice(0, MAX_TITLE_LENGTH + 1).toWellFormed(),
     paths: paths.length > 0 ? paths : undefined,
+    line: diffs.length > 0 ? lineOfEdit(diffs[0]) : lineOfRead(shape, input),
     diffs: diffs.length > 0 && size <= MAX_DIFF_TEXT ? diffs : undefined,
   };
 }

@@ -78,6 +78,8 @@ export const ToolEvent = z.object({
   /** A call's first event has these, where they apply. Paths are absolute. */
   title: z.optional(z.string()),
   paths: z.optional(z.array(z.string())),
+  /** The line of the first path, from 1, at which it reads or edits. */
+  line: z.optional(z.int()),
   diffs: z.optional(z.array(FileDiff)),
   input: z.optional(z.unknown()),
   output: z.optional(z.string()),

@@ -36,10 +36,12 @@ export type ToolEvent = {
   name: string;
   /** What the tool does, where relaykit knows it. `delegate` starts a subagent. */
   kind?: "read" | "edit" | "search" | "execute" | "fetch" | "think" | "switch_mode" | "delegate";
-  /** A call's first event has this and the next two, where they apply. */
+  /** A call's first event has this and the next three, where they apply. */
   title?: string;
   /** The files that it acts on, as absolute paths. */
   paths?: string[];
+  /** The line of the first path, from 1, at which it reads or edits. */
+  line?: number;
   /** With no `oldText`, `newText` is the whole file. */
   diffs?: { path: string; oldText: string | null; newText: string }[];
   input?: unknown;

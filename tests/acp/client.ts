@@ -1,7 +1,7 @@
 /** An editor for tests. Each line that relaykit writes is checked against the schema. */
 import { assert, assertEquals } from "@std/assert";
 import { installScripted } from "../fixtures/scripted_tui_profiles.ts";
-import { e2e } from "../support/sandbox.ts";
+import { e2e, RELAYKIT } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { checkMessage } from "./schema.ts";
 
@@ -13,14 +13,18 @@ export function textOf(updates, kind = "agent_message_chunk") {
     .map(({ content }) => content.text).join("");
 }
 
+const isTitle = ({ sessionUpdate }) => sessionUpdate === "session_info_update";
+
 export class AcpClient {
   #messages = [];
   #unanswered = new Map();
   #asked = new Set();
   #ids = 0;
 
-  constructor(box, args, { cwd = box.dir, ms, ...options } = {}) {
-    Object.assign(this, { cwd, ms, process: box.spawn(["acp", ...args], options) });
+  /** With `command`, that program is the agent in relaykit's place, and its lines are not checked. */
+  constructor(box, args, { cwd = box.dir, ms, command, ...options } = {}) {
+    const process = box.program([...command ?? [...RELAYKIT, "acp"], ...args], options);
+    Object.assign(this, { cwd, ms, process, isChecked: !command });
   }
 
   /** Starts `relaykit acp ARGS` and initializes it. */
@@ -36,7 +40,7 @@ export class AcpClient {
       const message = JSON.parse(line);
       const answers = !message.method && message.id !== null;
       assert(!answers || this.#unanswered.has(message.id), `an answer to nothing: ${line}`);
-      checkMessage(message, this.#unanswered.get(message.id));
+      if (this.isChecked) checkMessage(message, this.#unanswered.get(message.id));
       if (answers) this.#unanswered.delete(message.id);
       this.#messages.push(message);
     }
@@ -103,7 +107,16 @@ export class AcpClient {
     this.write({ method: "session/cancel", params: { sessionId } });
   }
 
+  /** A session's updates, but for its title, which is no part of the conversation. */
   updates(sessionId, from = 0, to = undefined) {
+    return this.#allUpdates(sessionId, from, to).filter((update) => !isTitle(update));
+  }
+
+  titles(sessionId) {
+    return this.#allUpdates(sessionId).filter(isTitle).map(({ title }) => title);
+  }
+
+  #allUpdates(sessionId, from = 0, to = undefined) {
     return this.messages.slice(from, to)
       .filter(({ method, params }) => method === "session/update" && params.sessionId === sessionId)
       .map(({ params }) => params.update);

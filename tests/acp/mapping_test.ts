@@ -104,13 +104,31 @@ Deno.test("a tool's kind is never guessed, and any input makes a valid call", as
     return toolCallOf({ id: "1", status: "started", name, input, ...details });
   };
   assertEquals(call("mcp__db__read", {}).kind, "other");
-  assertEquals(call("Read", { file_path: "/a" }).locations, [{ path: "/a" }]);
-  assertEquals(call("Read", { file_path: "a" }).locations, [{ path: "/project/a" }]);
+  assertEquals(call("Read", { file_path: "/a" }).locations, [{ path: "/a", line: 1 }]);
+  assertEquals(call("Read", { file_path: "a", offset: 7 }).locations, [{
+    path: "/project/a",
+    line: 7,
+  }]);
   assertEquals(call("Read", { file_path: "/project/a" }).title, "Read a");
   assertEquals(call("Bash", { command: "😀".repeat(500) }).title.isWellFormed(), true);
   const valid = (input) =>
     checkMessage(notification({ sessionUpdate: "tool_call", ...call("Bash", input) }));
   await fc.assert(fc.property(fc.jsonValue(), valid), SEEDED);
+});
+
+Deno.test("an edit has the line of the text that it replaces, and none if that is not there", () => {
+  const file_path = Deno.makeTempFileSync();
+  const lineOf = (old_string) =>
+    detailsOf(BUILT_IN.get("claude").tools.Edit, { file_path, old_string, new_string: "" }, "/")
+      .line;
+  for (const end of ["\n", "\r\n"]) {
+    Deno.writeTextFileSync(file_path, ["one", "two", "three", "four"].join(end));
+    assertEquals(lineOf("one"), 1);
+    assertEquals(lineOf("ree\nfour"), 3);
+    assertEquals(lineOf("five"), undefined);
+  }
+  Deno.removeSync(file_path);
+  assertEquals(lineOf("one"), undefined);
 });
 
 Deno.test("an option that says neither yes nor no is offered neither as a way to deny nor as once", () => {

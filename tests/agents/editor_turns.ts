@@ -1,4 +1,4 @@
-/** The scripted turns by which an editor's view of an agent is judged,. */
+/** The scripted turns by which an editor's view of an agent is judged. */
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text, textOf } from "../acp/client.ts";

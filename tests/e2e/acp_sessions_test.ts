@@ -68,6 +68,7 @@ acpTest("list, load and resume bring back the turns and the agent's memory", asy
   const turn = first.reply(id, "mock-run file");
   (await first.permission()).choose("allow_once");
   await turn;
+  assertEquals(first.titles(id), ["mock-say one"]);
   await first.quit();
 
   const second = await t.start(...EXACT);
@@ -85,6 +86,7 @@ acpTest("list, load and resume bring back the turns and the agent's memory", asy
     "agent: The tool has answered.",
   ]);
   assertEquals(await second.reply(id, "mock-say two"), "The word is **two**.");
+  assertEquals(second.titles(id), ["mock-say one"]);
   await second.quit();
 
   const third = await t.start(...EXACT);

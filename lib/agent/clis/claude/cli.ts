@@ -12,7 +12,7 @@ export const claude: Cli = {
   openEvidence: openClaude,
   tools: {
     Bash: { kind: "execute", subject: "command" },
-    Read: { kind: "read", path: "file_path" },
+    Read: { kind: "read", path: "file_path", line: "offset" },
     Edit: { kind: "edit", path: "file_path", before: "old_string", after: "new_string" },
     Write: { kind: "edit", path: "file_path", after: "content" },
     NotebookEdit: { kind: "edit", path: "notebook_path" },

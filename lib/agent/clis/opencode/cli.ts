@@ -12,7 +12,7 @@ export const opencode: Cli = {
   openEvidence: openOpenCode,
   tools: {
     bash: { kind: "execute", subject: "command" },
-    read: { kind: "read", path: "filePath" },
+    read: { kind: "read", path: "filePath", line: "offset" },
     edit: { kind: "edit", path: "filePath", before: "oldString", after: "newString" },
     write: { kind: "edit", path: "filePath", after: "content" },
     apply_patch: { kind: "edit", patch: "patchText" },
