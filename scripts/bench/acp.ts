@@ -1,47 +1,19 @@
 /** How soon `relaykit acp` answers an editor, and how soon its agent is gone after the editor. */
-import { TextLineStream } from "@std/streams/text-line-stream";
 import { join } from "node:path";
 import { isHostAlive } from "../../lib/store/lock.ts";
 import { pollUntil } from "../../lib/wait.ts";
+import { AcpPeer } from "./acp_peer.ts";
+import { firstChunkFigures } from "./first_chunk.ts";
 
 const STARTS = 21;
 const GIVE_UP_MS = 30_000;
 /** A REPL that ignores every signal that it can, so that ending it takes the longest. */
 const STUBBORN = `trap '' HUP INT TERM; while printf 'ready> '; read -r _ || sleep 600; do :; done`;
 
-interface Server {
-  readonly process: Deno.ChildProcess;
-  call(method: string, params: object): Promise<Record<string, string>>;
-  hangUp(): Promise<void>;
-}
-
-function start([program, ...prefix]: string[], dir: string, args: string[]): Server {
-  const process = new Deno.Command(program, {
-    args: [...prefix, "acp", "--data-dir", dir, ...args],
+function start(exe: string[], dir: string, args: string[]): AcpPeer {
+  return new AcpPeer([...exe, "acp", "--data-dir", dir, ...args], {
     env: { XDG_CONFIG_HOME: dir },
-    stdin: "piped",
-    stdout: "piped",
-  }).spawn();
-  const input = process.stdin.getWriter();
-  const lines = process.stdout.pipeThrough(new TextDecoderStream())
-    .pipeThrough(new TextLineStream()).getReader();
-  return {
-    process,
-    async call(method, params): Promise<Record<string, string>> {
-      const request = JSON.stringify({ jsonrpc: "2.0", id: method, method, params });
-      await input.write(new TextEncoder().encode(`${request}\n`));
-      for (let line; (line = (await lines.read()).value);) {
-        const { id, result, error } = JSON.parse(line);
-        if (error) throw new Error(`${method} failed: ${error.message}`);
-        if (id === method) return result;
-      }
-      throw new Error(`relaykit acp exited before it answered ${method}`);
-    },
-    async hangUp(): Promise<void> {
-      await Promise.all([input.close(), process.status]);
-      await lines.cancel();
-    },
-  };
+  });
 }
 
 async function timed(work: () => Promise<unknown>): Promise<number> {
@@ -92,6 +64,7 @@ export async function acpFigures(exe: string[]): Promise<Record<string, number>>
       initializeWorstMs: starts[STARTS - 1],
       sessionNewMs: open,
       stubbornAgentGoneMs: end,
+      ...await firstChunkFigures(exe),
     };
   } finally {
     await Deno.remove(dir, { recursive: true });

@@ -40,6 +40,7 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^web server/, 150],
   [/^change to page/, 250],
   [/^initializeMedian/, 200],
+  [/^first chunk, .* \/ native$/, 2],
 ];
 
 const { _: names, rounds = "5" } = parseArgs(Deno.args, { string: ["_", "rounds"] });
