@@ -49,7 +49,7 @@ export class StreamDisplay implements Display {
   }
 
   output(bytes: Uint8Array): void {
-    this.stdout.write(bytes.slice());
+    this.stdout.writeBorrowed(bytes);
   }
 
   paint(pieces: readonly Uint8Array[]): void {

@@ -28,7 +28,7 @@ export class PredictiveEcho {
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
-    private readonly stdout: Pick<Channel, "write">,
+    private readonly stdout: Pick<Channel, "writeBorrowed">,
     private readonly mode: PredictMode,
     private readonly host: { repaint(): void; ping(): void },
   ) {}
@@ -45,9 +45,10 @@ export class PredictiveEcho {
     if (!this.#overlay) this.host.repaint();
   }
 
+  /** `bytes` need hold only during the call. */
   write(bytes: Uint8Array): void {
     const overlay = this.#overlay;
-    if (!overlay) return void this.stdout.write(bytes);
+    if (!overlay) return this.stdout.writeBorrowed(bytes);
     overlay.follow(bytes);
     this.#observe({ type: "output", line: overlay.line }, bytes);
   }
@@ -80,7 +81,8 @@ export class PredictiveEcho {
     const text = predictedText(this.#state = predict(this.#state, event, roundTrip));
     const { draw = "", erase = "" } = text ? this.#overlay!.drawing(text) : {};
     const untouched = !draw && !this.#erase;
-    this.stdout.write(untouched ? output : concat([encode(this.#erase), output, encode(draw)]));
+    const bytes = untouched ? output : concat([encode(this.#erase), output, encode(draw)]);
+    this.stdout.writeBorrowed(bytes);
     this.#erase = erase;
     clearTimeout(this.#timer);
     // Deno warns of a negative delay on stderr, which is the screen.

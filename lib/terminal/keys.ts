@@ -101,6 +101,13 @@ function classify(sequence: string, bytes: Uint8Array): Key {
   };
 }
 
+const letterKeys: Key[] = new Array(DEL);
+
+/** The key for one ASCII character. It is made once, since making an array of bytes is slow. */
+function letterKey(byte: number): Key {
+  return letterKeys[byte] ??= { kind: "text", bytes: Uint8Array.of(byte) };
+}
+
 /** Splits a stream that may be cut anywhere. It holds back only the start of a sequence. */
 export class KeySplitter {
   #held: Uint8Array = new Uint8Array();
@@ -114,11 +121,10 @@ export class KeySplitter {
   }
 
   push(chunk: Uint8Array): Key[] {
-    const bytes = this.#held.length > 0 ? concat([this.#held, chunk]) : chunk.slice();
     // One letter is by far the most common input, and someone is waiting for its echo.
-    if (bytes.length === 1 && bytes[0] >= 0x20 && bytes[0] < DEL && this.#pasteEnd === undefined) {
-      return [{ kind: "text", bytes }];
-    }
+    const alone = chunk.length === 1 && this.#held.length === 0 && this.#pasteEnd === undefined;
+    if (alone && chunk[0] >= 0x20 && chunk[0] < DEL) return [letterKey(chunk[0])];
+    const bytes = concat([this.#held, chunk]);
     const keys: Key[] = [];
     let at = 0;
     for (let key; at < bytes.length && (key = this.#next(bytes.subarray(at)));) {

@@ -46,7 +46,7 @@ export class OutputFilter {
     return this.#scanner.overlong;
   }
 
-  /** Gives what to write for `chunk`, as a new array. */
+  /** Gives what to write for `chunk`: the chunk itself, if nothing in it has to change. */
   push(chunk: Uint8Array): Uint8Array {
     this.#bytes = this.#bytes.length > 0 ? concat([this.#bytes, chunk]) : chunk;
     this.#scanner.scan(chunk);
@@ -54,7 +54,7 @@ export class OutputFilter {
     if (untouched && this.#scanner.boundary === this.#base + chunk.length) {
       this.#base += chunk.length;
       this.#bytes = NOTHING;
-      return chunk.slice();
+      return chunk;
     }
     this.#parts.push(this.#take(this.#scanner.boundary));
     this.#bytes = this.#bytes.slice();

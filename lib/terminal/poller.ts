@@ -13,6 +13,9 @@ import { platform } from "./platform.ts";
 const SLICE_MS = 4;
 /** However busy the descriptors are, timers and signals get a turn this often. */
 const TURN_EVERY_MS = 12;
+/** A turn that is this near is taken in the first short lull, and not between a key and its echo. */
+const TURN_NEAR_MS = 5;
+const LULL_MS = 1;
 /** A turn of the event loop that takes longer than this did some work, and may have more. */
 const IDLE_TURN_MS = 0.5;
 
@@ -93,7 +96,9 @@ function step(): void {
     if (waiters.length === 0) return void (state = "idle");
     const now = performance.now();
     if (now >= attentiveUntil) return void pollInThread();
-    if (now - lastTurnAt > TURN_EVERY_MS || !pollHere(SLICE_MS)) return void giveTurns();
+    const untilTurn = lastTurnAt + TURN_EVERY_MS - now;
+    const patience = untilTurn < TURN_NEAR_MS ? LULL_MS : SLICE_MS;
+    if (untilTurn < 0 || !pollHere(patience)) return void giveTurns();
   }
   stepSoon();
 }

@@ -10,6 +10,7 @@ const IDLE_BUFFER_BYTES = 4 << 10;
 /** Small writes that wait are joined into one of up to this size. */
 const JOINED_BYTES = 64 << 10;
 const DONE = Promise.resolve();
+const NOTHING = new Uint8Array();
 
 /** A stream of bytes each way: a socket, or the stdio of `ssh`. */
 export interface Link {
@@ -42,7 +43,7 @@ export class Channel implements Disposable {
   #closed = false;
   #broken = false;
   #buffer = new Uint8Array(IDLE_BUFFER_BYTES);
-  #unread = this.#buffer.subarray(0, 0);
+  #unread = NOTHING;
   #filledBuffer = false;
   #queue: Uint8Array[] = [];
   #unsent = 0;
@@ -98,14 +99,15 @@ export class Channel implements Disposable {
 
   /** Sends `bytes` after all earlier ones. They must stay unchanged until it resolves. */
   write(bytes: Uint8Array): Promise<void> {
-    if (this.#broken || bytes.length === 0) return this.drained();
-    const taken = this.#sending ? 0 : this.#writeNow(bytes);
-    if (taken < bytes.length) {
-      this.#queue.push(bytes.subarray(taken));
-      this.#unsent += bytes.length - taken;
-      this.#sending ??= this.#sendQueue();
-    }
+    const taken = this.#writeNow(bytes);
+    if (taken < bytes.length) this.#enqueue(bytes.subarray(taken));
     return this.drained();
+  }
+
+  /** Like {@linkcode write}, for `bytes` that may change once it returns. It copies what must wait. */
+  writeBorrowed(bytes: Uint8Array): void {
+    const taken = this.#writeNow(bytes);
+    if (taken < bytes.length) this.#enqueue(bytes.slice(taken));
   }
 
   send(json: ClientMessage | HostMessage): Promise<void> {
@@ -134,9 +136,11 @@ export class Channel implements Disposable {
   }
 
   #take(count: number): Uint8Array {
-    const taken = this.#unread.subarray(0, count);
-    this.#unread = this.#unread.subarray(count);
-    return taken;
+    const unread = this.#unread;
+    // Most reads bring one whole item, and each new view costs a key a microsecond or two.
+    const takesAll = count === unread.length;
+    this.#unread = takesAll ? NOTHING : unread.subarray(count);
+    return takesAll ? unread : unread.subarray(0, count);
   }
 
   /** No promise stands between a read and its handler: each costs a key some microseconds. */
@@ -190,12 +194,21 @@ export class Channel implements Disposable {
     else this.#link.read(room).then(filled, () => filled(null));
   }
 
+  /** Gives how many of `bytes` need not wait. A broken link drops them all. */
   #writeNow(bytes: Uint8Array): number {
+    if (this.#broken || bytes.length === 0) return bytes.length;
+    if (this.#sending) return 0;
     try {
       return this.#link.writeNow?.(bytes) ?? 0;
     } catch {
       return 0; // The write that follows meets the same error.
     }
+  }
+
+  #enqueue(bytes: Uint8Array): void {
+    this.#queue.push(bytes);
+    this.#unsent += bytes.length;
+    this.#sending ??= this.#sendQueue();
   }
 
   async #sendQueue(): Promise<void> {

@@ -1,7 +1,7 @@
 /** The client's end of the framed dialect. */
 import { concat, encode } from "../bytes.ts";
 import type { Channel } from "./channel.ts";
-import { encodeFrame, type Frame, FRAMED_GREETING, ProtocolError } from "./frames.ts";
+import { encodeFrame, type Frame, FRAMED_GREETING, HEADER_BYTES, ProtocolError } from "./frames.ts";
 import type { Hello } from "./client_messages.ts";
 import { HostMessage, type Refusal, type Welcome } from "./messages.ts";
 
@@ -40,11 +40,14 @@ export async function greet(
   throw new ProtocolError(`a host answered the greeting with "${answer.type}"`);
 }
 
+const INPUT_BYTES = 64 << 10;
+/** Every input frame is built in here, since a new array is the costliest step in a key's way. */
+const inputFrame = new Uint8Array(HEADER_BYTES + INPUT_BYTES);
+
 /** Sends keys for the child, in frames of a modest size. */
 export function sendInput(channel: Channel, bytes: Uint8Array): void {
-  const FRAME_BYTES = 64 << 10;
-  for (let at = 0; at < bytes.length; at += FRAME_BYTES) {
-    const part = bytes.length > FRAME_BYTES ? bytes.subarray(at, at + FRAME_BYTES) : bytes;
-    channel.write(encodeFrame({ type: "input", bytes: part }));
+  for (let at = 0; at < bytes.length; at += INPUT_BYTES) {
+    const part = bytes.length > INPUT_BYTES ? bytes.subarray(at, at + INPUT_BYTES) : bytes;
+    channel.writeBorrowed(encodeFrame({ type: "input", bytes: part }, inputFrame));
   }
 }

@@ -7,7 +7,7 @@ export const FRAMED_GREETING = `RELAYKIT ${PROTOCOL_VERSION}\n`;
 
 /** Room for a message of 1 MiB, even if JSON escapes every byte of it. */
 export const MAX_PAYLOAD_BYTES = 8 << 20;
-const HEADER_BYTES = 5;
+export const HEADER_BYTES = 5;
 const OFFSET_BYTES = 8;
 /** What an output frame adds to its bytes. */
 export const OUTPUT_OVERHEAD = HEADER_BYTES + OFFSET_BYTES;

@@ -11,7 +11,7 @@ const PAINTED_CURSOR = "\x1b[7m \x1b[m\b";
 /** A terminal of `size` behind predictive echo. */
 async function predicting(size) {
   const terminal = plainModel(size, HISTORY);
-  const echo = new PredictiveEcho({ write: (bytes) => terminal.parse(bytes) }, "always", {
+  const echo = new PredictiveEcho({ writeBorrowed: (bytes) => terminal.parse(bytes) }, "always", {
     repaint: () => echo.paint(new Uint8Array(), size),
   });
   await echo.measured(0);
