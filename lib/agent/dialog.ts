@@ -14,7 +14,7 @@ export interface Dialog {
 const NUMBERED = /^\s*(?<mark>[❯›>●▶→]\s*)?[[(]?(?<number>\d{1,2})[.)\]]\s+(?<label>\S.*)$/;
 const MARKED = /^\s*[❯›▶]\s+(?=\S)/;
 const RULE = /^[\s─━╌═╭╮╰╯┌┐└┘▀▄╹-]*$/;
-const TOP_EDGE = /^\s?[╭┌]?[─━═▔]{20,}[╮┐]?$/;
+const TOP_EDGE = /^(\s?|\s{0,2}[╭┌])[─━═▔]{20,}[╮┐]?$/;
 /** Rows of hints that may follow a menu. Below more than these, it is old output. */
 const MAX_ROWS_BELOW = 5;
 

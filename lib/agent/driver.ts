@@ -63,6 +63,7 @@ export class Driver implements Agent {
       showsWork: !!(working ?? workingTitle),
       evidence: false,
       streamScreen: !!port.spec.streamScreen,
+      modeWaits: profile.keys.modeWaits,
       options: profile.options,
     };
     const idPrefix = crypto.randomUUID().slice(0, 8);

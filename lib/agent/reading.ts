@@ -168,7 +168,9 @@ export function readScreen(
   if (input) return patterns.commandMode?.test(around) ? { ...input, inCommandMode: true } : input;
 
   const buttons = patterns.buttons && findButtons(patterns.buttons, view);
-  const dialog = buttons ?? findMenu(view.rows);
+  const ticking = patterns.ticking && new RegExp(patterns.ticking, "g");
+  const stillRows = ticking ? view.rows.map((row) => row.replace(ticking, "")) : view.rows;
+  const dialog = buttons ?? findMenu(stillRows);
   const approval = !!dialog && !!patterns.approval?.test(dialog.text);
   if (dialog && approval) return { kind: "dialog", dialog, approval };
   if (working) return { kind: "working" };

@@ -119,14 +119,17 @@ export class LocalSession implements api.Session, TurnSource {
 
   async setMode(mode: string): Promise<void> {
     await sendMode(this.#place, mode);
+    let isInTurn = false;
     for await (const { agent } of this.watch(AbortSignal.timeout(MODE_MS))) {
       if (agent?.mode === mode) return;
+      isInTurn = agent?.state === "working";
       if (agent?.state === "attention") {
         throw new Failure(
           `the agent needs attention first (${agent.reason}), and then changes mode`,
         );
       }
     }
+    if (isInTurn) throw new Failure("the agent is at work, and changes mode when its turn ends");
     throw new Failure(`the agent did not switch to the mode "${mode}"; attach to see its screen`);
   }
 

@@ -39,9 +39,10 @@ export type Signal =
   | { type: "lost" }
   /**
    * The model has stopped, but a hook or a report may send it on. The turn is over once the screen
-   * has been idle for `graceMs` with no further signal. With `error`, it has then failed.
+   * has been idle for `graceMs` with no further signal. With `error`, it has then failed. With
+   * `mayBeCancel` the record would be the same after a cancel, so the keys that were pressed decide.
    */
-  | { type: "stop"; graceMs: number; error?: string }
+  | { type: "stop"; graceMs: number; error?: string; mayBeCancel?: boolean }
   /** The model has stopped, but subagents are at work on this prompt, so the turn goes on. */
   | { type: "delegated" }
   /** With `subagentsGoOn`, a cancel has stopped the model alone. */

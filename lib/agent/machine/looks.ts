@@ -34,6 +34,7 @@ function changeMode(change: Change, mode: string): void {
   const { state } = change;
   const showsMode = "mode" in state.reading && state.reading.mode !== undefined;
   if (state.busy || state.child !== "up" || !showsMode || state.turn?.phase === "entered") return;
+  if (state.traits.modeWaits && state.turn) return;
   state.wantedMode = undefined;
   press(change, { task: "mode", mode });
 }

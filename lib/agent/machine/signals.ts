@@ -57,7 +57,8 @@ function onPrompt(change: Change, signal: Of<"prompt">): void {
       if (byPerson) state.personsPrompts--;
       return carryOn(turn);
     }
-    end(change, turn, { result: turn.stoppedBy && !turn.closing ? "cancelled" : "finished" });
+    const wasCancelled = turn.stoppedBy && (!turn.closing || turn.closing.mayBeCancel);
+    end(change, turn, { result: wasCancelled ? "cancelled" : "finished" });
   } else {
     const isOurs = !!turn && turn.phase !== "typing" && reports(signal, turn.prompt);
     const isLate = !isOurs && state.sentAt === undefined &&
@@ -156,10 +157,12 @@ export function onSignal(change: Change, signal: Signal): void {
       return onMessages(change, turn, signal);
     case "tool":
       return onTool(change, turn, signal);
-    case "stop":
+    case "stop": {
+      const { graceMs, error, mayBeCancel } = signal;
       turn.delegated = false;
-      turn.closing = { at: now, graceMs: signal.graceMs, error: signal.error };
+      turn.closing = { at: now, graceMs, error, mayBeCancel };
       return;
+    }
     case "delegated":
       turn.delegated = true;
       turn.closing = undefined;

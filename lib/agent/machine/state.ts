@@ -23,6 +23,8 @@ export interface Traits {
   /** It should give its own account of each turn. */
   readonly evidence: boolean;
   readonly streamScreen: boolean;
+  /** Its mode is changed only between turns. */
+  readonly modeWaits?: boolean;
   /** What its dialogs' options mean. */
   readonly options: readonly OptionRule[];
 }
@@ -55,7 +57,7 @@ export interface Turn extends Queued {
   promptConfirmed: boolean;
   sawWork: boolean;
   /** The CLI has said that the model has stopped. See the signal `stop`. */
-  closing?: { readonly at: number; readonly graceMs: number; readonly error?: string };
+  closing?: Omit<Extract<Signal, { type: "stop" }>, "type"> & { readonly at: number };
   /** The model has stopped, and the turn waits for its subagents. */
   delegated?: boolean;
   /** Its subagents were stopped for a caller. The model may still be told so, and answer. */

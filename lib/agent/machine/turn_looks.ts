@@ -71,13 +71,14 @@ function interrupt(change: Change, turn: Turn): void {
 function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): void {
   const { now, reading, traits } = change.state;
   if (turn.closing) {
-    const { at, graceMs, error } = turn.closing;
+    const { at, graceMs, error, mayBeCancel } = turn.closing;
     const neededMs = graceMs === 0
       ? 0
       : Math.max(graceMs, turn.stoppedBy ? wait.STILL_MS : turn.sawWork ? 0 : wait.BOX_IDLE_MS);
     // A user's settings can hide each sign of work that the profile knows, but a spinner prints.
     const mayBeSpinning = !turn.sawWork && look.quietMs < Math.min(neededMs, wait.SPINNER_MS);
     if (Math.min(idleMs, now - at) < neededMs || mayBeSpinning) return;
+    if (mayBeCancel && wasStopped(turn)) return end(change, turn, { result: "cancelled" });
     return end(change, turn, { result: error ? "failed" : "finished", error });
   }
   if (turn.delegated) {
