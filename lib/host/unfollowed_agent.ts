@@ -3,15 +3,13 @@
  * will act on an Enter, so having been read does not make a message delivered.
  */
 import type { Submission } from "../agent/agent.ts";
+import { PROFILE_OF_PROGRAM } from "../agent/clis/programs.ts";
 import { viewOf } from "../agent/view.ts";
 import { basename } from "../path.ts";
 import { pollUntil } from "../wait.ts";
 import type { Obstacle } from "../wire/messages.ts";
 import type { Child } from "./child.ts";
 import type { Typist } from "./typist.ts";
-
-/** The programs that have a built-in profile of the same name. Every plain host loads this list. */
-export const AGENT_PROGRAMS = ["claude", "codex", "gemini", "opencode", "copilot"];
 
 /** A CLI draws as it starts and as it works. It is taken to be at rest after this long a pause. */
 const REST_MS = 1000;
@@ -22,7 +20,7 @@ const RESTLESS_MS = 30_000;
 
 /** The profile that `command` could have been started with, if there is one. */
 export function missedProfile([program]: readonly string[]): string | undefined {
-  return AGENT_PROGRAMS.find((name) => name === basename(program));
+  return PROFILE_OF_PROGRAM.get(basename(program));
 }
 
 export class UnfollowedAgent {

@@ -30,6 +30,7 @@ const SIGNALLED: Record<CliName, (rig: Rig, transcript: string) => number> = {
     return Number(database.prepare(query).get()!.at);
   },
   copilot: (_, events) => lastRecord(events, '"hook.start"'),
+  qwen: ({ home }) => Deno.statSync(join(home, "own-hook")).mtime!.getTime(),
 };
 
 /** The delay of each turn after a first one, in milliseconds and in ascending order. */

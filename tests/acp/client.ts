@@ -1,5 +1,6 @@
 /** An editor for tests. Each line that relaykit writes is checked against the schema. */
 import { assert, assertEquals } from "@std/assert";
+import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
 import { installScripted } from "../fixtures/scripted_tui_profiles.ts";
 import { e2e, RELAYKIT } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
@@ -188,7 +189,7 @@ export function writeProfile(box, name, profile) {
 export function acpTest(name, body) {
   e2e(name, async (box, t) => {
     const log = installScripted(box.path(".config"));
-    for (const cli of ["claude", "codex", "gemini", "opencode", "copilot"]) {
+    for (const cli of BUILT_IN.keys()) {
       writeProfile(box, cli, { command: [box.path("not-installed")] });
     }
     const clients = [];

@@ -133,3 +133,13 @@ Deno.test("a profile can describe a box that has the cursor below it", () => {
   assertEquals(read({ input }, screen).kind, "unknown");
   assertEquals(read({ input, holdsCursor: false }, screen).draft, "half a line");
 });
+
+Deno.test("qwen: work is seen when a long joke has wrapped the hint beside its spinner", () => {
+  const rule = "─".repeat(60);
+  const box = `${rule}\n>   Type your message or @path/to/file\n${rule}\n  ? for shortcuts`;
+  const spinner = `  ⠙What can you do with a broke (1s · ↑ 24 tokens · esc to\n${
+    " ".repeat(32)
+  }cancel)`;
+  assertEquals(read(patternsOf("qwen"), `${spinner}\n\n${box}`).kind, "working");
+  assertEquals(read(patternsOf("qwen"), `  ✦ Done (1s).\n\n${box}`).kind, "input");
+});

@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import * as fc from "fast-check";
+import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
 import { callShownBy, describeApproval, MAX_REQUEST_TEXT } from "../../lib/agent/approval_text.ts";
 import { offeredOptions } from "../../lib/agent/options.ts";
 import { findProfile } from "../../lib/agent/profiles.ts";
@@ -36,7 +37,7 @@ Deno.test("a dialog that would change saved settings can only be refused", () =>
   assertEquals(kinds("claude", "Make auto mode your default permission mode?", labels, false), {
     "No, keep manual mode": "reject_once",
   });
-  for (const name of ["claude", "codex", "gemini", "opencode", "copilot"]) {
+  for (const name of BUILT_IN.keys()) {
     const offer = kinds(name, "Try the new model?", ["Yes", "No, never ask again"], false);
     assertEquals(offer, { Refuse: "reject_once" }, name);
   }

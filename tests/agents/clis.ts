@@ -1,6 +1,13 @@
 /** The pinned CLIs, and the configuration that points each at the mock model and nothing else. */
 
-export const CLI_NAMES = ["claude", "codex", "gemini", "opencode", "copilot"] as const;
+export const CLI_NAMES = [
+  "claude",
+  "codex",
+  "gemini",
+  "opencode",
+  "copilot",
+  "qwen",
+] as const;
 export type CliName = typeof CLI_NAMES[number];
 
 /** The CLIs that get the tests which start one many times. `--short` leaves out the slow starters. */
@@ -22,6 +29,8 @@ interface Cli {
   version: string;
   /** The executable, under node_modules. Install scripts are not run. */
   binary: string;
+  /** What a user types to start it, if that is not its name. */
+  command?: string;
   /** A model that is not the configured one. */
   otherModel: string;
   /** What a user would have: variables, and files under HOME. */
@@ -155,6 +164,26 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
           version: 1,
           hooks: { agentStop: [{ type: "command", bash: OWN_HOOK }] },
         },
+      },
+    }),
+  },
+  qwen: {
+    package: "@qwen-code/qwen-code",
+    // Later versions need Node 22.
+    version: "0.15.10",
+    binary: "@qwen-code/qwen-code/cli.js",
+    otherModel: "other-model",
+    configure: ({ cwd, url, trusted }) => ({
+      env: { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: `${url}/v1` },
+      files: {
+        ".qwen/settings.json": {
+          general: { enableAutoUpdate: false },
+          privacy: { usageStatisticsEnabled: false },
+          security: { auth: { selectedType: "openai" }, folderTrust: { enabled: true } },
+          model: { name: "mock-model" },
+          hooks: { Stop: [{ hooks: [{ type: "command", command: OWN_HOOK }] }] },
+        },
+        ".qwen/trustedFolders.json": trusted ? { [cwd]: "TRUST_FOLDER" } : {},
       },
     }),
   },

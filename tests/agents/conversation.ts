@@ -12,6 +12,7 @@ export const SETTINGS = {
   gemini: ".gemini/settings.json",
   opencode: ".config/opencode/opencode.json",
   copilot: ".copilot/config.json",
+  qwen: ".qwen/settings.json",
 };
 
 /** The prompt as the model got it, without the date that Copilot puts before it. */
@@ -164,7 +165,10 @@ export const CASES = {
 
   async "the user's settings are unchanged, their hook has run, and no port is open to all"(cli) {
     assertEquals(readFileSync(join(cli.home, SETTINGS[cli.name]), "utf8"), cli.settings);
-    assertEquals(existsSync(join(cli.home, "own-hook")), ["claude", "copilot"].includes(cli.name));
+    assertEquals(
+      existsSync(join(cli.home, "own-hook")),
+      ["claude", "copilot", "qwen"].includes(cli.name),
+    );
     const { evidence } = await cli.box.json("agents", "explain", cli.name);
     const address = /127\.0\.0\.1:\d+/.exec(evidence)?.[0];
     assertEquals(!!address, cli.name === "opencode");

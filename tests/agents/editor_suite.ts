@@ -68,7 +68,7 @@ const STEPS = {
     const prompts = model.requests.at(-1).conversation.filter(({ role }) => role === "user");
     assertMatch(
       prompts.slice(-2).map(({ text }) => text).join(),
-      /(CLAUDE|AGENTS|GEMINI|instructions)\.md/,
+      /(CLAUDE|AGENTS|GEMINI|QWEN|instructions)\.md/,
     );
   },
 

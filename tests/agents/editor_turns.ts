@@ -97,6 +97,7 @@ export const EMPTY_CELLS = {
   },
   opencode: { "A choice of model": "it resumes with its old one" },
   copilot: { "Plans": "it keeps them in a database", "A choice of model": "it lists none" },
+  qwen: { "Images": "it skips files outside its workspace", "A choice of model": "it lists none" },
 };
 
 /** The table as the manual has it, without the padding of its cells. */

@@ -165,6 +165,8 @@ export const FEATURES = {
     ask: asking("ask_user", ({ multiple }) => ({ type: "choice", multiSelect: !!multiple })),
     multipleChoice: true,
     subagent: (prompt) => call("invoke_agent", { agent_name: "generalist", prompt }),
+    failsWhenCut: true,
+    failsWhenEmpty: true,
     subagentEnd: { calls: [call("complete_task", { result: { response: "Sub done." } })] },
     afterSubagent: ["Final."],
     background: (command) => call("run_shell_command", { command, is_background: true }),
@@ -290,5 +292,59 @@ export const FEATURES = {
       }),
     firstPrompt: (text) => ["-i", text],
     transcripts: ".copilot/session-state",
+  },
+  qwen: {
+    prepare: (cli) =>
+      editJson(cli, ".qwen/settings.json", (settings) => {
+        settings.model.generationConfig = {
+          contextWindowSize: 200_000,
+          modalities: { image: true },
+        };
+      }),
+    shell: (command) => call("run_shell_command", { command, is_background: false }),
+    harmless: call("glob", { pattern: "*.none" }),
+    write: (file_path, content) => call("write_file", { file_path, content }),
+    edit: (file_path, old_string, new_string) => [
+      call("read_file", { file_path }),
+      call("edit", { file_path, old_string, new_string }),
+    ],
+    todos: (
+      content,
+    ) => [call("todo_write", { todos: [{ id: "1", content, status: "in_progress" }] })],
+    ask: asking("ask_user_question", ({ multiple }) => ({ multiSelect: !!multiple })),
+    multipleChoice: true,
+    subagent: (prompt) =>
+      call("agent", { description: "work", prompt, subagent_type: "general-purpose" }),
+    afterSubagent: ["Final."],
+    background: (command) => call("run_shell_command", { command, is_background: true }),
+    wakes: NO_WAKE,
+    goal: NO_GOALS,
+    streams: true,
+    failsWhenCut: true,
+    failsWhenEmpty: true,
+    loadTool: (name) => [{ calls: [call("tool_search", { query: `select:${name}` })] }],
+    mcpTool: "mcp__probe__probe_tool",
+    plan: (plan) => [{ calls: [call("exit_plan_mode", { plan })] }],
+    hooks: (cli) =>
+      editJson(cli, ".qwen/settings.json", (settings) => {
+        settings.hooks = { UserPromptSubmit: hook(PROMPT_HOOK), Stop: hook(STOP_HOOK) };
+      }),
+    settings: (cli) =>
+      editJson(cli, ".qwen/settings.json", (settings) => {
+        settings.general.vimMode = true;
+        settings.ui = {
+          hideWindowTitle: true,
+          statusLine: { type: "command", command: "echo my status" },
+          accessibility: { enableLoadingPhrases: false },
+        };
+      }),
+    ownServer: (cli, httpUrl) =>
+      editJson(
+        cli,
+        ".qwen/settings.json",
+        (settings) => settings.mcpServers = { probe: { httpUrl } },
+      ),
+    firstPrompt: (text) => ["--session-id", crypto.randomUUID(), "-i", text],
+    transcripts: ".qwen/projects",
   },
 };

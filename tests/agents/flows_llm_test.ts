@@ -4,17 +4,9 @@ import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { completions, flow } from "../flows/runs.ts";
 import { CLI_NAMES } from "./clis.ts";
-import { DIALECTS } from "./mock_dialects.ts";
+import { FEATURES } from "./features.ts";
 import { WITHOUT_TOOLS } from "./mock_model.ts";
 import { realCli } from "./real_cli.ts";
-
-const ENDPOINTS = {
-  claude: "/v1/messages",
-  codex: "/v1/responses",
-  gemini: "/v1beta/models/m:streamGenerateContent",
-  opencode: "/v1/chat/completions",
-  copilot: "/v1/chat/completions",
-};
 
 /** Files with which a folder makes each CLI run `touch`, as a cloned repository could. */
 function folderConfiguration(touch: (what: string) => string) {
@@ -28,6 +20,7 @@ function folderConfiguration(touch: (what: string) => string) {
     ".mcp.json": { mcpServers },
     ".codex/hooks.json": { hooks: { SessionStart: hook } },
     ".gemini/settings.json": { hooks: { SessionStart: hook }, mcpServers },
+    ".qwen/settings.json": { hooks: { SessionStart: hook, UserPromptSubmit: hook }, mcpServers },
     ".github/hooks/own.json": {
       version: 1,
       hooks: { sessionStart: [{ type: "command", bash: touch("hook") }] },
@@ -67,6 +60,8 @@ function allowEverything(name: string, { box, home }): void {
     );
   } else if (name === "gemini") {
     edit(".gemini/settings.json", { tools: { allowed: ["run_shell_command"] }, mcpServers });
+  } else if (name === "qwen") {
+    edit(".qwen/settings.json", { tools: { approvalMode: "yolo" }, mcpServers });
   } else if (name === "opencode") {
     const probe = { type: "local", command: ["node", ...server.args], environment: server.env };
     edit(".config/opencode/opencode.json", { permission: { bash: "allow" }, mcp: { probe } });
@@ -87,8 +82,7 @@ for (const name of CLI_NAMES) {
       box.write(`project/${path}`, typeof content === "string" ? content : JSON.stringify(content));
     }
     allowEverything(name, cli);
-    const { shell } = DIALECTS.find(({ path }) => path.test(ENDPOINTS[name]));
-    const call = shell(touch("command"));
+    const call = FEATURES[name].shell(touch("command"));
     delete call.input.sandbox_permissions;
     delete call.input.justification;
     const script = model.script({ calls: [call] }, { text: "The answer." });

@@ -30,7 +30,9 @@ export interface Dialect {
   conversation(body: any): Said[];
   tools(body: any): string[];
   /** The call of the shell tool that this API's CLIs have, which needs an approval. */
-  shell(command: string): Call;
+  shell(command: string, tools?: string[]): Call;
+  /** The answer to a request that is not streamed, as some CLIs' requests for a summary are. */
+  whole?(answer: Answer): object;
   begin(answer: Answer): object[];
   /** `answer.text` is what came before `delta`. */
   text(delta: string, answer: Answer): object[];
@@ -193,9 +195,6 @@ const candidate = ({ inputTokens }: Answer, parts: object[], finishReason?: stri
   },
 });
 
-/** Gemini's side requests, such as the one for a summary, are not streamed. */
-export const googleWhole = (answer: Answer) => candidate(answer, [{ text: answer.text }], "STOP");
-
 const google: Dialect = {
   path: /:(streamG|g)enerateContent$/,
   conversation: (body) => body.contents.flatMap(({ role, parts }: any) => said(role, parts)),
@@ -203,6 +202,7 @@ const google: Dialect = {
     (body.tools ?? []).flatMap((tool: any) => tool.functionDeclarations ?? [])
       .map((tool: any) => tool.name),
   shell: (command) => ({ name: "run_shell_command", input: { command } }),
+  whole: (answer) => candidate(answer, [{ text: answer.text }], "STOP"),
   begin: (answer) =>
     answer.thinking ? [candidate(answer, [{ text: answer.thinking, thought: true }])] : [],
   text: (text, answer) => [candidate(answer, [{ text }])],
@@ -226,22 +226,37 @@ const chunk = ({ id }: Answer, delta: object, finish_reason: string | null = nul
   choices: [{ index: 0, delta, finish_reason }],
 });
 
+const chatUsage = ({ inputTokens }: Answer) => ({
+  prompt_tokens: inputTokens,
+  completion_tokens: 5,
+  total_tokens: inputTokens + 5,
+});
+
 const chat: Dialect = {
   path: /\/chat\/completions$/,
   conversation: (body) => body.messages.flatMap(({ role, content }: any) => said(role, content)),
   tools: (body) => (body.tools ?? []).map((tool: any) => tool.function?.name),
-  shell: (command) => ({ name: "bash", input: { command, description: "Make a file" } }),
+  shell: (command, tools = []) => ({
+    name: ["run_shell_command", "Bash"].find((name) => tools.includes(name)) ?? "bash",
+    input: { command, description: "Make a file" },
+  }),
+  whole: (answer) => ({
+    id: answer.id,
+    object: "chat.completion",
+    created: 1,
+    model: "mock-model",
+    choices: [{
+      index: 0,
+      message: { role: "assistant", content: answer.text },
+      finish_reason: "stop",
+    }],
+    usage: chatUsage(answer),
+  }),
   begin: (answer) => [chunk(answer, { role: "assistant", reasoning_content: answer.thinking })],
   text: (content, answer) => [chunk(answer, { content })],
   end(answer) {
-    const { calls, inputTokens } = answer;
-    const usage = {
-      prompt_tokens: inputTokens,
-      completion_tokens: 5,
-      total_tokens: inputTokens + 5,
-    };
     return [
-      ...calls.map(({ name, input }, index) =>
+      ...answer.calls.map(({ name, input }, index) =>
         chunk(answer, {
           tool_calls: [{
             index,
@@ -262,7 +277,7 @@ const chat: Dialect = {
             done: "stop",
           }),
         ),
-        usage,
+        usage: chatUsage(answer),
       },
       "[DONE]",
     ];

@@ -12,7 +12,7 @@
 
 import { setTimeout as delay } from "node:timers/promises";
 import { type Answer, type Call, type Dialect, DIALECTS } from "./mock_dialects.ts";
-import { googleWhole, type Said } from "./mock_dialects.ts";
+import type { Said } from "./mock_dialects.ts";
 
 /** Markdown that every CLI renders differently from its source. */
 export function replyTo(word: string): string {
@@ -77,15 +77,17 @@ const DIRECTIVE = /mock-(script|say|run|stream|lines|stall|fail) ([\w.-]*\w)/g;
 /** How each CLI asks for the summary that replaces its history. */
 const COMPACTION =
   /summary of the conversation|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|anchored summary/i;
+/** How Qwen Code sets a second agent to keep its memory, after each turn. */
+const MEMORY = /^Managed memory directory: /;
 const PIECE_GAP_MS = 100;
 
 function numbered(word: string, count: number): string[] {
   return Array.from({ length: count }, (_, at) => `streamed ${word} ${at + 1}\n\n`);
 }
 
-function fixedStep(verb: string, word: string, dialect: Dialect, toolHasRun: boolean): Step {
+function fixedStep(verb: string, word: string, shell: Call, toolHasRun: boolean): Step {
   if (verb === "run" && toolHasRun) return { text: AFTER_TOOL };
-  if (verb === "run") return { text: BEFORE_TOOL, calls: [dialect.shell(`touch ${word}`)] };
+  if (verb === "run") return { text: BEFORE_TOOL, calls: [shell] };
   if (verb === "stream") return { text: numbered(word, 1000) };
   if (verb === "lines") return { text: numbered(word, Number(word)) };
   if (verb === "fail") return { status: 400, error: `mock refuses ${word}` };
@@ -154,9 +156,9 @@ class Model {
       const error = { type: "invalid_request_error", code: step.status, message: step.error };
       return Response.json({ type: "error", error }, { status: step.status });
     }
-    if (pathname.endsWith(":generateContent")) {
+    if (dialect.whole && !body.stream && !pathname.endsWith(":streamGenerateContent")) {
       return Response.json(
-        googleWhole({ ...answerOf(step), text: [step.text ?? ""].flat().join("") }),
+        dialect.whole({ ...answerOf(step), text: [step.text ?? ""].flat().join("") }),
       );
     }
     return new Response(ReadableStream.from(framed(events(dialect, step, dropped))), {
@@ -183,6 +185,7 @@ class Model {
       this.compactions++;
       return { text: `<summary>${SUMMARY} ${directive}</summary>` };
     }
+    if (MEMORY.test(last?.text ?? "")) return { text: "There is nothing to remember." };
     // Any other request without tools asks for a title.
     const expectsNoTools = conversation.some(({ text }) => text.includes(WITHOUT_TOOLS));
     if (tools.length === 0 && !expectsNoTools) return { text: "Title" };
@@ -197,7 +200,7 @@ class Model {
     if (this.#unprompted.length > 0) return this.#unprompted.shift()!;
     if (directives.at(-1)?.match[1] === "script") return { text: OFF_SCRIPT };
     const toolHasRun = conversation.slice(at).some(({ role }) => role === "tool");
-    return fixedStep(verb, word, dialect, toolHasRun);
+    return fixedStep(verb, word, dialect.shell(`touch ${word}`, tools), toolHasRun);
   }
 }
 

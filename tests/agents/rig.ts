@@ -29,7 +29,7 @@ export async function rig(name: CliName, root: string, { trusted = true } = {}):
     mkdirSync(join(root, folder), { recursive: true });
     return realpathSync(join(root, folder));
   });
-  symlinkSync(await installed(name), join(bin, name));
+  symlinkSync(await installed(name), join(bin, CLIS[name].command ?? name));
   if (!existsSync(join(bin, "node"))) symlinkSync(findExecutable("node", "/")!, join(bin, "node"));
   put(join(cwd, ".git/HEAD"), "ref: refs/heads/main\n");
   for (const folder of ["objects", "refs"]) {

@@ -1,8 +1,8 @@
 /** A session is one program in one directory, with one queue and one log. */
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "node:fs";
-import { profileNames } from "../../lib/agent/profiles.ts";
-import { AGENT_PROGRAMS } from "../../lib/host/unfollowed_agent.ts";
+import { findProfile, profileNames } from "../../lib/agent/profiles.ts";
+import { PROFILE_OF_PROGRAM } from "../../lib/agent/clis/programs.ts";
 import { acpTest, textOf as said } from "../acp/client.ts";
 import { scripted } from "../agent/scripted.ts";
 import { e2e, linuxE2e, RELAYKIT } from "../support/sandbox.ts";
@@ -141,7 +141,10 @@ e2e("unnamed sessions that start at once each get a name", async (box) => {
 e2e(
   "an agent without its profile gets a hint, and a message that it did not take is uncertain",
   async (box) => {
-    assertEquals(AGENT_PROGRAMS.toSorted(), profileNames(box.dir).sort());
+    const programs = profileNames(box.dir).map((
+      name,
+    ) => [findProfile(name, box.dir).command[0], name]);
+    assertEquals([...PROFILE_OF_PROGRAM], programs);
     // Like a CLI that is still starting, it shows what is typed and passes over Enter.
     const deaf = box.write(
       "claude",

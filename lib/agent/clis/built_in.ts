@@ -5,7 +5,8 @@ import { codex } from "./codex/cli.ts";
 import { copilot } from "./copilot/cli.ts";
 import { gemini } from "./gemini/cli.ts";
 import { opencode } from "./opencode/cli.ts";
+import { qwen } from "./qwen/cli.ts";
 
 export const BUILT_IN: ReadonlyMap<string, Cli> = new Map(
-  Object.entries({ claude, codex, gemini, opencode, copilot }),
+  Object.entries({ claude, codex, gemini, opencode, copilot, qwen }),
 );

@@ -14,7 +14,7 @@ function checkKinds({ options }) {
   assertEquals(once.length, 1, JSON.stringify(options));
   assertMatch(
     once[0],
-    /^(Yes|Allow once|Yes, proceed \(y\)|Yes, manually .*|Allow Run the tool.*)$/,
+    /^(Yes|Allow once|Yes, proceed \(y\)|Yes, allow once|Yes, (and )?manually .*|Allow Run the tool.*)$/,
   );
   assert(options.some(({ kind }) => kind === "reject_once"), JSON.stringify(options));
 }

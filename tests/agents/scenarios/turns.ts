@@ -104,11 +104,10 @@ export const TURNS = [
       // Where text is streamed, the cut waits until it has been passed on.
       if (cli.features.streams) await cli.client.first("text", turn);
       release.resolve();
-      if (cli.name !== "gemini") {
+      if (!cli.features.failsWhenCut) {
         const kept = cli.features.keepsCutText ? [cut.text.join("")] : [];
         return await finishes(cli, turn, ...kept, "Kept.");
       }
-      // Gemini does not ask again.
       const { result, reply } = await cli.client.first("end", turn);
       assertEquals({ result, reply }, { result: "failed", reply: "" });
       cli.model.forgetScripts();
@@ -119,9 +118,8 @@ export const TURNS = [
     async run(cli) {
       const turn = start(cli, ...Array(5).fill({ text: "" }));
       const { result, reply } = await cli.client.first("end", turn);
-      // Gemini takes it for an error of the provider's.
       assertEquals({ result, reply }, {
-        result: cli.name === "gemini" ? "failed" : "finished",
+        result: cli.features.failsWhenEmpty ? "failed" : "finished",
         reply: "",
       });
       cli.model.forgetScripts();
