@@ -29,6 +29,8 @@ import type { Size } from "./size.ts";
 const CHUNK_BYTES = 64 << 10;
 /** A chunk this long is probably part of a flood, and worth a short wait for the rest. */
 const FLOOD_BYTES = 1024;
+/** An agent's redraw is shorter. Waiting here for more of that would hold up the agent's evidence. */
+const REDRAW_BYTES = 8 << 10;
 /** How long gathering may hold up the event loop. */
 const GATHER_MS = 2;
 /** While output is held back, how often to ask again whether there is room for it. */
@@ -220,7 +222,7 @@ export class Pty {
         break;
       }
     }
-    attend(AFTER_FLOOD_MS);
+    if (length > REDRAW_BYTES) attend(AFTER_FLOOD_MS);
     return length;
   }
 
