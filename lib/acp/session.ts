@@ -17,6 +17,11 @@ import { relayWorkers } from "./workers.ts";
 
 /** A host that is stopped ends even a child that ignores signals within this time. */
 const RELEASE_MS = 4500;
+/**
+ * A turn changes its session a dozen times before its first words. Reading the status and the inbox
+ * at each change would hold up the host, which writes them, and the words. So they are read this late.
+ */
+const STATUS_LAG_MS = 100;
 
 export class EditorSession implements AgentLine {
   readonly conversation: Conversation;
@@ -189,6 +194,7 @@ export class EditorSession implements AgentLine {
 
   /** A prompt that leaves the inbox untyped is not in the log, so it is followed until it begins. */
   async #watchQueue(turn: Turn): Promise<void> {
+    await pause(STATUS_LAG_MS, this.#left.signal);
     for await (const event of turn.events({ signal: this.#left.signal })) {
       if (event.type === "end") this.conversation.see(event);
       if (event.type === "end" || event.type === "prompt") return;
@@ -231,6 +237,7 @@ export class EditorSession implements AgentLine {
     for await (const info of session.watch(signal)) {
       this.conversation.stands(info);
       this.settings.stands(info);
+      await pause(STATUS_LAG_MS, signal);
     }
   }
 

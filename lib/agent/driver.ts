@@ -82,7 +82,7 @@ export class Driver implements Agent {
       this.#port,
       this.#profile,
       { conversation: this.#resumption.conversation, isRestart },
-      () => this.output(),
+      () => this.#evidenceArrived(),
     );
     this.#reader = evidence && new EvidenceReader(evidence, this.#cli!, this.#port.cwd);
     return Promise.resolve({ command, env });
@@ -118,6 +118,7 @@ export class Driver implements Agent {
   }
 
   output(): void {
+    this.#keys.notePrinted();
     this.#lookIn(LOOK_MS);
   }
 
@@ -175,6 +176,13 @@ export class Driver implements Agent {
 
   #lookIn(ms: number | undefined): void {
     if (ms !== undefined && this.#state.child !== "absent") this.#nextLook.setWithin(ms);
+  }
+
+  /** A reply's words need no look at the screen, so they do not wait for the next one. */
+  #evidenceArrived(): void {
+    if (this.#state.child === "absent") return;
+    this.#poll();
+    this.#lookIn(LOOK_MS);
   }
 
   #poll(): void {

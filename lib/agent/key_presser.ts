@@ -16,6 +16,8 @@ const ECHO_MS = 10_000, MOVE_MS = 3000;
 /** A program that reads lines need not echo at all. */
 const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;
+/** A box that prints nothing is looked at this often, since Enter may be due by time alone. */
+const BOX_RECHECK_MS = 20;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
 const KEY_GAP_MS = 200;
 /** A label's hint that Esc is its key. Choosing such an option with Enter may open a text field. */
@@ -26,12 +28,20 @@ export class KeyPresser {
   readonly #profile: Profile;
   readonly #read: () => Reading;
   readonly #forms: FormFiller;
+  /** Aborts at the child's next output, while Enter waits for a paste to show. */
+  #nextOutput: AbortController | undefined;
 
   constructor(port: AgentPort, profile: Profile, read: () => Reading, questionTool?: QuestionTool) {
     this.#forms = new FormFiller(port, profile, read, questionTool);
     this.#port = port;
     this.#profile = profile;
     this.#read = read;
+  }
+
+  /** The child has printed something. */
+  notePrinted(): void {
+    this.#nextOutput?.abort();
+    this.#nextOutput = undefined;
   }
 
   /** Does `task`. After `stop` aborts, no further key is pressed. */
@@ -160,8 +170,13 @@ export class KeyPresser {
       const shown = hasText || reading.kind === "dialog";
       return shown && performance.now() - since >= this.#profile.keys.enterDelayMs;
     };
-    const shown = await pollUntil(() => stop.aborted || settled(), ECHO_MS);
-    if (!shown || stop.aborted || this.#read().kind !== "input") return "abandoned";
+    const deadline = performance.now() + ECHO_MS;
+    while (!stop.aborted && !settled()) {
+      if (performance.now() >= deadline) return "abandoned";
+      this.#nextOutput = new AbortController();
+      await pause(BOX_RECHECK_MS, this.#nextOutput.signal);
+    }
+    if (stop.aborted || this.#read().kind !== "input") return "abandoned";
     await this.#port.write("\r");
     return "done";
   }

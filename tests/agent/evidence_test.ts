@@ -187,6 +187,27 @@ Deno.test("opencode: a subagent's idle ends nothing, and a second idle is not an
   ]);
 });
 
+Deno.test("a hook wakes its listener, and ends although nobody listens any more", async () => {
+  const dir = Deno.makeTempDirSync();
+  const spool = new HookSpool(dir);
+  const call = async (payload: string) => {
+    const hook = new Deno.Command("sh", { args: ["-c", spool.command], stdin: "piped" }).spawn();
+    await new Blob([JSON.stringify(payload)]).stream().pipeTo(hook.stdin);
+    assertEquals((await hook.status).code, 0);
+  };
+  const heard = Promise.withResolvers<unknown[]>();
+  const listening = spool.listen(() => heard.resolve([...spool.read()]))!;
+  await call("first");
+  assertEquals(await heard.promise, ["first"]);
+  await listening[Symbol.asyncDispose]();
+
+  // A host that is killed leaves the pipe behind.
+  await new Deno.Command("mkfifo", { args: ["bell"], cwd: dir }).output();
+  await call("second");
+  assertEquals([...spool.read()], ["second"]);
+  Deno.removeSync(dir, { recursive: true });
+});
+
 Deno.test("large hooks that run side by side all arrive whole, under any directory name", async () => {
   const dir = Deno.makeTempDirSync({ prefix: "it's $é " });
   const spool = new HookSpool(dir);

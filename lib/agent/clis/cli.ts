@@ -15,7 +15,7 @@ export interface LaunchContext {
   readonly env: Readonly<Record<string, string>>;
   /** The conversation that is being resumed. */
   readonly conversation?: string;
-  /** Asks for the evidence to be polled soon. */
+  /** Has the evidence polled at once. It must not be called from within a poll. */
   wake(): void;
 }
 

@@ -1,5 +1,6 @@
 /** Receives a CLI's hook calls, at the cost of one `cat` each. */
 import { dirname, join } from "node:path";
+import { listenToBell } from "../../store/bell.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import { discard } from "../../store/stored.ts";
 import { shellQuote } from "../../terminal/printable.ts";
@@ -10,7 +11,8 @@ const MAX_PAYLOAD_BYTES = 64 << 20;
 
 /**
  * Hooks run side by side, and long appends to one file would interleave. So each saves its payload
- * under its process id and then appends only that id.
+ * under its process id and then appends only that id. Last it rings the directory's bell, which it
+ * opens for reading too, since that never waits for a listener.
  */
 export class HookSpool {
   /** The hook, for a POSIX shell. It prints nothing and never fails, so it decides nothing. */
@@ -21,7 +23,13 @@ export class HookSpool {
   constructor(dir: string) {
     this.#dir = dir;
     this.#index = new Tail(join(dir, "calls"));
-    this.command = `{ cd ${shellQuote(dir)} && cat >$$.json && echo $$ >>calls; } 2>/dev/null; :`;
+    const steps = [`cd ${shellQuote(dir)}`, "cat >$$.json", "echo $$ >>calls", "echo 1<>bell"];
+    this.command = `{ ${steps.join(" && ")}; } 2>/dev/null; :`;
+  }
+
+  /** Calls `wake` when a payload has arrived. Gives `undefined` on a file system with no pipes. */
+  listen(wake: () => void): AsyncDisposable | undefined {
+    return listenToBell(this.#dir, wake);
   }
 
   /** The payloads that have arrived, in the order in which they were complete. */

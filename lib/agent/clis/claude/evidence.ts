@@ -9,7 +9,7 @@ import { ClaudeTurns } from "./turns.ts";
 /** A resumed transcript can be huge, and all but its end is about earlier turns. */
 const TRANSCRIPT_END_BYTES = 8 << 20;
 
-export function openClaude({ dir }: LaunchContext): Evidence {
+export function openClaude({ dir, wake }: LaunchContext): Evidence {
   const spool = new HookSpool(dir);
   const turns = new ClaudeTurns();
   const hook = [{ hooks: [{ type: "command", command: spool.command }] }];
@@ -17,11 +17,13 @@ export function openClaude({ dir }: LaunchContext): Evidence {
     ".claude-plugin/plugin.json": { name: "relaykit" },
     "hooks/hooks.json": { hooks: Object.fromEntries(HOOK_EVENTS.map((event) => [event, hook])) },
   });
+  const listening = spool.listen(wake);
   let transcript: { path: string; tail: Tail } | undefined;
   return {
     launch: { args: [plugin] },
     origin: "hooks",
     turnEnded: () => turns.turnEnded(),
+    close: () => void listening?.[Symbol.asyncDispose](),
     *poll(): Generator<Signal> {
       // Records are read first and told last, so that each comes after the hooks before it.
       const records = [...transcript?.tail.read() ?? []];
