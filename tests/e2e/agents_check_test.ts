@@ -58,5 +58,10 @@ e2e(
     const { code, stdout } = await box.run(["acp", ...args, ...method.args], { env: method.env });
     assertEquals(code, 3);
     assertMatch(stdout, /asked to login/);
+
+    const whole = method._meta["terminal-auth"];
+    const env = { ...box.env, ...whole.env };
+    const older = await new Deno.Command(whole.command, { args: whole.args, env }).output();
+    assertMatch(new TextDecoder().decode(older.stdout), /asked to login/);
   },
 );
