@@ -3,7 +3,7 @@ import { messageOf } from "../failure.ts";
 import type { AgentEvent, DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
 import type { Editor } from "./editor.ts";
 import { choiceIn, formOf, needsForm } from "./elicitation.ts";
-import { questionOf, toolCallOf } from "./tool_calls.ts";
+import { questionOf } from "./tool_calls.ts";
 
 export interface DialogAnswers {
   chosen(dialog: DialogRequest, option: string, text?: string): void;
@@ -70,7 +70,7 @@ export class Dialogs {
       if (this.editor.hasForms && needsForm(dialog)) {
         return await this.#askByForm(dialog, withdrawn);
       }
-      const answer = await this.editor.ask(questionOf(dialog, call && toolCallOf(call)), withdrawn);
+      const answer = await this.editor.ask(questionOf(dialog, call), withdrawn);
       if (withdrawn.aborted) return;
       if (answer?.outcome === "cancelled") return this.answers.unanswered(dialog);
       const option = dialog.options.find(({ id }) => id === answer?.optionId);

@@ -1,5 +1,6 @@
 /** Tool calls and dialogs, in ACP's terms. */
 import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
+import { beyondDiffs } from "../agent/approval_text.ts";
 import { shellCommandOf } from "../client/conversation_text.ts";
 import { printable } from "../terminal/printable.ts";
 import type { DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
@@ -51,12 +52,14 @@ export function toolCallOf(event: ToolEvent): ToolCall {
 const SCREEN_ONLY = "This is what the agent's screen shows, which may be cut short.";
 const TRUNCATED = "This is too long to show whole, so it can be allowed only at the terminal.";
 
-/** The permission request for `dialog`, which is about `call` if that is known. */
-export function questionOf(dialog: DialogRequest, call?: ToolCall): Question {
+/** The permission request for `dialog`, which is about the call of `tool` if that is known. */
+export function questionOf(dialog: DialogRequest, tool?: ToolEvent): Question {
+  const call = tool && toolCallOf(tool);
   const { source = "screen", kind, turn } = dialog;
   const subject = call ?? { toolCallId: dialog.request, title: dialog.question, kind: "other" };
   const caveat = dialog.truncated ? TRUNCATED : source === "screen" ? SCREEN_ONLY : undefined;
-  const content = [...verbatim(dialog.text), ...call?.content ?? []];
+  const words = tool ? beyondDiffs(dialog.text, tool) : dialog.text;
+  const content = [...call?.content ?? [], ...words ? verbatim(words) : []];
   if (caveat) content.push({ type: "content", content: { type: "text", text: caveat } });
   return {
     toolCall: { ...subject, status: "pending", content },

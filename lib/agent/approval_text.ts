@@ -9,6 +9,8 @@ export const MAX_REQUEST_TEXT = 1 << 20;
 /** Line numbers, diff signs and scroll bars, which CLIs draw round a tool's input. */
 const DECORATION = /^[\d\s+\-$#>]*|\s+[↑↓▀▄█]$/g;
 const FILE_NAME = /[\w.-]+\.\w+|(?<=\/)[\w.-]+(?=\s|$)/g;
+/** A numbered row of the file, which CLIs show round a change. */
+const FILE_ROW = /^\s*\d+( {2}| ?[+-]|$)/;
 
 function stringsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
@@ -56,16 +58,37 @@ function describeField([name, value]: [string, unknown]): string {
   return text.includes("\n") ? `${name}:\n${text}` : `${name}: ${text}`;
 }
 
+function fieldsOf({ input }: ToolEvent): [string, unknown][] {
+  const fields = Object.entries(input && typeof input === "object" ? input : { input });
+  return fields.filter(([, value]) => value !== undefined);
+}
+
+function describeCall(call: ToolEvent): string[] {
+  return [call.name, ...fieldsOf(call).map(describeField)];
+}
+
 /** The call's whole input, and then whatever else the dialog says. */
 export function describeApproval(
   dialog: Dialog,
-  { name, input }: ToolEvent,
+  call: ToolEvent,
 ): { text: string; truncated?: true } {
-  const fields = Object.entries(input && typeof input === "object" ? input : { input });
-  const whole = squash(stringsIn(input).join(""));
+  const whole = squash(stringsIn(call.input).join(""));
   const rest = dialog.text.split("\n").filter((row) => !isPartOf(whole, row));
-  const described = fields.filter(([, value]) => value !== undefined).map(describeField);
-  const text = printableLines([name, ...described, "", ...rest].join("\n")).trimEnd();
+  const text = printableLines([...describeCall(call), "", ...rest].join("\n")).trimEnd();
   if (text.length <= MAX_REQUEST_TEXT) return { text };
   return { text: text.slice(0, MAX_REQUEST_TEXT).toWellFormed(), truncated: true };
+}
+
+/** What an approval's `text` says that the diffs of its `call` do not, for a client that shows those. */
+export function beyondDiffs(text: string, call: ToolEvent): string {
+  const input = printableLines(describeCall(call).join("\n"));
+  if (!call.diffs || !text.startsWith(input)) return text;
+  // A diff would hide a control character, which the text makes visible.
+  const inDiffs: unknown[] = call.diffs.flatMap((
+    { path, oldText, newText },
+  ) => [path, oldText, newText])
+    .filter((shown) => shown !== null && printableLines(shown) === shown);
+  const fields = fieldsOf(call).filter(([, value]) => value !== false && !inDiffs.includes(value));
+  const rest = text.slice(input.length).split("\n").filter((row) => row && !FILE_ROW.test(row));
+  return printableLines([...fields.map(describeField), ...rest].join("\n"));
 }

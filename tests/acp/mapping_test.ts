@@ -4,6 +4,7 @@ import { fenced, promptText } from "../../lib/acp/content.ts";
 import { questionOf, toolCallOf } from "../../lib/acp/tool_calls.ts";
 import { Transcript } from "../../lib/acp/transcript.ts";
 import { text, textOf } from "./client.ts";
+import { describeApproval } from "../../lib/agent/approval_text.ts";
 import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
 import { detailsOf } from "../../lib/agent/tool_details.ts";
 import { checkMessage } from "./schema.ts";
@@ -135,4 +136,21 @@ Deno.test("an option that says neither yes nor no is offered neither as a way to
   const options = [{ id: "1", label: "Update now", kind: "other" }];
   const question = questionOf({ request: "r", question: "?", text: "?", options });
   assertEquals(question.options, [{ optionId: "1", name: "Update now", kind: "allow_always" }]);
+});
+
+Deno.test("an edit's permission request has its diff, and in words only what that does not show", () => {
+  const screen = "Edit file\n1  context\n2 -old\n2 +new\nThis is outside the project.\nGo on?";
+  const wordsBelowDiff = (more) => {
+    const input = { file_path: "/a/file", old_string: "old", new_string: "new", ...more };
+    const details = detailsOf(BUILT_IN.get("claude").tools.Edit, input, "/a");
+    const call = { id: "c", name: "Edit", status: "started", input, ...details };
+    const dialog = { ...describeApproval({ text: screen }, call), source: "exact", options: [] };
+    const [diff, words] = questionOf(dialog, call).toolCall.content;
+    assertEquals(diff.newText, input.new_string);
+    return words.content.text;
+  };
+  const rest = "Edit file\nThis is outside the project.\nGo on?";
+  assertEquals(wordsBelowDiff({ replace_all: false }), fenced(rest));
+  assertEquals(wordsBelowDiff({ replace_all: true }), fenced(`replace_all: true\n${rest}`));
+  assertEquals(wordsBelowDiff({ new_string: "new\x1b" }), fenced(`new_string: new␛\n${rest}`));
 });

@@ -47,6 +47,11 @@ const Output = z.union([
     z.array(z.object({ text: z.string() })),
     z.transform((parts) => parts.map(({ text }) => text).join("\n")),
   ),
+  // What `Read` gives of a text file.
+  z.pipe(
+    z.object({ file: z.object({ content: z.string() }) }),
+    z.transform(({ file }) => file.content),
+  ),
   z.string(),
 ]);
 
