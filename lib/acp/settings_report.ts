@@ -77,6 +77,9 @@ export class SettingsReport {
   }
 
   stands(info: SessionInfo): void {
+    // Zed misses the commands that directly follow `session/load`, while it still builds its view.
+    const wasStarting = this.#status?.state === "starting";
+    if (wasStarting && info.agent?.state !== "starting") this.tellCommands();
     this.#status = info.agent;
     const told = this.#told;
     const configOptions = this.markTold();
