@@ -22,6 +22,8 @@ export interface AgentLine {
   answer(request: string, option: string, text?: string): void;
   /** Unqueues or interrupts the latest prompt. */
   cancel(): void;
+  /** Whether a failed turn's `error` says that the agent is not signed in. */
+  asksToSignIn?(error: string): boolean;
 }
 
 export class Conversation {
@@ -137,6 +139,7 @@ export class Conversation {
       interrupt: () => this.line.cancel(),
       ignoredCancel: () => this.#ignoresCancel = this.#info?.agent?.turn === prompt.turn,
       tell: (message) => this.editor.tell(message),
+      asksToSignIn: (error) => this.line.asksToSignIn?.(error) ?? false,
       answered: () => {
         this.#closed.add(prompt.turn);
         this.#prompt = undefined;

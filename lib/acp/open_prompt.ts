@@ -23,6 +23,8 @@ export interface PromptSurroundings {
   /** The agent has not stopped for a cancel. */
   ignoredCancel(): void;
   tell(message: string): void;
+  /** Whether a failed turn's `error` says that the agent is not signed in. */
+  asksToSignIn(error: string): boolean;
   /** Called once, as the answer is settled. */
   answered(): void;
 }
@@ -111,7 +113,7 @@ export class OpenPrompt {
       this.around.tell("part of the reply is missing: too long, or scrolled by unseen");
     }
     if (result === "failed" && this.wanted && !stopReason) {
-      return this.#settle(rpcError("failed", end.error ?? "the turn failed"));
+      return this.#settle(this.#failure(end.error ?? "the turn failed"));
     }
     // A refused approval is an answer that the turn came to, and no interruption.
     const stopped = !this.wanted || (result === "cancelled" && cancelledBy !== "denial");
@@ -119,6 +121,12 @@ export class OpenPrompt {
       stopReason: stopped ? "cancelled" : stopReason ?? "end_turn",
       _meta: { relaykit: { turn, source, truncated, cancelledBy } },
     });
+  }
+
+  #failure(error: string): RequestError {
+    if (!this.around.asksToSignIn(error)) return rpcError("failed", error);
+    const remedy = `run \`${this.around.attach}\`, then send this again`;
+    return rpcError("login", `the agent is not signed in (${error}); ${remedy}`);
   }
 
   #report({ text, error }: Obstacle): void {

@@ -82,6 +82,10 @@ export class EditorSession implements AgentLine {
       .catch((error) => this.conversation.refused(request, messageOf(error)));
   }
 
+  asksToSignIn(error: string): boolean {
+    return this.settings.profile?.signInError?.test(error) ?? false;
+  }
+
   /** Says which of the editor's MCP servers the agent does not have. */
   reportServers(): void {
     for (const warning of this.#host.warnings) this.editor.tell(warning);

@@ -123,6 +123,7 @@ export const Profile = z.strictObject({
   models: z._default(Words, []),
   slashCommands: z._default(z.record(z.string().check(z.regex(/^[\w-]+$/)), z.string()), {}),
   signIn: z.optional(Words),
+  signInError: z.optional(Pattern),
   testedVersion: z.optional(z.string()),
   options: z._default(z.array(OptionRule), []),
   arguments: Arguments,

@@ -204,6 +204,16 @@ acpTest(
   },
 );
 
+acpTest("a turn that fails for want of a login gets the error that offers one", async (t) => {
+  const screen = { ...SCRIPTED.screen, error: "mock refuses \\w+" };
+  writeProfile(t.box, "expired", { ...SCRIPTED, screen, signInError: "refuses strangers" });
+  const { client, id } = await session(t, "expired");
+  assertEquals((await client.prompt(id, "mock-fail today")).error.code, -32603);
+  const { error } = await client.prompt(id, "mock-fail strangers");
+  assertEquals(error.code, -32000);
+  assertMatch(error.message, /not signed in \(.*strangers\); run `relaykit attach /);
+});
+
 acpTest("a provider's error, an exit and a killed host each fail one prompt", async (t) => {
   const { client, id } = await session(t, "scripted-exact");
   assertMatch((await client.prompt(id, "mock-fail today")).error.message, /mock refuses today/);
