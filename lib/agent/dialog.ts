@@ -66,10 +66,14 @@ function numberedMenu(raw: readonly string[], rows: readonly string[]): Dialog |
   return { text: textAbove(raw, first), labels: tidy, selected, layout: "numbered" };
 }
 
-function markedMenu(raw: readonly string[], rows: readonly string[]): Dialog | undefined {
-  const marked = rows.findLastIndex((row) => MARKED.test(row));
+function markedMenu(
+  raw: readonly string[],
+  rows: readonly string[],
+  pointer: RegExp,
+): Dialog | undefined {
+  const marked = rows.findLastIndex((row) => pointer.test(row));
   if (marked < 0) return undefined;
-  const column = MARKED.exec(rows[marked])![0].length;
+  const column = pointer.exec(rows[marked])![0].length;
   const isOption = (at: number): boolean => !!rows[at] && indentOf(rows[at]) === column;
   let [first, last] = [marked, marked];
   while (isOption(first - 1)) first--;
@@ -80,9 +84,9 @@ function markedMenu(raw: readonly string[], rows: readonly string[]): Dialog | u
 }
 
 /** The menu at the end of `rows`: numbered from 1, or a column with a pointer at one row. */
-export function findMenu(rows: readonly string[]): Dialog | undefined {
+export function findMenu(rows: readonly string[], pointer: RegExp = MARKED): Dialog | undefined {
   const bare = rows.map(withoutSides);
-  return numberedMenu(rows, bare) ?? markedMenu(rows, bare);
+  return numberedMenu(rows, bare) ?? markedMenu(rows, bare, pointer);
 }
 
 /** The dialog's question on one line: its last row that asks one, else its first. */

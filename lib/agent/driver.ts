@@ -238,7 +238,7 @@ export class Driver implements Agent {
     this.#feed({
       type: "look",
       reading,
-      quietMs: now - lastOutputAt,
+      quietMs: now - this.#watcher.lastActiveAt,
       blocked: this.#port.drafting() || !!this.#reader?.evidence.connecting,
       gained: (prompt) => this.#watcher.gained(prompt),
       typedPrompt: () => this.#watcher.typedPrompt(),

@@ -26,7 +26,10 @@ export class FormFiller {
   ) {}
 
   #bytesOf(key: FormKey): string {
-    if (typeof key === "object") return PASTE_START + key.paste + PASTE_END;
+    if (typeof key === "object") {
+      const pastes = this.port.screen.modes.isOn("?2004");
+      return pastes ? PASTE_START + key.paste + PASTE_END : key.paste;
+    }
     if (key === "up" || key === "down") return arrowKey(this.port.screen, key === "up" ? "A" : "B");
     return { enter: "\r", space: " ", tab: "\t", clear: "\x15" }[key];
   }
@@ -58,11 +61,25 @@ export class FormFiller {
     return changedAt !== Infinity;
   }
 
-  /** Gemini drops a key that comes just after a new page has been drawn, so each gets two tries. */
-  async fill({ questions, answers }: Form, stop: AbortSignal): Promise<Typed> {
+  fill({ questions, answers }: Form, stop: AbortSignal): Promise<Typed> {
     const tool = this.questionTool!;
     const keys = questions.flatMap((question, at) => tool.keys(question, answers[at]));
     if (tool.endsInReview(questions)) keys.push("enter");
+    return this.#pressAll(keys, stop);
+  }
+
+  /** Whether a form shows that has to be answered, since no key leaves it. */
+  get needsWordsToLeave(): boolean {
+    const reading = this.read();
+    return !!this.questionTool?.refusal && reading.kind === "dialog" && !!reading.isForm;
+  }
+
+  refuseInWords(stop: AbortSignal): Promise<Typed> {
+    return this.#pressAll(this.questionTool!.refusal!, stop);
+  }
+
+  /** Gemini drops a key that comes just after a new page has been drawn, so each gets two tries. */
+  async #pressAll(keys: readonly FormKey[], stop: AbortSignal): Promise<Typed> {
     for (const key of keys) {
       const worked = await this.#pressInForm(key, stop) || await this.#pressInForm(key, stop);
       if (!worked) return "abandoned";

@@ -7,7 +7,7 @@ import type { Dialog } from "./dialog.ts";
 import { arrowKey, FormFiller } from "./form_filler.ts";
 import type { KeyTask, Typed } from "./machine/state.ts";
 import type { Profile } from "./profile.ts";
-import { asText, pieces, withinLineLimit } from "./prompt_text.ts";
+import { asText, pieces, withDoubles, withinLineLimit } from "./prompt_text.ts";
 import type { QuestionTool } from "./questions.ts";
 import { keyOf, keyOfDialog, type Reading } from "./reading.ts";
 
@@ -63,7 +63,7 @@ export class KeyPresser {
       case "enter":
         return await this.#keys(["\r"], stop);
       case "cancel":
-        return await this.#keys(cancel, stop);
+        return await this.#cancel(stop);
       case "clear":
         return await this.#keys(clear, stop);
     }
@@ -84,6 +84,14 @@ export class KeyPresser {
       await this.#press(key);
     }
     return "done";
+  }
+
+  async #cancel(stop: AbortSignal): Promise<Typed> {
+    if (this.#forms.needsWordsToLeave) {
+      const typed = await this.#forms.refuseInWords(stop);
+      if (this.#read().kind !== "working") return typed;
+    }
+    return await this.#keys(this.#profile.keys.cancel, stop);
   }
 
   /** With Vim's keys, a box that is not in insert mode drops a paste, or obeys it. */
@@ -141,7 +149,9 @@ export class KeyPresser {
     // could scroll the text out of sight.
     const unended = pastes && prompt.includes("\n") && !prompt.endsWith("\n");
     const block = patterns.input ? prompt.trimEnd() : unended ? `${prompt}\n` : prompt;
-    const text = withinLineLimit(asText(block, keys, pastes), this.#port.lineLimit());
+    // A box takes lines that come in one write as one text, whether or not it asks for pastes.
+    const typed = withDoubles(asText(block, keys, pastes || !!patterns.input), keys);
+    const text = withinLineLimit(typed, this.#port.lineLimit());
     const before = keyOf(this.#read());
     const printed = screen.output.end;
     for (const [at, piece] of (keys.pasteInPieces ? pieces(text) : [text]).entries()) {
@@ -182,6 +192,7 @@ export class KeyPresser {
   }
 
   async #dismiss(dialog: Dialog, stop: AbortSignal): Promise<Typed> {
+    if (this.#forms.needsWordsToLeave) return await this.#forms.refuseInWords(stop);
     const reading = this.#read();
     const shows = reading.kind === "dialog" &&
       (reading.isForm || keyOf(reading) === keyOfDialog(dialog));

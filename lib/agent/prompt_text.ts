@@ -34,6 +34,12 @@ export function asText(prompt: string, keys: Profile["keys"], pastes: boolean): 
   return escaped(text) + (OPEN_END.test(text.slice(-1000)) ? " " : "");
 }
 
+/** `text` with each sign twice that the CLI would take for an escape in a text of this length. */
+export function withDoubles(text: string, { doubled }: Profile["keys"]): string {
+  if (!doubled || text.length <= doubled.over) return text;
+  return text.replace(new RegExp(doubled.pattern, "g"), "$&$&");
+}
+
 /** The kernel's line editor drops what is past its `limit`. Ctrl+D hands over a line's start. */
 export function withinLineLimit(text: string, limit: number | undefined): string {
   if (limit === undefined) return text;

@@ -35,6 +35,8 @@ export interface QuestionTool {
   keys(question: Question, answer: Answer): FormKey[];
   /** Whether the form then shows the answers for review, and waits for Enter. */
   endsInReview(questions: readonly Question[]): boolean;
+  /** For a form that no key leaves: the keys that answer it with a refusal in words. */
+  readonly refusal?: readonly FormKey[];
 }
 
 const CommonInput = z.object({

@@ -88,7 +88,7 @@ function findBox(patterns: ScreenPatterns, view: View, text: string): Found | un
     const typed = first + at === view.cursorRow ? Math.max(view.cursorColumn - start, 0) : 0;
     beforeCursor += shown.slice(0, typed);
     const own = shown.slice(0, typed) + shown.slice(typed).replace(FAR_RIGHT, "");
-    return own.replace(/^\s*[│┃]/, "");
+    return own.replace(/^\s*[│┃]|\s*│$/g, "");
   }).join("\n").trim();
   // A hint stands after the cursor, and the same words that were typed stand before it.
   const isHint = placeholder?.test(draft) && !/[^\s│┃]/.test(beforeCursor) && !draft.includes("\n");
@@ -143,6 +143,11 @@ function signOfWork(
   return match ? rows[rowAt(unquoted, match.index + 1) + 1] : undefined;
 }
 
+/** The screen's rows without the text that changes by itself. */
+export function stillRows({ ticking }: ScreenPatterns, { rows }: View): readonly string[] {
+  return ticking ? rows.map((row) => row.replace(new RegExp(ticking, "g"), "")) : rows;
+}
+
 /** `quoted` are rows that look like a sign of work, but are known to be part of the conversation. */
 export function readScreen(
   patterns: ScreenPatterns,
@@ -168,9 +173,7 @@ export function readScreen(
   if (input) return patterns.commandMode?.test(around) ? { ...input, inCommandMode: true } : input;
 
   const buttons = patterns.buttons && findButtons(patterns.buttons, view);
-  const ticking = patterns.ticking && new RegExp(patterns.ticking, "g");
-  const stillRows = ticking ? view.rows.map((row) => row.replace(ticking, "")) : view.rows;
-  const dialog = buttons ?? findMenu(stillRows);
+  const dialog = buttons ?? findMenu(stillRows(patterns, view), patterns.pointer);
   const approval = !!dialog && !!patterns.approval?.test(dialog.text);
   if (dialog && approval) return { kind: "dialog", dialog, approval };
   if (working) return { kind: "working" };

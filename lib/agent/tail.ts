@@ -1,4 +1,4 @@
-/** Follows a file of JSON lines that another process writes. */
+/** Follows a file of lines, JSON unless told otherwise, that another process writes. */
 
 const BLOCK_BYTES = 256 << 10;
 /** A longer line, such as a record that holds a video, is passed over. */
@@ -23,9 +23,10 @@ function readAt(file: Deno.FsFile, offset: number, length: number): Uint8Array {
 }
 
 /** Yields each whole line once. A file that was rewritten is read again from its start. */
-export class Tail {
+export class Tail<Value = unknown> {
   readonly #path: string;
   readonly #lastBytes: number;
+  readonly #parse: (line: string) => Value | undefined;
   #decoder = new TextDecoder();
   #offset = 0;
   #witness = "";
@@ -33,13 +34,18 @@ export class Tail {
   #lineBytes = 0;
 
   /** `lastBytes` leaves out all but the end of a file that is long when it is first read. */
-  constructor(path: string, lastBytes = Infinity) {
+  constructor(
+    path: string,
+    lastBytes = Infinity,
+    parse = parseJson as (line: string) => Value | undefined,
+  ) {
+    this.#parse = parse;
     this.#path = path;
     this.#lastBytes = lastBytes;
   }
 
   /** The values of the lines that are new. Read them all, or drop this object. */
-  *read(): Generator<unknown> {
+  *read(): Generator<Value> {
     using file = this.#open();
     if (!file) return;
     if (this.#witnessIn(file) !== this.#witness) {
@@ -72,7 +78,7 @@ export class Tail {
     return readAt(file, this.#offset - length, length).toHex();
   }
 
-  *#split(block: Uint8Array): Generator<unknown> {
+  *#split(block: Uint8Array): Generator<Value> {
     for (let start = 0; start < block.length;) {
       const newline = block.indexOf(NEWLINE, start);
       const end = newline < 0 ? block.length : newline + 1;
@@ -81,7 +87,7 @@ export class Tail {
       this.#line = this.#lineBytes > MAX_LINE_BYTES ? "" : this.#line + text;
       start = end;
       if (newline < 0) return;
-      const value = parseJson(this.#line);
+      const value = this.#parse(this.#line);
       this.#line = "";
       this.#lineBytes = 0;
       if (value !== undefined) yield value;

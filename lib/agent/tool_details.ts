@@ -21,6 +21,8 @@ export interface ToolShape {
   /** The text that an edit replaces, and the new text. Without `before`, a whole file is written. */
   readonly before?: string;
   readonly after?: string;
+  /** A list of several edits to the file, each with its own `before` and `after`. */
+  readonly edits?: string;
   /** A field that may hold a patch in the format of `apply_patch`. */
   readonly patch?: string;
   /** The list of a plan's entries, and the field of an entry's text. */
@@ -50,6 +52,10 @@ function textBefore(path: string): string | null | undefined {
 }
 
 function diffsOf(shape: ToolShape, input: unknown, path: string | undefined): FileDiff[] {
+  const edits = fieldOf(input, shape.edits);
+  if (Array.isArray(edits)) {
+    return edits.flatMap((edit) => diffsOf({ ...shape, edits: undefined }, edit, path));
+  }
   const newText = textOf(input, shape.after);
   if (path === undefined || newText === undefined) return [];
   if (shape.before) return [{ path, oldText: textOf(input, shape.before) ?? null, newText }];

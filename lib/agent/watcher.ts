@@ -3,7 +3,7 @@ import { decode } from "../bytes.ts";
 import type { Screen } from "../terminal/screen.ts";
 import { BLANK, type Gained } from "./machine/state.ts";
 import type { ScreenPatterns } from "./profile.ts";
-import { type Reading, readScreen } from "./reading.ts";
+import { type Reading, readScreen, stillRows } from "./reading.ts";
 import { joinLines } from "./reply_text.ts";
 import { type ScreenReply, screenReply } from "./screen_reply.ts";
 import { viewOf } from "./view.ts";
@@ -25,6 +25,7 @@ export class Watcher {
   #reply: ScreenReply | undefined;
   #gained: Gained | undefined;
   #startedAt = 0;
+  #still = { text: "", since: 0 };
 
   constructor(screen: Screen, patterns: ScreenPatterns) {
     this.#screen = screen;
@@ -48,8 +49,17 @@ export class Watcher {
     const view = viewOf(this.#screen);
     for (const row of this.#quoted) if (!view.rows.includes(row)) this.#quoted.delete(row);
     this.#reading = readScreen(this.#patterns, view, this.#quoted);
+    if (this.#patterns.ticking) {
+      const text = stillRows(this.#patterns, view).join("\n");
+      if (text !== this.#still.text) this.#still = { text, since: this.#screen.lastOutputAt };
+    }
     if (this.following) this.#reply?.follow(this.#reading);
     return this.#reading;
+  }
+
+  /** When the child last printed, other than to redraw what the profile says ticks by itself. */
+  get lastActiveAt(): number {
+    return this.#patterns.ticking ? this.#still.since : this.#screen.lastOutputAt;
   }
 
   /** The row that passes for a sign of work is only part of the conversation. */

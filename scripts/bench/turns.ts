@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { fileURLToPath } from "node:url";
+import { parseLine } from "../../lib/agent/clis/continue/log.ts";
 import { decode } from "../../lib/bytes.ts";
 import { sessionDir } from "../../lib/store/layout.ts";
 import { stopSession } from "../../lib/store/stop.ts";
@@ -31,6 +32,10 @@ const SIGNALLED: Record<CliName, (rig: Rig, transcript: string) => number> = {
   },
   copilot: (_, events) => lastRecord(events, '"hook.start"'),
   qwen: ({ home }) => Deno.statSync(join(home, "own-hook")).mtime!.getTime(),
+  continue(_, log) {
+    const lines = Deno.readTextFileSync(log).split("\n");
+    return parseLine(lines.findLast((line) => line.includes("streamChatResponse complete"))!)!.at;
+  },
 };
 
 /** The delay of each turn after a first one, in milliseconds and in ascending order. */

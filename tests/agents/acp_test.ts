@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { AcpClient, textOf } from "../acp/client.ts";
 import { until } from "../support/until.ts";
-import { CLI_NAMES } from "./clis.ts";
+import { CLI_NAMES, NEVER_ASK_TRUST } from "./clis.ts";
 import { replyTo } from "./mock_model.ts";
 import { processesIn, realCli } from "./real_cli.ts";
 
@@ -12,8 +12,7 @@ for (const name of CLI_NAMES) {
     const client = await AcpClient.start(cli.box, ["--agent", name], cli.options);
     const id = await client.open();
     const turn = client.prompt(id, "mock-say editor");
-    // OpenCode does not ask.
-    if (name !== "opencode") {
+    if (!NEVER_ASK_TRUST.includes(name)) {
       const request = await client.permission();
       assertMatch(request.toolCall.title, /trust/i);
       request.choose("allow_always");

@@ -7,6 +7,7 @@ export const CLI_NAMES = [
   "opencode",
   "copilot",
   "qwen",
+  "continue",
 ] as const;
 export type CliName = typeof CLI_NAMES[number];
 
@@ -14,6 +15,9 @@ export type CliName = typeof CLI_NAMES[number];
 export const RESTARTED_CLIS: readonly CliName[] = Deno.env.has("SHORT_AGENT_TESTS")
   ? ["claude", "codex"]
   : CLI_NAMES;
+
+/** The CLIs that start in any folder without asking whether it is trusted. */
+export const NEVER_ASK_TRUST: readonly CliName[] = ["opencode", "continue"];
 
 /** Where one test's copy of a CLI lives. */
 export interface Place {
@@ -31,8 +35,8 @@ interface Cli {
   binary: string;
   /** What a user types to start it, if that is not its name. */
   command?: string;
-  /** A model that is not the configured one. */
-  otherModel: string;
+  /** A model that is not the configured one, if the CLI can be told which to use. */
+  otherModel?: string;
   /** What a user would have: variables, and files under HOME. */
   configure(place: Place): { env: Record<string, string>; files: Record<string, string | object> };
 }
@@ -43,6 +47,22 @@ const OWN_HOOK = 'touch "$HOME/own-hook"';
 const PLATFORM = `${Deno.build.os}-${Deno.build.arch === "x86_64" ? "x64" : "arm64"}`;
 
 const switchedOn = (names: string[]) => Object.fromEntries(names.map((name) => [name, "1"]));
+
+const continueConfig = (model: string, url: string) => ({
+  name: model,
+  version: "1.0.0",
+  schema: "v1",
+  models: [{
+    name: model,
+    model,
+    provider: "openai",
+    apiBase: `${url}/v1`,
+    apiKey: KEY,
+    roles: ["chat", "subagent"],
+    chatOptions: { baseSystemMessage: "You are a mock." },
+    defaultCompletionOptions: { contextLength: 90_000, maxTokens: 1000 },
+  }],
+});
 
 export const CLIS: Record<CliName, Cli> = {
   claude: {
@@ -184,6 +204,20 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
           hooks: { Stop: [{ hooks: [{ type: "command", command: OWN_HOOK }] }] },
         },
         ".qwen/trustedFolders.json": trusted ? { [cwd]: "TRUST_FOLDER" } : {},
+      },
+    }),
+  },
+  continue: {
+    package: "@continuedev/cli",
+    version: "1.5.47",
+    binary: "@continuedev/cli/dist/cn.js",
+    command: "cn",
+    configure: ({ url }) => ({
+      env: { CONTINUE_METRICS_ENABLED: "0", CONTINUE_API_BASE: `${url}/no-hub/` },
+      files: {
+        ".continue/config.yaml": continueConfig("mock-model", url),
+        ".continue/.onboarding_complete": "",
+        ".continue/index/globalContext.json": { autoUpdateCli: false },
       },
     }),
   },

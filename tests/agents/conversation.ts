@@ -3,6 +3,8 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "../support/until.ts";
+import { NEVER_ASK_TRUST } from "./clis.ts";
+import { FEATURES } from "./features.ts";
 import { AFTER_TOOL, BEFORE_TOOL, replyTo } from "./mock_model.ts";
 import { processesIn } from "./real_cli.ts";
 
@@ -13,6 +15,7 @@ export const SETTINGS = {
   opencode: ".config/opencode/opencode.json",
   copilot: ".copilot/config.json",
   qwen: ".qwen/settings.json",
+  continue: ".continue/config.yaml",
 };
 
 /** The prompt as the model got it, without the date that Copilot puts before it. */
@@ -37,6 +40,11 @@ async function approval(cli, file) {
   return { turn, request, made: () => existsSync(join(cli.cwd, file)) };
 }
 
+function hasStreamed({ box, client, name }, words) {
+  if (!FEATURES[name].drawsRepliesWhole) return box.screenShows(name, words);
+  return client.until(words, () => client.all("text").some(({ text }) => text.includes(words)));
+}
+
 async function cancelled(cli, prompt, underWay) {
   const { client } = cli;
   const turn = client.prompt(prompt);
@@ -51,8 +59,7 @@ export const CASES = {
   async "a message waits while the folder's trust is asked for, and is then answered"(cli) {
     const { box, name, client } = cli;
     const send = box.spawn(["send", name, "mock-say first", "--wait"]);
-    // OpenCode does not ask.
-    if (name !== "opencode") {
+    if (!NEVER_ASK_TRUST.includes(name)) {
       const request = await client.first("request");
       assertMatch(request.question, /trust/i);
       assertEquals([request.kind, client.all("prompt")], ["dialog", []]);
@@ -79,7 +86,8 @@ export const CASES = {
 
   async "a prompt of 12 KB and 200 lines arrives whole"(cli) {
     const line = (n) => `${n + 1}. Line of the long prompt, with café and 漢字 to fill it up`;
-    const prompt = `${Array.from({ length: 200 }, (_, n) => line(n)).join("\n")}\n\nmock-say long`;
+    const lines = Array.from({ length: 200 }, (_, n) => line(n)).join("\n");
+    const prompt = `${lines}\n\ngrep 'end$' $$ $& $1 mock-say long`;
     assert(prompt.length > 12_000);
     assertEquals((await cli.client.turn(prompt)).reply, replyTo("long"));
     assertEquals(received(cli), prompt);
@@ -123,7 +131,7 @@ export const CASES = {
   },
 
   async "a cancel in mid-stream is followed by a clean turn"(cli) {
-    const shown = () => cli.box.screenShows(cli.name, "streamed on 3");
+    const shown = () => hasStreamed(cli, "streamed on 3");
     await cancelled(cli, "mock-stream on", shown);
     await cleanTurn(cli, "after-stream");
   },
@@ -181,7 +189,7 @@ export const CASES = {
   async "after its host is killed, the conversation is resumed and the turn is woken once"(cli) {
     const { box, name, model } = cli;
     cli.client.prompt("mock-stream cut");
-    await box.screenShows(name, "streamed cut 3");
+    await hasStreamed(cli, "streamed cut 3");
     assertEquals(cli.client.all("prompt").filter(({ by }) => by === "person").length, 1);
     await box.killHost(name);
     const client = cli.client = await cli.serve();

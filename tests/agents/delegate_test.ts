@@ -42,7 +42,9 @@ async function claudeAndCodex() {
 function calling(cli, tool, ...inputs) {
   const deferred = `mcp__relaykit__${tool}`;
   const call = ({ tools }) => {
-    const name = tools.find((each) => each.includes("relaykit") && each.endsWith(tool)) ?? deferred;
+    const name =
+      tools.find((each) => each === tool || (each.includes("relaykit") && each.endsWith(tool))) ??
+        deferred;
     return { calls: inputs.map((input) => ({ name, input })) };
   };
   return [...cli.features.loadTool?.(deferred) ?? [], call];

@@ -60,7 +60,7 @@ export const EDITOR_ROWS = {
     const steps = (features.todos?.("Write it") ?? []).map((call) => ({ calls: [call] }));
     const { updates } = await allowing(client, id, model.script(...steps, { text: "Planned." }));
     const [entry] = ofKind(updates, "plan").at(-1)?.entries ?? [];
-    return entry?.content === "Write it" && entry.status === "in_progress";
+    return entry?.content === "Write it" && entry.status === (features.todoStatus ?? "in_progress");
   },
   async "Images"({ model }, client, id) {
     const image = { type: "image", mimeType: "image/png", data: PNG };
@@ -98,6 +98,10 @@ export const EMPTY_CELLS = {
   opencode: { "A choice of model": "it resumes with its old one" },
   copilot: { "Plans": "it keeps them in a database", "A choice of model": "it lists none" },
   qwen: { "Images": "it skips files outside its workspace", "A choice of model": "it lists none" },
+  continue: {
+    "Images": "it takes them only from the clipboard",
+    "A choice of model": "no argument chooses one",
+  },
 };
 
 /** The table as the manual has it, without the padding of its cells. */

@@ -62,6 +62,9 @@ function allowEverything(name: string, { box, home }): void {
     edit(".gemini/settings.json", { tools: { allowed: ["run_shell_command"] }, mcpServers });
   } else if (name === "qwen") {
     edit(".qwen/settings.json", { tools: { approvalMode: "yolo" }, mcpServers });
+  } else if (name === "continue") {
+    edit(".continue/config.yaml", { mcpServers: [{ name: "probe", ...server }] });
+    box.write("cli-home/.continue/permissions.yaml", 'allow: ["*"]');
   } else if (name === "opencode") {
     const probe = { type: "local", command: ["node", ...server.args], environment: server.env };
     edit(".config/opencode/opencode.json", { permission: { bash: "allow" }, mcp: { probe } });
@@ -85,14 +88,16 @@ for (const name of CLI_NAMES) {
     const call = FEATURES[name].shell(touch("command"));
     delete call.input.sandbox_permissions;
     delete call.input.justification;
-    const script = model.script({ calls: [call] }, { text: "The answer." });
+    const script = model.script({ text: "The call.", calls: [call] }, { text: "The answer." });
     const step = { id: "ask", type: "llm", cli: name, prompt: `${WITHOUT_TOOLS} ${script}` };
 
     const { code, stdout, stderr } = await box.run(flow(box, [step]), cli.options);
     assertEquals(code, 0, stdout + stderr);
-    assertStringIncludes(completions(box, "ask")[0].output, "The answer.");
+    // Continue stops at a call that it refuses, and prints the words that came with it.
+    const stops = name === "continue";
+    assertStringIncludes(completions(box, "ask")[0].output, stops ? "The call." : "The answer.");
     assertEquals(readdirSync(box.dir).filter((file) => file.startsWith("ran-")), []);
-    assertEquals(model.requests.length, 2);
+    assertEquals(model.requests.length, stops ? 1 : 2);
     // Codex keeps its tool for asking the user, which has nobody to ask.
     assertEquals(model.requests[0].tools.filter((tool) => !/request_user_input/.test(tool)), []);
   });

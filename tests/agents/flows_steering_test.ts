@@ -3,6 +3,7 @@ import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { pause } from "../../lib/wait.ts";
 import { completions, flow } from "../flows/runs.ts";
 import { RESTARTED_CLIS } from "./clis.ts";
+import { FEATURES } from "./features.ts";
 import { realCli } from "./real_cli.ts";
 
 const LONG_MS = 120_000;
@@ -30,7 +31,10 @@ for (const name of RESTARTED_CLIS) {
     const runner = box.spawn(flow(box, steps), { cwd });
     await runner.waitFor(/^PTY /m, "stderr");
     const person = await box.attach("r/work");
-    await person.waitFor("streamed wrong 3", LONG_MS);
+    if (FEATURES[name].drawsRepliesWhole) {
+      await person.until(() => cli.asked().includes("wrong"), "the model's request", LONG_MS);
+      await person.waitFor("esc to interrupt");
+    } else await person.waitFor("streamed wrong 3", LONG_MS);
     await interrupt(name, person);
     await person.waitFor("interrupted: type a correction", LONG_MS);
 
@@ -59,7 +63,7 @@ for (const name of RESTARTED_CLIS) {
   });
 }
 
-for (const name of ["claude", "codex"] as const) {
+for (const name of ["claude", "codex", "qwen", "continue"] as const) {
   Deno.test(`a step fails if ${name} does not have the conversation that it is to go on in`, async () => {
     await using cli = await realCli(name);
     const resume = crypto.randomUUID();

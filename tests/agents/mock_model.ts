@@ -76,7 +76,7 @@ export interface MockModel extends AsyncDisposable {
 const DIRECTIVE = /mock-(script|say|run|stream|lines|stall|fail) ([\w.-]*\w)/g;
 /** How each CLI asks for the summary that replaces its history. */
 const COMPACTION =
-  /summary of the conversation|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|anchored summary/i;
+  /summary of (the|our) conversation|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|anchored summary/i;
 /** How Qwen Code sets a second agent to keep its memory, after each turn. */
 const MEMORY = /^Managed memory directory: /;
 const PIECE_GAP_MS = 100;

@@ -48,7 +48,10 @@ async function flow(name) {
   assertEquals(code, 0, stderr);
   const { tui, call } = JSON.parse(Deno.readTextFileSync(join(cli.cwd, "replies.json")));
   assertEquals([tui, call.trim()], [replyTo("tui"), replyTo("call")]);
-  assertEquals(model.requests.map(({ model }) => otherModel.endsWith(model)), [true, true]);
+  assertEquals(model.requests.map(({ model }) => (otherModel ?? "mock-model").endsWith(model)), [
+    true,
+    true,
+  ]);
   await until(() => processesIn(box.dir).length === 0, () => processesIn(box.dir).join("\n"));
 }
 

@@ -35,6 +35,8 @@ export interface Cli {
   confine(call: HeadlessContext): LaunchExtras | Promise<LaunchExtras>;
   /** Starts reading the CLI's own record of its turns, unless this launch can have none. */
   openEvidence(launch: LaunchContext): Evidence | undefined;
+  /** For a CLI that, asked to resume a conversation that it lacks, starts a new one without a word. */
+  hasConversation?(id: string, place: Pick<LaunchContext, "cwd" | "env">): boolean;
   /** Its own tools, by their whole names. Editors approve calls by kind, so none is guessed. */
   readonly tools: Readonly<Record<string, ToolShape>>;
   readonly questionTool?: QuestionTool;

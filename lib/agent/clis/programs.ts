@@ -9,4 +9,5 @@ export const PROFILE_OF_PROGRAM: ReadonlyMap<string, string> = new Map([
   ["opencode", "opencode"],
   ["copilot", "copilot"],
   ["qwen", "qwen"],
+  ["cn", "continue"],
 ]);

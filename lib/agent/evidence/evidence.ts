@@ -41,8 +41,9 @@ export type Signal =
    * The model has stopped, but a hook or a report may send it on. The turn is over once the screen
    * has been idle for `graceMs` with no further signal. With `error`, it has then failed. With
    * `mayBeCancel` the record would be the same after a cancel, so the keys that were pressed decide.
+   * `brokenOff` is a cancel or an error, and only the screen has that error's words.
    */
-  | { type: "stop"; graceMs: number; error?: string; mayBeCancel?: boolean }
+  | { type: "stop"; graceMs: number; error?: string; mayBeCancel?: boolean; brokenOff?: boolean }
   /** The model has stopped, but subagents are at work on this prompt, so the turn goes on. */
   | { type: "delegated" }
   /** With `subagentsGoOn`, a cancel has stopped the model alone. */
@@ -70,7 +71,7 @@ export interface Evidence {
   readonly launch: LaunchExtras;
   /** Where it reads, for `agents explain`. */
   readonly origin: string;
-  /** True while a prompt would go unnoticed. */
+  /** True while a prompt would go unnoticed, or would lack tools that are still starting. */
   readonly connecting?: boolean;
   poll(moment: Moment): Iterable<Signal>;
   /** A turn has ended, perhaps by a cancel that the CLI does not record. Later work is not its. */

@@ -12,6 +12,7 @@ import {
   observe,
   queuedAgain,
   say,
+  UNEXPLAINED_STOP,
 } from "./transitions.ts";
 
 type Of<Type extends Signal["type"]> = Extract<Signal, { type: Type }>;
@@ -42,6 +43,16 @@ function giveWay(change: Change, turn: Turn): void {
   state.leftover = { prompt: turn.prompt };
 }
 
+/** Ends a turn because the CLI has taken the next prompt. */
+function endOvertaken(change: Change, turn: Turn): void {
+  const { closing, stoppedBy } = turn;
+  if (stoppedBy && (!closing || closing.mayBeCancel || closing.brokenOff)) {
+    return end(change, turn, { result: "cancelled" });
+  }
+  const error = closing?.brokenOff ? UNEXPLAINED_STOP : closing?.error;
+  end(change, turn, { result: error ? "failed" : "finished", error });
+}
+
 function onPrompt(change: Change, signal: Of<"prompt">): void {
   const { state } = change;
   const { conversation } = signal;
@@ -57,8 +68,7 @@ function onPrompt(change: Change, signal: Of<"prompt">): void {
       if (byPerson) state.personsPrompts--;
       return carryOn(turn);
     }
-    const wasCancelled = turn.stoppedBy && (!turn.closing || turn.closing.mayBeCancel);
-    end(change, turn, { result: wasCancelled ? "cancelled" : "finished" });
+    endOvertaken(change, turn);
   } else {
     const isOurs = !!turn && turn.phase !== "typing" && reports(signal, turn.prompt);
     const isLate = !isOurs && state.sentAt === undefined &&
@@ -158,9 +168,9 @@ export function onSignal(change: Change, signal: Signal): void {
     case "tool":
       return onTool(change, turn, signal);
     case "stop": {
-      const { graceMs, error, mayBeCancel } = signal;
+      const { graceMs, error, mayBeCancel, brokenOff } = signal;
       turn.delegated = false;
-      turn.closing = { at: now, graceMs, error, mayBeCancel };
+      turn.closing = { at: now, graceMs, error, mayBeCancel, brokenOff };
       return;
     }
     case "delegated":

@@ -72,7 +72,7 @@ function whyWaiting(state: State): string | undefined {
   }
   const isBlocked = reading.kind === "input" && !reading.draft && isLong(state.blockedSince ?? now);
   return isBlocked
-    ? "keys that were typed have not shown, or the CLI's record is not open yet"
+    ? "keys that were typed have not shown, or the CLI is still connecting"
     : undefined;
 }
 

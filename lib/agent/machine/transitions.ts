@@ -3,6 +3,9 @@ import type { AgentEvent, ToolEvent } from "../../protocol/agent_messages.ts";
 import type { TurnEnd } from "../../protocol/turn_end.ts";
 import type { Call, Change, Gained, KeyTask, Queued, Turn } from "./state.ts";
 
+export const UNEXPLAINED_STOP =
+  "the agent stopped without saying that it had finished; attach to see its screen";
+
 /** Even with every character escaped, a reply of this length fits one frame. */
 export const MAX_REPLY_LENGTH = 1 << 20;
 /** A tool's input and output are there to be shown, and the CLI keeps them whole. */

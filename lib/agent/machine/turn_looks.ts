@@ -2,7 +2,7 @@
 import { squash } from "../reply_text.ts";
 import type { Change, Gained, Look, Turn } from "./state.ts";
 import * as wait from "./timings.ts";
-import { advance, end, press, queuedAgain, say } from "./transitions.ts";
+import { advance, end, press, queuedAgain, say, UNEXPLAINED_STOP } from "./transitions.ts";
 
 /** What CLIs show in their box for an image. */
 const IMAGE_LABEL = /\[(Image|📷)[^\]]*\]/gu;
@@ -71,14 +71,20 @@ function interrupt(change: Change, turn: Turn): void {
 function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): void {
   const { now, reading, traits } = change.state;
   if (turn.closing) {
-    const { at, graceMs, error, mayBeCancel } = turn.closing;
+    const { at, graceMs, error, mayBeCancel, brokenOff } = turn.closing;
     const neededMs = graceMs === 0
       ? 0
       : Math.max(graceMs, turn.stoppedBy ? wait.STILL_MS : turn.sawWork ? 0 : wait.BOX_IDLE_MS);
     // A user's settings can hide each sign of work that the profile knows, but a spinner prints.
     const mayBeSpinning = !turn.sawWork && look.quietMs < Math.min(neededMs, wait.SPINNER_MS);
     if (Math.min(idleMs, now - at) < neededMs || mayBeSpinning) return;
-    if (mayBeCancel && wasStopped(turn)) return end(change, turn, { result: "cancelled" });
+    if ((mayBeCancel || brokenOff) && wasStopped(turn)) {
+      return end(change, turn, { result: "cancelled" });
+    }
+    if (brokenOff) {
+      const shown = look.gained(turn.prompt).error;
+      return end(change, turn, { result: "failed", error: shown ?? UNEXPLAINED_STOP });
+    }
     return end(change, turn, { result: error ? "failed" : "finished", error });
   }
   if (turn.delegated) {
@@ -98,8 +104,7 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   if (theirsToEdit || Math.min(idleMs, look.quietMs) < patienceMs) return;
   const gained = look.gained(turn.prompt);
   if (!traits.evidence && !gained.error) return end(change, turn, { result: "finished" }, gained);
-  const error = gained.error ?? turn.complaint?.text ??
-    "the agent stopped without saying that it had finished; attach to see its screen";
+  const error = gained.error ?? turn.complaint?.text ?? UNEXPLAINED_STOP;
   end(change, turn, { result: "failed", error });
 }
 

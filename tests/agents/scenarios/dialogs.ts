@@ -14,7 +14,7 @@ function checkKinds({ options }) {
   assertEquals(once.length, 1, JSON.stringify(options));
   assertMatch(
     once[0],
-    /^(Yes|Allow once|Yes, proceed \(y\)|Yes, allow once|Yes, (and )?manually .*|Allow Run the tool.*)$/,
+    /^(Yes|Allow once|Yes, proceed \(y\)|Yes, allow once|Continue \(tab\)|Yes, (and )?manually .*|Allow Run the tool.*)$/,
   );
   assert(options.some(({ kind }) => kind === "reject_once"), JSON.stringify(options));
 }
@@ -32,7 +32,9 @@ async function refuse(cli, turn, request) {
 
 /** Asks `questions`, gives `answers` as `[option, text]`, and returns what the model got. */
 async function answered(cli, questions, answers) {
-  const turn = start(cli, { calls: [cli.features.ask(questions)] }, { text: "Thanks." });
+  const forms = cli.features.asksOneAtATime ? questions.map((one) => [one]) : [questions];
+  const steps = forms.map((form) => ({ calls: [cli.features.ask(form)] }));
+  const turn = start(cli, ...steps, { text: "Thanks." });
   for (const [at, [option, text]] of answers.entries()) {
     const request = await cli.client.until("a question", () => cli.client.all("request", turn)[at]);
     assertStringIncludes(request.text, questions[at].text);
@@ -42,7 +44,8 @@ async function answered(cli, questions, answers) {
   }
   await finishes(cli, turn, "Thanks.");
   assertEquals(cli.client.all("request", turn).length, answers.length);
-  return lastResult(cli);
+  const results = cli.model.requests.at(-1).conversation.filter(({ role }) => role === "tool");
+  return results.slice(-forms.length).map(({ text }) => text).join("\n");
 }
 
 export const DIALOGS = [
@@ -151,6 +154,18 @@ export const DIALOGS = [
       const { result, reply } = await cli.client.first("end", turn);
       assertEquals(reply, result === "finished" ? "Never mind." : "");
       assert(result !== "failed");
+      cli.model.forgetScripts();
+      await nextWorks(cli);
+    },
+  },
+  {
+    name: "A cancel while a question is open",
+    async run(cli) {
+      const ask = { calls: [cli.features.ask([COLOURS])] };
+      const turn = start(cli, ask, { wait: 60_000, text: "Too late." });
+      await openRequest(cli, turn);
+      cli.client.ask({ type: "cancel", turn });
+      assertEquals((await cli.client.first("end", turn)).result, "cancelled");
       cli.model.forgetScripts();
       await nextWorks(cli);
     },

@@ -9,6 +9,7 @@ import { probeServer, startSession } from "./session.ts";
 export const LAUNCHES = [
   {
     name: "Vim keys, a status line of the user's, no title",
+    needs: "settings",
     async run(cli) {
       await startSession(cli, cli.features.settings(cli));
       const slow = { wait: 4000, text: "First.", calls: [cli.features.shell("touch made")] };

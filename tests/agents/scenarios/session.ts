@@ -34,9 +34,9 @@ export async function startSession(cli, command = [], servers = []) {
 
 /** The one session for all scenarios but the launches: with the user's hooks, and MCP servers. */
 export async function startEverydaySession(cli) {
-  const { hooks, ownServer } = cli.features;
+  const { hooks, ownServer, everydayArgs = [] } = cli.features;
   if (typeof ownServer === "function") ownServer(cli, `${cli.model.url}/no-such-server`);
-  const args = typeof hooks === "function" ? hooks(cli) : [];
+  const args = typeof hooks === "function" ? hooks(cli) : everydayArgs;
   await startSession(cli, args, [probeServer(cli)]);
   await cli.client.idle();
 }

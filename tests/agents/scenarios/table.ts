@@ -31,7 +31,8 @@ export function testScenarios(name) {
       if (!await t.step(scenario.name, () => play(cli, scenario))) break;
     }
   });
-  for (const scenario of RESTARTED_CLIS.includes(name) ? LAUNCHES : []) {
+  const launches = RESTARTED_CLIS.includes(name) ? LAUNCHES : [];
+  for (const scenario of launches.filter((scenario) => !whyNot(name, scenario))) {
     Deno.test(`${name}: ${scenario.name}`, async () => {
       await using cli = await prepared(name);
       await scenario.run(cli);

@@ -35,6 +35,7 @@ export const TURNS = [
   },
   {
     name: "A subagent that asks for approval",
+    needs: "subagentApprovals",
     async run(cli) {
       const { subagent, subagentEnd = { text: "Sub done." }, afterSubagent, shell } = cli.features;
       const file = fresh("sub");
@@ -83,8 +84,19 @@ export const TURNS = [
     name: "Compaction between two steps",
     async run(cli) {
       const before = cli.model.compactions;
-      const first = { text: "First.", calls: [cli.features.harmless], inputTokens: 985_000 };
-      await finishes(cli, start(cli, first, { text: "Second." }), "First.", "Second.");
+      const { harmless, fillContext, afterCompaction = [] } = cli.features;
+      const first = {
+        text: "First.",
+        calls: [fillContext?.(cli) ?? harmless],
+        inputTokens: 985_000,
+      };
+      const later = ["Second.", ...afterCompaction];
+      await finishes(
+        cli,
+        start(cli, first, ...later.map((text) => ({ text }))),
+        "First.",
+        ...later,
+      );
       await cli.client.until("a compaction", () => cli.model.compactions > before);
       await nextWorks(cli);
     },
@@ -106,7 +118,12 @@ export const TURNS = [
       release.resolve();
       if (!cli.features.failsWhenCut) {
         const kept = cli.features.keepsCutText ? [cut.text.join("")] : [];
-        return await finishes(cli, turn, ...kept, "Kept.");
+        const messages = [...kept, "Kept."];
+        return await finishes(
+          cli,
+          turn,
+          ...cli.features.joinsRetry ? [messages.join("")] : messages,
+        );
       }
       const { result, reply } = await cli.client.first("end", turn);
       assertEquals({ result, reply }, { result: "failed", reply: "" });
