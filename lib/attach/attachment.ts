@@ -103,7 +103,8 @@ export class Attachment {
 
   type(keys: Key[]): void {
     this.dispatch({ type: "keys", at: performance.now(), keys: this.display.sift(keys) });
-    attend(AFTER_KEY_MS);
+    // The pipes of `ssh` are served by the event loop, which waiting on this thread would hold up.
+    if (this.route.isLocal) attend(AFTER_KEY_MS);
   }
 
   /** Shows how many other sessions need a person. */

@@ -32,6 +32,7 @@ export interface Route {
   /** What to call the session until its host has named it. */
   readonly name: string;
   readonly maxBackoffMs: number;
+  readonly isLocal: boolean;
   /**
    * Reaches the session, which `known` describes after the first time. A `denied` failure is
    * final; any other is worth another attempt.
@@ -45,6 +46,7 @@ export class LocalRoute implements Route {
   readonly name: string;
   /** An attempt costs next to nothing, so a host that returns is found within a second. */
   readonly maxBackoffMs = 750;
+  readonly isLocal = true;
   /** Who listened at the first connection. */
   #firstUser: number | undefined;
 

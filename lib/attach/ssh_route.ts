@@ -17,6 +17,7 @@ export class SshRoute implements Route {
   readonly name: string;
   /** Each attempt is a login, which the server has to check and log. */
   readonly maxBackoffMs = 3000;
+  readonly isLocal = false;
   /** After the first login the terminal is the session's, and `ssh` must keep off it. */
   #loggedIn = false;
   #timeouts = 0;
