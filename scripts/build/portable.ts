@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { build, ENTRY, exitWith, OUTPUT, run, stage, V8_FLAGS } from "./stage.ts";
+import { ATTACH_V8_FLAGS, build, ENTRY, exitWith, OUTPUT, run, stage, V8_FLAGS } from "./stage.ts";
 import launcher from "./launcher.sh" with { type: "text" };
 import start from "./start.sh" with { type: "text" };
 
@@ -10,9 +10,10 @@ import start from "./start.sh" with { type: "text" };
 export function buildPortable(entry: string, output: string): Promise<void> {
   return build(output, async (directory, file) => {
     await stage(directory, entry, Deno.build.target);
-    Deno.writeTextFileSync(join(directory, "start"), start.replace("@V8_FLAGS@", V8_FLAGS), {
-      mode: 0o755,
-    });
+    const starter = start
+      .replace("@V8_FLAGS@", V8_FLAGS)
+      .replace("@ATTACH_V8_FLAGS@", ATTACH_V8_FLAGS);
+    Deno.writeTextFileSync(join(directory, "start"), starter, { mode: 0o755 });
     // Under this name, `ps` and `top` show relaykit's processes as its own.
     Deno.copyFileSync(Deno.execPath(), join(directory, "relaykit"));
 

@@ -1,7 +1,8 @@
 /** Runs before a built program, and undoes what packaging did to its surroundings. */
 
 // start.sh sets these for Deno alone: a hosted child must see the user's own values.
-for (const name of ["DENO_DIR", "DENO_NO_UPDATE_CHECK", "DENO_DISABLE_NODE_SHIM"]) {
+const SAVED = ["DENO_DIR", "DENO_NO_UPDATE_CHECK", "DENO_DISABLE_NODE_SHIM", "MALLOC_ARENA_MAX"];
+for (const name of SAVED) {
   const saved = Deno.env.get(`RELAYKIT_SAVED_${name}`);
   if (saved === undefined) continue;
   Deno.env.delete(`RELAYKIT_SAVED_${name}`);

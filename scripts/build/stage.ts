@@ -13,8 +13,15 @@ export const TARGETS: Record<string, string> = {
   "aarch64-apple-darwin": "darwin-arm64",
 };
 
+/** A key's way runs once for each key, so V8 would take hundreds of them to find it worth compiling. */
+const COMPILE_EARLY = "--invocation-count-for-maglev=15,--minimum-invocations-after-ic-update=5";
+
 /** Left to itself, V8 lets a busy host's heap grow to four times what it holds. See garbage.ts. */
-export const V8_FLAGS = "--v8-flags=--optimize-for-size,--expose-gc";
+export const V8_FLAGS = `--v8-flags=--optimize-for-size,--expose-gc,${COMPILE_EARLY}`;
+
+/** A person waits for `attach`, so it loads every function compiled. That would cost a host 4 MB. */
+export const ATTACH_V8_FLAGS =
+  `--v8-flags=--no-lazy,--min-semi-space-size=4,--max-semi-space-size=4,${COMPILE_EARLY}`;
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const ENTRY = join(ROOT, "scripts/build/main.ts");

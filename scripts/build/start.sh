@@ -2,12 +2,11 @@
 # Starts the unpacked program. The launcher sources this file; a running relaykit executes it.
 : "${relaykit_home:=${0%/*}}"
 
-# A person waits for `attach`, so it loads every function ready compiled. That would cost a host
-# 4 MB. Compiled code fits only the flags that it was made with, so each set has its own cache.
+# Compiled code fits only the flags that it was made with, so each set has its own cache.
 case ${1-} in
 attach)
   relaykit_code=attach
-  relaykit_v8=--v8-flags=--no-lazy,--min-semi-space-size=4,--max-semi-space-size=4
+  relaykit_v8=@ATTACH_V8_FLAGS@
   ;;
 *)
   relaykit_code=main
@@ -24,11 +23,13 @@ attach)
   ;;
 esac
 
-# Deno keeps its code cache in here, looks for no update and adds no `node` to PATH.
-# prelude.ts puts the saved values back.
+# Deno keeps its code cache in here, looks for no update and adds no `node` to PATH. Its threads
+# share one of glibc's arenas, which saves 3 MB. prelude.ts puts the saved values back.
 export RELAYKIT_SAVED_DENO_DIR="${DENO_DIR+=$DENO_DIR}"
 export RELAYKIT_SAVED_DENO_NO_UPDATE_CHECK="${DENO_NO_UPDATE_CHECK+=$DENO_NO_UPDATE_CHECK}"
 export RELAYKIT_SAVED_DENO_DISABLE_NODE_SHIM="${DENO_DISABLE_NODE_SHIM+=$DENO_DISABLE_NODE_SHIM}"
+export RELAYKIT_SAVED_MALLOC_ARENA_MAX="${MALLOC_ARENA_MAX+=$MALLOC_ARENA_MAX}"
+export MALLOC_ARENA_MAX=1
 export DENO_DIR="$relaykit_home/cache/$relaykit_code" DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
 
 exec "$relaykit_home/relaykit" run -Aq --no-config --unstable-lazy-dynamic-imports "$relaykit_v8" \
