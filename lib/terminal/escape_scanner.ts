@@ -2,14 +2,13 @@
  * Finds the escape sequences in a child's output, ten times faster than a terminal parses them.
  * It follows the states of the DEC parser, so that it and a terminal agree on where each one ends.
  */
+import { endOfPlainRun } from "./plain_run.ts";
 
 /** A sequence longer than this, such as an image, is passed on in parts and never inspected. */
 export const MAX_SEQUENCE_BYTES = 1 << 20;
 
-const ESC = 0x1b, BEL = 0x07, CAN = 0x18, SUB = 0x1a, TAB = 0x09, LF = 0x0a, CR = 0x0d;
+const ESC = 0x1b, BEL = 0x07, CAN = 0x18, SUB = 0x1a;
 const BACKSLASH = 0x5c, CSI_OPENER = 0x5b, OSC_OPENER = 0x5d, SGR_FINAL = 0x6d;
-/** In UTF-8, the first byte of the C1 controls. */
-const C1_LEAD = 0xc2;
 /** DCS, SOS, PM and APC, which run until the string terminator. */
 const STRING_OPENERS = [0x50, 0x58, 0x5e, 0x5f];
 
@@ -70,7 +69,7 @@ export class EscapeScanner {
   scan(chunk: Uint8Array, maxCost = Infinity): number {
     let i = 0;
     for (; i < chunk.length && this.cost < maxCost; i++) {
-      if (this.#state === GROUND) i = this.#skipPlain(chunk, i);
+      if (this.#state === GROUND) i = endOfPlainRun(chunk, i, this);
       if (i < chunk.length) this.#step(chunk[i], this.#offset + i);
     }
     const length = Math.min(i, chunk.length);
@@ -82,27 +81,6 @@ export class EscapeScanner {
     this.boundary = holding ? this.#start : this.#offset - unfinishedBytes(this.#tail);
     if (this.overlong) this.plainSince = this.#offset;
     return length;
-  }
-
-  /** The hot loop: gives the index of the first byte from `i` on that may not be plain. */
-  #skipPlain(chunk: Uint8Array, i: number): number {
-    const length = chunk.length;
-    let lineFeeds = 0;
-    for (; i < length; i++) {
-      const byte = chunk[i];
-      if (byte >= 0x20) {
-        if (byte === C1_LEAD && (i + 1 === length || chunk[i + 1] < 0xa0)) break;
-      } else if (byte === ESC) {
-        if (i + 2 >= length || chunk[i + 1] !== CSI_OPENER) break;
-        let end = i + 2;
-        while (end < length - 1 && chunk[end] >= 0x30 && chunk[end] <= 0x3b) end++;
-        if (chunk[end] !== SGR_FINAL) break;
-        i = end;
-      } else if (byte === LF) lineFeeds++;
-      else if (byte !== CR && byte !== TAB) break;
-    }
-    this.lineFeeds += lineFeeds;
-    return i;
   }
 
   #step(byte: number, at: number): void {
