@@ -1,12 +1,14 @@
 /** This process's own standard streams, which may be a person's terminal. */
 import { Descriptor } from "./descriptor.ts";
-import { openTerminal } from "./libc.ts";
+import { libc, openTerminal, POLLOUT, pollSet } from "./libc.ts";
 import { platform } from "./platform.ts";
 import { allowBlocking } from "./poller.ts";
 import { DEFAULT_SIZE, type Size } from "./size.ts";
 
 /** A write that blocks says nothing until it is done, so a slow reader is given this much a time. */
 const BLOCKING_WRITE_BYTES = 32 << 10;
+/** How long one write may hold the main thread while the terminal keeps taking bytes. */
+const WRITE_MS = 3;
 
 /** Stdin and stdout as one link. */
 export interface Stdio {
@@ -39,9 +41,20 @@ export function quickStdio(): Stdio {
     read: (buffer) => input.read(buffer),
     readThen: (buffer, done) => input.readThen(buffer, done),
     write: (bytes) => output.write(bytes),
-    writeNow: (bytes) => output.writeNow(bytes),
+    writeNow: (bytes) => writeWhileTaken(output, bytes),
     close: () => output.close(),
   };
+}
+
+/** A terminal takes a few KiB at a time. Going round the poller for each would slow a flood. */
+function writeWhileTaken(terminal: Descriptor, bytes: Uint8Array): number {
+  let taken = terminal.writeNow(bytes);
+  if (taken === bytes.length) return taken;
+  const [writable, deadline] = [pollSet([terminal.fd, POLLOUT]), performance.now() + WRITE_MS];
+  while (taken < bytes.length && performance.now() < deadline && libc.poll(writable, 1, 1) > 0) {
+    taken += terminal.writeNow(bytes.subarray(taken));
+  }
+  return taken;
 }
 
 /** The size of the terminal. One that has none, such as a serial line, is taken to be 80x24. */
