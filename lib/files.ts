@@ -3,12 +3,13 @@
  * Catching Deno's `NotFound` takes 40 µs, and importing `node:fs` takes 45 ms.
  */
 import { encode } from "./bytes.ts";
+import { platform } from "./terminal/platform.ts";
 
 let access: ((path: Uint8Array<ArrayBuffer>, mode: number) => number) | undefined;
 
 /** Whether there is something at `path`. It is false too if a directory on the way is closed to us. */
 export function exists(path: string): boolean {
-  access ??= Deno.dlopen(Deno.build.os === "darwin" ? "libSystem.B.dylib" : "libc.so.6", {
+  access ??= Deno.dlopen(platform.libc, {
     access: { parameters: ["buffer", "i32"], result: "i32" },
   }).symbols.access;
   return access(encode(`${path}\0`) as Uint8Array<ArrayBuffer>, 0) === 0;

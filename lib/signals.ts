@@ -1,10 +1,11 @@
 /** The signals that ask a process to end, and the exit codes that report them. */
+import { platform } from "./terminal/platform.ts";
 
 const SIGNAL_NUMBERS: Readonly<Record<string, number>> = {
   SIGHUP: 1,
   SIGINT: 2,
   SIGQUIT: 3,
-  SIGUSR2: Deno.build.os === "darwin" ? 31 : 12,
+  SIGUSR2: platform.secondUserSignal,
   SIGPIPE: 13,
   SIGALRM: 14,
   SIGTERM: 15,

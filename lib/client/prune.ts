@@ -10,6 +10,7 @@ import { cacheDir, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord } from "../store/record.ts";
+import { platform } from "../terminal/platform.ts";
 import { closedNames, closedRoot } from "./closed.ts";
 import { listSessions, sessionNames } from "./listing.ts";
 import { BRANCH_PREFIX, worktreesRoot } from "./worktrees.ts";
@@ -125,7 +126,7 @@ function unusedBuilds(): string[] {
 }
 
 function isRunning(executable: string): boolean {
-  if (Deno.build.os === "darwin") {
+  if (!platform.locksRunningPrograms) {
     const { stdout } = new Deno.Command("/bin/ps", { args: ["-axo", "comm="] }).outputSync();
     return new TextDecoder().decode(stdout).includes(executable);
   }

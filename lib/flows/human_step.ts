@@ -17,6 +17,8 @@ import { choicesOf, type HumanStep } from "./spec.ts";
 import { inputsOf } from "./values.ts";
 
 const POLL_MS = 100;
+/** The wall clock has been set if it strays this far from the monotonic one. */
+const CLOCK_JUMP_MS = 1000;
 /** A question is never cut short, since nobody should approve what they were not shown. */
 const MAX_QUESTION_CHARS = 2_000_000;
 
@@ -29,11 +31,12 @@ export async function askPerson(attempt: Attempt, step: HumanStep): Promise<Resu
   const name = run.sessionName(step.id);
   const answered = (): Answer | undefined => readAnswer(run.dataDir, name, state.attempt);
   if (!answered()) {
+    const timeOrigin = Date.now() - performance.now();
     const question = ask(attempt, step, name);
+    const isLate = watchDeadline(run.dataDir, question, timeOrigin);
     while (!answered()) {
       if (stop.aborted) return undefined;
-      const isLate = Date.now() >= (question.expiresAt ?? Infinity);
-      if (isLate) storeAnswer(run.dataDir, question, { by: "timeout" });
+      if (isLate()) storeAnswer(run.dataDir, question, { by: "timeout" });
       else await pause(POLL_MS, stop);
     }
   }
@@ -44,6 +47,25 @@ export async function askPerson(attempt: Attempt, step: HumanStep): Promise<Resu
   }
   const completionReason = isNo(choice) ? "declined" : "success";
   return { completionReason, output: { choice, note }, answered_by: by };
+}
+
+/**
+ * Gives a test of whether the time for `question` is up, by the monotonic clock, which was at 0 at
+ * `timeOrigin`. Other processes go by the posted `expiresAt`, so the test also moves that along
+ * when the wall clock is set.
+ */
+function watchDeadline(dataDir: string, question: Question, timeOrigin: number): () => boolean {
+  if (question.expiresAt === undefined) return () => false;
+  let posted = question.expiresAt;
+  const deadline = posted - timeOrigin;
+  return () => {
+    const left = deadline - performance.now();
+    const expiresAt = Math.round(Date.now() + left);
+    if (Math.abs(expiresAt - posted) > CLOCK_JUMP_MS) {
+      postQuestion(dataDir, { ...question, expiresAt: posted = expiresAt });
+    }
+    return left <= 0;
+  };
 }
 
 function ask(attempt: Attempt, step: HumanStep, name: string): Question {

@@ -5,16 +5,13 @@
  * socket it is not lost to a filter of system calls, or to a deleted file in another directory.
  */
 import { encode } from "../bytes.ts";
-import { libc } from "../terminal/libc.ts";
+import { libc, WRITE_ONLY } from "../terminal/libc.ts";
+import { platform } from "../terminal/platform.ts";
 import { sessionFile } from "./layout.ts";
 import { discard } from "./stored.ts";
 
-/** O_WRONLY, O_NONBLOCK and O_NOFOLLOW. Such an open of a pipe fails unless someone reads it. */
-const FOR_RINGING = Deno.build.os === "darwin"
-  ? 0x105
-  : Deno.build.arch === "aarch64"
-  ? 0x8801
-  : 0x20801;
+/** Such an open of a pipe fails unless someone reads it. */
+const FOR_RINGING = WRITE_ONLY | platform.nonBlocking | platform.notFollowing;
 const RING = Uint8Array.of(0);
 
 function pathOf(dir: string): Uint8Array<ArrayBuffer> {

@@ -3,6 +3,8 @@ import { LINUX, platform } from "./platform.ts";
 
 export const POLLIN = 0x1;
 export const POLLOUT = 0x4;
+/** `O_WRONLY`. */
+export const WRITE_ONLY = 1;
 
 const SYMBOLS = {
   read: { parameters: ["i32", "buffer", "usize"], result: "i32" },
@@ -103,7 +105,6 @@ export function lineLimit(fd: number): number | undefined {
 
 /** Opens the terminal at `path` without adopting it, so that it never blocks. -1 if that fails. */
 export function openTerminal(path: string, access: "read" | "write"): number {
-  const WRITE_ONLY = 1;
   const flags = platform.nonBlocking | platform.notControlling |
     (access === "write" ? WRITE_ONLY : 0);
   return libc.open(new TextEncoder().encode(`${path}\0`), flags);

@@ -17,6 +17,10 @@ export interface Platform {
   readonly nonBlocking: number;
   /** `O_NOCTTY`, for opening a terminal without adopting it. */
   readonly notControlling: number;
+  /** `O_NOFOLLOW`. */
+  readonly notFollowing: number;
+  /** The number of `SIGUSR2`. */
+  readonly secondUserSignal: number;
   /** Whether a socket's address starts with its own length, and has one byte for its family. */
   readonly addressHasLength: boolean;
   /** `FIOCLEX`, the `ioctl` request that sets close-on-exec. */
@@ -38,6 +42,8 @@ export interface Platform {
   readonly fileLimitUnit: number;
   /** Whether /proc lists processes and descriptors. Without it, `ps` lists processes. */
   readonly hasProc: boolean;
+  /** Whether a program's file cannot be opened for writing while it runs (`ETXTBSY`). */
+  readonly locksRunningPrograms: boolean;
   /** Whether `poll` works on every terminal. On macOS it fails on /dev/tty. */
   readonly pollsTerminals: boolean;
   /** Whether a terminal's unread input is discarded when its session's leader exits. */
@@ -54,6 +60,8 @@ export const LINUX: Platform = {
   connectionRefused: 111,
   nonBlocking: 0x800,
   notControlling: 0x100,
+  notFollowing: Deno.build.arch === "aarch64" ? 0x8000 : 0x20000,
+  secondUserSignal: 12,
   addressHasLength: false,
   closeOnExec: 0x5451n,
   termios: { outputFlags: 1, localFlags: 3, canonical: 0x2, lineLimit: 4095 },
@@ -61,6 +69,7 @@ export const LINUX: Platform = {
   peerCredentials: { level: 1, option: 17, uidWord: 1 },
   fileLimitUnit: 512,
   hasProc: true,
+  locksRunningPrograms: true,
   pollsTerminals: true,
   flushesInputAtExit: false,
   spawnsThroughHelper: false,
@@ -74,6 +83,8 @@ export const MACOS: Platform = {
   connectionRefused: 61,
   nonBlocking: 0x4,
   notControlling: 0x20000,
+  notFollowing: 0x100,
+  secondUserSignal: 31,
   addressHasLength: true,
   closeOnExec: 0x20006601n,
   termios: { outputFlags: 2, localFlags: 6, canonical: 0x100, lineLimit: 1023 },
@@ -81,6 +92,7 @@ export const MACOS: Platform = {
   peerCredentials: { level: 0, option: 1, uidWord: 1 },
   fileLimitUnit: 1024,
   hasProc: false,
+  locksRunningPrograms: false,
   pollsTerminals: false,
   flushesInputAtExit: true,
   spawnsThroughHelper: true,

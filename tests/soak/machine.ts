@@ -24,8 +24,8 @@ export async function smallDisk(box, megabytes = 2) {
   };
 }
 
-/** Gives all that the sandbox starts a wall clock of its own. The result makes that jump. */
-export function jumpingClock(box, dice) {
+/** Gives all that the sandbox starts a wall clock of its own. The result sets it, as to `+2h`. */
+export function settableClock(box) {
   const [library] = globSync("/usr/lib/*/faketime/libfaketimeMT.so.1");
   assert(library, "the soak needs Debian's libfaketime");
   const set = (offset) => Deno.renameSync(box.write("clock.new", offset), box.path("clock"));
@@ -37,6 +37,12 @@ export function jumpingClock(box, dice) {
     FAKETIME_DONT_FAKE_MONOTONIC: "1",
     NO_FAKE_STAT: "1",
   });
+  return set;
+}
+
+/** The same, with a result that makes it jump by up to two days. */
+export function jumpingClock(box, dice) {
+  const set = settableClock(box);
   return () => set(`${dice.pick(["+", "-"])}${1 + dice.below(48)}h`);
 }
 
