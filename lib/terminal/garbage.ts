@@ -4,7 +4,7 @@
  */
 
 const CHECK_EVERY_BYTES = 32 << 10;
-const MAX_GARBAGE_BYTES = 3 << 20;
+const MAX_GARBAGE_BYTES = 2 << 20;
 
 /** The builds run with `--expose-gc`. A program that embeds a host keeps its own policy. */
 const { gc } = globalThis as { gc?: () => void };
