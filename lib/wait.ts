@@ -35,7 +35,7 @@ export async function pollUntil(condition: () => boolean, ms: number): Promise<b
 }
 
 /** Lets whatever else is ready run first. */
-export function nextTurn(): Promise<void> {
+export function yieldToEventLoop(): Promise<void> {
   return new Promise((resolve) => setImmediate(resolve));
 }
 

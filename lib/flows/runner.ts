@@ -1,5 +1,5 @@
 /** Drives a run to its end: journals each move, then makes it. */
-import { Bell, nextTurn, onAbort } from "../wait.ts";
+import { Bell, onAbort, yieldToEventLoop } from "../wait.ts";
 import { runAttempt } from "./attempt.ts";
 import { controlEntry } from "./control.ts";
 import { type Approval, type Draft, WHOLE_RUN } from "./entries.ts";
@@ -67,7 +67,7 @@ export async function driveRun(run: Run, opening: Draft[], options: RunnerOption
     const shortcut = controlEntry(run, step) ?? (reused && reuseEntry(run, reused, step));
     record(shortcut ?? started(step));
     // Thousands of steps may be skipped or reused in a row, and a signal must still be heard.
-    if (shortcut) await nextTurn();
+    if (shortcut) await yieldToEventLoop();
     else follow(step, false);
   }
 }

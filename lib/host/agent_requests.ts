@@ -4,7 +4,7 @@ import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
 import type { Actor } from "../protocol/events.ts";
 import type { Reporter } from "./reporter.ts";
-import type { Stage } from "./stage.ts";
+import type { HostContext } from "./context.ts";
 
 const MAX_WAITING_PROMPTS = 100;
 
@@ -17,11 +17,11 @@ export interface Asker {
 }
 
 export async function serveAgentRequest(
-  stage: Stage,
+  context: HostContext,
   request: AgentRequest,
   { mayWrite, mayAnswer, from, reply }: Asker,
 ): Promise<void> {
-  const { child: { agent }, reporter, delivery } = stage;
+  const { child: { agent }, reporter, delivery } = context;
   const id = "turn" in request ? request.turn : "request" in request ? request.request : "";
   const reject = (message: string): void => reply({ type: "rejected", id, message });
   if (!agent || !reporter) return reject("this session does not follow an agent's turns");
@@ -30,7 +30,7 @@ export async function serveAgentRequest(
   if (request.type === "answer" && request.text !== undefined) {
     // Choosing among the agent's own options is no influence on a flow step, but free text is.
     try {
-      stage.markDriven();
+      context.markDriven();
     } catch (error) {
       return reject(messageOf(error));
     }

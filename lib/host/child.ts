@@ -12,7 +12,7 @@ import { type ChildStatus, Pty } from "../terminal/pty.ts";
 import { Screen } from "../terminal/screen.ts";
 import { RESET_DRAWING } from "../terminal/sequences.ts";
 import { DEFAULT_SIZE, type Size } from "../terminal/size.ts";
-import { nextTurn, pause, pollUntil } from "../wait.ts";
+import { pause, pollUntil, yieldToEventLoop } from "../wait.ts";
 import { describeEnding } from "../wire/messages.ts";
 import { childEnvironment, isLightTheme, type Launch, withRawVariables } from "./environment.ts";
 import { Replies } from "./replies.ts";
@@ -236,7 +236,7 @@ export class Child implements Disposable {
   /** Output that is costly to follow holds the program back, as it would in a terminal. */
   async #takeBacklog(): Promise<void> {
     do {
-      await nextTurn();
+      await yieldToEventLoop();
       this.#backlog = this.#backlog!.subarray(this.#take(this.#backlog!));
     } while (this.#backlog.length > 0 && !this.#killed);
     this.#backlog = this.#takingBacklog = undefined;

@@ -7,8 +7,8 @@ import type { ChildStatus } from "../terminal/pty.ts";
 import { pause, within } from "../wait.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import type { Ending } from "../wire/messages.ts";
-import type { Audience } from "./audience.ts";
-import type { Stage } from "./stage.ts";
+import type { Clients } from "./clients.ts";
+import type { HostContext } from "./context.ts";
 
 /** How long a message that is being typed may delay the end. */
 const LAST_MESSAGE_MS = 1000;
@@ -23,12 +23,12 @@ export interface EndRequest {
 
 /** Delivers messages until the child has `exited` or an end is `asked` for, then closes down. */
 export async function runToEnd(
-  stage: Stage,
+  context: HostContext,
   exited: Promise<ChildStatus>,
   asked: Promise<EndRequest>,
   resources: AsyncDisposable,
 ): Promise<Outcome | undefined> {
-  const { child, delivery, identity: { id, epoch } } = stage;
+  const { child, delivery, identity: { id, epoch } } = context;
   const delivering = delivery.run();
   const byItself = exited.then((): EndRequest => ({ reason: "exited" }));
   const { reason, turn } = await Promise.race([asked, byItself]);
@@ -44,13 +44,16 @@ export async function runToEnd(
   const printed = { epoch, offset: child.screen.output.end };
   const outcome = ending &&
     { id, ...ending, turn, error, recordingError, printed, endedAt: Date.now() };
-  save(stage, outcome);
+  save(context, outcome);
   await resources[Symbol.asyncDispose]();
-  await seeOff(stage.audience, ending);
+  await drainAndCloseClients(context.clients, ending);
   return outcome;
 }
 
-function save({ spec: { dir }, identity: { id }, child, warn }: Stage, outcome?: Outcome): void {
+function save(
+  { spec: { dir }, identity: { id }, child, warn }: HostContext,
+  outcome?: Outcome,
+): void {
   const { screen } = child;
   const writes = [
     () => outcome && writeOutcome(dir, outcome),
@@ -65,15 +68,15 @@ function save({ spec: { dir }, identity: { id }, child, warn }: Stage, outcome?:
   }
 }
 
-async function seeOff(audience: Audience, ending: Ending | undefined): Promise<void> {
+async function drainAndCloseClients(clients: Clients, ending: Ending | undefined): Promise<void> {
   const start = performance.now();
   const left = new AbortController();
-  const leaving = [...audience.members].map((member) => audience.dismiss(member, ending));
+  const leaving = [...clients.members].map((member) => clients.dismiss(member, ending));
   Promise.all(leaving).then(() => left.abort());
   while (!left.signal.aborted) {
     await pause(LINGER.checkMs, left.signal);
     const now = performance.now();
-    for (const { channel, feed } of audience.members) {
+    for (const { channel, feed } of clients.members) {
       const stalledMs = Math.min(feed?.stalledMs ?? now - channel.waitingSince, now - start);
       const overdue = !feed?.paces && now - start > LINGER.atMostMs;
       if (stalledMs > LINGER.stalledMs || overdue) channel.close();

@@ -12,7 +12,7 @@ import { runPromisesNext } from "../terminal/poller.ts";
 import { rowsShown } from "../terminal/rewrap.ts";
 import { HISTORY_LINES } from "../terminal/screen.ts";
 import type { Size } from "../terminal/size.ts";
-import { Bell, nextTurn, onAbort, within } from "../wait.ts";
+import { Bell, onAbort, within, yieldToEventLoop } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { encodeFrame, OUTPUT_OVERHEAD } from "../wire/frames.ts";
 import type { Child } from "./child.ts";
@@ -248,7 +248,7 @@ export class Feed {
       await this.channel.write(this.#framed ? encodeFrame({ type: "paint", bytes }) : bytes);
       if (this.channel.signal.aborted) return;
       // A write that the socket takes at once would not let another client's keys in.
-      if (bytes.length >= HISTORY_PIECE_BYTES) await nextTurn();
+      if (bytes.length >= HISTORY_PIECE_BYTES) await yieldToEventLoop();
     }
   }
 

@@ -10,10 +10,10 @@ import { ProtocolError } from "../wire/frames.ts";
 import { ClientMessage, type Hello } from "../wire/client_messages.ts";
 import type { HostMessage, Refusal } from "../wire/messages.ts";
 import { serveAgentRequest } from "./agent_requests.ts";
-import { MAX_CLIENTS, type Subscriber } from "./audience.ts";
+import { MAX_CLIENTS, type Subscriber } from "./clients.ts";
 import { DriverTerminal } from "./driver_terminal.ts";
 import { Feed, type FeedOptions } from "./feed.ts";
-import type { Stage } from "./stage.ts";
+import type { HostContext } from "./context.ts";
 
 /** Pings wait behind a long paste, so a client that is sending one gets pongs unasked. */
 const UNASKED_PONG_MS = 1500;
@@ -21,8 +21,8 @@ const FULL_RECHECK_MS = 50;
 const SCREEN_PART_LENGTH = 1 << 20;
 
 /** Why `hello` cannot be served, if it cannot. Otherwise a writer has been marked. */
-export async function refusalOf(stage: Stage, hello: Hello): Promise<Refusal | undefined> {
-  const { spec: { name, requireKey }, identity: { id, key, epoch }, audience } = stage;
+export async function refusalOf(context: HostContext, hello: Hello): Promise<Refusal | undefined> {
+  const { spec: { name, requireKey }, identity: { id, key, epoch }, clients } = context;
   const refuse = (reason: Refusal["reason"], message: string): Refusal => (
     { type: "refused", reason, message, epoch }
   );
@@ -32,18 +32,18 @@ export async function refusalOf(stage: Stage, hello: Hello): Promise<Refusal | u
   if (requireKey && hello.key !== key) {
     return refuse("key", `session "${name}" needs its current key; attach by name or --connection`);
   }
-  if (!await audience.hasRoom()) {
+  if (!await clients.hasRoom()) {
     return refuse("busy", `session "${name}" has ${MAX_CLIENTS} clients; detach one first`);
   }
   try {
-    if (hello.mode !== "view" && !hello.answersOnly) stage.markDriven();
+    if (hello.mode !== "view" && !hello.answersOnly) context.markDriven();
   } catch (error) {
     return refuse("mark", `"${name}" can only be viewed: ${messageOf(error)}`);
   }
 }
 
 function feedOptions(
-  { child, identity }: Stage,
+  { child, identity }: HostContext,
   { mode, resume, window, repaint }: Hello,
 ): FeedOptions {
   const { output } = child.screen;
@@ -65,16 +65,16 @@ export class FramedClient {
   #pongAt = performance.now();
   #detached = false;
 
-  constructor(private readonly stage: Stage, channel: Channel, hello: Hello) {
-    const { spec: { name, dir }, identity: { id, epoch }, child, audience, delivery } = stage;
+  constructor(private readonly context: HostContext, channel: Channel, hello: Hello) {
+    const { spec: { name, dir }, identity: { id, epoch }, child, clients, delivery } = context;
     this.#mayAnswer = hello.mode !== "view";
     this.#mayWrite = this.#mayAnswer && !hello.answersOnly;
     this.#lease = this.#mayWrite && hello.mode === "drive" ? hello.client : undefined;
     const wants = this.#mayWrite ? hello.window?.wants : undefined;
-    const shownIn = audience.shownIn.length > 0 ? audience.shownIn : undefined;
+    const shownIn = clients.shownIn.length > 0 ? clients.shownIn : undefined;
     channel.send({ type: "welcome", session: id, epoch, name, dir, shownIn });
-    if (wants) audience.resize(wants);
-    const feed = hello.output ? new Feed(channel, child, feedOptions(stage, hello)) : undefined;
+    if (wants) clients.resize(wants);
+    const feed = hello.output ? new Feed(channel, child, feedOptions(context, hello)) : undefined;
     if (this.#lease && !hello.resume) delivery.lease(this.#lease);
     const { client, agent, inside } = hello;
     const terminal = wants && hello.terminal && new DriverTerminal(channel);
@@ -91,11 +91,11 @@ export class FramedClient {
       sshAgent,
       inside,
     };
-    audience.add(this.#member);
+    clients.add(this.#member);
     if (!hello.agent) return;
     const events = child.agent?.catchUp() ?? [];
     // The status comes last.
-    events.splice(-1, 0, ...stage.reporter?.catchUp() ?? []);
+    events.splice(-1, 0, ...context.reporter?.catchUp() ?? []);
     for (const event of events) this.#tell({ type: "agent", event });
   }
 
@@ -104,15 +104,15 @@ export class FramedClient {
     const { feed, client } = this.#member;
     // A command that types or cancels, and then leaves, asks for no output and is no driver.
     if (!this.#mayWrite || !feed) return this.#readFrames();
-    this.stage.drivers.arrive();
-    return this.#readFrames().finally(() => this.stage.drivers.leave(client, this.#detached));
+    this.context.drivers.arrive();
+    return this.#readFrames().finally(() => this.context.drivers.leave(client, this.#detached));
   }
 
   #readFrames(): Promise<void> {
     return this.#member.channel.forEachFrame((frame) => {
       if (frame.type === "input") {
         this.#type(frame.bytes);
-        return this.stage.keyboard.full ? this.#untilChildReads() : undefined;
+        return this.context.keyboard.full ? this.#untilChildReads() : undefined;
       }
       if (frame.type !== "message") throw new ProtocolError("a client sent output");
       // A later release may have messages that this one does not know.
@@ -128,9 +128,9 @@ export class FramedClient {
     // A client sends whole keys, so nothing is waited for.
     const keys = this.#keys.push(bytes);
     if (this.#keys.patienceMs !== undefined) keys.push(...this.#keys.flush());
-    const { audience, keyboard } = this.stage;
-    if (keys.some(isTyping)) audience.claimSize(this.#member);
-    keyboard.type(keys.every(isTyping) ? keys : audience.focus.sift(this.#member, keys));
+    const { clients, keyboard } = this.context;
+    if (keys.some(isTyping)) clients.claimSize(this.#member);
+    keyboard.type(keys.every(isTyping) ? keys : clients.focus.sift(this.#member, keys));
     this.#reassure();
   }
 
@@ -145,7 +145,7 @@ export class FramedClient {
 
   async #untilChildReads(): Promise<void> {
     const { signal } = this.#member.channel;
-    while (this.stage.keyboard.full && !signal.aborted) {
+    while (this.context.keyboard.full && !signal.aborted) {
       this.#reassure();
       await pause(FULL_RECHECK_MS, signal);
     }
@@ -153,19 +153,19 @@ export class FramedClient {
 
   #detach(): void {
     this.#detached = true;
-    if (this.#lease) this.stage.delivery.release(this.#lease);
+    if (this.#lease) this.context.delivery.release(this.#lease);
   }
 
   #handle(message: ClientMessage): void | Promise<void> {
-    const { audience, delivery } = this.stage;
+    const { clients, delivery } = this.context;
     switch (message.type) {
       case "ping":
         return this.#pong(message.id);
       case "window":
         if (this.#mayWrite) this.#member.wants = message.wants;
-        return audience.windowChanged(this.#member, message.view, message.cursorRow);
+        return clients.windowChanged(this.#member, message.view, message.cursorRow);
       case "terminal":
-        return audience.terminalReported(this.#member, message);
+        return clients.terminalReported(this.#member, message);
       case "reading":
         return this.#member.feed?.reading();
       case "cursor":
@@ -180,7 +180,7 @@ export class FramedClient {
   }
 
   async #sendScreen(scrollback: boolean, ansi: boolean): Promise<void> {
-    const { screen } = this.stage.child;
+    const { screen } = this.context.child;
     await screen.catchUp();
     const all = (ansi ? colouredLines(screen, scrollback) : screen.lines({ scrollback })).join(
       "\n",
@@ -195,7 +195,7 @@ export class FramedClient {
   async #askAgent(json: unknown, from: unknown): Promise<void> {
     const request = AgentRequest.safeParse(json).data;
     if (!request) return;
-    await serveAgentRequest(this.stage, request, {
+    await serveAgentRequest(this.context, request, {
       mayWrite: this.#mayWrite,
       mayAnswer: this.#mayAnswer,
       from: ActorSchema.safeParse(from).data,
@@ -204,6 +204,6 @@ export class FramedClient {
   }
 
   #tell(message: HostMessage): void {
-    this.stage.audience.tell(this.#member, message);
+    this.context.clients.tell(this.#member, message);
   }
 }

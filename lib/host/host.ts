@@ -16,7 +16,7 @@ import { chooseIdentity, lockSession, publishIdentity } from "./identity.ts";
 import { Listener } from "./listener.ts";
 import { settleProgram } from "./program.ts";
 import { Reception } from "./reception.ts";
-import { addAgent, buildStage, type Stage } from "./stage.ts";
+import { addAgent, buildContext, type HostContext } from "./context.ts";
 import { StepKeeper } from "./step_keeper.ts";
 import { watchForWaiting } from "./waiting_step.ts";
 
@@ -50,23 +50,23 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   // An earlier agent's status must not pass for this program's.
   discard(sessionFile(spec.dir, "agent.json"));
   const asked = Promise.withResolvers<EndRequest>();
-  const stage = buildStage(withOwnName(spec), identity, warn);
-  const { child, delivery } = stage;
+  const context = buildContext(withOwnName(spec), identity, warn);
+  const { child, delivery } = context;
   resources.use(child);
-  resources.use(stage.notifier);
+  resources.use(context.notifier);
   const finish = (turn: TurnEnd): void => asked.resolve({ reason: "turn", turn });
   if (spec.step && spec.agent?.prompt !== undefined) {
-    stage.keeper = resources.use(new StepKeeper(stage, finish));
+    context.keeper = resources.use(new StepKeeper(context, finish));
   }
-  resources.use(await addAgent(stage, finish));
+  resources.use(await addAgent(context, finish));
   /** A step that is only waiting for its driver keeps its result, however it comes to end. */
   const keepFinishedWork = (): void => {
-    const turn = stage.keeper?.finishedWork;
+    const turn = context.keeper?.finishedWork;
     if (turn) finish(turn);
   };
 
   const launch = await child.prepare(identity.epoch > 1);
-  const reception = new Reception(stage);
+  const reception = new Reception(context);
   const listener = resources.use(new Listener(identity.socket, (to) => reception.receive(to)));
   resources.use(reception);
   await listener.bind().catch((error) => {
@@ -75,17 +75,17 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   });
   if (spec.record) child.record(spec.record);
   delivery.recover(identity.epoch > 1);
-  await queueFirstPrompt(stage);
+  await queueFirstPrompt(context);
   publishIdentity(spec, identity, launch.command);
-  resources.use(await addSnapshots(stage));
+  resources.use(await addSnapshots(context));
   const stop = (): void => asked.resolve({ reason: "stopped" });
   resources.use(await delegation?.startDelegation(spec, identity, stop, warn));
   const exited = child.start(launch).finally(keepFinishedWork);
-  resources.defer(() => stage.dropUntyped());
-  if (spec.step && !spec.agent) resources.use(watchForWaiting(spec.dir, child, stage.keyboard));
+  resources.defer(() => context.dropUntyped());
+  if (spec.step && !spec.agent) resources.use(watchForWaiting(spec.dir, child, context.keyboard));
 
   const upkeep = async (): Promise<void> => {
-    stage.reporter?.retryWrites();
+    context.reporter?.retryWrites();
     // Nothing could find or stop a host whose directory is gone.
     const findable = await lock.keep(identity.id);
     if (!findable || takeStopRequest(spec.dir)) stop();
@@ -109,8 +109,8 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   return {
     id: identity.id,
     socket: identity.socket,
-    done: runToEnd(stage, exited, asked.promise, resources.move())
-      .then((outcome) => tellOfDeath(stage, outcome).then(() => outcome)),
+    done: runToEnd(context, exited, asked.promise, resources.move())
+      .then((outcome) => tellOfDeath(context, outcome).then(() => outcome)),
     endsAtOnce: () => child.endsAtOnce(),
     stop,
     interrupt: () => asked.resolve({ reason: "interrupted" }),
@@ -119,7 +119,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
 
 /** Records what each turn changes, if an agent works in a Git checkout. */
 async function addSnapshots(
-  { spec, reporter, delivery }: Stage,
+  { spec, reporter, delivery }: HostContext,
 ): Promise<AsyncDisposable | undefined> {
   const top = reporter && checkoutOf(spec.cwd);
   if (!top) return undefined;
@@ -130,7 +130,10 @@ async function addSnapshots(
 }
 
 /** A failed step is its flow's business, and a clean exit or a stop is no news. */
-async function tellOfDeath({ spec, notifier }: Stage, outcome: Outcome | undefined): Promise<void> {
+async function tellOfDeath(
+  { spec, notifier }: HostContext,
+  outcome: Outcome | undefined,
+): Promise<void> {
   if (spec.step) return;
   if (!outcome) await notifier.died("lost its host, which was told to end");
   else if (outcome.reason === "exited" && outcome.code !== 0) {
@@ -145,7 +148,7 @@ function withOwnName(spec: HostSpec): HostSpec {
 }
 
 /** Queues the one turn that a session was started for, under the session's own id. */
-async function queueFirstPrompt({ spec, identity, delivery }: Stage): Promise<void> {
+async function queueFirstPrompt({ spec, identity, delivery }: HostContext): Promise<void> {
   const text = spec.agent?.prompt;
   if (text === undefined) return;
   const from = spec.step ? { kind: "flow", name: spec.name.split("/")[0] } as const : undefined;

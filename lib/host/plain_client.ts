@@ -3,32 +3,36 @@ import { type Key, KeyReader } from "../terminal/keys.ts";
 import { onAbort, pause } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { AttachMode } from "../wire/messages.ts";
-import type { Subscriber } from "./audience.ts";
+import type { Subscriber } from "./clients.ts";
 import { Feed } from "./feed.ts";
-import type { Stage } from "./stage.ts";
+import type { HostContext } from "./context.ts";
 
 /** A plain client's terminal sees the child's queries. The host has answered, so it must not. */
 const REPLY_WINDOW_MS = 5000;
 const FULL_RECHECK_MS = 50;
 
 /** Resolves when the client has stopped sending. Its output goes on until the channel closes. */
-export async function servePlain(stage: Stage, channel: Channel, mode: AttachMode): Promise<void> {
-  const { spec, child, audience } = stage;
-  if (spec.requireKey || !await audience.hasRoom()) return channel.close();
-  if (mode === "drive") stage.markDriven();
+export async function servePlain(
+  context: HostContext,
+  channel: Channel,
+  mode: AttachMode,
+): Promise<void> {
+  const { spec, child, clients } = context;
+  if (spec.requireKey || !await clients.hasRoom()) return channel.close();
+  if (mode === "drive") context.markDriven();
   const feed = new Feed(channel, child, { framed: false, paces: mode !== "view" });
   const member = { channel, framed: false, feed };
-  audience.add(member);
+  clients.add(member);
   if (mode === "drive") {
-    stage.drivers.arrive();
-    await drive(stage, member).finally(() => stage.drivers.leave());
+    context.drivers.arrive();
+    await drive(context, member).finally(() => context.drivers.leave());
   } else while (await channel.readBytes());
   onAbort(channel.signal, () => channel.close());
   await channel.probe();
 }
 
 async function drive(
-  { child, keyboard, audience, delivery }: Stage,
+  { child, keyboard, clients, delivery }: HostContext,
   member: Subscriber,
 ): Promise<void> {
   const { channel } = member;
@@ -40,7 +44,7 @@ async function drive(
     kind === "reply" && performance.now() - child.screen.lastQueryAt < REPLY_WINDOW_MS;
   delivery.lease(client);
   const reader = new KeyReader((keys) => {
-    keyboard.type(audience.focus.sift(member, keys.filter((key) => !isSecondAnswer(key))));
+    keyboard.type(clients.focus.sift(member, keys.filter((key) => !isSecondAnswer(key))));
   });
   await channel.forEachChunk((bytes) => {
     reader.push(bytes);

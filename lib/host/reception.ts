@@ -6,7 +6,7 @@ import { ClientMessage } from "../wire/client_messages.ts";
 import type { Refusal } from "../wire/messages.ts";
 import { FramedClient, refusalOf } from "./framed_client.ts";
 import { servePlain } from "./plain_client.ts";
-import type { Stage } from "./stage.ts";
+import type { HostContext } from "./context.ts";
 
 /** As long as the plain dialect allows. */
 const GREETING_TIMEOUT_MS = 2000;
@@ -17,7 +17,7 @@ export class Reception implements Disposable {
   /** Connections that have not been admitted yet, oldest first. */
   readonly #strangers = new Map<Channel, ReturnType<typeof setTimeout>>();
 
-  constructor(private readonly stage: Stage) {}
+  constructor(private readonly context: HostContext) {}
 
   async receive(connection: Link): Promise<void> {
     const channel = new Channel(connection);
@@ -26,7 +26,7 @@ export class Reception implements Disposable {
     try {
       const greeting = parseGreeting(await channel.readLine(MAX_GREETING_BYTES) ?? "");
       if (greeting?.dialect === "plain" && this.#admit(channel)) {
-        return await servePlain(this.stage, channel, greeting.mode);
+        return await servePlain(this.context, channel, greeting.mode);
       }
       if (greeting?.dialect === "framed") await this.#serveFramed(channel, greeting.version);
     } catch {
@@ -50,9 +50,9 @@ export class Reception implements Disposable {
       const frame = await channel.readFrame();
       const hello = ClientMessage.safeParse(frame?.type === "message" && frame.json).data;
       if (hello?.type !== "hello") throw new ProtocolError("the first frame must be a hello");
-      const refusal = await refusalOf(this.stage, hello);
+      const refusal = await refusalOf(this.context, hello);
       if (refusal) return await channel.send(refusal);
-      if (this.#admit(channel)) await new FramedClient(this.stage, channel, hello).serve();
+      if (this.#admit(channel)) await new FramedClient(this.context, channel, hello).serve();
     } catch (error) {
       if (!(error instanceof ProtocolError)) throw error;
       refuse("protocol", error.message);

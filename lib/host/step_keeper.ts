@@ -5,7 +5,7 @@
 import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { setClosing } from "../store/closing.ts";
-import type { Stage } from "./stage.ts";
+import type { HostContext } from "./context.ts";
 import { StepTurns } from "./step_turns.ts";
 
 const RECHECK_MS = 100;
@@ -30,7 +30,7 @@ const HOLDS = {
 type Hold = keyof typeof HOLDS;
 
 export class StepKeeper implements Disposable {
-  readonly #stage: Stage;
+  readonly #context: HostContext;
   readonly #finish: (end: TurnEnd) => void;
   readonly #turns: StepTurns;
   #status: AgentStatus | undefined;
@@ -39,11 +39,11 @@ export class StepKeeper implements Disposable {
   #timer: ReturnType<typeof setInterval> | undefined;
   #over = false;
 
-  constructor(stage: Stage, finish: (end: TurnEnd) => void) {
-    this.#stage = stage;
+  constructor(context: HostContext, finish: (end: TurnEnd) => void) {
+    this.#context = context;
     this.#finish = finish;
-    this.#turns = new StepTurns(stage.identity.id);
-    setClosing(stage.spec.dir, false);
+    this.#turns = new StepTurns(context.identity.id);
+    setClosing(context.spec.dir, false);
   }
 
   /** For a driver's status line: why the step is still open, if that is not plain to see. */
@@ -54,7 +54,7 @@ export class StepKeeper implements Disposable {
   /** The step's result, if only a driver keeps it open. It stands if the agent exits or times out. */
   get finishedWork(): TurnEnd | undefined {
     const { result } = this.#turns;
-    const { pending, uncertain } = this.#stage.delivery.status;
+    const { pending, uncertain } = this.#context.delivery.status;
     return result?.result === "finished" && pending + uncertain === 0 ? result : undefined;
   }
 
@@ -62,7 +62,7 @@ export class StepKeeper implements Disposable {
   follow(event: AgentEvent): AgentEvent {
     if (event.type === "status") return this.#withHold(this.#status = event);
     if (event.type === "end" && event.interrupted) this[Symbol.dispose]();
-    const queued = event.type === "end" ? this.#stage.delivery.recount().queued : 0;
+    const queued = event.type === "end" ? this.#context.delivery.recount().queued : 0;
     this.#turns.follow(event, queued);
     if (event.type === "prompt") this.#setHold(undefined);
     if (event.type === "end" && !this.#over) {
@@ -79,7 +79,7 @@ export class StepKeeper implements Disposable {
   }
 
   #check(): void {
-    const { spec: { dir }, delivery, drivers, keyboard } = this.#stage;
+    const { spec: { dir }, delivery, drivers, keyboard } = this.#context;
     const { result, awaitsCorrection, steered } = this.#turns;
     if (this.#over || !result) return;
     const { pending, uncertain, hold } = delivery.status;
@@ -101,15 +101,15 @@ export class StepKeeper implements Disposable {
 
   #setHold(hold: Hold | undefined): void {
     this.#hold = hold;
-    if (this.#status) this.#stage.reporter?.event(this.#withHold(this.#status));
-    this.#stage.audience.statusChanged();
+    if (this.#status) this.#context.reporter?.event(this.#withHold(this.#status));
+    this.#context.clients.statusChanged();
   }
 
   /** A hold needs someone's attention, unless someone is there already. */
   #withHold(status: AgentStatus): AgentStatus {
     if (!this.#hold || status.state !== "idle") return status;
     const { text } = HOLDS[this.#hold];
-    if (this.#stage.drivers.present) return { ...status, waiting: text };
+    if (this.#context.drivers.present) return { ...status, waiting: text };
     return { ...status, state: "attention", need: "unknown", reason: text };
   }
 }

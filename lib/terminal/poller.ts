@@ -5,7 +5,7 @@
  * loop costs more than all else that a key meets. So while keys or a flood are passing, a process
  * that is relaykit's own calls `poll` on the main thread, and gives the event loop regular turns.
  */
-import { nextTurn } from "../wait.ts";
+import { yieldToEventLoop } from "../wait.ts";
 import { libc, POLLIN } from "./libc.ts";
 import { platform } from "./platform.ts";
 
@@ -116,7 +116,7 @@ async function giveTurns(): Promise<void> {
   let began: number;
   do {
     began = performance.now();
-    await nextTurn();
+    await yieldToEventLoop();
     lastTurnAt = performance.now();
   } while (lastTurnAt - began > IDLE_TURN_MS && lastTurnAt < attentiveUntil && !pollHere(0));
   stepSoon();

@@ -1,5 +1,5 @@
 import { decode } from "../bytes.ts";
-import { nextTurn } from "../wait.ts";
+import { yieldToEventLoop } from "../wait.ts";
 import { type Answer, answerQuery, sizeReport } from "./answers.ts";
 import { Emulator, type Terminal } from "./emulator.ts";
 import { EscapeScanner } from "./escape_scanner.ts";
@@ -111,7 +111,7 @@ export class Screen implements Disposable {
 
   /** Parses what waits a piece at a time, for as long as that gains on the child. */
   async catchUp(): Promise<void> {
-    for (let before = Infinity; this.#parser.waiting < before; await nextTurn()) {
+    for (let before = Infinity; this.#parser.waiting < before; await yieldToEventLoop()) {
       before = this.#parser.waiting;
       this.#parser.parseSome(PIECE_BYTES);
       if (this.#parser.waiting === 0) return;

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { decode, encode } from "../../lib/bytes.ts";
-import { MAX_CLIENTS } from "../../lib/host/audience.ts";
+import { MAX_CLIENTS } from "../../lib/host/clients.ts";
 import { Channel } from "../../lib/wire/channel.ts";
 import { keyLogger, rawPython } from "../support/children.ts";
 import { Peer } from "../support/peer.ts";

@@ -4,7 +4,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { awkwardDirectory, ROOT, run } from "./run.ts";
 
-const SOURCE = 'export const parse = () => "from the registry";';
+const SOURCE = 'export const parseArgs = () => ({ from: "from the registry" });';
 
 /** Answers as JSR would if every package had every entry point in use, and all were SOURCE. */
 function registryResponse(path) {
@@ -36,10 +36,11 @@ Deno.test("the stand-ins are linked only for as long as JSR does not resolve", a
   // A path of its own keeps an earlier run's answers, which Deno caches by address, out of this one.
   const env = { JSR_URL: `http://127.0.0.1:${registry.addr.port}/${crypto.randomUUID()}/` };
   const deno = (...args) => run([Deno.execPath(), ...args], { cwd: clone.path, env });
-  const parse = 'import { parse } from "@std/jsonc"; console.log(parse("1 // one") + "")';
+  const parse =
+    'import { parseArgs } from "@std/cli/parse-args"; console.log(parseArgs(["--from=here"]).from)';
 
   assertMatch((await deno("task", "-q", "setup")).stderr, /^JSR does not resolve.*\n$/);
-  assertEquals((await deno("eval", parse)).stdout, "1\n");
+  assertEquals((await deno("eval", parse)).stdout, "here\n");
 
   reachable = true;
   assertEquals((await deno("task", "-q", "setup")).stderr, "");

@@ -1,7 +1,6 @@
 /** What relaykit relies on in `@std`. These hold for the real packages and the stand-ins alike. */
 import { assertEquals, assertNotEquals, assertRejects, assertThrows } from "@std/assert";
 import { parseArgs } from "@std/cli/parse-args";
-import { parse } from "@std/jsonc";
 import { TextLineStream } from "@std/streams/text-line-stream";
 import { toText } from "@std/streams/to-text";
 
@@ -35,11 +34,6 @@ Deno.test("parseArgs reports undeclared flags with their key, and words without 
 
 Deno.test("parseArgs treats a flag that starts with no- like any other", () => {
   assertEquals(parseArgs(["--no-wait"], { boolean: ["no-wait"] }), { _: [], "no-wait": true });
-});
-
-Deno.test("JSONC has comments and trailing commas, and nothing looser", () => {
-  assertEquals(parse('{ // a\r\n "a": [1, /* b */ "//",], }'), { a: [1, "//"] });
-  for (const text of ["", "{a: 1}", "[1 2]", "{} {}"]) assertThrows(() => parse(text), SyntaxError);
 });
 
 Deno.test("lines end at LF or CRLF only, wherever the chunks are cut", async () => {

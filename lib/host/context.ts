@@ -5,7 +5,7 @@ import { writeDriveMark } from "../store/drive_mark.ts";
 import type { AgentEvent } from "../protocol/agent_messages.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
-import { Audience } from "./audience.ts";
+import { Clients } from "./clients.ts";
 import { Child } from "./child.ts";
 import { Delivery, type Handover, type Recipient } from "./delivery.ts";
 import { Drivers } from "./drivers.ts";
@@ -24,12 +24,12 @@ export interface Keeper {
   follow(event: AgentEvent): AgentEvent;
 }
 
-export interface Stage {
+export interface HostContext {
   readonly spec: HostSpec;
   readonly identity: Identity;
   readonly child: Child;
   readonly keyboard: Keyboard;
-  readonly audience: Audience;
+  readonly clients: Clients;
   readonly delivery: Delivery;
   readonly reporter: Reporter | undefined;
   readonly notifier: Notifier;
@@ -43,36 +43,40 @@ export interface Stage {
   warn(message: string): void;
 }
 
-export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn"]): Stage {
+export function buildContext(
+  spec: HostSpec,
+  identity: Identity,
+  warn: HostContext["warn"],
+): HostContext {
   const child = new Child(spec, identity.id, {
-    output: () => audience.outputArrived(),
+    output: () => clients.outputArrived(),
     crashed(): void {
-      audience.statusChanged();
+      clients.statusChanged();
       notifier.died("crashed, and is being started again");
     },
     restarted(): void {
       keyboard.clearDraft();
       delivery.childRestarted();
-      audience.statusChanged();
+      clients.statusChanged();
     },
     warning: warn,
   });
   const keyboard = new Keyboard(child);
-  const audience: Audience = new Audience(child, () => ({
+  const clients: Clients = new Clients(child, () => ({
     type: "status",
     size: child.screen.size,
     restarting: child.restarting,
     inbox: delivery.status,
-    held: stage.keeper?.held,
+    held: context.keeper?.held,
   }));
   const reporter = spec.agent && new Reporter({
     spec,
     agent: spec.agent,
     session: identity.id,
-    broadcast: (event) => audience.agentEvent(event),
+    broadcast: (event) => clients.agentEvent(event),
     typedAt: () => keyboard.typedAt,
   });
-  const watched = (): boolean => [...audience.members].some(({ feed }) => feed);
+  const watched = (): boolean => [...clients.members].some(({ feed }) => feed);
   const notifier = new Notifier({ spec, watched, warn });
   reporter?.listeners.push((event, from) => notifier.see(event, from));
   let marked = !spec.step;
@@ -95,7 +99,7 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
       const wake = reporter?.takeWake();
       return spec.wake ?? (child.agent?.remembers ? wake : undefined);
     },
-    changed: () => audience.statusChanged(),
+    changed: () => clients.statusChanged(),
     warning: warn,
   });
   const dropUntyped = (): void => {
@@ -105,14 +109,14 @@ export function buildStage(spec: HostSpec, identity: Identity, warn: Stage["warn
     }
     delivery.dropTransient();
   };
-  const parts = { child, keyboard, audience, delivery, reporter, notifier, drivers: new Drivers() };
-  const stage: Stage = { spec, identity, ...parts, markDriven, dropUntyped, warn };
-  return stage;
+  const parts = { child, keyboard, clients, delivery, reporter, notifier, drivers: new Drivers() };
+  const context: HostContext = { spec, identity, ...parts, markDriven, dropUntyped, warn };
+  return context;
 }
 
 /** Loads the turn driver, if the spec asks for one, and gives it the child. */
 export async function addAgent(
-  { spec, identity, child, keyboard, delivery, reporter, keeper, warn }: Stage,
+  { spec, identity, child, keyboard, delivery, reporter, keeper, warn }: HostContext,
   finish: (end: TurnEnd) => void,
 ): Promise<Agent | undefined> {
   if (!spec.agent || !reporter) return undefined;
@@ -158,7 +162,7 @@ function plainRecipient(
   spec: HostSpec,
   child: Child,
   keyboard: Keyboard,
-  warn: Stage["warn"],
+  warn: HostContext["warn"],
 ): Recipient {
   const typist = new Typist(child, keyboard);
   const profile = spec.step ? undefined : missedProfile(spec.command);

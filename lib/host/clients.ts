@@ -31,7 +31,7 @@ export interface Subscriber {
   readonly inside?: Enclosing;
 }
 
-export class Audience {
+export class Clients {
   readonly focus: Focus;
   /** The last one that `wants` a size owns it. */
   readonly #members = new Set<Subscriber>();
