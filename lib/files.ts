@@ -3,7 +3,7 @@
  * Catching Deno's `NotFound` takes 40 µs, and importing `node:fs` takes 45 ms.
  */
 import { encode } from "./bytes.ts";
-import { platform } from "./terminal/platform.ts";
+import { platform } from "./platform.ts";
 
 let access: ((path: Uint8Array<ArrayBuffer>, mode: number) => number) | undefined;
 

@@ -1,5 +1,5 @@
 /** The signals that ask a process to end, and the exit codes that report them. */
-import { platform } from "./terminal/platform.ts";
+import { platform } from "./platform.ts";
 
 const SIGNAL_NUMBERS: Readonly<Record<string, number>> = {
   SIGHUP: 1,

@@ -10,7 +10,7 @@ import { cacheDir, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord } from "../store/record.ts";
-import { platform } from "../terminal/platform.ts";
+import { platform } from "../platform.ts";
 import { closedNames, closedRoot } from "./closed.ts";
 import { listSessions, sessionNames } from "./listing.ts";
 import { BRANCH_PREFIX, worktreesRoot } from "./worktrees.ts";

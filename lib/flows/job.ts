@@ -13,7 +13,7 @@ import { Failure } from "../failure.ts";
 import { makePrivateDir, sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { checkLaunchable } from "../terminal/executable.ts";
-import { platform } from "../terminal/platform.ts";
+import { platform } from "../platform.ts";
 import { endProcessTree, isAnyBusy } from "../terminal/process_tree.ts";
 import { pause } from "../wait.ts";
 

@@ -6,7 +6,7 @@
  */
 import { encode } from "../bytes.ts";
 import { libc, WRITE_ONLY } from "../terminal/libc.ts";
-import { platform } from "../terminal/platform.ts";
+import { platform } from "../platform.ts";
 import { sessionFile } from "./layout.ts";
 import { discard } from "./stored.ts";
 

@@ -1,6 +1,6 @@
 /** A socket or a terminal that is read and written by libc, and waited for by the poller. */
 import { lastError, libc, POLLIN, POLLOUT } from "./libc.ts";
-import { platform } from "./platform.ts";
+import { platform } from "../platform.ts";
 import {
   AFTER_FLOOD_MS,
   attend,

@@ -1,5 +1,5 @@
 /** The few libc calls that Deno has no API for. */
-import { LINUX, platform } from "./platform.ts";
+import { LINUX, platform } from "../platform.ts";
 
 export const POLLIN = 0x1;
 export const POLLOUT = 0x4;

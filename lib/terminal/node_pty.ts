@@ -3,7 +3,7 @@
  * under Deno, drop the last output of a child that exits, and decode bytes as text.
  */
 import { prebuilt } from "../deps/node_pty.ts";
-import { platform } from "./platform.ts";
+import { platform } from "../platform.ts";
 
 interface NativePty {
   fork(

@@ -1,7 +1,7 @@
 /** This process's own standard streams, which may be a person's terminal. */
 import { Descriptor } from "./descriptor.ts";
 import { libc, openTerminal, POLLOUT, pollSet } from "./libc.ts";
-import { platform } from "./platform.ts";
+import { platform } from "../platform.ts";
 import { allowBlocking } from "./poller.ts";
 import { DEFAULT_SIZE, type Size } from "./size.ts";
 

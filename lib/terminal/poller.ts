@@ -7,7 +7,7 @@
  */
 import { yieldToEventLoop } from "../wait.ts";
 import { libc, POLLIN } from "./libc.ts";
-import { platform } from "./platform.ts";
+import { platform } from "../platform.ts";
 
 /** The longest that one `poll` holds the main thread. */
 const SLICE_MS = 4;

@@ -1,7 +1,7 @@
 /** Ends everything that a child started. A process group is not enough: shells make many. */
 import { pollUntil } from "../wait.ts";
 import { libc } from "./libc.ts";
-import { type Platform, platform } from "./platform.ts";
+import { type Platform, platform } from "../platform.ts";
 
 /** How long processes get to leave by themselves before SIGKILL. */
 const GRACE_MS = 2000;

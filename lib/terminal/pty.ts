@@ -13,7 +13,7 @@ import {
   pollSet,
 } from "./libc.ts";
 import { native, SPAWN_HELPER } from "./node_pty.ts";
-import { type Platform, platform } from "./platform.ts";
+import { type Platform, platform } from "../platform.ts";
 import {
   AFTER_FLOOD_MS,
   attend,

@@ -3,7 +3,7 @@ import { concat, encode } from "../bytes.ts";
 import { dirname, join } from "../path.ts";
 import { Descriptor } from "../terminal/descriptor.ts";
 import { libc, makeNonBlocking, POLLIN, systemError } from "../terminal/libc.ts";
-import { type Platform, platform } from "../terminal/platform.ts";
+import { type Platform, platform } from "../platform.ts";
 import { readiness } from "../terminal/poller.ts";
 
 /** The shorter of the limits of Linux (107) and macOS. */

@@ -1,7 +1,7 @@
 /** The branches that only macOS takes, run here with its facts in place of this system's. */
 import { assert, assertEquals } from "@std/assert";
 import { decode, encode } from "../../lib/bytes.ts";
-import { MACOS } from "../../lib/terminal/platform.ts";
+import { MACOS } from "../../lib/platform.ts";
 import { endProcessTree, membersAmong, processesIn } from "../../lib/terminal/process_tree.ts";
 import { Pty } from "../../lib/terminal/pty.ts";
 import { socketAddress } from "../../lib/wire/socket.ts";
