@@ -33,6 +33,12 @@ Deno.test("continue is followed where its log says little", async (t) => {
     await nextWorks(cli);
   });
 
+  await t.step("a prompt of 100 KB, which it reads in many pieces, arrives whole", async () => {
+    const prompt = `${'A line\twith a tab, é, and "$\'" in it.\n'.repeat(2500)}mock-say long`;
+    assertEquals((await client.turn(prompt)).result, "finished");
+    assertEquals(cli.asked(), prompt);
+  });
+
   await t.step("after /clear, the new session is the conversation", async () => {
     const before = client.all("conversation").at(-1).id;
     client.type("/clear");
