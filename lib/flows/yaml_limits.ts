@@ -1,5 +1,15 @@
 /** Keeps the time and memory that a flow file costs in proportion to a real flow's. */
-import { isAlias, isCollection, isNode, isPair, isScalar, Lexer, type Node, Parser } from "yaml";
+import {
+  isAlias,
+  isCollection,
+  isNode,
+  isPair,
+  isScalar,
+  Lexer,
+  type Node,
+  parseDocument,
+  Parser,
+} from "yaml";
 
 /** The most levels that a flow's value may have. */
 export const MAX_DEPTH = 64;
@@ -11,6 +21,10 @@ const MAX_PARSER_DEPTH = MAX_DEPTH + 4;
 const MAX_TOKENS = 1_500_000;
 /** The parser makes an error object for each stray token. Nobody reads more than the first few. */
 const MAX_STRAY_TOKENS = 100;
+/** A file that is no flow at all shows that in its start. */
+const SAMPLE_LENGTH = 16 * 1024;
+/** Cutting a sound file short makes at most a few errors for each level. */
+const MAX_SAMPLE_ERRORS = 4 * MAX_DEPTH;
 /** Aliases let a small file stand for a huge value. */
 const MAX_EXPANDED_SIZE = 16 * 1024 * 1024;
 
@@ -23,6 +37,7 @@ export interface Cutoff {
 
 /** Where `text` goes past a limit, if it does. Stops there, and builds no value. */
 export function findCutoff(text: string): Cutoff | undefined {
+  if (text.length > SAMPLE_LENGTH && startsWithNonsense(text)) return { offset: SAMPLE_LENGTH };
   const parser = new Parser();
   let tokens = 0;
   let strays = 0;
@@ -38,6 +53,13 @@ export function findCutoff(text: string): Cutoff | undefined {
       return { offset, message: "the file has over 1,500,000 tokens; split the flow" };
     }
   }
+}
+
+function startsWithNonsense(text: string): boolean {
+  const sample = text.slice(0, SAMPLE_LENGTH);
+  if (findCutoff(sample)) return false; // The whole text is cut off there too, with the reason.
+  const { errors, warnings } = parseDocument(sample, { prettyErrors: false, uniqueKeys: false });
+  return errors.length + warnings.length > MAX_SAMPLE_ERRORS;
 }
 
 /**

@@ -167,6 +167,25 @@ Deno.test("an ambiguous, damaged or oversized file is refused with its cause", a
   await assertRejects(() => load("#".repeat(5 << 20)), Refusal, "over 4 MiB");
 });
 
+Deno.test("a long file that is wrong throughout is judged by its start", async () => {
+  for (const line of ["- @a\n", "- !x a\n", 'a: "\\q\\q\\q"\n']) {
+    const lines = (await faults(line.repeat(100_000))).map((fault) => parseInt(fault));
+    assertEquals(lines[0], 1);
+    assert(lines.at(-1) < 5000, `faults up to line ${lines.at(-1)}`);
+  }
+});
+
+Deno.test("a sound file is read whole, whatever the end of that start cuts in two", () => {
+  const steps = Array.from({ length: 250 }, (_, i) => command(`s${i}`, { env: { A: ['"', {}] } }));
+  for (const indent of ["", "\t", " "]) {
+    for (let shift = 0; shift < 80; shift += 19) {
+      const flow = { name: "x".repeat(shift), steps };
+      const { value, faults } = parseFlowDocument("f.json", JSON.stringify(flow, null, indent));
+      assertEquals([faults, value], [[], flow]);
+    }
+  }
+});
+
 Deno.test("a cycle through 10,000 steps is found", async () => {
   const steps = Array.from(
     { length: 10_000 },
