@@ -2,7 +2,9 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
+import { until } from "../../support/until.ts";
 import { replyTo } from "../mock_model.ts";
+import { processesIn } from "../real_cli.ts";
 import { allowAll, finishes, nextWorks, start } from "./play.ts";
 import { probeServer, startSession } from "./session.ts";
 
@@ -50,6 +52,9 @@ export const LAUNCHES = [
       assertEquals(cli.client.status.notice, undefined);
       await box.killHost(name);
 
+      // The CLI outlives its host for a moment, and may still be saving.
+      const left = () => processesIn(box.dir);
+      await until(() => left().length === 0, () => `the end of ${left().join("\n")}`);
       rmSync(join(cli.home, cli.features.transcripts), { recursive: true });
       cli.client = await cli.serve("--", ...args);
       const notice = await cli.client.until("a notice", () => cli.client.status?.notice);
