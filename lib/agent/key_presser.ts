@@ -16,6 +16,8 @@ const ECHO_MS = 10_000, MOVE_MS = 3000;
 /** A program that reads lines need not echo at all. */
 const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;
+/** Gemini obeys a mode key that closely follows the last, but may go on showing the mode before. */
+const MODE_GAP_MS = 400;
 /** A box that prints nothing is looked at this often, since Enter may be due by time alone. */
 const BOX_RECHECK_MS = 20;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
@@ -113,7 +115,9 @@ export class KeyPresser {
     };
     const seen = new Set<string | undefined>([undefined]);
     for (let mode = shown(); mode !== wanted; mode = shown()) {
-      if (stop.aborted || seen.has(mode)) return "abandoned";
+      if (seen.has(mode)) return "abandoned";
+      if (seen.size > 1) await pause(MODE_GAP_MS, stop);
+      if (stop.aborted || shown() !== mode) return "abandoned";
       seen.add(mode);
       await this.#port.write(this.#profile.keys.nextMode);
       await pollUntil(() => stop.aborted || (shown() ?? mode) !== mode, ECHO_MS);
