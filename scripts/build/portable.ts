@@ -2,7 +2,17 @@
 import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { ATTACH_V8_FLAGS, build, ENTRY, exitWith, OUTPUT, run, stage, V8_FLAGS } from "./stage.ts";
+import {
+  ATTACH_V8_FLAGS,
+  build,
+  ENTRY,
+  exitWith,
+  HOST_V8_FLAGS,
+  OUTPUT,
+  run,
+  stage,
+  V8_FLAGS,
+} from "./stage.ts";
 import launcher from "./launcher.sh" with { type: "text" };
 import start from "./start.sh" with { type: "text" };
 
@@ -12,6 +22,7 @@ export function buildPortable(entry: string, output: string): Promise<void> {
     await stage(directory, entry, Deno.build.target);
     const starter = start
       .replace("@V8_FLAGS@", V8_FLAGS)
+      .replace("@HOST_V8_FLAGS@", HOST_V8_FLAGS)
       .replace("@ATTACH_V8_FLAGS@", ATTACH_V8_FLAGS);
     Deno.writeTextFileSync(join(directory, "start"), starter, { mode: 0o755 });
     // Under this name, `ps` and `top` show relaykit's processes as its own.

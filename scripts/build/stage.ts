@@ -13,15 +13,20 @@ export const TARGETS: Record<string, string> = {
   "aarch64-apple-darwin": "darwin-arm64",
 };
 
-/** A key's way runs once for each key, so V8 would take hundreds of them to find it worth compiling. */
-const COMPILE_EARLY = "--invocation-count-for-maglev=15,--minimum-invocations-after-ic-update=5";
-
 /**
  * Left to itself, V8 lets a busy host's heap grow to four times what it holds: see garbage.ts.
  * Compiling on other threads would cost it 4 MB more.
  */
-export const V8_FLAGS =
-  `--v8-flags=--optimize-for-size,--expose-gc,--no-concurrent-recompilation,${COMPILE_EARLY}`;
+export const V8_FLAGS = "--v8-flags=--optimize-for-size,--expose-gc,--no-concurrent-recompilation";
+
+/**
+ * V8 would take hundreds of keys to find their way worth compiling. Only the two processes on that
+ * way get these flags, since they make any command start a fifth slower.
+ */
+const COMPILE_EARLY = "--invocation-count-for-maglev=15,--minimum-invocations-after-ic-update=5";
+
+/** The portable build's flags for a host. */
+export const HOST_V8_FLAGS = `${V8_FLAGS},${COMPILE_EARLY}`;
 
 /** A person waits for `attach`, so it loads every function compiled. That would cost a host 4 MB. */
 export const ATTACH_V8_FLAGS =

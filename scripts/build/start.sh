@@ -3,23 +3,28 @@
 : "${relaykit_home:=${0%/*}}"
 
 # Compiled code fits only the flags that it was made with, so each set has its own cache.
-case ${1-} in
-attach)
+case "${1-} ${2-}" in
+"attach "*)
   relaykit_code=attach
   relaykit_v8=@ATTACH_V8_FLAGS@
+  ;;
+"sidechannel host" | "sidechannel serve")
+  relaykit_code=host
+  relaykit_v8=@HOST_V8_FLAGS@
   ;;
 *)
   relaykit_code=main
   relaykit_v8=@V8_FLAGS@
-  # dash drops variables with names like `a.b`, and bash's exported functions. The kernel still has
-  # them, and prelude.ts puts them back for hosted programs. The commands left out start none.
-  case ${1-} in
-  ls | screen | send | inbox | stop | log | wait | completions | --*) ;;
-  *)
-    RELAYKIT_SAVED_ODD=$({ LC_ALL=C grep -az '^[^=]*[^A-Za-z0-9_=][^=]*=' /proc/$$/environ | base64; } 2>/dev/null)
-    export RELAYKIT_SAVED_ODD
-    ;;
-  esac
+  ;;
+esac
+
+# dash drops variables with names like `a.b`, and bash's exported functions. The kernel still has
+# them, and prelude.ts puts them back for hosted programs. The commands left out start none.
+case ${1-} in
+attach | ls | screen | send | inbox | stop | log | wait | completions | --*) ;;
+*)
+  RELAYKIT_SAVED_ODD=$({ LC_ALL=C grep -az '^[^=]*[^A-Za-z0-9_=][^=]*=' /proc/$$/environ | base64; } 2>/dev/null)
+  export RELAYKIT_SAVED_ODD
   ;;
 esac
 
