@@ -38,7 +38,7 @@ export function withoutEchoes(
   prompt: string,
 ): { output: string[]; complete: boolean } {
   const typed = `${prompt}\n`.split("\n").map(squash);
-  const output: string[] = [];
+  let output: string[] = [];
   let next = 0;
   for (let at = 0; at < lines.length; at++) {
     const line = lines[at];
@@ -46,6 +46,10 @@ export function withoutEchoes(
     const bare = typed[next] === "" && CONTINUATION.test(line);
     while (!bare && typed[next] === "") next++;
     const rows = bare ? 1 : next < typed.length ? echoRows(lines, at, typed[next]) : 0;
+    // A resize in mid-echo makes readline draw its line again, below pieces of the first drawing.
+    if (rows > 0 && next === 0 && sign && line.startsWith(sign)) {
+      output = output.filter((row) => !squash(sign + prompt).includes(squash(row)));
+    }
     if (rows > 0) [next, at] = [next + 1, at + rows - 1];
     else if (at === 0) output.push(line.slice(sign.length));
     else if (line !== sign.trimEnd()) output.push(line);

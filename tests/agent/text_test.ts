@@ -71,6 +71,7 @@ Deno.test("a REPL's echoes are taken out, also blank and broken ones", () => {
   const output = (lines, prompt) => withoutEchoes(lines, ">>> ", prompt);
   assertEquals(output([">>> if x:", "...   y", "...", "[]"], "if x:\n  y\n").output, ["[]"]);
   assertEquals(output([">>> print(12\\", "34)", "1234"], "print(1234)").output, ["1234"]);
+  assertEquals(output([">>> print(", "12", ">>> print(1234)", "12"], "print(1234)").output, ["12"]);
   assertEquals(output([">>> a", "1"], "a\nb").complete, false);
 });
 
