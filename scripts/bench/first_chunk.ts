@@ -16,7 +16,7 @@ import { AcpPeer } from "./acp_peer.ts";
 import { type Figures, quantile } from "./figures.ts";
 
 const WARM_UP_TURNS = 3;
-const TURNS = 21;
+const TURNS = 41;
 /** What a CLI still does after a turn must not be charged to the other one's next. */
 const REST_MS = 400;
 
