@@ -1,12 +1,16 @@
 /** What relaykit knows about one agent CLI. docs/profiles.md describes each field. */
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { BUILT_IN } from "./clis/built_in.ts";
+import { BUILT_IN_PROFILES } from "./clis/catalogue.ts";
 
 /** The newest profile format that this release reads. */
 export const PROFILE_VERSION = 1;
 const MAX_PATTERN_LENGTH = 2000;
-const CLI_NAMES = [...BUILT_IN.keys()];
+const CLI_NAMES = [...BUILT_IN_PROFILES.keys()];
+/** The CLIs that take MCP servers at launch, as their own profiles say. */
+const MCP_NAMES = CLI_NAMES.filter((name) =>
+  BUILT_IN_PROFILES.get(name)!.includes(`"mcp": "${name}"`)
+);
 
 function faultOfPattern(source: string): string | undefined {
   if (source.length > MAX_PATTERN_LENGTH) return `is longer than ${MAX_PATTERN_LENGTH} characters`;
@@ -117,7 +121,7 @@ export const Profile = z.strictObject({
   model: z.optional(holding("{model}")),
   resume: z.optional(holding("{conversation}")),
   headless: z.optional(Headless),
-  mcp: z.optional(z.enum(CLI_NAMES.filter((name) => BUILT_IN.get(name)!.addMcpServers))),
+  mcp: z.optional(z.enum(MCP_NAMES)),
   mcpSetup: z.optional(z.string()),
   evidence: z.optional(z.enum(CLI_NAMES)),
   screen: ScreenPatterns,

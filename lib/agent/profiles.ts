@@ -1,12 +1,12 @@
 /** Finds profiles: the built-in ones, and the user's files, which add to or override them. */
-import { join } from "node:path";
 import { parse, type ParseError, printParseErrorCode } from "../deps/jsonc.ts";
 import type * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
+import { join } from "../path.ts";
 import { configDir, isSafeName } from "../store/layout.ts";
 import { refuseNewer } from "../store/stored.ts";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
-import { BUILT_IN } from "./clis/built_in.ts";
+import { BUILT_IN_PROFILES } from "./clis/catalogue.ts";
 import { Profile, PROFILE_VERSION, promptPattern } from "./profile.ts";
 
 const EXTENSIONS = [".jsonc", ".json"];
@@ -41,7 +41,7 @@ function userFiles(dir: string | undefined): Map<string, string[]> {
 
 /** The names of all profiles, built-in ones first. */
 export function profileNames(dir: string | undefined = profileDir()): string[] {
-  return [...new Set([...BUILT_IN.keys(), ...[...userFiles(dir).keys()].sort()])];
+  return [...new Set([...BUILT_IN_PROFILES.keys(), ...[...userFiles(dir).keys()].sort()])];
 }
 
 function readFields(file: string): Fields {
@@ -101,14 +101,14 @@ export function findProfile(
 ): Profile | undefined {
   const [file, twin] = userFiles(dir).get(name) ?? [];
   if (twin) throw new Failure(`both ${file} and ${twin} exist; remove one`, "usage");
-  if (!file && !BUILT_IN.has(name)) return undefined;
+  if (!file && !BUILT_IN_PROFILES.has(name)) return undefined;
   const { extends: parent = name, ...own } = file ? readFields(file) : {} as Fields;
-  const base = BUILT_IN.get(parent as string);
+  const base = BUILT_IN_PROFILES.get(parent as string);
   if (!base && parent !== name) {
-    const names = [...BUILT_IN.keys()].join(", ");
+    const names = [...BUILT_IN_PROFILES.keys()].join(", ");
     throw new Failure(`${file}: "extends" must be one of ${names}`, "usage");
   }
-  const parsed = Profile.safeParse(overlay(base ? parse(base.profile) : {}, own));
+  const parsed = Profile.safeParse(overlay(base ? parse(base) : {}, own));
   if (parsed.success) return { ...parsed.data, name, file };
   throw new Failure(`${file}: ${parsed.error.issues.map(describeIssue).join("; ")}`, "usage");
 }

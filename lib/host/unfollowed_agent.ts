@@ -3,7 +3,7 @@
  * will act on an Enter, so having been read does not make a message delivered.
  */
 import type { Submission } from "../agent/agent.ts";
-import { PROFILE_OF_PROGRAM } from "../agent/clis/programs.ts";
+import { PROFILE_OF_PROGRAM } from "../agent/clis/catalogue.ts";
 import { viewOf } from "../agent/view.ts";
 import { basename } from "../path.ts";
 import { pollUntil } from "../wait.ts";

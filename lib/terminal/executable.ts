@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { resolve } from "../path.ts";
 import { Failure } from "../failure.ts";
 
 function statOf(path: string): Deno.FileInfo | undefined {

@@ -1,6 +1,8 @@
 import { assertEquals, assertThrows } from "@std/assert";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
+import { BUILT_IN_PROFILES } from "../../lib/agent/clis/catalogue.ts";
 import { findProfile } from "../../lib/agent/profiles.ts";
 import { Tail } from "../../lib/agent/tail.ts";
 import { readHistory, TurnLog } from "../../lib/store/turn_log.ts";
@@ -94,4 +96,11 @@ withDir("a turn log outlasts a torn line, and a newer one is refused", (dir) => 
   assertEquals([history.header.session, [...history.open], history.cutShort], ["t", ["a"], "hi"]);
   Deno.writeTextFileSync(path, '{"version":2}\n');
   assertThrows(() => readHistory(dir), Failure, "upgrade relaykit");
+});
+
+Deno.test("the catalogue of profiles agrees with the code of their CLIs", () => {
+  assertEquals([...BUILT_IN_PROFILES.keys()], [...BUILT_IN.keys()]);
+  for (const [name, cli] of BUILT_IN) {
+    assertEquals(findProfile(name, "/nonexistent").mcp, cli.addMcpServers && name, name);
+  }
 });

@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "node:fs";
 import { findProfile, profileNames } from "../../lib/agent/profiles.ts";
-import { PROFILE_OF_PROGRAM } from "../../lib/agent/clis/programs.ts";
+import { PROFILE_OF_PROGRAM } from "../../lib/agent/clis/catalogue.ts";
 import { acpTest, textOf as said } from "../acp/client.ts";
 import { scripted } from "../agent/scripted.ts";
 import { e2e, linuxE2e, RELAYKIT } from "../support/sandbox.ts";

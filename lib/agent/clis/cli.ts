@@ -29,8 +29,6 @@ export interface HeadlessContext {
 }
 
 export interface Cli {
-  /** The text of its `profile.jsonc`. */
-  readonly profile: string;
   /** Takes every tool away from a headless call, so that it only answers. */
   confine(call: HeadlessContext): LaunchExtras | Promise<LaunchExtras>;
   /** Starts reading the CLI's own record of its turns, unless this launch can have none. */

@@ -4,10 +4,8 @@ import { chooseOne, parseCommonQuestions, toggleRows } from "../../questions.ts"
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openClaude } from "./evidence.ts";
-import profile from "./profile.jsonc" with { type: "text" };
 
 export const claude: Cli = {
-  profile,
   confine,
   openEvidence: openClaude,
   tools: {

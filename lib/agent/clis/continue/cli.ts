@@ -5,7 +5,6 @@ import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openContinue } from "./evidence.ts";
 import { addMcpServers } from "./mcp.ts";
-import profile from "./profile.jsonc" with { type: "text" };
 import { Sessions } from "./sessions.ts";
 
 const Asked = z.object({ question: z.string(), options: z.catch(z.array(z.string()), []) });
@@ -16,7 +15,6 @@ function parseQuestion(input: unknown): Question[] | undefined {
 }
 
 export const continueCli: Cli = {
-  profile,
   confine,
   openEvidence: openContinue,
   hasConversation: (id, place) => new Sessions(place).has(id),

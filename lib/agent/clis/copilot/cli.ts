@@ -3,11 +3,9 @@ import { writeMcpConfig } from "../../mcp.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openCopilot } from "./evidence.ts";
-import profile from "./profile.jsonc" with { type: "text" };
 import { questionTool } from "./questions.ts";
 
 export const copilot: Cli = {
-  profile,
   confine,
   openEvidence: openCopilot,
   tools: {

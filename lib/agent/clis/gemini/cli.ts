@@ -3,10 +3,8 @@ import { chooseOne, parseCommonQuestions, toggleRows } from "../../questions.ts"
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openGemini } from "./evidence.ts";
-import profile from "./profile.jsonc" with { type: "text" };
 
 export const gemini: Cli = {
-  profile,
   confine,
   openEvidence: openGemini,
   tools: {

@@ -4,10 +4,8 @@ import { chooseOne, move, parseCommonQuestions, toggleRows } from "../../questio
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openQwen } from "./evidence.ts";
-import profile from "./profile.jsonc" with { type: "text" };
 
 export const qwen: Cli = {
-  profile,
   confine,
   openEvidence: openQwen,
   tools: {
