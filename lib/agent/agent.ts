@@ -31,6 +31,8 @@ export interface AgentPort {
   clearDraft(): void;
   /** Keeps a person's keys back until disposed, so that they cannot land inside a prompt. */
   holdKeys(): Disposable;
+  /** Resolves when the agent may start on the prompt that is being typed. */
+  beforeSubmitting(): Promise<void> | undefined;
   /** Logs an event and tells the clients. A status that has not changed is passed over. */
   emit(event: AgentEvent): void;
   /** Why the log or the status file is incomplete, if one is. */

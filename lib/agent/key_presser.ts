@@ -98,13 +98,13 @@ export class KeyPresser {
 
   /** With Vim's keys, a box that is not in insert mode drops a paste, or obeys it. */
   async #leaveCommandMode(stop: AbortSignal): Promise<boolean> {
-    const inserts = (): boolean => {
-      const reading = this.#read();
-      return reading.kind !== "input" || !reading.inCommandMode;
-    };
-    if (inserts()) return true;
     await this.#keys(this.#profile.keys.insert, stop);
-    return await pollUntil(() => stop.aborted || inserts(), MOVE_MS);
+    return await pollUntil(() => stop.aborted || !this.#inCommandMode(), MOVE_MS);
+  }
+
+  #inCommandMode(): boolean {
+    const reading = this.#read();
+    return reading.kind === "input" && !!reading.inCommandMode;
   }
 
   /** Presses the key for the next mode until `wanted` shows, or the first mode is back. */
@@ -139,6 +139,13 @@ export class KeyPresser {
     return true;
   }
 
+  /** Waits for the host's leave, and says whether the screen is still of the same kind. */
+  async #mayTypeLines(): Promise<boolean> {
+    const { kind } = this.#read();
+    await this.#port.beforeSubmitting();
+    return this.#read().kind === kind;
+  }
+
   async #prompt(whole: string, isCommand: boolean, stop: AbortSignal): Promise<Typed> {
     const { screen } = this.#port;
     const { screen: patterns } = this.#profile;
@@ -146,7 +153,9 @@ export class KeyPresser {
     const { text: prompt, images } = patterns.image
       ? splitImages(this.#port.dir, whole)
       : { text: whole, images: [] };
-    if (!await this.#leaveCommandMode(stop)) return "abandoned";
+    // A program that reads lines may act on the first of them. A box does nothing until Enter.
+    if (!patterns.input && !await this.#mayTypeLines()) return "abandoned";
+    if (this.#inCommandMode() && !await this.#leaveCommandMode(stop)) return "abandoned";
     if (images.length > 0 && !await this.#pasteImages(images, stop)) return "abandoned";
     const pastes = screen.modes.isOn("?2004");
     // A REPL runs a pasted block only if its last line is ended. In a box, blank lines at the end
@@ -184,6 +193,7 @@ export class KeyPresser {
       const shown = hasText || reading.kind === "dialog";
       return shown && performance.now() - since >= this.#profile.keys.enterDelayMs;
     };
+    await this.#port.beforeSubmitting();
     const deadline = performance.now() + ECHO_MS;
     while (!stop.aborted && !settled()) {
       if (performance.now() >= deadline) return "abandoned";

@@ -36,6 +36,8 @@ export interface HostContext {
   readonly drivers: Drivers;
   /** Set for a flow step that runs an agent. */
   keeper?: Keeper;
+  /** Set in a Git checkout. It may keep a prompt from the agent for a moment. */
+  beforeSubmitting?: () => Promise<void>;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
   /** As the host leaves, fails the prompts that were for it alone. */
@@ -116,9 +118,10 @@ export function buildContext(
 
 /** Loads the turn driver, if the spec asks for one, and gives it the child. */
 export async function addAgent(
-  { spec, identity, child, keyboard, delivery, reporter, keeper, warn }: HostContext,
+  context: HostContext,
   finish: (end: TurnEnd) => void,
 ): Promise<Agent | undefined> {
+  const { spec, identity, child, keyboard, delivery, reporter, keeper, warn } = context;
   if (!spec.agent || !reporter) return undefined;
   const port: AgentPort = {
     spec: spec.agent,
@@ -132,6 +135,7 @@ export async function addAgent(
     drafting: () => keyboard.drafting,
     clearDraft: () => keyboard.clearDraft(),
     holdKeys: () => keyboard.hold(),
+    beforeSubmitting: () => context.beforeSubmitting?.(),
     lineLimit: () => child.pty?.lineLimit,
     conversation: reporter.conversation ?? spec.agent.conversation,
     adopts: reporter.adopts || spec.agent.conversation !== undefined,

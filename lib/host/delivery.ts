@@ -46,8 +46,6 @@ export interface DeliveryOptions {
 }
 
 export class Delivery {
-  /** Runs when a message could be typed, and may keep it waiting for a moment. */
-  prepare: (() => Promise<void>) | undefined;
   readonly #bell = new Bell();
   readonly #stopping = new AbortController();
   /** Changes to the inbox that are still to be made, oldest first. */
@@ -171,8 +169,6 @@ export class Delivery {
     }
     const next = inbox?.nextId();
     if (!inbox || next === undefined) return undefined;
-    await this.prepare?.();
-    if (this.#stopping.signal.aborted) return undefined;
     const sender = inbox.senderOf(next);
     beforeTyping(sender);
     const message = inbox.claim(next);

@@ -118,14 +118,13 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
 }
 
 /** Records what each turn changes, if an agent works in a Git checkout. */
-async function addSnapshots(
-  { spec, reporter, delivery }: HostContext,
-): Promise<AsyncDisposable | undefined> {
+async function addSnapshots(context: HostContext): Promise<AsyncDisposable | undefined> {
+  const { spec, reporter } = context;
   const top = reporter && checkoutOf(spec.cwd);
   if (!top) return undefined;
   const snapshots = new (await import("./turn_snapshots.ts")).TurnSnapshots(spec.dir, top);
   reporter.listeners.push((event) => snapshots.see(event));
-  delivery.prepare = () => snapshots.beforePrompt();
+  context.beforeSubmitting = () => snapshots.beforePrompt();
   return snapshots;
 }
 

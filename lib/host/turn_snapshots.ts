@@ -24,6 +24,8 @@ export class TurnSnapshots implements AsyncDisposable {
   #waiting: Promise<Result> | undefined;
   #unfinished = 0;
   #drafting = false;
+  /** Callers' turns with no snapshot yet. It is taken while the agent draws the pasted prompt. */
+  readonly #unmarked = new Set<string>();
 
   /** `top` is the checkout's top directory. The log must have been opened. */
   constructor(private readonly dir: string, top: string) {
@@ -33,9 +35,10 @@ export class TurnSnapshots implements AsyncDisposable {
     this.#take().then((result) => this.#mark({ moment: "start", ...result }));
   }
 
-  /** Gives a snapshot a moment to finish before a prompt is typed. */
+  /** Gives a snapshot a moment to finish before a prompt is submitted. */
   async beforePrompt(): Promise<void> {
     await within(PROMPT_WAIT_MS, this.#take());
+    for (const turn of this.#unmarked) this.#markBefore(turn);
   }
 
   see(event: AgentEvent): void {
@@ -44,12 +47,10 @@ export class TurnSnapshots implements AsyncDisposable {
       if (event.draft && !this.#drafting) this.#take();
       this.#drafting = event.draft === true;
     } else if (event.type === "prompt") {
-      const late = this.#unfinished > 0 || undefined;
-      const mark = (result: Result): void =>
-        this.#mark({ moment: "before", turn: event.turn, late, ...result });
-      if (this.#complete) mark(this.#complete);
-      else this.#newest.then(mark);
+      if (event.by === "caller") this.#unmarked.add(event.turn);
+      else this.#markBefore(event.turn);
     } else if (event.type === "end") {
+      if (this.#unmarked.has(event.turn)) this.#markBefore(event.turn);
       this.#take().then((result) => this.#mark({ moment: "after", turn: event.turn, ...result }));
     }
   }
@@ -57,6 +58,14 @@ export class TurnSnapshots implements AsyncDisposable {
   async [Symbol.asyncDispose](): Promise<void> {
     const result = await within(END_WAIT_MS, this.#take());
     if (result) this.#mark({ moment: "end", ...result });
+  }
+
+  #markBefore(turn: string): void {
+    this.#unmarked.delete(turn);
+    const late = this.#unfinished > 0 || undefined;
+    const mark = (result: Result): void => this.#mark({ moment: "before", turn, late, ...result });
+    if (this.#complete) mark(this.#complete);
+    else this.#newest.then(mark);
   }
 
   /** A snapshot that begins after this call. Calls that come before it begins share it. */

@@ -216,6 +216,17 @@ fleetTest(
   },
 );
 
+fleetTest("an edit between two prompts in an input box is in neither turn", async ({ box }) => {
+  await box.ok("new", "a", "--detach", "--cwd", "shop");
+  await box.ok("send", "a", "mock-say one", "--wait");
+  assertEquals((await box.json("diff", "a", "--turn", "1")).files, []);
+  box.write("shop/between", "mine\n");
+  await box.ok("send", "a", "mock-say two", "--wait");
+  const { files, notes } = await box.json("diff", "a", "--turn", "2");
+  const late = notes.some((note) => note.includes("slow"));
+  assertEquals(files, late ? [{ path: "between", change: "added" }] : []);
+});
+
 fleetTest("a slow snapshot does not hold a prompt up, and diff says so", async ({ box, git }) => {
   const real = (await git("--exec-path")).trim();
   const slow = `#!/bin/sh\nwhile [ -e '${
