@@ -23,7 +23,13 @@ export class HookSpool {
   constructor(dir: string) {
     this.#dir = dir;
     this.#index = new Tail(join(dir, "calls"));
-    const steps = [`cd ${shellQuote(dir)}`, "cat >$$.json", "echo $$ >>calls", "echo 1<>bell"];
+    // The CLI waits for each hook, and `cat` starts sooner with no locale to load.
+    const steps = [
+      `cd ${shellQuote(dir)}`,
+      "LC_ALL=C cat >$$.json",
+      "echo $$ >>calls",
+      "echo 1<>bell",
+    ];
     this.command = `{ ${steps.join(" && ")}; } 2>/dev/null; :`;
   }
 
