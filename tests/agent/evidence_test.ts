@@ -162,6 +162,30 @@ Deno.test("gemini: a message that is written again is told once, and context is 
   ]);
 });
 
+Deno.test("gemini: a note for the model is no prompt, unless the model answers it", () => {
+  const user = (id, text) => ({ id, timestamp, type: "user", content: [{ text }] });
+  const answer = { id: "m", timestamp, type: "gemini", content: "a" };
+  const notes = [
+    "<hook_context>It is Monday.</hook_context>",
+    "User has manually exited Plan Mode. Switching to Default mode (edits will require confirmation).",
+    "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:",
+    "- **Workspace Directories:**\n  - /shop",
+    "Here is the user's editor context as a JSON object. This is for your information only.",
+    "Here is a summary of changes in the user's editor context, in JSON format.",
+  ];
+  const tell = (...records) => {
+    const transcript = new GeminiTranscript("c", SINCE);
+    const take = (record) => [...transcript.take(record), ...transcript.settle(Infinity)];
+    return told({ take }, records);
+  };
+  for (const text of notes) {
+    const note = user("n", text);
+    assertEquals(tell(note, { id: "i", timestamp, type: "info", content: "Added." }), []);
+    assertEquals(tell(note, user("u", "hi"), answer), ["prompt hi", "text a", "stop"]);
+    assertEquals(tell(note, answer), [`prompt ${text}`, "text a", "stop"]);
+  }
+});
+
 Deno.test("opencode: a subagent's idle ends nothing, and a second idle is not another end", () => {
   const event = (type, more, sessionID = "s") => ({ type, properties: { sessionID, ...more } });
   const part = (id, text) =>

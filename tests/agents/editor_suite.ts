@@ -88,16 +88,17 @@ const STEPS = {
       configId: "mode",
       value: first,
     });
+    // Gemini writes a note for its model when plan mode is left, which must not pass for a turn.
+    await client.reply(id, "mock-say after");
+    const ends = (await box.ok("log", id, "--json")).split("\n").filter(Boolean)
+      .map((line) => JSON.parse(line)).filter(({ type }) => type === "end");
+    assertEquals(ends.at(-2).result, "finished");
   },
 
   async "the model is changed, and the conversation goes on"({ box, model, name }, client, id) {
     if (EMPTY_CELLS[name]["A choice of model"]) {
       return assertEquals(client.option(id, "model"), undefined);
     }
-    // Gemini tells its model when plan mode is left, in a turn of its own.
-    const hasBeenTold = () =>
-      client.updates(id).some(({ _meta }) => _meta?.relaykit.by === "agent");
-    if (name === "gemini") await client.until("that turn", hasBeenTold);
     await box.ok("wait", id);
     const { options, currentValue } = client.option(id, "model");
     const { value } = options.findLast(({ value }) => value !== currentValue);

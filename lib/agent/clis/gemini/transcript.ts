@@ -9,6 +9,14 @@ const CALL_GRACE_MS = 60;
 const ERROR_GRACE_MS = 300;
 /** The messages of a rewritten history are all written within this time. */
 const REWRITE_MS = 1000;
+/** Gemini keeps notes for its model as messages of the user's, and asks for no answer to them. */
+const NOTES = [
+  /^<hook_context>/,
+  /^User has manually exited Plan Mode\. Switching to /,
+  /^I ran the following shell command:\n```sh\n/,
+  /^- \*\*Workspace Directories:\*\*\n/,
+  /^Here is (a summary of changes in )?the user's editor context,? (as a|in) JSON /,
+];
 const STATUSES: Record<string, "completed" | "failed"> = {
   success: "completed",
   error: "failed",
@@ -67,6 +75,8 @@ export class GeminiTranscript {
   readonly #since: number;
   readonly #seen = new Set<string>();
   #held: { text: string; at: number } | undefined;
+  /** The latest message, if it reads like a note. Only an answer would show it to be a prompt. */
+  #note: string | undefined;
   #rewriting = false;
   /** Gemini notes why an answer was cut short before it writes that answer. */
   #stopReason: TurnEnd["stopReason"];
@@ -109,12 +119,18 @@ export class GeminiTranscript {
     const text = typeof content === "string" ? content : content[0]?.text ?? "";
     if (type === "user") {
       const isPrompt = text !== "" && !text.startsWith("<session_context>");
-      if (isPrompt) this.#held = { text, at: Date.parse(timestamp) };
+      const isNote = NOTES.some((note) => note.test(text));
+      this.#note = isNote ? text : undefined;
+      if (isPrompt && !isNote) this.#held = { text, at: Date.parse(timestamp) };
       return;
     }
     if (typeof content !== "string") {
-      if (content.length > 0) this.#held = undefined;
+      if (content.length > 0) this.#held = this.#note = undefined;
       return;
+    }
+    if (type === "gemini" && this.#note !== undefined) {
+      this.#held ??= { text: this.#note, at: Date.parse(timestamp) };
+      this.#note = undefined;
     }
     yield* this.#release();
     if (type === "gemini") {
