@@ -23,7 +23,8 @@ export function buildPortable(entry: string, output: string): Promise<void> {
     const starter = start
       .replace("@V8_FLAGS@", V8_FLAGS)
       .replace("@HOST_V8_FLAGS@", HOST_V8_FLAGS)
-      .replace("@ATTACH_V8_FLAGS@", ATTACH_V8_FLAGS);
+      .replace("@ATTACH_V8_FLAGS@", ATTACH_V8_FLAGS)
+      .replaceAll("@CR@", "\r");
     Deno.writeTextFileSync(join(directory, "start"), starter, { mode: 0o755 });
     // Under this name, `ps` and `top` show relaykit's processes as its own.
     Deno.copyFileSync(Deno.execPath(), join(directory, "relaykit"));

@@ -37,5 +37,15 @@ export RELAYKIT_SAVED_MALLOC_ARENA_MAX="${MALLOC_ARENA_MAX+=$MALLOC_ARENA_MAX}"
 export MALLOC_ARENA_MAX=1
 export DENO_DIR="$relaykit_home/cache/$relaykit_code" DENO_NO_UPDATE_CHECK=1 DENO_DISABLE_NODE_SHIM=1
 
+# With V8 flags, `deno run` takes two carriage returns off an argument's end, so it gets two more.
+case $* in *'@CR@'*)
+  for relaykit_arg; do
+    shift
+    case $relaykit_arg in *'@CR@') relaykit_arg=$relaykit_arg'@CR@@CR@' ;; esac
+    set -- "$@" "$relaykit_arg"
+  done
+  ;;
+esac
+
 exec "$relaykit_home/relaykit" run -Aq --no-config --unstable-lazy-dynamic-imports "$relaykit_v8" \
   --import-map "$relaykit_home/imports.json" "$relaykit_home/main.js" "$@"

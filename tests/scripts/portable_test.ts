@@ -35,6 +35,11 @@ Deno.test("the portable build", async (t) => {
     assertEquals(Deno.statSync(cache).mode & 0o777, 0o700);
   });
 
+  await t.step("passes on an argument that ends in a carriage return", async () => {
+    const args = ["ls\r", "\r", "", "a\rb *", "twice\r\r", "line\r\n"];
+    assertEquals((await probe([file, ...args])).args, args);
+  });
+
   await t.step("disposes of a `using` variable that is read only once", async () => {
     assertEquals((await probe([file])).disposed, true);
   });
