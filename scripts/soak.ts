@@ -1,4 +1,5 @@
 /** `deno task soak [--short] [FLAGS]`: runs tests/soak against a built executable. Linux, as root. */
+import { fileURLToPath } from "node:url";
 import { buildPortable } from "./build/portable.ts";
 import { ENTRY, OUTPUT } from "./build/stage.ts";
 
@@ -7,6 +8,9 @@ if (Deno.build.os !== "linux" || Deno.uid() !== 0) {
   Deno.exit(2);
 }
 const exe = Deno.env.get("RELAYKIT_EXE") ?? (await buildPortable(ENTRY, OUTPUT), OUTPUT);
+// Fifty first starts at once would each unpack the build, which takes longer than a test waits.
+const cache = { XDG_CACHE_HOME: fileURLToPath(new URL("../.cache/xdg", import.meta.url)) };
+await new Deno.Command(exe, { args: ["--version"], env: cache, stderr: "inherit" }).output();
 const flags = Deno.args.filter((arg) => arg !== "--short");
 const short = flags.length < Deno.args.length;
 const { code } = await new Deno.Command(Deno.execPath(), {
