@@ -13,9 +13,18 @@ const cache = { XDG_CACHE_HOME: fileURLToPath(new URL("../.cache/xdg", import.me
 await new Deno.Command(exe, { args: ["--version"], env: cache, stderr: "inherit" }).output();
 const flags = Deno.args.filter((arg) => arg !== "--short");
 const short = flags.length < Deno.args.length;
-const { code } = await new Deno.Command(Deno.execPath(), {
-  args: ["test", "-A", "--no-check", "--parallel", "tests/soak", ...flags],
-  // The scenarios mostly wait, so the long form runs them all at once.
-  env: { RELAYKIT_EXE: exe, SOAK: short ? "short" : "full", DENO_JOBS: short ? "2" : "12" },
-}).spawn().status;
-Deno.exit(code);
+
+async function passes(jobs: number, ...paths: string[]): Promise<boolean> {
+  const { success } = await new Deno.Command(Deno.execPath(), {
+    args: ["test", "-A", "--no-check", "--parallel", ...paths, ...flags],
+    env: { RELAYKIT_EXE: exe, SOAK: short ? "short" : "full", DENO_JOBS: `${jobs}` },
+  }).spawn().status;
+  return success;
+}
+
+// The long scenarios mostly wait, so they run all at once. The others need the cores for themselves.
+const FAULTS = "tests/soak/*_faults_test.ts";
+const results = short
+  ? [await passes(2, "tests/soak")]
+  : [await passes(2, `--ignore=${FAULTS}`, "tests/soak"), await passes(6, FAULTS)];
+Deno.exit(results.every(Boolean) ? 0 : 1);
