@@ -1,6 +1,6 @@
 /** Each real CLI as a flow's step: corrected by a person, sent a message, and continued. */
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { pause } from "../../lib/wait.ts";
+import { pause, pollUntil } from "../../lib/wait.ts";
 import { completions, flow } from "../flows/runs.ts";
 import { RESTARTED_CLIS } from "./clis.ts";
 import { FEATURES } from "./features.ts";
@@ -8,15 +8,18 @@ import { realCli } from "./real_cli.ts";
 
 const LONG_MS = 120_000;
 
-/** Two CLIs want a second Esc soon after the first, and on a busy machine they can miss a pair. */
+/**
+ * Two CLIs want a second Esc soon after the first, and on a busy machine they can miss a pair. Each
+ * pair gets time to show, since one that comes after the turn has stopped opens a menu in Copilot.
+ */
 async function interrupt(name: string, person): Promise<void> {
-  person.type("\x1b");
-  if (name !== "opencode" && name !== "copilot") return;
+  if (name !== "opencode" && name !== "copilot") return person.type("\x1b");
+  const hasStopped = () => !/esc (esc |again to )?interrupt/.test(person.text);
   await person.until(async () => {
+    person.type("\x1b");
     await pause(200);
-    const isWorking = /esc (esc |again to )?interrupt/.test(person.text);
-    if (isWorking) person.type("\x1b");
-    return !isWorking;
+    person.type("\x1b");
+    return await pollUntil(hasStopped, 8000);
   }, "the turn to stop");
 }
 
