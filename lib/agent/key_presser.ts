@@ -155,6 +155,7 @@ export class KeyPresser {
       : { text: whole, images: [] };
     // A program that reads lines may act on the first of them. A box does nothing until Enter.
     if (!patterns.input && !await this.#mayTypeLines()) return "abandoned";
+    // In a box the usual way awaits nothing, so the paste goes out before the status is written.
     if (this.#inCommandMode() && !await this.#leaveCommandMode(stop)) return "abandoned";
     if (images.length > 0 && !await this.#pasteImages(images, stop)) return "abandoned";
     const pastes = screen.modes.isOn("?2004");
