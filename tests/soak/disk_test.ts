@@ -40,8 +40,11 @@ e2e(
 
     await assertFails(box, ["send", "work", "refused"], /inbox.*full/);
     await assertFails(box, ["sidechannel", "serve", "--detach", "--", "cat"], /No space left/);
-    terminal.type(`${"long line ".repeat(300)}\r`.repeat(2));
-    await until(() => textOf(box.path("lines.log")).split("\n").length === 3);
+    const typed = `${"long line ".repeat(300)}\n`.repeat(2) + "last\n";
+    terminal.type(typed.replaceAll("\n", "\r"));
+    // Only what the host has read while the disk is full can fail to be recorded.
+    await box.screenShows("work", "got last");
+    assertEquals(textOf(box.path("lines.log")), typed);
     await disk.free();
 
     await box.ok("inbox", "work", "auto");
