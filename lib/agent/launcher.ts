@@ -48,8 +48,8 @@ export function prepareLaunch(
     const usersArgs = isRestart
       ? restartArgs(port.command, profile.arguments, conversation !== undefined)
       : port.command;
-    const args = [...profile.command.slice(1), ...usersArgs];
-    const context = { dir, cwd: port.cwd, args, env, conversation, wake };
+    const [program, ...args] = [...profile.command, ...usersArgs];
+    const context = { dir, cwd: port.cwd, program, args, env, conversation, wake };
     const evidence = BUILT_IN.get(profile.evidence ?? "")?.openEvidence(context);
     const mcp = mcpExtras(port, profile, context);
     const command = [

@@ -10,6 +10,8 @@ export interface LaunchContext {
   /** An empty private directory for this launch's files. */
   readonly dir: string;
   readonly cwd: string;
+  /** The program of the profile's command. */
+  readonly program: string;
   /** The user's own arguments, and the child's environment. */
   readonly args: readonly string[];
   readonly env: Readonly<Record<string, string>>;

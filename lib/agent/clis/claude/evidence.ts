@@ -1,26 +1,22 @@
-/** Claude Code: hooks in a plugin for this launch, which adds to the user's hooks and settings. */
+/** Claude Code: its hooks and its transcript. */
 import type { Evidence, Signal } from "../../evidence/evidence.ts";
-import { HookSpool, writePlugin } from "../../evidence/hooks.ts";
+import { HookSpool } from "../../evidence/hooks.ts";
 import { Tail } from "../../tail.ts";
 import type { LaunchContext } from "../cli.ts";
-import { HOOK_EVENTS } from "./hooks.ts";
+import { addHooks } from "./launch.ts";
 import { ClaudeTurns } from "./turns.ts";
 
 /** A resumed transcript can be huge, and all but its end is about earlier turns. */
 const TRANSCRIPT_END_BYTES = 8 << 20;
 
-export function openClaude({ dir, wake }: LaunchContext): Evidence {
-  const spool = new HookSpool(dir);
+export function openClaude(launch: LaunchContext): Evidence {
+  const spool = new HookSpool(launch.dir);
   const turns = new ClaudeTurns();
-  const hook = [{ hooks: [{ type: "command", command: spool.command }] }];
-  const plugin = writePlugin(dir, {
-    ".claude-plugin/plugin.json": { name: "relaykit" },
-    "hooks/hooks.json": { hooks: Object.fromEntries(HOOK_EVENTS.map((event) => [event, hook])) },
-  });
-  const listening = spool.listen(wake);
+  const hooksArg = addHooks(spool.command, launch);
+  const listening = spool.listen(launch.wake);
   let transcript: { path: string; tail: Tail } | undefined;
   return {
-    launch: { args: [plugin] },
+    launch: { args: [hooksArg] },
     origin: "hooks",
     turnEnded: () => turns.turnEnded(),
     close: () => void listening?.[Symbol.asyncDispose](),
