@@ -54,7 +54,7 @@ export class Hosting {
   }
 
   async isRunning(): Promise<boolean> {
-    return (await this.session?.info().catch(() => undefined))?.state === "running";
+    return await this.session?.isRunning().catch(() => false) ?? false;
   }
 
   /** The running session. A host is started if there is none, unless the session is a joined one. */

@@ -83,6 +83,10 @@ export class CaoSession implements api.Session, TurnSource {
     });
   }
 
+  async isRunning(): Promise<boolean> {
+    return (await this.info()).state === "running";
+  }
+
   async *watch(signal?: AbortSignal): AsyncIterable<SessionInfo> {
     while (!signal?.aborted) {
       const info = await this.info();

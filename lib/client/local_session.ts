@@ -54,6 +54,14 @@ export class LocalSession implements api.Session, TurnSource {
     return Promise.try(() => readInfo(this.#place.dir, ownRecord(this.#place)));
   }
 
+  isRunning(): Promise<boolean> {
+    const { dir } = this.#place;
+    return Promise.try(() => {
+      const { id } = ownRecord(this.#place);
+      return isHostAlive(dir) && !readOutcome(dir, id);
+    });
+  }
+
   watch(signal?: AbortSignal): AsyncIterable<SessionInfo> {
     return followInfo(this.#place, signal);
   }

@@ -42,6 +42,8 @@ export interface Session {
   readonly warnings: readonly string[];
   /** Where it stands. */
   info(): Promise<SessionInfo>;
+  /** Whether its state is `running`, which takes far less reading to tell. */
+  isRunning(): Promise<boolean>;
   /** Its info now, and again whenever that changes, up to and including its end. */
   watch(signal?: AbortSignal): AsyncIterable<SessionInfo>;
   /** Queues `text`, which is on disk when this resolves. Any program takes one; an agent replies. */

@@ -114,6 +114,10 @@ class SshSession implements api.Session {
     return this.#call("info");
   }
 
+  async isRunning(): Promise<boolean> {
+    return (await this.info()).state === "running";
+  }
+
   watch(signal?: AbortSignal): AsyncIterable<SessionInfo> {
     return this.#stream("watch", signal);
   }

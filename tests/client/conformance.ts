@@ -46,12 +46,15 @@ conforms("a session is started, listed, opened and stopped", async (sessions) =>
   await session.type("keys\r");
   await until(async () => (await session.screen()).at(-1) === "keys");
 
+  assertEquals(await session.isRunning(), true);
   assertEquals((await session.stop()).reason, "stopped");
+  assertEquals(await session.isRunning(), false);
   await session.gone();
   assertEquals((await session.screen())[0], "héllo");
   await assertRejects(() => session.prompt("late"), Failure, "was stopped");
   const later = await sessions.start({ name: "plain", command: ["cat"], cwd });
   await assertRejects(() => session.stop(), Failure, "another session");
+  await assertRejects(() => session.isRunning(), Failure, "another session");
   await later.stop();
 });
 
@@ -123,8 +126,10 @@ conforms("followers miss and double nothing, across a killed host and a stop", a
   await (await session.prompt("mock-lines 300")).ended;
   assert(signalHost((await session.info()).dir, "SIGKILL"));
   await first(session.watch(), ({ state }) => state === "interrupted");
+  assertEquals(await session.isRunning(), false);
   const queued = await session.prompt("mock-say back");
   assertEquals((await sessions.restart(session.name)).id, session.id);
+  assertEquals(await session.isRunning(), true);
   assertEquals((await queued.ended).reply, "The word is **back**.");
   await session.stop();
   await session.gone();
