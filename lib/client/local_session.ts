@@ -27,7 +27,7 @@ import {
   sendMode,
 } from "./ask_host.ts";
 import { findTurn, followInfo, followLog, followTurn, untilGone } from "./follow.ts";
-import { ownRecord, type Place, readInfo } from "./read_info.ts";
+import { ownRecord, type Place, readInfo, readState } from "./read_info.ts";
 import { readSessionScreen } from "./read_screen.ts";
 import type * as api from "./session.ts";
 import { type Queued, type TurnNews, turnOf, type TurnSource } from "./turn.ts";
@@ -56,10 +56,7 @@ export class LocalSession implements api.Session, TurnSource {
 
   isRunning(): Promise<boolean> {
     const { dir } = this.#place;
-    return Promise.try(() => {
-      const { id } = ownRecord(this.#place);
-      return isHostAlive(dir) && !readOutcome(dir, id);
-    });
+    return Promise.try(() => readState(dir, ownRecord(this.#place).id).state === "running");
   }
 
   watch(signal?: AbortSignal): AsyncIterable<SessionInfo> {

@@ -40,11 +40,17 @@ export function ownRecord({ dir, name, id }: Place): SessionRecord {
   return record;
 }
 
-export function readInfo(dir: string, record: SessionRecord): SessionInfo {
+/** Whether the session `id` runs, has lost its host or has ended, and then how. */
+export function readState(dir: string, id: string): Pick<SessionInfo, "state" | "outcome"> {
   // The outcome is written before the lock is let go, so it is read after the lock.
   const alive = isHostAlive(dir);
-  const outcome = readOutcome(dir, record.id);
-  const running = alive && !outcome;
+  const outcome = readOutcome(dir, id);
+  return { state: outcome ? "ended" : alive ? "running" : "interrupted", outcome };
+}
+
+export function readInfo(dir: string, record: SessionRecord): SessionInfo {
+  const { state, outcome } = readState(dir, record.id);
+  const running = state === "running";
   // A message leaves the inbox after its turn has begun, so this order never shows a false rest.
   const inbox = readInbox(dir);
   const { agent: profile, ...stored } = record;
@@ -54,7 +60,7 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
     ...stored,
     profile,
     dir,
-    state: outcome ? "ended" : running ? "running" : "interrupted",
+    state,
     since: outcome?.endedAt ?? since ?? lastSignOfLife(dir, running && !profile) ??
       record.startedAt,
     pid: running ? hostPid(dir) : undefined,

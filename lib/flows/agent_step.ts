@@ -163,7 +163,7 @@ async function watchHost(
   } finally {
     clearInterval(guard);
   }
-  if ((await session.info()).state === "running") await session.stop();
+  if (await session.isRunning()) await session.stop();
   return watch;
 }
 
