@@ -4,20 +4,18 @@ import { dirname, join } from "node:path";
 import { Failure } from "../failure.ts";
 import type { McpServer } from "../protocol/agent_spec.ts";
 import { shellQuote } from "../terminal/printable.ts";
+import { writeLaunchFile } from "./launch_file.ts";
 
-/** A server's variables often hold tokens, which other users could read on a command line. */
-function privateFile(dir: string, name: string, text: string): string {
-  const path = join(dir, name);
-  Deno.writeTextFileSync(path, text, { mode: 0o600 });
-  return path;
-}
-
-/** Writes `servers` as `{"mcpServers": {NAME: ...}}`, each with `fields` too, and gives the path. */
+/**
+ * Writes `servers` as `{"mcpServers": {NAME: ...}}`, each with `fields` too, and gives the path.
+ * A server's variables often hold tokens, which other users could read on a command line.
+ */
 export function writeMcpConfig(dir: string, servers: readonly McpServer[], fields = {}): string {
   const entries = servers.map((
     { name, timeoutMs: timeout, ...server },
   ) => [name, { ...fields, ...server, timeout }]);
-  return privateFile(dir, "mcp.json", JSON.stringify({ mcpServers: Object.fromEntries(entries) }));
+  const config = { mcpServers: Object.fromEntries(entries) };
+  return writeLaunchFile(dir, "mcp.json", JSON.stringify(config));
 }
 
 function starterOf({ command, args, env }: McpServer): string {
@@ -53,7 +51,7 @@ export function writeStarters(
     for (let number = 2; taken.has(name) || starters.has(name); number++) {
       name = `${wanted}_${number}`;
     }
-    const script = privateFile(dir, `mcp-${starters.size}.sh`, starterOf(server));
+    const script = writeLaunchFile(dir, `mcp-${starters.size}.sh`, starterOf(server));
     starters.set(name, { script, timeoutMs: server.timeoutMs });
   }
   return starters;

@@ -4,6 +4,7 @@ import { listenToBell } from "../../store/bell.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import { discard } from "../../store/stored.ts";
 import { shellQuote } from "../../terminal/printable.ts";
+import { writeLaunchFile } from "../launch_file.ts";
 import { parseJson, Tail } from "../tail.ts";
 
 /** A larger payload, such as a tool's output that holds a video, is passed over. */
@@ -55,7 +56,7 @@ export function writePlugin(dir: string, files: Record<string, object>): string 
   const plugin = join(dir, "plugin");
   for (const [name, value] of Object.entries(files)) {
     makePrivateDir(dirname(join(plugin, name)));
-    Deno.writeTextFileSync(join(plugin, name), JSON.stringify(value), { mode: 0o600 });
+    writeLaunchFile(plugin, name, JSON.stringify(value));
   }
   return `--plugin-dir=${plugin}`;
 }

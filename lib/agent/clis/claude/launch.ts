@@ -1,7 +1,7 @@
 /** Adds relaykit's hooks to one launch of Claude Code, beside the user's hooks and settings. */
-import { join } from "node:path";
 import { findExecutable } from "../../../terminal/executable.ts";
 import { writePlugin } from "../../evidence/hooks.ts";
+import { writeLaunchFile } from "../../launch_file.ts";
 import type { LaunchContext } from "../cli.ts";
 import { HOOK_EVENTS } from "./hooks.ts";
 
@@ -31,7 +31,5 @@ export function addHooks(command: string, launch: LaunchContext): string {
       "hooks/hooks.json": settings,
     });
   }
-  const file = join(launch.dir, "settings.json");
-  Deno.writeTextFileSync(file, JSON.stringify(settings), { mode: 0o600 });
-  return `--settings=${file}`;
+  return `--settings=${writeLaunchFile(launch.dir, "settings.json", JSON.stringify(settings))}`;
 }

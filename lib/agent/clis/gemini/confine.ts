@@ -1,12 +1,12 @@
 /** Makes a headless Gemini CLI answer and do nothing else. */
-import { join } from "node:path";
 import type { LaunchExtras } from "../../launch_extras.ts";
+import { writeLaunchFile } from "../../launch_file.ts";
 import type { HeadlessContext } from "../cli.ts";
 
 const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';
 
 export function confine({ dir }: HeadlessContext): LaunchExtras {
-  Deno.writeTextFileSync(join(dir, "no-tools.toml"), DENY_ALL, { mode: 0o600 });
+  writeLaunchFile(dir, "no-tools.toml", DENY_ALL);
   return {
     args: [
       // It does not run headless in an untrusted folder. The one that this trusts is relaykit's.

@@ -2,6 +2,7 @@
 import { dirname, join } from "node:path";
 import { parse } from "../../../deps/jsonc.ts";
 import type { LaunchExtras } from "../../launch_extras.ts";
+import { writeLaunchFile } from "../../launch_file.ts";
 import { textOfFiles } from "../../mcp.ts";
 import type { HeadlessContext } from "../cli.ts";
 
@@ -18,11 +19,9 @@ function withoutHooks({ dir, env }: HeadlessContext): Record<string, string> {
   const settings = parse(textOfFiles([original])) ?? {};
   // Its memory is kept by a second agent, which has tools of its own.
   const memory = { ...settings.memory, enableManagedAutoMemory: false };
-  const copy = join(dir, "machine-settings.json");
   const text = JSON.stringify({ ...settings, memory, disableAllHooks: true });
-  Deno.writeTextFileSync(copy, text, { mode: 0o600 });
   return {
-    QWEN_CODE_SYSTEM_SETTINGS_PATH: copy,
+    QWEN_CODE_SYSTEM_SETTINGS_PATH: writeLaunchFile(dir, "machine-settings.json", text),
     QWEN_CODE_SYSTEM_DEFAULTS_PATH: env.QWEN_CODE_SYSTEM_DEFAULTS_PATH ||
       join(dirname(original), "system-defaults.json"),
   };
