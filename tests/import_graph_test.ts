@@ -54,7 +54,7 @@ function reachableFrom(roots) {
 }
 
 Deno.test("the host cannot reach the journal, or any other code of flows", () => {
-  assert(reachableFrom(["cli/flows/run.ts"]).includes("lib/flows/journal.ts"));
+  assert(reachableFrom(["cli/flows/run.ts"]).includes("lib/flows/journal/journal.ts"));
   const host = [...graph.keys()].filter((file) => layerOf(file) === "host");
   assert(host.length > 0 && graph.has("cli/host.ts"));
   const reached = reachableFrom(["cli/host.ts", ...host]);

@@ -1,8 +1,8 @@
 import { Failure } from "../../lib/failure.ts";
-import { loadFlow } from "../../lib/flows/check.ts";
-import { drawMermaid, drawRows } from "../../lib/flows/drawing.ts";
-import { Refusal } from "../../lib/flows/fault.ts";
-import { planOf } from "../../lib/flows/plan.ts";
+import { loadFlow } from "../../lib/flows/file/check.ts";
+import { drawMermaid, drawRows } from "../../lib/flows/file/drawing.ts";
+import { Refusal } from "../../lib/flows/file/fault.ts";
+import { planOf } from "../../lib/flows/file/plan.ts";
 import { printable } from "../../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { print, printJson, table } from "../print.ts";

@@ -1,7 +1,7 @@
 /** What `run` and `resume` share: signals, progress, last words and the exit code. */
 import { Failure } from "../../lib/failure.ts";
-import type { Draft } from "../../lib/flows/entries.ts";
-import type { Run } from "../../lib/flows/run.ts";
+import type { Draft } from "../../lib/flows/journal/entries.ts";
+import type { StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { driveRun } from "../../lib/flows/runner.ts";
 import { numberFlag } from "../command.ts";
 import { signalCode } from "../exit_codes.ts";
@@ -27,9 +27,9 @@ export function capacityFrom(text: string = String(DEFAULT_CAPACITY)): number {
 
 /** Drives a new run, or an old one after journaling `opening`, and gives the exit code. */
 export async function driveAndReport(
-  run: Run,
+  run: StoredRun,
   opening: Draft[] | "new",
-  { capacity, reused, json }: { capacity: number; reused?: Run; json: boolean },
+  { capacity, reused, json }: { capacity: number; reused?: StoredRun; json: boolean },
 ): Promise<number> {
   using cleanup = new DisposableStack();
   const stop = new AbortController();

@@ -1,8 +1,8 @@
 /** Puts journal entries into words, for a live run and for a replay. */
-import { conditionText } from "../../lib/flows/drawing.ts";
-import type { Completion, Entry, EntryOf } from "../../lib/flows/entries.ts";
-import type { Run } from "../../lib/flows/run.ts";
-import { stepOf } from "../../lib/flows/run_state.ts";
+import { conditionText } from "../../lib/flows/file/drawing.ts";
+import type { Completion, Entry, EntryOf } from "../../lib/flows/journal/entries.ts";
+import type { StoredRun } from "../../lib/flows/journal/stored_run.ts";
+import { stepOf } from "../../lib/flows/journal/run_state.ts";
 import { printable, printableLines } from "../../lib/terminal/printable.ts";
 import { count, duration, paint } from "./wording.ts";
 
@@ -19,12 +19,12 @@ const RUN_ENDS = {
 
 /** Tells the entries of one run, in order. */
 export class Narrator {
-  readonly #run: Run;
+  readonly #run: StoredRun;
   readonly #outputs: boolean;
   readonly #startedMs = new Map<string, number>();
 
   /** With `outputs`, every output is shown whole; without, only the end of a failed one. */
-  constructor(run: Run, { outputs }: { outputs: boolean }) {
+  constructor(run: StoredRun, { outputs }: { outputs: boolean }) {
     this.#run = run;
     this.#outputs = outputs;
     for (const { step, phase } of run.state.steps.values()) {

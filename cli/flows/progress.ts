@@ -1,9 +1,9 @@
 /** Shows a run as it happens: a line for each event and, on a terminal, the live steps below. */
-import type { RunEvent } from "../../lib/flows/execution.ts";
+import type { RunEvent } from "../../lib/flows/steps/execution.ts";
 import type { Question } from "../../lib/store/questions.ts";
-import type { Run } from "../../lib/flows/run.ts";
-import { choicesOf } from "../../lib/flows/spec.ts";
-import type { StepState } from "../../lib/flows/step_state.ts";
+import type { StoredRun } from "../../lib/flows/journal/stored_run.ts";
+import { choicesOf } from "../../lib/flows/file/spec.ts";
+import type { StepState } from "../../lib/flows/journal/step_state.ts";
 import { statusOf } from "../../lib/flows/status.ts";
 import { printable, printableLines } from "../../lib/terminal/printable.ts";
 import { note, print, printJson, warn, write } from "../print.ts";
@@ -15,7 +15,7 @@ const MAX_QUESTION_LINES = 60;
 
 /** The reporter of one `run` or `resume`. */
 export class Progress implements Disposable {
-  readonly #run: Run;
+  readonly #run: StoredRun;
   readonly #json: boolean;
   readonly #narrator: Narrator;
   /** For each agent that can be attached to, why it needs a person, if it does. */
@@ -24,7 +24,7 @@ export class Progress implements Disposable {
   #timer: ReturnType<typeof setInterval> | undefined;
   #rowsDrawn = 0;
 
-  constructor(run: Run, json: boolean) {
+  constructor(run: StoredRun, json: boolean) {
     this.#run = run;
     this.#json = json;
     this.#narrator = new Narrator(run, { outputs: false });

@@ -1,7 +1,7 @@
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { pruneRun } from "../../lib/flows/prune.ts";
 import { durationMs } from "../../lib/duration.ts";
-import { listRuns, noSuchRun } from "../../lib/flows/run.ts";
+import { listRuns, noSuchRun } from "../../lib/flows/journal/stored_run.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { print, printJson, warn } from "../print.ts";
 import { unlessRefused } from "./refusal.ts";

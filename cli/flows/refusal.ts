@@ -1,5 +1,5 @@
 /** How every `flows` command refuses. */
-import { type Fault, Refusal } from "../../lib/flows/fault.ts";
+import { type Fault, Refusal } from "../../lib/flows/file/fault.ts";
 import { printable } from "../../lib/terminal/printable.ts";
 import { FAILURE_CODES } from "../exit_codes.ts";
 import { note } from "../print.ts";

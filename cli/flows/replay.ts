@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import type { Entry } from "../../lib/flows/entries.ts";
+import type { Entry } from "../../lib/flows/journal/entries.ts";
 import { replay } from "../../lib/flows/replay.ts";
-import { Run } from "../../lib/flows/run.ts";
+import { StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { defineCommand } from "../command.ts";
 import { type Pace, paceFrom, play, PLAY_FLAGS } from "../player.ts";
 import { print, printJson, warn } from "../print.ts";
@@ -14,7 +14,7 @@ import { duration } from "./wording.ts";
 const MARGIN = 8;
 
 /** Prints the timeline and, given a pace, plays each agent's attempt where it starts. */
-async function narrate(run: Run, entries: Iterable<Entry>, pace?: Pace): Promise<number> {
+async function narrate(run: StoredRun, entries: Iterable<Entry>, pace?: Pace): Promise<number> {
   const narrator = new Narrator(run, { outputs: true });
   for (const entry of entries) {
     const [headline, ...body] = narrator.tell(entry);
@@ -57,7 +57,7 @@ export default defineCommand({
         throw new Failure("--speed and --idle-limit need --play", "usage");
       }
       const pace = flags.play ? paceFrom(flags) : undefined;
-      using run = Run.read(dataDir, id);
+      using run = StoredRun.read(dataDir, id);
       const allowHumanInfluenced = flags["allow-human-influenced"];
       const entries = replay(run, { at: flags.at, allowHumanInfluenced });
       if (!flags.json) return await narrate(run, entries, pace);

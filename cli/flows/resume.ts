@@ -1,9 +1,9 @@
 import { Failure } from "../../lib/failure.ts";
-import { wasEdited } from "../../lib/flows/check.ts";
-import { Decision } from "../../lib/flows/entries.ts";
-import { Refusal } from "../../lib/flows/fault.ts";
+import { wasEdited } from "../../lib/flows/file/check.ts";
+import { Decision } from "../../lib/flows/journal/entries.ts";
+import { Refusal } from "../../lib/flows/file/fault.ts";
 import { resumeEntries } from "../../lib/flows/resume.ts";
-import { Run } from "../../lib/flows/run.ts";
+import { StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { defineCommand } from "../command.ts";
 import { warn } from "../print.ts";
 import { capacityFrom, DRIVE_FLAGS, driveAndReport } from "./drive.ts";
@@ -23,9 +23,9 @@ function parseDecisions(words: string[]): Map<string, Decision> {
 }
 
 /** The run that `run` takes finished steps from. If that is gone, they are run instead. */
-function openReused({ dataDir, state: { reuse } }: Run): Run | undefined {
+function openReused({ dataDir, state: { reuse } }: StoredRun): StoredRun | undefined {
   try {
-    return reuse === undefined ? undefined : Run.read(dataDir, reuse);
+    return reuse === undefined ? undefined : StoredRun.read(dataDir, reuse);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     warn(`run "${reuse}" can no longer be read, so no more of its steps are reused`);
@@ -49,7 +49,7 @@ export default defineCommand({
     unlessRefused(async () => {
       const capacity = capacityFrom(flags["agent-capacity"]);
       const decisions = parseDecisions(flags.decide);
-      using run = await Run.take(dataDir, id);
+      using run = await StoredRun.take(dataDir, id);
       const allowHumanInfluenced = flags["allow-human-influenced"];
       const opening = resumeEntries(run, { allowHumanInfluenced, decisions });
       const { file, flow } = run.state;

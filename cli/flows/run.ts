@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { loadFlow } from "../../lib/flows/check.ts";
-import { runInputs } from "../../lib/flows/inputs.ts";
-import { newRunId, Run } from "../../lib/flows/run.ts";
+import { loadFlow } from "../../lib/flows/file/check.ts";
+import { runInputs } from "../../lib/flows/file/inputs.ts";
+import { newRunId, StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { defineCommand } from "../command.ts";
 import { capacityFrom, DRIVE_FLAGS, driveAndReport } from "./drive.ts";
 import { noteWarnings, unlessRefused } from "./refusal.ts";
@@ -27,11 +27,17 @@ export default defineCommand({
       const cwd = Deno.cwd();
       const { flow, warnings } = await loadFlow(file, cwd);
       const { reuse } = flags;
-      using reused = reuse === undefined ? undefined : Run.read(dataDir, reuse);
+      using reused = reuse === undefined ? undefined : StoredRun.read(dataDir, reuse);
       const inputs = runInputs(flow, flags.input, reused?.state.inputs);
       noteWarnings(warnings);
       const id = flags["run-id"] ?? newRunId();
-      using run = await Run.create(dataDir, id, { flow, file: resolve(file), cwd, inputs, reuse });
+      using run = await StoredRun.create(dataDir, id, {
+        flow,
+        file: resolve(file),
+        cwd,
+        inputs,
+        reuse,
+      });
       return await driveAndReport(run, "new", { capacity, reused, json: flags.json });
     }),
 });

@@ -1,5 +1,5 @@
 import { messageOf } from "../../lib/failure.ts";
-import { listRuns, Run } from "../../lib/flows/run.ts";
+import { listRuns, StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { type RunStatus, statusOf, type StepStatus } from "../../lib/flows/status.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { note, print, printJson, table, warn } from "../print.ts";
@@ -9,7 +9,7 @@ import { commandLine, count, duration, nextSteps, statusText, summary } from "./
 const MAX_ITEMS_SHOWN = 20;
 
 async function readStatus(dataDir: string, id: string): Promise<RunStatus> {
-  using run = Run.read(dataDir, id);
+  using run = StoredRun.read(dataDir, id);
   return await statusOf(run);
 }
 

@@ -5,9 +5,9 @@ import { Failure } from "../failure.ts";
 import { removeWorktree, unsavedWork } from "../git/worktree.ts";
 import { subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
-import { Refusal } from "./fault.ts";
+import { Refusal } from "./file/fault.ts";
 import { questionsDir } from "../store/questions.ts";
-import { Run, runDir } from "./run.ts";
+import { runDir, StoredRun } from "./journal/stored_run.ts";
 
 /** Which runs may go. */
 export interface PruneOptions {
@@ -49,7 +49,7 @@ export async function pruneRun(
 
 function isWanted(dataDir: string, id: string, { olderThanMs = 0, all }: PruneOptions): boolean {
   try {
-    using run = Run.read(dataDir, id);
+    using run = StoredRun.read(dataDir, id);
     const { status, updatedMs } = run.state;
     if (olderThanMs > 0 && Date.now() - updatedMs < olderThanMs) return false;
     if (!["running", "interrupted", "parked"].includes(status)) return true;

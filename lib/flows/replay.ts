@@ -1,9 +1,9 @@
 /** Reads a run's history back. Nothing is executed or written. */
 import { Failure } from "../failure.ts";
-import type { Entry } from "./entries.ts";
-import { influenceRefusal, isInfluenced } from "./influence.ts";
-import type { Run } from "./run.ts";
-import { stepOf } from "./run_state.ts";
+import type { Entry } from "./journal/entries.ts";
+import { influenceRefusal, isInfluenced } from "./steps/influence.ts";
+import type { StoredRun } from "./journal/stored_run.ts";
+import { stepOf } from "./journal/run_state.ts";
 import { didYouMean } from "../suggest.ts";
 
 /** What part of a history is wanted. */
@@ -14,7 +14,10 @@ export interface ReplayOptions {
 }
 
 /** The entries of `run`. Throws a refusal on reaching a step that a person could influence. */
-export function* replay(run: Run, { at, allowHumanInfluenced }: ReplayOptions): Generator<Entry> {
+export function* replay(
+  run: StoredRun,
+  { at, allowHumanInfluenced }: ReplayOptions,
+): Generator<Entry> {
   const lastSeq = at === undefined ? Infinity : lastSeqOf(run, at);
   for (const entry of run.entries()) {
     if (entry.seq > lastSeq) return;
@@ -26,7 +29,7 @@ export function* replay(run: Run, { at, allowHumanInfluenced }: ReplayOptions): 
   }
 }
 
-function lastSeqOf(run: Run, step: string): number {
+function lastSeqOf(run: StoredRun, step: string): number {
   if (!run.state.steps.has(step)) {
     const hint = didYouMean(step, [...run.state.steps.keys()]);
     throw new Failure(`run "${run.id}" has no step "${step}"${hint}`, "usage");

@@ -1,10 +1,10 @@
 /** Checks that a run may be resumed as a person asks, and gives the entries that say so. */
 import { Failure } from "../failure.ts";
-import { type Decision, type Draft, WHOLE_RUN } from "./entries.ts";
-import { influenceRefusal, isInfluenced } from "./influence.ts";
-import type { Run } from "./run.ts";
-import { stepOf } from "./run_state.ts";
-import { childrenOf, outwards, type StepState } from "./step_state.ts";
+import { type Decision, type Draft, WHOLE_RUN } from "./journal/entries.ts";
+import { influenceRefusal, isInfluenced } from "./steps/influence.ts";
+import type { StoredRun } from "./journal/stored_run.ts";
+import { stepOf } from "./journal/run_state.ts";
+import { childrenOf, outwards, type StepState } from "./journal/step_state.ts";
 
 /** What a person allows and decides in resuming a run. */
 export interface Resumption {
@@ -13,7 +13,10 @@ export interface Resumption {
 }
 
 /** The entries that resume `run`. Throws, with nothing written, if it may not be resumed so. */
-export function resumeEntries(run: Run, { allowHumanInfluenced, decisions }: Resumption): Draft[] {
+export function resumeEntries(
+  run: StoredRun,
+  { allowHumanInfluenced, decisions }: Resumption,
+): Draft[] {
   const { state } = run;
   const influenced = [...state.steps.values()].filter((step) => isInfluenced(run, step))
     .map(({ step }) => step.id);
@@ -46,7 +49,7 @@ export function needsDecision(step: StepState): boolean {
 }
 
 /** The step `id` or, for a loop, group or fan-out, the steps that it is stuck behind. */
-function subjectsOf(run: Run, id: string): StepState[] {
+function subjectsOf(run: StoredRun, id: string): StepState[] {
   const stuckIn = (step: StepState): StepState[] => {
     if (run.state.due.has(step)) return [];
     if (step.phase.is === "open") return childrenOf(step).flatMap(stuckIn);

@@ -1,13 +1,13 @@
 /** Drives a run to its end: journals each move, then makes it. */
 import { Bell, onAbort, yieldToEventLoop } from "../wait.ts";
-import { runAttempt } from "./attempt.ts";
-import { controlEntry } from "./control.ts";
-import { type Approval, type Draft, WHOLE_RUN } from "./entries.ts";
-import type { Attempt, RunEvent } from "./execution.ts";
-import { reuseEntry } from "./reuse.ts";
-import type { Run } from "./run.ts";
-import { dispositionOf, nextMove } from "./schedule.ts";
-import type { StepState } from "./step_state.ts";
+import { runAttempt } from "./steps/attempt.ts";
+import { controlEntry } from "./steps/control.ts";
+import { type Approval, type Draft, WHOLE_RUN } from "./journal/entries.ts";
+import type { Attempt, RunEvent } from "./steps/execution.ts";
+import { reuseEntry } from "./steps/reuse.ts";
+import type { StoredRun } from "./journal/stored_run.ts";
+import { dispositionOf, nextMove } from "./journal/schedule.ts";
+import type { StepState } from "./journal/step_state.ts";
 
 /** How a run is driven. */
 export interface RunnerOptions {
@@ -16,12 +16,16 @@ export interface RunnerOptions {
   /** Aborting it stops the running steps and leaves the run resumable. */
   stop: AbortSignal;
   /** An earlier run, whose finished steps are taken over where they are unchanged. */
-  reused?: Run;
+  reused?: StoredRun;
   report(event: RunEvent): void;
 }
 
 /** Journals `opening`, adopts the attempts that are open, and runs until nothing more can. */
-export async function driveRun(run: Run, opening: Draft[], options: RunnerOptions): Promise<void> {
+export async function driveRun(
+  run: StoredRun,
+  opening: Draft[],
+  options: RunnerOptions,
+): Promise<void> {
   const { state } = run;
   const { capacity, stop, reused, report } = options;
   const bell = new Bell();

@@ -1,14 +1,14 @@
 /** Where a run stands now: what its journal says, and which of its processes are alive. */
 import { existsSync } from "node:fs";
-import { isInfluenced } from "./influence.ts";
-import { Job } from "./job.ts";
-import { attentionOf, liveSession } from "./live_session.ts";
+import { isInfluenced } from "./steps/influence.ts";
+import { Job } from "./steps/job.ts";
+import { attentionOf, liveSession } from "./steps/live_session.ts";
 import { openQuestion, type Question } from "../store/questions.ts";
 import { needsDecision } from "./resume.ts";
-import type { Run } from "./run.ts";
-import type { RunState } from "./run_state.ts";
-import type { Step } from "./spec.ts";
-import { childrenOf, type Phase, type Round, type StepState } from "./step_state.ts";
+import type { StoredRun } from "./journal/stored_run.ts";
+import type { RunState } from "./journal/run_state.ts";
+import type { Step } from "./file/spec.ts";
+import { childrenOf, type Phase, type Round, type StepState } from "./journal/step_state.ts";
 
 /** One step of {@link RunStatus}. */
 export interface StepStatus {
@@ -57,7 +57,7 @@ export interface RunStatus {
 }
 
 /** The status of `run`. A run whose runner has died is `interrupted`. */
-export async function statusOf(run: Run): Promise<RunStatus> {
+export async function statusOf(run: StoredRun): Promise<RunStatus> {
   const { flow, file, status, startedMs, top } = run.state;
   const { hasRunner } = run;
   const worktrees = run.worktreePath("");
@@ -85,7 +85,11 @@ function* inOrder(steps: Iterable<StepState>): Generator<StepState> {
   }
 }
 
-async function stepStatus(run: Run, state: StepState, hasRunner: boolean): Promise<StepStatus> {
+async function stepStatus(
+  run: StoredRun,
+  state: StepState,
+  hasRunner: boolean,
+): Promise<StepStatus> {
   const { step, phase, attempt, elapsedMs } = state;
   const { id, type } = step;
   const isLoop = step.type === "loop" && !step.forEach;

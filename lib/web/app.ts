@@ -5,7 +5,7 @@ import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
 import { LocalSessions } from "../client/local_sessions.ts";
 import { Failure, type FailureKind, messageOf } from "../failure.ts";
-import { Refusal } from "../flows/fault.ts";
+import { Refusal } from "../flows/file/fault.ts";
 import { FLEET_ROUTES } from "./fleet_routes.ts";
 import { ownSiteOnly, refusal, securityHeaders, tokenOnly } from "./guards.ts";
 import { describeApi } from "./openapi.ts";

@@ -2,11 +2,11 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../failure.ts";
-import { conditionText } from "../flows/drawing.ts";
-import type { Completion } from "../flows/entries.ts";
-import { listRuns, Run, runDir } from "../flows/run.ts";
-import { type Step, verificationOf } from "../flows/spec.ts";
-import type { Verification } from "../flows/spec_gates.ts";
+import { conditionText } from "../flows/file/drawing.ts";
+import type { Completion } from "../flows/journal/entries.ts";
+import { listRuns, runDir, StoredRun } from "../flows/journal/stored_run.ts";
+import { type Step, verificationOf } from "../flows/file/spec.ts";
+import type { Verification } from "../flows/file/spec_gates.ts";
 import { type RunStatus, statusOf, type StepStatus } from "../flows/status.ts";
 import { refusal } from "./guards.ts";
 import { pause } from "../wait.ts";
@@ -33,7 +33,7 @@ export interface StepDetail {
 }
 
 export async function readRun(dataDir: string, id: string): Promise<RunGraph> {
-  using run = Run.read(dataDir, id);
+  using run = StoredRun.read(dataDir, id);
   const status = await statusOf(run);
   const steps = status.steps.map((each): StepNode => {
     const { step, declared, round, index } = run.state.steps.get(each.id)!;
@@ -46,7 +46,7 @@ export async function readRun(dataDir: string, id: string): Promise<RunGraph> {
 }
 
 export function readStep(dataDir: string, runId: string, id: string): StepDetail {
-  using run = Run.read(dataDir, runId);
+  using run = StoredRun.read(dataDir, runId);
   const state = run.state.steps.get(id);
   if (!state) throw refusal(404, `run "${runId}" has no step "${id}"`);
   const { step } = state;
@@ -108,7 +108,7 @@ export class RunList {
   /** One unreadable journal does not hide the other runs. */
   async #summarise(id: string): Promise<RunSummary> {
     try {
-      using run = Run.read(this.dataDir, id);
+      using run = StoredRun.read(this.dataDir, id);
       const { name, status, started_at_ms, steps } = await statusOf(run);
       return {
         run_id: id,

@@ -1,6 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { answerQuestion, openQuestion, openQuestions } from "../../lib/store/questions.ts";
-import { Run } from "../../lib/flows/run.ts";
+import { StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { snapshot } from "../flows/scratch.ts";
 import {
   answer,
@@ -158,7 +158,7 @@ e2e(
       return await runner.exit().finally(() => clearInterval(timer));
     }
     function phasesOf(id) {
-      using run = Run.read(box.dataDir, id);
+      using run = StoredRun.read(box.dataDir, id);
       return [
         run.state.status,
         ...[...run.state.steps].map(([id, { phase }]) => `${id} ${phase.is}`),

@@ -1,8 +1,8 @@
 import { assertEquals, assertMatch, assertRejects } from "@std/assert";
-import { loadFlow } from "../../lib/flows/check.ts";
-import { drawMermaid, drawRows } from "../../lib/flows/drawing.ts";
-import { Refusal } from "../../lib/flows/fault.ts";
-import { flowJsonSchema } from "../../lib/flows/spec.ts";
+import { loadFlow } from "../../lib/flows/file/check.ts";
+import { drawMermaid, drawRows } from "../../lib/flows/file/drawing.ts";
+import { Refusal } from "../../lib/flows/file/fault.ts";
+import { flowJsonSchema } from "../../lib/flows/file/spec.ts";
 import { scratch } from "./scratch.ts";
 
 async function load(steps, top) {

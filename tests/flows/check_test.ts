@@ -1,9 +1,9 @@
 import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
 import * as fc from "fast-check";
-import { loadFlow } from "../../lib/flows/check.ts";
-import { parseFlowDocument } from "../../lib/flows/document.ts";
-import { Refusal } from "../../lib/flows/fault.ts";
-import { flowJsonSchema } from "../../lib/flows/spec.ts";
+import { loadFlow } from "../../lib/flows/file/check.ts";
+import { parseFlowDocument } from "../../lib/flows/file/document.ts";
+import { Refusal } from "../../lib/flows/file/fault.ts";
+import { flowJsonSchema } from "../../lib/flows/file/spec.ts";
 import { scratch } from "./scratch.ts";
 
 async function load(content, name = "flow.yaml") {

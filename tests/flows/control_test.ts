@@ -1,11 +1,11 @@
 /** Plays random runs of loops, groups, fan-outs and questions against the fold and the scheduler. */
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { controlEntry } from "../../lib/flows/control.ts";
+import { controlEntry } from "../../lib/flows/steps/control.ts";
 import { resumeEntries } from "../../lib/flows/resume.ts";
-import { dispositionOf, nextMove } from "../../lib/flows/schedule.ts";
-import { apply, fold } from "../../lib/flows/state.ts";
-import { childrenOf, isContainer, isDone, outwards } from "../../lib/flows/step_state.ts";
+import { dispositionOf, nextMove } from "../../lib/flows/journal/schedule.ts";
+import { apply, fold } from "../../lib/flows/journal/state.ts";
+import { childrenOf, isContainer, isDone, outwards } from "../../lib/flows/journal/step_state.ts";
 
 const { list } = fc.letrec((tie) => ({
   list: fc.array(tie("shape"), { minLength: 1, maxLength: 3 }),

@@ -1,5 +1,5 @@
 /** relaykit, but SIGKILLed at `$DIE`: such as `before 3` or `after 3`, by the journal's `seq`. */
-import { Journal } from "../../lib/flows/journal.ts";
+import { Journal } from "../../lib/flows/journal/journal.ts";
 
 const { append } = Journal.prototype;
 const dieIf = (moment) => moment === Deno.env.get("DIE") && Deno.kill(Deno.pid, "SIGKILL");

@@ -1,9 +1,9 @@
 import { assert, assertEquals, assertThrows } from "@std/assert";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
-import { WHOLE_RUN } from "../../lib/flows/entries.ts";
-import { Refusal } from "../../lib/flows/fault.ts";
-import { Journal } from "../../lib/flows/journal.ts";
+import { WHOLE_RUN } from "../../lib/flows/journal/entries.ts";
+import { Refusal } from "../../lib/flows/file/fault.ts";
+import { Journal } from "../../lib/flows/journal/journal.ts";
 import { scratch, snapshot } from "./scratch.ts";
 
 const flow = { version: "0.1.0", steps: [{ id: "a", type: "deterministic", command: "true" }] };

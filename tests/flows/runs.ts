@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { join } from "node:path";
 import { openQuestion } from "../../lib/store/questions.ts";
-import { Run } from "../../lib/flows/run.ts";
+import { StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { ROOT } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";
 
@@ -41,7 +41,7 @@ export async function socketOf(runner, step) {
 }
 
 export function entries(box, id = "r") {
-  using run = Run.read(box.dataDir, id);
+  using run = StoredRun.read(box.dataDir, id);
   return [...run.entries()];
 }
 

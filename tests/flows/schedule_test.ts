@@ -1,7 +1,7 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { dispositionOf, nextMove } from "../../lib/flows/schedule.ts";
-import { apply, fold } from "../../lib/flows/state.ts";
+import { dispositionOf, nextMove } from "../../lib/flows/journal/schedule.ts";
+import { apply, fold } from "../../lib/flows/journal/state.ts";
 
 function spawned(steps) {
   const flow = { version: "0.1.0", steps };

@@ -1,8 +1,8 @@
 import { assertEquals, assertMatch } from "@std/assert";
 import * as fc from "fast-check";
-import { PlainText } from "../../lib/flows/plain_text.ts";
-import { readTail } from "../../lib/flows/text_file.ts";
-import { verify } from "../../lib/flows/verify.ts";
+import { PlainText } from "../../lib/flows/steps/plain_text.ts";
+import { readTail } from "../../lib/flows/steps/text_file.ts";
+import { verify } from "../../lib/flows/steps/verify.ts";
 import { scratch } from "./scratch.ts";
 
 async function verdict(check, text, { yielded, timeoutMs } = {}) {

@@ -1,0 +1,213 @@
+/** Carries out an `agent` step as a session. Nothing here needs that session's socket. */
+import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Session } from "../../client/session.ts";
+import { Failure, messageOf, NameTaken } from "../../failure.ts";
+import type { Outcome, SessionInfo } from "../../protocol/session_info.ts";
+import type { StartSpec } from "../../protocol/start_spec.ts";
+import { readCast } from "../../terminal/asciicast.ts";
+import { pause } from "../../wait.ts";
+import { followAgentLog } from "./agent_log.ts";
+import { asArgument, brief, promptFor } from "./briefing.ts";
+import { resolveCli } from "../file/clis.ts";
+import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
+import { MAX_OUTPUT_BYTES } from "./job.ts";
+import { attentionOf, sessionsOf } from "./live_session.ts";
+import { PlainText } from "./plain_text.ts";
+import { conversationStarter } from "../journal/run_state.ts";
+import { type AgentStep, cliOf } from "../file/spec.ts";
+import { replyProduct } from "./text_file.ts";
+
+const POLL_MS = 50;
+/** The host enforces the timeout. One that is this late has been frozen or is stuck. */
+const STUCK_MS = 10_000;
+/** The host started its own count of the timeout up to this long before the runner did. */
+const LAUNCH_MS = 1_000;
+
+/** Runs an agent step, or adopts its host or its outcome. The host is gone when this returns. */
+export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Promise<Execution> {
+  const session = await startOrAdopt(attempt, step);
+  const { state, socket, profile } = await session.info();
+  if (!attempt.adopted || state === "running") {
+    attempt.report({ type: "pty", step: step.id, socket });
+  }
+  const recording = attempt.run.recordingPath(step.id, attempt.state.attempt);
+  const [{ cut, waitedFor }, conversation] = await Promise.all([
+    watchHost(attempt, session, recording),
+    profile ? followAgentLog(attempt, session) : undefined,
+  ]);
+  await session.gone();
+  const info = await session.info();
+  const { outcome } = info;
+  const textFile = join(attempt.dir, "text");
+  const lost = await writeText(textFile, outcome, recording);
+  const failure = cut ?? failureOf(attempt, info);
+  if (failure?.reason === "timeout" && waitedFor) {
+    failure.detail += `, waiting for a person: ${waitedFor}`;
+  }
+  const product = { ...replyProduct(textFile), reply_source: outcome?.turn?.source };
+  if (outcome?.turn?.truncated) product.output_truncated = true;
+  const { pending = 0, uncertain = 0, stranded = 0 } = info.inbox ?? {};
+  if (pending + uncertain + stranded > 0) {
+    const message = "it ended with a message undelivered; 'relaykit inbox' shows it";
+    attempt.report({ type: "warning", step: step.id, message });
+  }
+  return { failure: failure ?? lost, product, textFile, conversation };
+}
+
+/**
+ * A host records its id before it starts the child, and never runs one id twice. So it is safe to
+ * start an adopted attempt that has not begun, even against the first runner's launch.
+ */
+async function startOrAdopt(attempt: ProcessAttempt, step: AgentStep): Promise<Session> {
+  const { run, phase, adopted } = attempt;
+  const sessions = sessionsOf(run);
+  const id = phase.sessionId ?? "";
+  const begun = async (): Promise<Session | undefined> => {
+    const session = adopted ? await sessions.find(run.sessionName(step.id)) : undefined;
+    return session?.id === id ? session : undefined;
+  };
+  try {
+    const session = await begun() ?? await sessions.start(startSpec(attempt, step, id));
+    for (const message of session.warnings) {
+      attempt.report({ type: "warning", step: step.id, message });
+    }
+    return session;
+  } catch (error) {
+    // The first runner's host may hold the name, and be about to record its id.
+    const deadline = performance.now() + (adopted && error instanceof NameTaken ? STUCK_MS : 0);
+    for (;; await pause(POLL_MS)) {
+      const session = await begun();
+      if (session) return session;
+      if (performance.now() >= deadline) throw error;
+    }
+  }
+}
+
+function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): StartSpec {
+  const { run, state } = attempt;
+  const choice = cliOf(run.state.flow, step);
+  const { command, profile } = resolveCli("agent", choice, run.state.file);
+  const briefing = brief(run, state);
+  const common = {
+    id,
+    name: run.sessionName(step.id),
+    cwd: attempt.cwd,
+    env: attempt.env,
+    record: run.recordingPath(step.id, state.attempt),
+    timeoutMs: step.timeoutMs,
+  };
+  if (profile) {
+    const prompt = promptFor(step.instruction, briefing, step.output);
+    const conversation = conversationFor(attempt, step);
+    return {
+      ...common,
+      command: step.args ?? [],
+      agent: { profile: profile.name, model: choice.model, prompt, conversation },
+    };
+  }
+  const instruction = asArgument(promptFor(step.instruction, briefing));
+  return { ...common, command: [...command, ...step.args ?? [], instruction] };
+}
+
+/** The conversation that the step is to go on in. There is none yet after only skipped steps. */
+function conversationFor({ run, state }: ProcessAttempt, step: AgentStep): string | undefined {
+  if (step.continue === undefined) return step.resume;
+  const starter = conversationStarter(run.state, state);
+  const conversation = starter.conversation ?? (starter.step as AgentStep).resume;
+  if (conversation !== undefined || starter.phase.is !== "succeeded") return conversation;
+  throw new Failure(`the CLI of step "${starter.step.id}" did not say which conversation it had`);
+}
+
+/** What the runner saw of a host. */
+interface Watch {
+  /** Why the runner stopped it, other than for an interruption. */
+  cut?: Execution["failure"];
+  /** What its agent still needed of a person when its time ran out. */
+  waitedFor?: string;
+}
+
+/** Waits until the host is gone. */
+async function watchHost(
+  attempt: ProcessAttempt,
+  session: Session,
+  recording: string,
+): Promise<Watch> {
+  const { id, timeoutMs = Infinity } = attempt.state.step as AgentStep;
+  // Counted from now, because an adopted attempt may have been launched only just now.
+  const dueAt = performance.now() + timeoutMs;
+  const stuckAt = dueAt + STUCK_MS;
+  const watch: Watch = {};
+  const cutting = new AbortController();
+  const guard = setInterval(() => {
+    const size = statSync(recording, { throwIfNoEntry: false })?.size ?? 0;
+    if (size >= MAX_OUTPUT_BYTES) watch.cut = TOO_MUCH_OUTPUT;
+    else if (performance.now() >= stuckAt) watch.cut = cutShort("timeout", attempt);
+    if (watch.cut) cutting.abort();
+  }, POLL_MS);
+  let told: string | undefined;
+  let toldWaiting: string | undefined;
+  try {
+    for await (const info of session.watch(AbortSignal.any([attempt.stop, cutting.signal]))) {
+      if (info.state !== "running") return watch;
+      const reason = attentionOf(info);
+      const hasOptions = info.obstacle?.kind === "request";
+      if (reason !== told) attempt.report({ type: "attention", step: id, reason, hasOptions });
+      told = reason;
+      const { waiting } = info.agent ?? {};
+      if (waiting !== toldWaiting) attempt.report({ type: "waiting", step: id, reason: waiting });
+      toldWaiting = waiting;
+      // A host clears its agent's status as it ends it.
+      if (reason || performance.now() < dueAt - LAUNCH_MS) watch.waitedFor = reason;
+    }
+  } finally {
+    clearInterval(guard);
+  }
+  if (await session.isRunning()) await session.stop();
+  return watch;
+}
+
+function failureOf(
+  attempt: ProcessAttempt,
+  { outcome, profile }: SessionInfo,
+): Execution["failure"] {
+  if (!outcome) return cutShort("unknown", attempt);
+  if (outcome.reason === "timeout") return cutShort("timeout", attempt);
+  if (outcome.reason === "stopped") {
+    return cutShort(attempt.phase.interrupted ? "interrupted" : "stopped", attempt);
+  }
+  const failed = (detail: string) => ({ reason: "verification_failed", detail } as const);
+  const { turn, code, signal } = outcome;
+  if (turn?.result === "finished") return undefined;
+  if (turn) {
+    return failed(turn.error ? `the turn failed: ${turn.error}` : `the turn was ${turn.result}`);
+  }
+  const ending = signal ? `was killed by signal ${signal}` : `exited with ${code}`;
+  if (profile) {
+    return failed(
+      outcome.error ? `the turn failed: ${outcome.error}` : `${ending} before its turn ended`,
+    );
+  }
+  return code === 0 && !signal ? undefined : failed(ending);
+}
+
+/** Writes the turn's reply, or else the recording's text, to `path`. Says if that is not whole. */
+async function writeText(
+  path: string,
+  outcome: Outcome | undefined,
+  recording: string,
+): Promise<Execution["failure"]> {
+  const file = openSync(path, "w", 0o600);
+  try {
+    if (outcome?.turn) return void writeFileSync(file, outcome.turn.reply);
+    const plain = new PlainText();
+    for await (const event of readCast(recording)) {
+      if (event.type === "output") writeFileSync(file, plain.push(event.text));
+    }
+    if (outcome?.recordingError) return { reason: "error", detail: outcome.recordingError };
+  } catch (error) {
+    return { reason: "error", detail: messageOf(error) };
+  } finally {
+    closeSync(file);
+  }
+}

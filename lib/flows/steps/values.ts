@@ -1,0 +1,199 @@
+/** Reads the values that a step names: other steps' outputs, the run's inputs, and its item. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Failure } from "../../failure.ts";
+import { meets } from "../file/comparison.ts";
+import { fieldName } from "../file/fault.ts";
+import type { StoredRun } from "../journal/stored_run.ts";
+import { lookUp } from "../journal/run_state.ts";
+import { valueAt } from "../file/shape.ts";
+import { MAX_ITEMS } from "../file/spec.ts";
+import type { Binding, Condition } from "../file/spec_values.ts";
+import {
+  type Found,
+  isContainer,
+  nearestItem,
+  type Round,
+  type StepState,
+} from "../journal/step_state.ts";
+import { readTail } from "./text_file.ts";
+
+/** The most text that is split into the items of a `forEach`. */
+const MAX_LIST_BYTES = 16 * 1024 * 1024;
+/** The most that the outputs of a fan-out's items may come to, as one value. */
+const MAX_GATHERED_CHARS = 64 * 1024 * 1024;
+
+/** Each item reads its fan-out's list, which must not be read from disk 10,000 times. */
+const lists = new WeakMap<StepState, unknown[]>();
+
+/** `value` as a variable holds it: text as it is, nothing for null, and anything else as JSON. */
+export function asText(value: unknown): string {
+  if (value === null) return "";
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+/** The value that `binding` gives to `reader`. Throws if there is none. */
+export function readValue(
+  run: StoredRun,
+  reader: StepState,
+  binding: Binding,
+  round: Round = reader.round,
+): unknown {
+  const { step, input, previous, path = [] } = binding;
+  const pick = (whole: unknown, holder: string): unknown => {
+    const value = valueAt(whole, path);
+    if (value !== undefined) return value;
+    throw new Failure(`${holder} has no ${fieldName(path)}`);
+  };
+  if (input !== undefined) {
+    const { inputs, flow } = run.state;
+    return pick(valueAt(inputs, [input]) ?? flow.inputs?.[input]?.default, `the input "${input}"`);
+  }
+  if (step === undefined) return pick(itemValue(run, reader), "the item");
+
+  let gatheredChars = 0;
+  function outputOf(found: Found): unknown {
+    if (Array.isArray(found)) return found.map(outputOf);
+    if (!found || !hasResult(found)) return null;
+    const whole = isContainer(found) ? { rounds: found.attempt } : run.resultOf(found)?.output;
+    const value = valueAt(whole, path);
+    if (value === undefined) {
+      const missing = path.length > 0 ? `no ${fieldName(path)} in its output` : "no output on disk";
+      throw new Failure(`step "${found.step.id}" has ${missing}`);
+    }
+    gatheredChars += JSON.stringify(value).length;
+    if (gatheredChars <= MAX_GATHERED_CHARS) return value;
+    throw new Failure(`the outputs of "${step}" come to over 64 MiB; take less with a "path"`);
+  }
+  return outputOf(lookUp(run.state, round, step, previous));
+}
+
+/** Runs `read`, and says in its failure which `field` of the step was being read. */
+export function reading<T>(field: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw error instanceof Failure ? new Failure(`${field}: ${error.message}`) : error;
+  }
+}
+
+/** The values of the step's `input` by name and, inside a `forEach`, its `item`. */
+export function inputsOf(run: StoredRun, state: StepState): Record<string, unknown> {
+  const bindings = Object.entries("input" in state.step && state.step.input || {});
+  const inputs = Object.fromEntries(
+    bindings.map(([name, binding]) => [
+      name,
+      reading(`input "${name}"`, () => readValue(run, state, binding)),
+    ]),
+  );
+  return nearestItem(state) ? { item: itemValue(run, state), ...inputs } : inputs;
+}
+
+/** The item of the nearest `forEach` around `step`, if there is one. */
+export function itemValue(run: StoredRun, step: StepState): unknown {
+  const item = nearestItem(step);
+  return item && listOf(run, item.parent!)[item.index!];
+}
+
+/** The list that the step `fanOut` goes through. Throws if its value is no list. */
+export function listOf(run: StoredRun, fanOut: StepState): unknown[] {
+  const list = lists.get(fanOut) ?? reading("forEach", () => readList(run, fanOut));
+  lists.set(fanOut, list);
+  return list;
+}
+
+function readList(run: StoredRun, fanOut: StepState): unknown[] {
+  const { forEach = [] } = fanOut.step;
+  if (Array.isArray(forEach)) return forEach;
+  const value = wholeText(run, fanOut, forEach) ?? listValue(run, fanOut, forEach);
+  const list = typeof value === "string" ? splitText(value) : value ?? [];
+  if (!Array.isArray(list)) {
+    throw new Failure('its value is neither a list nor text; give a "path" that leads to one');
+  }
+  if (list.length > MAX_ITEMS) {
+    throw new Failure(`it has ${list.length} items, and the most is ${MAX_ITEMS}`);
+  }
+  if (fanOut.fanOut && fanOut.fanOut.items.length !== list.length) {
+    throw new Failure("its list has changed on disk since the run began it");
+  }
+  return list;
+}
+
+/** A command with no `path` stands for the JSON that it was checked to print, or else its text. */
+function listValue(run: StoredRun, fanOut: StepState, binding: Binding): unknown {
+  const value = readValue(run, fanOut, binding);
+  const isCommand = run.state.plan.byId.get(binding.step ?? "")?.step.type === "deterministic";
+  if (!isCommand || binding.path || Array.isArray(value)) return value;
+  return valueAt(value, ["json"]) ?? valueAt(value, ["stdout_tail"]);
+}
+
+/** All that the source printed, if the journal has only the end: no item may go missing. */
+function wholeText(run: StoredRun, fanOut: StepState, binding: Binding): string | undefined {
+  const { step = "", previous, path } = binding;
+  const source = lookUp(run.state, fanOut.round, step, previous);
+  if (!source || Array.isArray(source) || !hasResult(source)) return undefined;
+  const { output, output_truncated } = run.resultOf(source) ?? {};
+  const readsText = path ? path[0] === "stdout_tail" : valueAt(output, ["json"]) === undefined;
+  if (!output_truncated || !readsText) return undefined;
+  const file = printedFile(run, source);
+  const whole = existsSync(file) ? readTail(file, MAX_LIST_BYTES) : undefined;
+  if (whole && !whole.truncated) return whole.text;
+  throw new Failure(`the output of "${step}" is over 16 MiB, or is no longer on disk`);
+}
+
+/** The file that holds all the text of the step's latest attempt. */
+export function printedFile(run: StoredRun, { step, attempt }: StepState): string {
+  return join(run.attemptDir(step.id, attempt), step.type === "agent" ? "text" : "stdout");
+}
+
+/** The items of a JSON array, or else the lines that are not blank. */
+function splitText(text: string): unknown[] {
+  try {
+    const parsed: unknown = JSON.parse(text);
+    if (Array.isArray(parsed)) return parsed;
+  } catch {
+    // It is plain text.
+  }
+  return text.split(/\r?\n/).filter((line) => line.trim() !== "");
+}
+
+/** Whether `condition` holds for `reader`. A loop's `until` gives the `round` that it tests. */
+export function holds(
+  run: StoredRun,
+  reader: StepState,
+  condition: Condition,
+  round: Round = reader.round,
+): boolean {
+  const { step = "", previous, passed, path } = condition;
+  if (passed !== undefined) {
+    const found = stepsIn(lookUp(run.state, round, step, previous)).filter(hasResult);
+    if (!passed) return found.some((each) => !hasPassed(run, each));
+    return hasRun(lookUp(run.state, round, step, previous)) &&
+      found.every((each) => hasPassed(run, each));
+  }
+  const isHuman = run.state.plan.byId.get(step)?.step.type === "human";
+  const binding = isHuman && !path ? { ...condition, path: ["choice"] } : condition;
+  return meets(condition, readValue(run, reader, binding, round));
+}
+
+/** The steps that were found, in one list. */
+export function stepsIn(found: Found): StepState[] {
+  if (Array.isArray(found)) return found.flatMap(stepsIn);
+  return found ? [found] : [];
+}
+
+/** A fan-out has run even if its list was empty, or all its items were skipped. */
+function hasRun(found: Found): boolean {
+  return Array.isArray(found) || (found !== undefined && hasResult(found));
+}
+
+function hasResult({ phase }: StepState): boolean {
+  return phase.is === "succeeded" || phase.is === "declined";
+}
+
+function hasPassed(run: StoredRun, step: StepState): boolean {
+  if (step.step.type !== "deterministic") return step.phase.is === "succeeded";
+  const code = valueAt(run.resultOf(step)?.output, ["exit_code"]);
+  if (code === undefined) throw new Failure(`step "${step.step.id}" has no output on disk`);
+  return code === 0;
+}
