@@ -32,7 +32,18 @@ export {
   hostSession,
   type SessionEnd,
 } from "./lib/host/embed.ts";
-export type * from "./lib/protocol/agent_types.ts";
+export type {
+  AgentEvent,
+  AgentStatus,
+  DialogRequest,
+  Option,
+  ToolEvent,
+  Usage,
+  Verdict,
+} from "./lib/protocol/agent_messages.ts";
+export type { AgentSpec } from "./lib/protocol/agent_spec.ts";
+export type { Checkpoint } from "./lib/protocol/checkpoint.ts";
+export type { Source, TurnEnd } from "./lib/protocol/turn_end.ts";
 export type { Actor, EventOf, SessionEvent, Stamp } from "./lib/protocol/events.ts";
 export type {
   DamagedSession,

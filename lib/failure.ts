@@ -20,11 +20,20 @@ export class Failure extends Error {
   /** What sort of failure this is. */
   readonly kind: FailureKind;
 
+  /** Names a cause that a program may act on, such as `already-answered`. The words may change. */
+  readonly code?: string;
+
   /** Makes a failure whose `message` is shown as it is. */
-  constructor(message: string, kind: FailureKind = "failed") {
+  constructor(message: string, kind: FailureKind = "failed", code?: string) {
     super(message);
     this.kind = kind;
+    this.code = code;
   }
+}
+
+/** Whether `error` is a `Failure` that has this `code`. */
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof Failure && error.code === code;
 }
 
 /** The message of anything thrown. */

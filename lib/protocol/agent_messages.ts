@@ -1,5 +1,6 @@
 /** What clients ask of a hosted agent, and what the agent reports, on the framed socket. */
 import * as z from "../deps/zod.ts";
+import { CheckpointEvent } from "./checkpoint.ts";
 import { Source, TurnEnd } from "./turn_end.ts";
 
 const Id = z.string().check(z.minLength(1), z.maxLength(256));
@@ -24,7 +25,8 @@ export type AgentRequest = z.infer<typeof AgentRequest>;
 /** What the agent is doing. `draft` is idle, but with someone's text in the input box. */
 export const AgentStatus = z.object({
   type: z.literal("status"),
-  state: z.enum(["starting", "idle", "working", "attention"]),
+  /** `failed` is at rest after a failed turn, whose error is the `reason`. It needs a person. */
+  state: z.enum(["starting", "idle", "working", "attention", "failed"]),
   /** With `attention`, what is needed. `approval` and `dialog` come with a `request` event. */
   need: z.optional(z.enum(["approval", "dialog", "login", "unknown"])),
   reason: z.optional(z.string()),
@@ -77,6 +79,8 @@ export const ToolEvent = z.object({
   kind: z.optional(ToolKind),
   /** A call's first event has these, where they apply. Paths are absolute. */
   title: z.optional(z.string()),
+  /** The command line, if the tool is a shell. */
+  command: z.optional(z.string()),
   paths: z.optional(z.array(z.string())),
   /** The line of the first path, from 1, at which it reads or edits. */
   line: z.optional(z.int()),
@@ -104,6 +108,8 @@ export const DialogRequest = z.object({
   turn: z.optional(z.string()),
   /** The id of the tool call in question, if that is known. */
   tool: z.optional(z.string()),
+  /** What it is about on one line, such as `run: npm test`, where that is known. */
+  summary: z.optional(z.string()),
   /** The question on one line, and all that is being asked or approved. */
   question: z.string(),
   text: z.string(),
@@ -117,7 +123,27 @@ export const DialogRequest = z.object({
 });
 export type DialogRequest = z.infer<typeof DialogRequest>;
 
-/** Something that the turn driver observed. */
+/** What came of a request. `answered` is a choice that neither allows nor refuses. */
+export const Verdict = z.enum(["allowed", "denied", "answered"]);
+export type Verdict = z.infer<typeof Verdict>;
+
+/** What one call of a model took. */
+export const Usage = z.object({
+  model: z.string(),
+  /** Tokens of input that were not read from the provider's cache, and those that were. */
+  input: z.int(),
+  cached: z.int(),
+  /** Reasoning included. */
+  output: z.int(),
+  /** Only if the CLI itself says what it cost. */
+  dollars: z.optional(z.number()),
+});
+export type Usage = z.infer<typeof Usage>;
+
+/**
+ * Something that happened in an agent's session. A turn starts with `prompt` and ends with `end`.
+ * A later release may add types.
+ */
 export const AgentEvent = z.discriminatedUnion("type", [
   AgentStatus,
   /** A turn's first event. */
@@ -127,6 +153,8 @@ export const AgentEvent = z.discriminatedUnion("type", [
     text: z.string(),
     /** `agent` is work that the CLI started by itself, as when a background command ends. */
     by: z.enum(["caller", "person", "agent"]),
+    /** It is not for the model: a `shell` line such as `!ls`, or a `command` of the CLI's own. */
+    kind: z.optional(z.enum(["shell", "command"])),
   }),
   z.object({
     type: z.literal("turn"),
@@ -148,17 +176,36 @@ export const AgentEvent = z.discriminatedUnion("type", [
     used: z.int(),
     size: z.optional(z.int()),
   }),
+  /** One call of a model, a subagent's too. Of several with the same `id`, the last one counts. */
+  z.extend(Usage, { type: z.literal("tokens"), turn: z.string(), id: z.string() }),
+  /** From now on the agent works in this directory, as when it has entered a worktree of its own. */
+  z.object({ type: z.literal("directory"), path: z.string() }),
+  /** Whoever this is from has pressed keys during the turn. The keys are never logged. */
+  z.object({ type: z.literal("typed"), turn: z.string() }),
+  CheckpointEvent,
   ToolEvent,
   DialogRequest,
   /** The dialog is gone. With `option`, a caller answered; without, a person or the CLI closed it. */
-  z.object({ type: z.literal("resolved"), request: z.string(), option: z.optional(z.string()) }),
+  z.object({
+    type: z.literal("resolved"),
+    request: z.string(),
+    option: z.optional(z.string()),
+    verdict: z.optional(Verdict),
+  }),
+  /** What came of a request that was answered at the terminal, once the CLI's own record shows it. */
+  z.object({ type: z.literal("verdict"), request: z.string(), verdict: Verdict }),
   TurnEnd,
   /** The CLI's own id for the conversation, by which it can be resumed. */
   z.object({ type: z.literal("conversation"), id: z.string() }),
   /** Something that the user should know, such as that a conversation could not be resumed. */
   z.object({ type: z.literal("notice"), text: z.string() }),
   /** To the one client: its `prompt` or `answer`, named by `id`, was not carried out. */
-  z.object({ type: z.literal("rejected"), id: z.string(), message: z.string() }),
+  z.object({
+    type: z.literal("rejected"),
+    id: z.string(),
+    message: z.string(),
+    code: z.optional(z.string()),
+  }),
   z.object({ type: z.literal("explanation"), facts: z.record(z.string(), z.string()) }),
 ]);
 export type AgentEvent = z.infer<typeof AgentEvent>;

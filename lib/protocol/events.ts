@@ -1,6 +1,6 @@
 /** A session's log: what happened, in what order, and who caused it. */
 import * as z from "../deps/zod.ts";
-import type { AgentEvent } from "./agent_types.ts";
+import type { AgentEvent } from "./agent_messages.ts";
 
 /** Who caused something. */
 export interface Actor {
@@ -26,6 +26,9 @@ export interface Stamp {
   readonly at: number;
   /** Who prompted, answered or cancelled. What the agent does in return is from `self`. */
   readonly from: Actor;
+  /** On `prompt`: the turn's number in its conversation, from 1, and where the agent works. */
+  readonly number?: number;
+  readonly directory?: string;
   /** On `end`: a person typed at the terminal during the turn. */
   readonly typed?: boolean;
 }

@@ -1,6 +1,7 @@
 /** Where a session stands. `relaykit ls --json` prints this, so it may only gain fields. */
-import type { AgentStatus, TurnEnd } from "./agent_types.ts";
+import type { AgentStatus } from "./agent_messages.ts";
 import type { EventOf } from "./events.ts";
+import type { TurnEnd } from "./turn_end.ts";
 
 export { describeEnding, describeInbox } from "../wire/messages.ts";
 

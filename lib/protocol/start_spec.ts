@@ -1,5 +1,5 @@
 /** What to start. */
-import type { AgentSpec } from "./agent_types.ts";
+import type { AgentSpec } from "./agent_spec.ts";
 
 /** A session to start, or an interrupted one to carry on. */
 export interface StartSpec {
