@@ -3,6 +3,7 @@ import { conditionText } from "../../lib/flows/file/drawing.ts";
 import type { Completion, Entry, EntryOf } from "../../lib/flows/journal/entries.ts";
 import type { StoredRun } from "../../lib/flows/journal/stored_run.ts";
 import { stepOf } from "../../lib/flows/journal/run_state.ts";
+import { textFileOf } from "../../lib/flows/steps/outputs.ts";
 import { printable, printableLines } from "../../lib/terminal/printable.ts";
 import { count, duration, paint } from "./wording.ts";
 
@@ -108,7 +109,10 @@ export class Narrator {
     const text = texts.map((each) => each.trimEnd()).filter(Boolean).join("\n");
     const quiet = ["success", "interrupted", "declined"].includes(completionReason);
     const body = this.#outputs
-      ? [...caveats(completion), ...quoted(text)]
+      ? [
+        ...caveats(completion, textFileOf(step, this.#run.attemptDir(step.id, entry.attempt))),
+        ...quoted(text),
+      ]
       : quiet
       ? []
       : quoted(text.slice(-LIVE_CHARS)).slice(-LIVE_LINES);
@@ -133,10 +137,11 @@ function verdictOf({ completionReason, disposition }: Completion): [sign: string
   return [paint("red", "✗"), completionReason === "unknown" ? "was lost" : "failed"];
 }
 
-function caveats(completion: Completion): string[] {
+function caveats(completion: Completion, textFile: string): string[] {
   return [
     completion.output_withheld && "its output is kept beside the journal, as it may echo typing",
-    completion.output_truncated && "only the end of its output is shown",
+    completion.output_truncated &&
+    printable(`this is the end of its output; all of it is in ${textFile}`),
     completion.reply_source === "screen" && "the reply was read from the screen",
   ].filter(Boolean).map((caveat) => `    (${caveat})`);
 }

@@ -1,5 +1,6 @@
 /** Checks that a run may be resumed as a person asks, and gives the entries that say so. */
 import { Failure } from "../failure.ts";
+import { isRefusal } from "./file/choices.ts";
 import { type Decision, type Draft, WHOLE_RUN } from "./journal/entries.ts";
 import { influenceRefusal, isInfluenced } from "./steps/influence.ts";
 import type { StoredRun } from "./journal/stored_run.ts";
@@ -34,8 +35,20 @@ export function resumeEntries(
   }
   const hasEnded = !["running", "interrupted", "parked"].includes(state.status);
   if (hasEnded && decided.length === 0 && influenced.length === 0) return [];
+  refuseIgnoredAnswers(run);
   const payload = influenced.length > 0 ? { allow_human_influenced: influenced } : {};
   return [{ entry_type: "run.resumed", ...WHOLE_RUN, payload }, ...decided];
+}
+
+/** A journal may hold a "reject" that was taken as leave to go on. No more may follow from it. */
+function refuseIgnoredAnswers({ id, state }: StoredRun): void {
+  for (const { step, declared, phase, choice } of state.steps.values()) {
+    if (phase.is !== "succeeded" || !choice || !isRefusal(state.plan, declared, choice)) continue;
+    throw new Failure(
+      `step "${step.id}" was answered "${choice}", so the run must not go on; ` +
+        `to be asked again, start a new one with --reuse ${id}`,
+    );
+  }
 }
 
 /** Whether `step` holds up the run until a person decides about it. */

@@ -215,7 +215,7 @@ e2e("a newer or damaged journal is refused, is left alone, and hides no other ru
     return path;
   };
   const cases = {
-    newer: [alter(journal("newer", good), "PRAGMA user_version = 3"), "upgrade relaykit"],
+    newer: [alter(journal("newer", good), "PRAGMA user_version = 4"), "upgrade relaykit"],
     cut: [journal("cut", good.subarray(0, 5000)), "malformed|missing"],
     odd: [
       alter(journal("odd", good), "INSERT INTO entries VALUES (5, 'step.decided', 'a', 1, 0, '{')"),

@@ -104,7 +104,9 @@ e2e("a loop asks again after a no, and passes the note on", async (box) => {
 });
 
 e2e("a question outlives Ctrl+C and a kill, and the first of many answers counts", async (box) => {
-  const runner = box.spawn(flow(box, [human("gate", { choices: [..."abcd"] }), ship]));
+  const runner = box.spawn(
+    flow(box, [human("gate", { choices: [..."abcd"], declines: [] }), ship]),
+  );
   const { request } = await asked(box, "r/gate");
   runner.kill("SIGINT");
   assertEquals(await runner.exit(), 130);
@@ -144,7 +146,7 @@ e2e(
           command("fix", NOTE, { when: { step: "test", passed: false } }),
         ],
       },
-      human("gate", { choices: ["first", "again"], dependsOn: ["green"] }),
+      human("gate", { choices: ["first", "again"], declines: [], dependsOn: ["green"] }),
       command("each", NOTE, { forEach: { step: "test" }, dependsOn: ["gate"] }),
     ];
 

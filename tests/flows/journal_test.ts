@@ -83,7 +83,7 @@ Deno.test("the journal is private, and its entries cannot be changed or removed"
 Deno.test("a newer, damaged or foreign journal is refused", () => {
   using files = scratch();
   const [newer, damaged] = [create(files.dir, "newer"), create(files.dir, "damaged")];
-  tamper(newer, "PRAGMA user_version = 3");
+  tamper(newer, "PRAGMA user_version = 4");
   tamper(damaged, "INSERT INTO entries VALUES (2, 'step.completed', 'a', 1, 0, '{}')");
   assertThrows(() => typesIn(newer), Refusal, "upgrade relaykit");
   assertThrows(() => Journal.forWriting(newer), Refusal, "upgrade relaykit");

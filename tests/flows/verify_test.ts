@@ -63,7 +63,7 @@ Deno.test("schemas of draft 7 and 2020-12 are both understood", async () => {
 
 Deno.test("a command's schema that names stdout_tail describes what the command yields", async () => {
   const check = schema({ properties: { stdout_tail: { const: "hi" } } });
-  const yielding = (stdout_tail) => ({ yielded: { exit_code: 0, stdout_tail } });
+  const yielding = (stdout_tail) => ({ yielded: () => ({ exit_code: 0, stdout_tail }) });
   assertEquals(await verdict(check, "hi", yielding("hi")), { passed: true });
   assertEquals((await verdict(check, "ho", yielding("ho"))).passed, false);
 });

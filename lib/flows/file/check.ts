@@ -4,13 +4,14 @@ import { resolve } from "node:path";
 import { cliProblems, usesDefaultCli } from "./check_clis.ts";
 import { stepProblems, worktreeProblems } from "./check_steps.ts";
 import { valueProblems } from "./check_values.ts";
+import { choiceProblems } from "./choices.ts";
 import { defaultCli } from "./default_cli.ts";
 import { type Fault, Refusal } from "./fault.ts";
 import { inOrder, readDocument, refusalOf } from "./flow_file.ts";
 import { graphProblems } from "./graph.ts";
 import { Outline } from "./outline.ts";
 import { planOf } from "./plan.ts";
-import { isSameJson } from "./same_json.ts";
+import { isSameJson } from "./exact_json.ts";
 import { dialectProblem, shapeProblems } from "./shape.ts";
 import { Flow } from "./spec.ts";
 import { flowWarnings } from "./warnings.ts";
@@ -43,6 +44,8 @@ export async function loadFlow(file: string, cwd: string): Promise<LoadedFlow> {
   for (const declared of plan.all) problems.push(await stepProblems(declared, plan));
   const faults = problems.flat().map(locate);
   if (faults.length > 0) throw refusalOf(file, faults);
+  const ignored = plan.all.flatMap((declared) => choiceProblems(plan, declared));
+  if (ignored.length > 0) throw refusalOf(file, ignored.map(locate));
 
   const flow = Flow.parse(value);
   if (outline.cli !== undefined) flow.cli = outline.cli;

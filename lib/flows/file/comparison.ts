@@ -1,12 +1,6 @@
 /** The tests that `when` and `until` make on a value. */
-import { isSameJson } from "./same_json.ts";
-import { choicesOf, type Step } from "./spec.ts";
+import { isCollection, isWrittenNumber } from "./exact_json.ts";
 import type { Condition } from "./spec_values.ts";
-
-/** Whether `choice` is the answer that stops what depends on a human step. */
-export function isNo(choice: string): boolean {
-  return choice.trim().toLowerCase() === "no";
-}
 
 /** Whether `value` passes the test of `condition`, which is not `passed`. */
 export function meets({ equals, notEquals, contains }: Condition, value: unknown): boolean {
@@ -17,23 +11,26 @@ export function meets({ equals, notEquals, contains }: Condition, value: unknown
   return typeof value === "string" && value.includes(String(contains));
 }
 
-/** Whether `condition`, which is about the human step `gate`, is sure to hold after a "no". */
-export function answerMeets(condition: Condition, gate: Step): boolean {
-  if (gate.type !== "human" || condition.previous || condition.path?.[0] === "note") return false;
-  if (condition.passed !== undefined) return !condition.passed;
-  const hasTest = (condition.equals ?? condition.notEquals ?? condition.contains) !== undefined;
-  return hasTest && meets(condition, choicesOf(gate).find(isNo));
-}
-
 /** What a command prints and what `--input` gives is always text, so `"3\n"` equals `3`. */
 function isEqual(value: unknown, expected: unknown): boolean {
-  const areScalars = typeof value !== "object" && typeof expected !== "object";
-  if (!areScalars) return isSameJson(value, expected);
-  return String(value).trim() === String(expected).trim();
+  if (value === null || expected === null) return value === expected;
+  if (isCollection(value) && isCollection(expected)) return hasEqualParts(value, expected);
+  if (isCollection(value) || isCollection(expected)) return false;
+  const wanted = String(expected).trim();
+  if (!isWrittenNumber(value)) return String(value).trim() === wanted;
+  // Many languages print a whole number as 1.0. The version 3.10, though, is not 3.1.
+  return value.rawJSON === wanted || value.rawJSON.replace(/\.0+$/, "") === wanted;
+}
+
+function hasEqualParts(value: object, expected: object): boolean {
+  const parts = new Map(Object.entries(value));
+  const wanted = Object.entries(expected);
+  return Array.isArray(value) === Array.isArray(expected) && parts.size === wanted.length &&
+    wanted.every(([key, part]) => parts.has(key) && isEqual(parts.get(key), part));
 }
 
 function isEmpty(value: unknown): boolean {
   if (typeof value === "string") return ["", "false", "0"].includes(value.trim());
-  if (typeof value === "object") return value === null || Object.keys(value).length === 0;
-  return !value;
+  if (isWrittenNumber(value)) return Number(value.rawJSON) === 0;
+  return isCollection(value) ? Object.keys(value).length === 0 : !value;
 }

@@ -188,6 +188,7 @@ function findChangedNumbers(
     Scalar(_, { value, source, range }, ancestors): void {
       if (typeof value !== "number" || source === String(value)) return;
       const keys = ancestors.filter(isPair).map(({ key }) => String(key));
+      if (keys[0] === "inputs") keys.splice(1, 1); // An input may have any name.
       const field = keys.find((key) => PASSED_ON.has(key) || FREE_NAMES.has(key));
       if (field === undefined || FREE_NAMES.has(field)) return;
       report(range?.[0] ?? 0, `${source} would be read as the number ${value}; put it in quotes`);

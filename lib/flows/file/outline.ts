@@ -44,6 +44,7 @@ const fields = z.object({
   continue: text,
   resume: text,
   choices: texts,
+  declines: texts,
 });
 /** The readable fields of a step. A step with no faults is its own outline. */
 export type StepOutline = z.infer<typeof fields> & { steps?: StepOutline[] };

@@ -1,6 +1,7 @@
 /** Says in plain words how a value departs from the shape of a flow. */
 import * as z from "zod";
 import { didYouMean } from "../../suggest.ts";
+import { isCollection } from "./exact_json.ts";
 import type { FieldPath, Problem } from "./fault.ts";
 import { Flow } from "./spec.ts";
 
@@ -95,7 +96,7 @@ function expectedType([issue]: z.core.$ZodIssue[]): string | undefined {
 /** The value that `path` leads to, or undefined. */
 export function valueAt(value: unknown, path: FieldPath): unknown {
   for (const key of path) {
-    if (typeof value !== "object" || value === null || !Object.hasOwn(value, key)) return undefined;
+    if (!isCollection(value) || !Object.hasOwn(value, key)) return undefined;
     value = Reflect.get(value, key);
   }
   return value;

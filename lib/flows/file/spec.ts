@@ -94,7 +94,9 @@ const HumanStep = z.strictObject({
   timeoutMs,
   question: Text.describe("What the person is asked. The inputs are shown below it."),
   choices: z.array(Text.max(200)).min(1).max(MAX_CHOICES).optional()
-    .describe("Default: yes and no. `no` stops the steps that depend on this one."),
+    .describe("Default: yes and no."),
+  declines: z.array(z.string()).optional()
+    .describe("The choices that, like `no`, stop the steps that depend on this one."),
 });
 const loopFields = z.strictObject({
   type: z.literal("loop"),

@@ -47,7 +47,7 @@ export type Binding = z.infer<typeof Binding>;
 export const Condition = z.strictObject({
   ...source,
   passed: z.boolean().optional()
-    .describe("Whether the command exited with 0, or the person did not say no."),
+    .describe("Whether the command exited with 0, or the person did not decline."),
   equals: z.unknown().optional().describe("The value is this. Space around text is ignored."),
   notEquals: z.unknown().optional().describe("The value is not this."),
   contains: z.unknown().optional().describe("The text holds this text, or the list this item."),

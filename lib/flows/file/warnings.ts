@@ -1,7 +1,7 @@
 /** Finds the parts of a valid flow that will not do what their author may expect. */
 import { unmeasuredParts } from "./budget.ts";
 import type { Problem } from "./fault.ts";
-import { planOf } from "./plan.ts";
+import { type Declared, planOf } from "./plan.ts";
 import type { Flow, Step } from "./spec.ts";
 
 /** `{{steps.ID.output}}`, `{{inputs.NAME}}` or `{{NAME}}`, as other formats write templates. */
@@ -11,15 +11,31 @@ const TEMPLATE = /\{\{ {0,8}([\p{L}\p{N}_][\p{L}\p{M}\p{N}_.-]{0,200}) {0,8}\}\}
 export function flowWarnings(flow: Flow): Problem[] {
   const { all, byId } = planOf(flow.steps);
   const typeOf = (id: string): Step["type"] | undefined => byId.get(id)?.step.type;
-  const ofSteps = all.flatMap(({ step, path }) =>
+  const ofSteps = all.flatMap(({ step, path }): Problem[] =>
     [...templateWarnings(flow, step, typeOf), ...unenforcedFields(step)]
       .map((problem) => ({ ...problem, path: [...path, ...problem.path] }))
-  );
+  ).concat(unawaitedQuestions(all));
   const unmeasured = unmeasuredParts(flow.budget);
   if (unmeasured.length === 0) return ofSteps;
   const message = `relaykit cannot measure tokens or dollars, so it does not enforce ` +
     `${unmeasured.join(", ")}; "wallclock" is enforced`;
   return [{ path: ["budget"], message }, ...ofSteps];
+}
+
+/** Order in the file is no dependency, so a step below a question may not wait for its answer. */
+function unawaitedQuestions(all: Declared<Step>[]): Problem[] {
+  const awaited = new Set(all.flatMap(({ needs }) => [...needs.keys()]));
+  return all.flatMap((gate, index) => {
+    const next = all[index + 1];
+    if (gate.step.type !== "human" || !next || next.step.type === "human") return [];
+    const isAwaited = gate.lineage.some((each) =>
+      awaited.has(each) && !next.lineage.includes(each)
+    );
+    if (isAwaited || gate.needs.has(next)) return [];
+    const message = `no step waits for this answer, so "${next.step.id}" runs whatever it is; ` +
+      `to hold that back, give it "dependsOn: [${gate.step.id}]"`;
+    return [{ path: gate.path, message }];
+  });
 }
 
 function* unenforcedFields(step: Step): Generator<Problem> {

@@ -15,7 +15,7 @@ export const CompletionReason = z.enum([
   "error",
   /** Its process is gone and left no outcome. */
   "unknown",
-  /** A person answered a human step with "no". */
+  /** A person refused at a human step. */
   "declined",
 ]);
 export type CompletionReason = z.infer<typeof CompletionReason>;
@@ -23,8 +23,11 @@ export type CompletionReason = z.infer<typeof CompletionReason>;
 /** The part of an attempt's record that can hold what the step printed. */
 export const Product = z.object({
   output: z.unknown().optional(),
-  /** Set when the output is only the end of what was printed. */
+  /** Set when this is only the end of what was printed. All of it is in the attempt's directory. */
   output_truncated: z.literal(true).optional(),
+  /** The size of the file that holds all of the output, or of stderr, if this is not the same. */
+  output_bytes: z.int().optional(),
+  stderr_bytes: z.int().optional(),
   /** For a profile, whether the reply is the CLI's own record or was read from the screen. */
   reply_source: z.enum(["exact", "screen"]).optional(),
   stderr_tail: z.string().optional(),

@@ -5,11 +5,12 @@ import { DatabaseSync, type StatementSync } from "node:sqlite";
 import { pathToFileURL } from "node:url";
 import { Failure, messageOf } from "../../failure.ts";
 import { type Draft, Entry, type EntryOf } from "./entries.ts";
+import { parseExactJson } from "../file/exact_json.ts";
 import { Refusal } from "../file/fault.ts";
 import { EMPTY_SEAL, extendSeal, readSeal, type Seal, writeSeal } from "./journal_seal.ts";
 
-/** Version 2 has the same table as version 1, and more kinds of entries. */
-const VERSION = 2;
+/** Each version has the same table as the first, and more kinds of entries or more fields. */
+const VERSION = 3;
 /** A reader can meet the writer's brief lock as it opens or closes the file. */
 const BUSY_TIMEOUT_MS = 5_000;
 /**
@@ -172,7 +173,7 @@ function versionOf(database: DatabaseSync): number {
 
 function parseRow(row: Record<string, unknown>): Entry {
   try {
-    return Entry.parse({ ...row, payload: JSON.parse(String(row.payload)) });
+    return Entry.parse({ ...row, payload: parseExactJson(String(row.payload)) });
   } catch {
     throw new Error(`entry ${row.seq} is damaged`);
   }

@@ -5,7 +5,7 @@
  * being busy, it has either finished or is stuck behind a step that failed. A stuck one stays open,
  * so that a decision about that step lets it go on.
  */
-import { answerMeets } from "../file/comparison.ts";
+import { asksForRefusal } from "../file/choices.ts";
 import type { RunState } from "./run_state.ts";
 import { MAX_PARALLEL } from "../file/spec.ts";
 import {
@@ -45,9 +45,9 @@ function releaseDependents(state: RunState, step: StepState): void {
   }
 }
 
-/** A "no" stops every dependent, except one whose `when` asks for just that answer. */
+/** A refusal stops every dependent, except one whose `when` asks for just that answer. */
 function runsOnNo({ step: { when } }: StepState, gate: StepState): boolean {
-  return when?.step === gate.declared.step.id && answerMeets(when, gate.step);
+  return when?.step === gate.declared.step.id && asksForRefusal(when, gate.step, gate.choice!);
 }
 
 /** Readies `step`, unless it is in an item that must first wait for a place. */

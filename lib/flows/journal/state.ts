@@ -133,6 +133,7 @@ function completed(state: RunState, step: StepState, entry: EntryOf<"step.comple
   if (payload.completionReason === "unknown" && isRecoverable(step)) step.recoveries++;
   else if (payload.completionReason !== "interrupted") step.attemptsLeft--;
 
+  if (step.step.type === "human") step.choice = Object(payload.output).choice;
   step.reusedFrom = payload.reused_from;
   step.humanIntervention ||= payload.human_intervention === true;
   const starter = conversationStarter(state, step);

@@ -68,6 +68,8 @@ export interface StepState {
   /** The entry that ended the latest attempt that was not interrupted. Outputs stay on disk. */
   resultSeq?: number;
   humanIntervention: boolean;
+  /** For a human step, its latest answer. */
+  choice?: string;
   /** For a loop, group or fan-out: whether that is so of any step in it. */
   outputWithheld: boolean;
   /** The requests of its agent whose answers are in the journal. */

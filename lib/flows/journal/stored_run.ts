@@ -1,6 +1,7 @@
 /** A run on disk: its directory, its lock, its journal and the state folded from it. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import * as z from "zod";
 import { Failure } from "../../failure.ts";
 import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../../store/layout.ts";
 import { isHostAlive, takeLock } from "../../store/lock.ts";
@@ -14,6 +15,7 @@ import {
   Product,
   WHOLE_RUN,
 } from "./entries.ts";
+import { parseExactJson } from "../file/exact_json.ts";
 import { Refusal } from "../file/fault.ts";
 import { Journal } from "./journal.ts";
 import { ID_RULE } from "../file/spec.ts";
@@ -21,7 +23,13 @@ import type { RunState } from "./run_state.ts";
 import { apply, fold } from "./state.ts";
 import type { StepState } from "./step_state.ts";
 
-const WITHHELD: Format<Product> = { what: "withheld output", version: 1, schema: Product };
+/** Version 1 has `output`. Version 2 has its JSON as text, so that reading it changes no number. */
+const Withheld = Product.extend({ output_json: z.string().optional() });
+const WITHHELD: Format<z.infer<typeof Withheld>> = {
+  what: "withheld output",
+  version: 2,
+  schema: Withheld,
+};
 
 /** The directory of the run `id`. */
 export function runDir(dataDir: string, id: string): string {
@@ -168,15 +176,20 @@ export class StoredRun implements Disposable {
   }
 
   /** Keeps an attempt's product beside the journal, not in it. */
-  withhold(step: string, attempt: number, product: Product): void {
+  withhold(step: string, attempt: number, { output, ...rest }: Product): void {
     makePrivateDir(this.attemptDir(step, attempt));
-    writeStored(this.#withheldPath(step, attempt), WITHHELD, product);
+    writeStored(this.#withheldPath(step, attempt), WITHHELD, {
+      ...rest,
+      output_json: JSON.stringify(output),
+    });
   }
 
   /** The payload of `entry` with what was withheld from it, unless that has been deleted. */
   completion({ step_id, attempt, payload }: EntryOf<"step.completed">): Completion {
     if (!payload.output_withheld) return payload;
-    return { ...payload, ...readStored(this.#withheldPath(step_id, attempt), WITHHELD) };
+    const { output_json, ...rest } = readStored(this.#withheldPath(step_id, attempt), WITHHELD) ??
+      {};
+    return { ...payload, ...rest, ...output_json && { output: parseExactJson(output_json) } };
   }
 
   /** How the step's latest attempt ended, not counting interrupted ones. */

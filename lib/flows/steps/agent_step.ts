@@ -1,6 +1,5 @@
 /** Carries out an `agent` step as a session. Nothing here needs that session's socket. */
 import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Session } from "../../client/session.ts";
 import { Failure, messageOf, NameTaken } from "../../failure.ts";
 import type { Outcome, SessionInfo } from "../../protocol/session_info.ts";
@@ -16,13 +15,18 @@ import { attentionOf, sessionsOf } from "./live_session.ts";
 import { PlainText } from "./plain_text.ts";
 import { conversationStarter } from "../journal/run_state.ts";
 import { type AgentStep, cliOf } from "../file/spec.ts";
-import { replyProduct } from "./text_file.ts";
+import { journaledText, textFileOf } from "./outputs.ts";
 
 const POLL_MS = 50;
 /** The host enforces the timeout. One that is this late has been frozen or is stuck. */
 const STUCK_MS = 10_000;
 /** The host started its own count of the timeout up to this long before the runner did. */
 const LAUNCH_MS = 1_000;
+
+const REPLY_NOT_WHOLE: Execution["failure"] = {
+  reason: "error",
+  detail: "part of its reply is lost, being too long or scrolled by unseen; have it write a file",
+};
 
 /** Runs an agent step, or adopts its host or its outcome. The host is gone when this returns. */
 export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Promise<Execution> {
@@ -39,14 +43,13 @@ export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Pr
   await session.gone();
   const info = await session.info();
   const { outcome } = info;
-  const textFile = join(attempt.dir, "text");
+  const textFile = textFileOf(step, attempt.dir);
   const lost = await writeText(textFile, outcome, recording);
   const failure = cut ?? failureOf(attempt, info);
   if (failure?.reason === "timeout" && waitedFor) {
     failure.detail += `, waiting for a person: ${waitedFor}`;
   }
-  const product = { ...replyProduct(textFile), reply_source: outcome?.turn?.source };
-  if (outcome?.turn?.truncated) product.output_truncated = true;
+  const product = { ...journaledText(step, attempt.dir), reply_source: outcome?.turn?.source };
   const { pending = 0, uncertain = 0, stranded = 0 } = info.inbox ?? {};
   if (pending + uncertain + stranded > 0) {
     const message = "it ended with a message undelivered; 'relaykit inbox' shows it";
@@ -199,7 +202,10 @@ async function writeText(
 ): Promise<Execution["failure"]> {
   const file = openSync(path, "w", 0o600);
   try {
-    if (outcome?.turn) return void writeFileSync(file, outcome.turn.reply);
+    if (outcome?.turn) {
+      writeFileSync(file, outcome.turn.reply);
+      return outcome.turn.truncated ? REPLY_NOT_WHOLE : undefined;
+    }
     const plain = new PlainText();
     for await (const event of readCast(recording)) {
       if (event.type === "output") writeFileSync(file, plain.push(event.text));

@@ -76,7 +76,7 @@ async function judge(
   const { json } = verdict;
   if (json === undefined) return passed;
   if (step.type === "deterministic") return { ...passed, output: { ...product.output!, json } };
-  return { ...passed, output: json, output_truncated: undefined };
+  return { ...passed, output: json, output_truncated: undefined, output_bytes: undefined };
 }
 
 /** Keeps a product that may hold a person's typing beside the journal, not in it. */

@@ -7,8 +7,8 @@ import { fitsArgument, MAX_ARGUMENT_BYTES } from "../file/spec_values.ts";
 import type { StepState } from "../journal/step_state.ts";
 import { inputsOf } from "./values.ts";
 
-/** Enough for a compiler's last errors, and small beside the limit on an argument. */
-const MAX_FEEDBACK_CHARS = 8_000;
+/** Holds the ends of both streams of a gate, and is small beside the limit on an argument. */
+const MAX_FEEDBACK_CHARS = 16_000;
 
 /** What an attempt is told beyond its step's own text. */
 export interface Briefing {
@@ -30,8 +30,13 @@ export function brief(run: StoredRun, state: StepState): Briefing {
 
 function feedbackFrom(previous: Completion | undefined): string | undefined {
   if (!previous) return undefined;
-  const text = `${previous.detail ?? previous.completionReason}\n${previous.stderr_tail ?? ""}`;
-  return text.slice(0, MAX_FEEDBACK_CHARS).replaceAll("\0", "").trim().toWellFormed();
+  const { detail = previous.completionReason, stderr_tail = "", stderr_bytes } = previous;
+  const heading = stderr_bytes === undefined
+    ? ""
+    : `[the end of ${stderr_bytes} bytes of stderr]\n`;
+  const text = `${detail}\n${heading}${stderr_tail}`;
+  const cut = text.length > MAX_FEEDBACK_CHARS ? "\n[the rest is left out]" : "";
+  return text.slice(0, MAX_FEEDBACK_CHARS).replaceAll("\0", "").trim().toWellFormed() + cut;
 }
 
 /** The variables that carry a briefing to a command. Those of an outer flow are removed. */

@@ -5,7 +5,9 @@
 import { Failure } from "../../failure.ts";
 import type { Completion, Draft } from "../journal/entries.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
-import type { StepState } from "../journal/step_state.ts";
+import { asksForRefusal } from "../file/choices.ts";
+import type { Condition } from "../file/spec_values.ts";
+import { childrenOf, type StepState } from "../journal/step_state.ts";
 import { holds, listOf, reading } from "./values.ts";
 
 /** The runner keeps about a kilobyte for each. */
@@ -36,14 +38,21 @@ function beforeStart(run: StoredRun, state: StepState): Draft | undefined {
 }
 
 function afterRound(run: StoredRun, state: StepState): Draft {
-  const { step, body, attempt, attemptsLeft } = state;
+  const { step, attempt, attemptsLeft } = state;
   const isLoop = step.type === "loop" && !step.forEach;
-  if (!isLoop || reading("until", () => holds(run, state, step.until, body))) {
+  if (!isLoop || hasReachedEnd(run, state, step.until)) {
     return ended(state, { completionReason: "success" });
   }
   if (attemptsLeft > 1) return nextRound(run, state);
   const detail = `"until" did not hold in ${attempt === 1 ? "1 round" : `${attempt} rounds`}`;
   return ended(state, { completionReason: "verification_failed", detail });
+}
+
+/** After a refusal, a loop ends only if its `until` asks for that answer. */
+function hasReachedEnd(run: StoredRun, loop: StepState, until: Condition): boolean {
+  const refused = childrenOf(loop).find(({ phase }) => phase.is === "declined");
+  if (refused) return asksForRefusal(until, refused.step, refused.choice!);
+  return reading("until", () => holds(run, loop, until, loop.body));
 }
 
 function nextRound(run: StoredRun, { step, declared, attempt }: StepState): Draft {

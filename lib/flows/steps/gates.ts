@@ -6,6 +6,7 @@ import { fieldName, type FieldPath } from "../file/fault.ts";
 import { runGate } from "./job_step.ts";
 import { valueAt } from "../file/shape.ts";
 import { type ProcessStep, verificationOf } from "../file/spec.ts";
+import { wholeOutput } from "./outputs.ts";
 import { fileContains } from "./text_file.ts";
 import { asText, holds, inputsOf } from "./values.ts";
 import { failed, findJson, type Printed, type Verdict, verify } from "./verify.ts";
@@ -20,7 +21,9 @@ export async function applyGate(
 ): Promise<Verdict | undefined> {
   const { run, state } = attempt;
   const check = verificationOf(step);
-  const yielded = step.type === "deterministic" ? product.output : undefined;
+  const yielded = step.type === "deterministic"
+    ? (path?: FieldPath) => wholeOutput(step, attempt.dir, product, { path, anyBytes: !path })
+    : undefined;
   const partPath = "in_output_at" in check
     ? check.in_output_at
     : "from_output" in check
@@ -58,7 +61,7 @@ export async function applyGate(
 
 /** What `path` leads to: in a command's `{exit_code, stdout_tail}`, or else in the JSON printed. */
 function partOf(printed: Printed, path: FieldPath): unknown {
-  const ofYield = valueAt(printed.yielded, path);
+  const ofYield = valueAt(printed.yielded?.(path), path);
   if (ofYield !== undefined) return ofYield;
   const found = findJson(printed);
   return found.passed ? valueAt(found.json, path) : undefined;

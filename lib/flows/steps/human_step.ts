@@ -1,7 +1,8 @@
 /** Carries out a `human` step: posts its question, and waits for the answer. */
 import { Failure } from "../../failure.ts";
 import { pause } from "../../wait.ts";
-import { isNo } from "../file/comparison.ts";
+import { isRefusal } from "../file/choices.ts";
+import { isCollection } from "../file/exact_json.ts";
 import { type Attempt, cutShort, type Result } from "./execution.ts";
 import {
   type Answer,
@@ -45,7 +46,9 @@ export async function askPerson(attempt: Attempt, step: HumanStep): Promise<Resu
   if (choice === undefined) {
     return { completionReason: "timeout", detail: cutShort("timeout", attempt).detail };
   }
-  const completionReason = isNo(choice) ? "declined" : "success";
+  const completionReason = isRefusal(run.state.plan, state.declared, choice)
+    ? "declined"
+    : "success";
   return { completionReason, output: { choice, note }, answered_by: by };
 }
 
@@ -101,7 +104,7 @@ function ask(attempt: Attempt, step: HumanStep, name: string): Question {
 
 /** A value as a person reads it: text with its own line breaks, also inside a list or a mapping. */
 function show(name: string, value: unknown): string {
-  const isNested = typeof value === "object" && value !== null && Object.keys(value).length > 0;
+  const isNested = isCollection(value) && Object.keys(value).length > 0;
   const text = typeof value === "string" ? value.trimEnd() : isNested
     ? Object.entries(value)
       .map(([key, part], index) => show(Array.isArray(value) ? String(index + 1) : key, part))

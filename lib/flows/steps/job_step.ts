@@ -7,11 +7,12 @@ import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "
 import { Job, type JobEnd, type JobSpec, MAX_OUTPUT_BYTES } from "./job.ts";
 import { llmJob } from "./llm_job.ts";
 import type { CommandStep, LlmStep } from "../file/spec.ts";
-import { readTail, replyProduct } from "./text_file.ts";
+import { journaledStderr, journaledText } from "./outputs.ts";
+import { readTail } from "./text_file.ts";
 import type { Verdict } from "./verify.ts";
 
-const STDOUT_TAIL_BYTES = 64 * 1024;
-const STDERR_TAIL_BYTES = 4 * 1024;
+/** How much of each stream of a gate that failed is journaled, and told to the next attempt. */
+const GATE_TAIL_BYTES = 4 * 1024;
 
 type JobStep = CommandStep | LlmStep;
 
@@ -26,19 +27,15 @@ export async function executeJob(
   const textFile = job.file("stdout");
   const failure = failureOf(attempt, job, end);
   if (!existsSync(textFile)) return { failure, product: {}, textFile };
-  const stderr_tail = tailOf(job, "stderr") || undefined;
-  if (step.type === "llm") {
-    const { output, output_truncated } = replyProduct(textFile);
-    // The last line break is the command's, not the model's.
-    const product = { output: output.replace(/\r?\n$/, ""), output_truncated, stderr_tail };
-    return { failure, product, textFile };
-  }
-  const { text, truncated } = readTail(textFile, STDOUT_TAIL_BYTES);
+  const { output: text, ...rest } = {
+    ...journaledText(step, attempt.dir),
+    ...journaledStderr(attempt.dir),
+  };
+  if (step.type === "llm") return { failure, product: { output: text, ...rest }, textFile };
   const output = { exit_code: end.reason === "exited" ? end.code : null, stdout_tail: text };
-  const product = { output, output_truncated: truncated || undefined, stderr_tail };
-  if (step.onNonZero !== "record") return { failure, product, textFile };
+  if (step.onNonZero !== "record") return { failure, product: { output, ...rest }, textFile };
   // A step that reads this output wants to know why the command failed.
-  const recorded = { ...product, output: { ...output, stderr_tail: stderr_tail ?? "" } };
+  const recorded = { output: { ...output, stderr_tail: rest.stderr_tail ?? "" }, ...rest };
   const onlyExitCode = failure?.reason === "verification_failed";
   return { failure: onlyExitCode ? undefined : failure, product: recorded, textFile };
 }
@@ -68,7 +65,9 @@ function failureOf(attempt: ProcessAttempt, job: Job, end: JobEnd): Execution["f
 
 function tailOf(job: Job, stream: "stdout" | "stderr"): string {
   const path = job.file(stream);
-  return existsSync(path) ? readTail(path, STDERR_TAIL_BYTES).text : "";
+  if (!existsSync(path)) return "";
+  const { text, truncated } = readTail(path, GATE_TAIL_BYTES);
+  return truncated ? `[only the end; all of it is in ${path}]\n${text}` : text;
 }
 
 /**
@@ -90,7 +89,9 @@ export async function runGate(
     await job.sweep();
     if (stop.aborted) return undefined;
     if (end) Deno.removeSync(dir, { recursive: true });
-    const variables = { ...attempt.env, ...commandVariables(brief(run, state)) };
+    const briefing = brief(run, state);
+    if (command.includes("FLOWS_INPUT")) checkInputReaches(command, briefing);
+    const variables = { ...attempt.env, ...commandVariables(briefing) };
     await job.start({
       command: ["/bin/sh", "-c", "--", command],
       cwd: attempt.cwd,

@@ -1,16 +1,18 @@
 /** Takes over the finished steps of an earlier run, as far as an edit has left them unchanged. */
 import { existsSync, linkSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { Failure } from "../../failure.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import { type Draft, Product } from "../journal/entries.ts";
 import { isInfluenced } from "./influence.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
-import { isSameJson } from "../file/same_json.ts";
+import { isSameJson } from "../file/exact_json.ts";
+import { isRefusal } from "../file/choices.ts";
 import { cliOf } from "../file/spec.ts";
 import { isContainer, outwards, type StepState } from "../journal/step_state.ts";
 import { settingsOf } from "./surroundings.ts";
-import { inputsOf, printedFile } from "./values.ts";
+import { OUTPUT_FILES, textFileOf } from "./outputs.ts";
+import { inputsOf } from "./values.ts";
 
 /**
  * The entry that completes `state` with its result in `old`, if that still stands. It does not once
@@ -30,7 +32,9 @@ export function reuseEntry(run: StoredRun, old: StoredRun, state: StepState): Dr
   }
   const result = old.resultOf(before);
   if (result?.output === undefined) return;
-  if (result.output_truncated && !keepWholeText(run, old, before)) return;
+  if (before.choice && isRefusal(run.state.plan, state.declared, before.choice)) return;
+  const isExcerpt = result.output_truncated ?? result.output_bytes ?? result.stderr_bytes;
+  if (isExcerpt && !keepOutputFiles(run, old, before)) return;
 
   const { output_withheld, completionReason, disposition, verification } = result;
   const product = Product.parse(result);
@@ -69,12 +73,15 @@ function essenceOf(run: StoredRun, state: StepState): unknown {
   };
 }
 
-/** A `forEach` reads all that its source printed, of which the journal has only the end. */
-function keepWholeText(run: StoredRun, old: StoredRun, before: StepState): boolean {
-  const source = printedFile(old, before);
-  const copy = printedFile(run, { ...before, attempt: 0 });
-  if (!existsSync(source)) return false;
-  makePrivateDir(dirname(copy));
-  if (!existsSync(copy)) linkSync(source, copy);
+/** Later steps read all that a step printed, of which the journal may have only the end. */
+function keepOutputFiles(run: StoredRun, old: StoredRun, { step, attempt }: StepState): boolean {
+  const from = old.attemptDir(step.id, attempt);
+  const to = run.attemptDir(step.id, 0);
+  if (!existsSync(textFileOf(step, from))) return false;
+  makePrivateDir(to);
+  for (const name of OUTPUT_FILES) {
+    const [source, link] = [join(from, name), join(to, name)];
+    if (existsSync(source) && !existsSync(link)) linkSync(source, link);
+  }
   return true;
 }

@@ -129,7 +129,8 @@ function placeVariables(run: StoredRun, state: StepState): Record<string, string
 /** An item that no variable can hold is still among the inputs. A command must not miss it. */
 function checkedItem({ step }: StepState, text: string): string {
   if (fitsArgument(text) && !text.includes("\0")) return text;
-  if (step.type !== "deterministic" || step.command.includes("FLOWS_INPUT_FILE")) return "";
+  if (step.type !== "deterministic") return "";
+  if (step.command.includes("FLOWS_INPUT_FILE") && !/FLOWS_ITEM\b/.test(step.command)) return "";
   throw new Failure(
     'the item does not fit in FLOWS_ITEM; have the command read "$FLOWS_INPUT_FILE"',
   );

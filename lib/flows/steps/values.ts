@@ -1,8 +1,7 @@
 /** Reads the values that a step names: other steps' outputs, the run's inputs, and its item. */
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { Failure } from "../../failure.ts";
 import { meets } from "../file/comparison.ts";
+import { parseExactJson } from "../file/exact_json.ts";
 import { fieldName } from "../file/fault.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
 import { lookUp } from "../journal/run_state.ts";
@@ -16,12 +15,8 @@ import {
   type Round,
   type StepState,
 } from "../journal/step_state.ts";
-import { readTail } from "./text_file.ts";
-
-/** The most text that is split into the items of a `forEach`. */
-const MAX_LIST_BYTES = 16 * 1024 * 1024;
-/** The most that the outputs of a fan-out's items may come to, as one value. */
-const MAX_GATHERED_CHARS = 64 * 1024 * 1024;
+import { wholeOutput } from "./outputs.ts";
+import { MAX_VALUE_BYTES } from "./text_file.ts";
 
 /** Each item reads its fan-out's list, which must not be read from disk 10,000 times. */
 const lists = new WeakMap<StepState, unknown[]>();
@@ -32,12 +27,19 @@ export function asText(value: unknown): string {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-/** The value that `binding` gives to `reader`. Throws if there is none. */
+/** How a condition reads a value. */
+interface ForTest {
+  /** The round whose steps are meant. */
+  round: Round;
+  anyBytes: true;
+}
+
+/** All of the value that `binding` gives to `reader`. Throws if there is none, or only a part. */
 export function readValue(
   run: StoredRun,
   reader: StepState,
   binding: Binding,
-  round: Round = reader.round,
+  { round = reader.round, anyBytes }: Partial<ForTest> = {},
 ): unknown {
   const { step, input, previous, path = [] } = binding;
   const pick = (whole: unknown, holder: string): unknown => {
@@ -55,14 +57,17 @@ export function readValue(
   function outputOf(found: Found): unknown {
     if (Array.isArray(found)) return found.map(outputOf);
     if (!found || !hasResult(found)) return null;
-    const whole = isContainer(found) ? { rounds: found.attempt } : run.resultOf(found)?.output;
+    const dir = run.attemptDir(found.step.id, found.attempt);
+    const whole = isContainer(found)
+      ? { rounds: found.attempt }
+      : wholeOutput(found.step, dir, run.resultOf(found) ?? {}, { path, anyBytes });
     const value = valueAt(whole, path);
     if (value === undefined) {
       const missing = path.length > 0 ? `no ${fieldName(path)} in its output` : "no output on disk";
       throw new Failure(`step "${found.step.id}" has ${missing}`);
     }
-    gatheredChars += JSON.stringify(value).length;
-    if (gatheredChars <= MAX_GATHERED_CHARS) return value;
+    gatheredChars += asText(value).length;
+    if (gatheredChars <= MAX_VALUE_BYTES) return value;
     throw new Failure(`the outputs of "${step}" come to over 64 MiB; take less with a "path"`);
   }
   return outputOf(lookUp(run.state, round, step, previous));
@@ -105,7 +110,7 @@ export function listOf(run: StoredRun, fanOut: StepState): unknown[] {
 function readList(run: StoredRun, fanOut: StepState): unknown[] {
   const { forEach = [] } = fanOut.step;
   if (Array.isArray(forEach)) return forEach;
-  const value = wholeText(run, fanOut, forEach) ?? listValue(run, fanOut, forEach);
+  const value = listValue(run, fanOut, forEach);
   const list = typeof value === "string" ? splitText(value) : value ?? [];
   if (!Array.isArray(list)) {
     throw new Failure('its value is neither a list nor text; give a "path" that leads to one');
@@ -121,35 +126,20 @@ function readList(run: StoredRun, fanOut: StepState): unknown[] {
 
 /** A command with no `path` stands for the JSON that it was checked to print, or else its text. */
 function listValue(run: StoredRun, fanOut: StepState, binding: Binding): unknown {
-  const value = readValue(run, fanOut, binding);
-  const isCommand = run.state.plan.byId.get(binding.step ?? "")?.step.type === "deterministic";
-  if (!isCommand || binding.path || Array.isArray(value)) return value;
-  return valueAt(value, ["json"]) ?? valueAt(value, ["stdout_tail"]);
-}
-
-/** All that the source printed, if the journal has only the end: no item may go missing. */
-function wholeText(run: StoredRun, fanOut: StepState, binding: Binding): string | undefined {
   const { step = "", previous, path } = binding;
   const source = lookUp(run.state, fanOut.round, step, previous);
-  if (!source || Array.isArray(source) || !hasResult(source)) return undefined;
-  const { output, output_truncated } = run.resultOf(source) ?? {};
-  const readsText = path ? path[0] === "stdout_tail" : valueAt(output, ["json"]) === undefined;
-  if (!output_truncated || !readsText) return undefined;
-  const file = printedFile(run, source);
-  const whole = existsSync(file) ? readTail(file, MAX_LIST_BYTES) : undefined;
-  if (whole && !whole.truncated) return whole.text;
-  throw new Failure(`the output of "${step}" is over 16 MiB, or is no longer on disk`);
-}
-
-/** The file that holds all the text of the step's latest attempt. */
-export function printedFile(run: StoredRun, { step, attempt }: StepState): string {
-  return join(run.attemptDir(step.id, attempt), step.type === "agent" ? "text" : "stdout");
+  if (path || !source || Array.isArray(source) || source.step.type !== "deterministic") {
+    return readValue(run, fanOut, binding);
+  }
+  const hasJson = valueAt(run.resultOf(source)?.output, ["json"]) !== undefined;
+  return readValue(run, fanOut, { ...binding, path: [hasJson ? "json" : "stdout_tail"] });
 }
 
 /** The items of a JSON array, or else the lines that are not blank. */
-function splitText(text: string): unknown[] {
+function splitText(printed: string): unknown[] {
+  const text = printed.replace(/^\ufeff/, "");
   try {
-    const parsed: unknown = JSON.parse(text);
+    const parsed = parseExactJson(text);
     if (Array.isArray(parsed)) return parsed;
   } catch {
     // It is plain text.
@@ -173,7 +163,7 @@ export function holds(
   }
   const isHuman = run.state.plan.byId.get(step)?.step.type === "human";
   const binding = isHuman && !path ? { ...condition, path: ["choice"] } : condition;
-  return meets(condition, readValue(run, reader, binding, round));
+  return meets(condition, readValue(run, reader, binding, { round, anyBytes: true }));
 }
 
 /** The steps that were found, in one list. */

@@ -1,12 +1,16 @@
 /** Checks what a step printed. gates.ts has the checks that need more than that. */
+import { isUtf8 } from "node:buffer";
+import { readFileSync } from "node:fs";
 import { runInNewContext } from "node:vm";
+import { parseExactJson } from "../file/exact_json.ts";
+import type { FieldPath } from "../file/fault.ts";
 import { compileSchema } from "../file/json_schema.ts";
 import { valueAt } from "../file/shape.ts";
 import type { Verification } from "../file/spec_gates.ts";
-import { countWords, fileContains, readTail } from "./text_file.ts";
+import { countWords, fileContains, readTail, readWhole } from "./text_file.ts";
 
-/** How much of the end of the output a pattern or a schema sees. */
-const CHECKED_BYTES = 8 * 1024 * 1024;
+/** JSON takes many times its size in memory, and is journaled whole. */
+const MAX_JSON_BYTES = 8 * 1024 * 1024;
 /** A user's pattern can backtrack for years, also from inside a schema. */
 const CHECK_TIMEOUT_MS = 5_000;
 const MAX_JSON_DEPTH = 256;
@@ -20,8 +24,8 @@ export type Verdict = { passed: true; json?: unknown } | { passed: false; detail
 export interface Printed {
   /** The file that holds the whole text. */
   path: string;
-  /** For a command, its `{exit_code, stdout_tail}`. */
-  yielded?: unknown;
+  /** For a command, gives its `{exit_code, stdout_tail}`, whole as far as `path` leads into it. */
+  yielded?: (path?: FieldPath) => unknown;
 }
 
 /** The checks that look at nothing but the output. */
@@ -42,8 +46,10 @@ export async function verify(
     case "output_contains":
       if (await fileContains(printed.path, check.value)) return { passed: true };
       return failed(`the output does not contain ${JSON.stringify(check.value)}`);
-    case "regex_match":
-      return within(timeoutMs, () => matchPattern(check.pattern, check.flags, printed));
+    case "regex_match": {
+      const text = readWhole(printed.path, { what: "the output to match", anyBytes: true });
+      return within(timeoutMs, () => matchPattern(new RegExp(check.pattern, check.flags), text));
+    }
     case "word_count_bounds": {
       const { min = 0, max = Infinity } = check;
       const words = await countWords(printed.path);
@@ -56,9 +62,10 @@ export async function verify(
       return within(timeoutMs, () => {
         const ofYield = printed.yielded && describesYield(check.schema);
         const found = ofYield
-          ? { passed: true as const, json: printed.yielded }
+          ? { passed: true as const, json: printed.yielded!() }
           : findJson(printed);
-        const problem = found.passed && validate(found.json);
+        // The validator takes only ordinary numbers.
+        const problem = found.passed && validate(JSON.parse(JSON.stringify(found.json)));
         if (problem) return failed(`the output does not match its schema: ${problem}`);
         return ofYield ? { passed: true } : found;
       });
@@ -80,14 +87,11 @@ function within(timeout: number, check: () => Verdict): Verdict {
   }
 }
 
-function matchPattern(pattern: string, flags: string | undefined, { path }: Printed): Verdict {
-  const { text, truncated } = readTail(path, CHECKED_BYTES);
+function matchPattern(regex: RegExp, printed: string): Verdict {
+  const text = printed.replace(/^\ufeff/, "");
   // As in a shell's $(...), a last line break does not stand between the text and `$`.
-  const regex = new RegExp(pattern, flags);
   if (regex.test(text) || regex.test(text.replace(/\r?\n$/, ""))) return { passed: true };
-  return failed(
-    `${truncated ? "the last 8 MiB of " : ""}the output does not match /${pattern}/${regex.flags}`,
-  );
+  return failed(`the output does not match ${regex}`);
 }
 
 /** Upstream applies a command's schema to `{exit_code, stdout_tail}`; such a schema names them. */
@@ -98,7 +102,7 @@ function describesYield({ properties, required }: Record<string, unknown>): bool
 
 /** The JSON that a step printed, or why there is none. */
 export function findJson({ path }: Printed): Verdict {
-  const { text, truncated } = readTail(path, CHECKED_BYTES);
+  const { text, truncated } = readTail(path, MAX_JSON_BYTES);
   if (truncated) return failed("the output is over 8 MiB, too much to read as JSON");
   for (const candidate of jsonCandidates(text.trim())) {
     let value: unknown;
@@ -107,8 +111,13 @@ export function findJson({ path }: Printed): Verdict {
     } catch {
       continue;
     }
-    if (!nestsDeeper(value, MAX_JSON_DEPTH)) return { passed: true, json: value };
-    return failed(`the output nests more than ${MAX_JSON_DEPTH} levels deep`);
+    if (nestsDeeper(value, MAX_JSON_DEPTH)) {
+      return failed(`the output nests more than ${MAX_JSON_DEPTH} levels deep`);
+    }
+    if (candidate.includes("\ufffd") && !isUtf8(readFileSync(path))) {
+      return failed("the output is not UTF-8 text; convert it with iconv");
+    }
+    return { passed: true, json: parseExactJson(candidate) };
   }
   return failed("the output is not JSON, does not end in JSON, and has no fenced block of JSON");
 }
