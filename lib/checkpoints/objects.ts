@@ -84,11 +84,12 @@ export class Objects {
     return this.withIndex(index).text(["write-tree", "--missing-ok"]);
   }
 
-  /** A tree of just these entries. */
-  async treeOf(entries: Entries): Promise<string> {
+  /** A tree of these entries: by themselves, or set in the tree `base`. */
+  async treeOf(entries: Entries, base?: string): Promise<string> {
     const index = join(this.dir, `${crypto.randomUUID()}.tmp`);
     try {
-      await this.setEntries(index, Array.from(entries).filter(([, entry]) => entry));
+      if (base) await this.withIndex(index).bytes(["read-tree", base]);
+      await this.setEntries(index, Array.from(entries).filter(([, entry]) => entry || base));
       return await this.writeTree(index);
     } finally {
       await Deno.remove(index).catch(() => {});
@@ -123,8 +124,12 @@ export class Scratch extends Objects implements Disposable {
   constructor(format: string, readable: readonly string[] = []) {
     super(join(Deno.makeTempDirSync({ prefix: "relaykit-" }), "git"), format);
     this.make();
-    const alternates = joinLines(readable.map((dir) => join(dir, "objects")));
-    Deno.writeTextFileSync(join(this.dir, "objects/info/alternates"), alternates);
+    for (const dir of readable) this.alsoRead(dir);
+  }
+
+  alsoRead(gitDir: string): void {
+    const line = `${join(gitDir, "objects")}\n`;
+    Deno.writeTextFileSync(join(this.dir, "objects/info/alternates"), line, { append: true });
   }
 
   /** A path for a file that goes with it. */

@@ -1,14 +1,41 @@
 /** A checkout's files at one moment, as the log names them. */
 import * as z from "../deps/zod.ts";
 
-export const Checkpoint = z.object({
+const ObjectId = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+
+/** What other people's commits did to a checkout, as by a rebase, a merge or a pull. */
+export const Import = z.object({
+  /** Trees of just the files that those commits changed, without them and with them. */
+  from: ObjectId,
+  to: ObjectId,
+  /** How many commits came in. It is negative if they came in earlier and have now left again. */
+  commits: z.int(),
+});
+export type Import = z.infer<typeof Import>;
+
+const Files = z.object({
   /** The Git tree of the files. Absent if there is an `error`. */
-  tree: z.optional(z.string()),
+  tree: z.optional(ObjectId),
   error: z.optional(z.string()),
+  /** The top directory of the checkout, and the commit that it was at. */
+  top: z.optional(z.string()),
+  head: z.optional(ObjectId),
+  /** The directory that holds the tree, under `checkpoints` in the data directory. */
+  store: z.optional(z.string().check(z.regex(/^\w+$/))),
+  /** What has come in since the checkpoint before. */
+  imports: z.optional(z.array(Import)),
+});
+
+export const Checkpoint = z.extend(Files, {
+  /** If the agent has moved to this checkout in mid-turn: its work in those that it left. */
+  earlier: z.optional(z.array(z.object({ before: Files, after: Files }))),
 });
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
-/** The host took a checkpoint: at its `start` or `end`, or `before` or `after` a turn. */
+/**
+ * The host took a checkpoint: `before` or `after` a turn, at its own `end`, or at the `start` of its
+ * work in a checkout. A turn's later `before` replaces an earlier one.
+ */
 export const CheckpointEvent = z.object({
   type: z.literal("checkpoint"),
   moment: z.enum(["start", "before", "after", "end"]),

@@ -1,0 +1,28 @@
+/** Gives a new worktree the files of a checkpoint, for a fork or for a flow that runs again. */
+import { Failure } from "../failure.ts";
+import type { Checkpoint } from "../protocol/checkpoint.ts";
+import { changesBetween, separateLeftOut } from "./changes.ts";
+import { describeLeftOut, nameSome } from "./wording.ts";
+import type { Place } from "./recorder.ts";
+import { taken, View } from "./view.ts";
+import { obstructed, writeFiles } from "./write_files.ts";
+
+/**
+ * Makes the files of the checkout `place.top` those of `checkpoint`, which the session in
+ * `place.sessionDir` took. Whatever it had is overwritten, so give it a new worktree: at
+ * `checkpoint.head`, or at any commit if that one is gone. Its index and `HEAD` stay, so what was
+ * uncommitted is so again. Gives a sentence for each kind of thing that could not be restored.
+ */
+export async function restoreCheckpoint(place: Place, checkpoint: Checkpoint): Promise<string[]> {
+  const wanted = taken(checkpoint);
+  using view = new View(place, [wanted]);
+  const now = await view.now(place.top);
+  const changes = await changesBetween(view.git, now.tree, wanted.tree);
+  const { recorded, leftOut } = await separateLeftOut(view, changes);
+  const blocked = await obstructed(view, place.top, recorded);
+  if (blocked.length > 0) {
+    throw new Failure(`ignored files in ${place.top} are in the way of ${nameSome(blocked)}`);
+  }
+  await writeFiles(view, place.top, recorded);
+  return describeLeftOut(leftOut, "not restored");
+}

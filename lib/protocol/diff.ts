@@ -1,0 +1,42 @@
+/** What to compare, and the files and patch that come of it. */
+
+/**
+ * `readable` is for a person, and only names a binary file. `exact` is for `git apply`. `none` gives
+ * just the list of files.
+ */
+export type PatchForm = "readable" | "exact" | "none";
+
+/** Which of a session's changes to give. By default, all of its present conversation's. */
+export interface DiffOptions {
+  /** Only the turn of this number, from 1. */
+  readonly turn?: number | "last";
+  /** All that differs from where the checkout left its base branch. */
+  readonly base?: boolean;
+  /** Only these files, directories or patterns of Git's, from the top of the checkout. */
+  readonly paths?: readonly string[];
+  /** By default `readable`. */
+  readonly form?: PatchForm;
+}
+
+/** A file that changed. */
+export interface DiffFile {
+  /** From the top of the checkout. */
+  readonly path: string;
+  readonly change: "added" | "modified" | "deleted" | "renamed";
+  /** Its path before a rename. */
+  readonly from?: string;
+  /** Counts of lines. A binary file has none. */
+  readonly added?: number;
+  readonly removed?: number;
+}
+
+/** Changes to a checkout. Files that Git ignores are not among them. */
+export interface Patch {
+  readonly files: readonly DiffFile[];
+  /** As `git diff` prints it. A byte that is not UTF-8 shows as U+FFFD. */
+  readonly patch: string;
+  /** The very bytes of an `exact` patch, if they are not all UTF-8. */
+  readonly patchBase64?: string;
+  /** The patch passed its limit, and lacks the last of the files. */
+  readonly cut?: boolean;
+}
