@@ -1,5 +1,6 @@
 /** The executable: finds the command, runs it, and turns any error into one line and a code. */
 import "../lib/deno_version.ts";
+import { forgetGitHook } from "../lib/environment.ts";
 import { Failure, messageOf } from "../lib/failure.ts";
 import { didYouMean } from "../lib/suggest.ts";
 import { VERSION } from "../lib/version.ts";
@@ -72,5 +73,6 @@ async function main(args: string[]): Promise<number> {
   }
 }
 
+forgetGitHook();
 // A pending read of stdin would keep the process alive, so the exit is explicit.
 Deno.exit(await main(Deno.args));

@@ -1,9 +1,11 @@
 import { describeOwnTerminal } from "../lib/attach/terminal_probe.ts";
 import { commandLine } from "../lib/client/command_line.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../lib/client/new_agent.ts";
+import { isWorthKeeping, refuseOtherSession } from "../lib/client/same_session.ts";
 import type { Session, Sessions } from "../lib/client/session.ts";
 import { Failure } from "../lib/failure.ts";
 import { resolve } from "../lib/path.ts";
+import { MAX_MESSAGE_BYTES, type SessionInfo } from "../lib/protocol/session_info.ts";
 import { readSettings } from "../lib/store/settings.ts";
 import { terminalSize } from "../lib/terminal/own_terminal.ts";
 import { printable } from "../lib/terminal/printable.ts";
@@ -12,14 +14,16 @@ import { defineCommand, type Invocation, JSON_FLAG, SSH_FLAG } from "./command.t
 import { refuseFailedStart } from "./early_end.ts";
 import { note, print, printJson, warn } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
+import { stdinText } from "./stdin.ts";
 
 const FLAGS = {
   agent: { value: "PROFILE", help: 'By default "agent" of the settings, or the first installed' },
   model: { value: "MODEL", help: "The model for the agent to use" },
   cwd: { value: "DIR", help: "Where it works (default: here)" },
   worktree: { help: "Give it a Git worktree and a branch of its own" },
-  branch: { value: "BRANCH", help: "That worktree's branch, new or not (default: relaykit/NAME)" },
-  prompt: { value: "TEXT", help: "Its first prompt" },
+  branch: { value: "BRANCH", help: "Its branch: new, local or remote (default: relaykit/NAME)" },
+  base: { value: "REF", help: "What that branch starts from, and lands on (default: HEAD)" },
+  prompt: { value: "TEXT", help: "Its first prompt; - reads it from stdin" },
   delegate: AGENT_FLAGS.delegate,
   detach: { help: "Print its name and return, instead of driving it" },
   ...JSON_FLAG,
@@ -30,8 +34,8 @@ export default defineCommand({
   operands: ["[NAME]"],
   rest: "ARGS...",
   details:
-    "ARGS go to the agent's command. A NAME that is running is attached, and one that was\n" +
-    "interrupted is restarted.",
+    "ARGS go to the agent's command. A NAME that is running is attached, and one that has a\n" +
+    "conversation or a worktree is restarted, if it is the agent and the place that you ask for.",
   flags: FLAGS,
   examples: [
     "relaykit new",
@@ -40,13 +44,12 @@ export default defineCommand({
   async run(invocation): Promise<number> {
     const { operands: [name], flags } = invocation;
     if (name?.includes("/")) throw new Failure("a session's name has no '/'", "usage");
-    if (flags.prompt?.trim() === "") throw new Failure("the prompt is empty", "usage");
     // Bad settings must not leave behind a session that nobody has seen.
     await readSettings();
     const started = await startAndPrompt(invocation);
     const where = whereabouts(invocation);
     if (flags.json) printJson(started);
-    if (!flags.detach) return await (await import("./drive.ts")).drive(started.name, where);
+    if (drives(invocation)) return await (await import("./drive.ts")).drive(started.name, where);
     if (!flags.json) print(started.name);
     const place = started.branch ? `${started.cwd} (${started.branch})` : started.cwd;
     const attach = commandLine(where, "attach", started.name, "--mode", "drive");
@@ -55,36 +58,64 @@ export default defineCommand({
   },
 });
 
-async function startAndPrompt(invocation: Invocation<typeof FLAGS>) {
-  const { operands: [name], flags } = invocation;
+async function startAndPrompt(invocation: Invocation<typeof FLAGS>): Promise<SessionInfo> {
+  const { flags } = invocation;
+  const prompt = flags.prompt === "-" ? await stdinText() : flags.prompt;
+  if (prompt !== undefined) refuseBadPrompt(prompt);
   await using sessions = await sessionsFor(invocation);
-  const session = await carryOn(sessions, name, invocation) ?? await start(sessions, invocation);
+  const earlier = await carryOn(sessions, invocation);
+  const session = earlier ?? await start(sessions, invocation);
   session.warnings.forEach(warn);
-  await refuseFailedStart(session);
-  if (flags.prompt !== undefined) await session.prompt(flags.prompt);
+  await refuseFailedStart(session).catch(async (error) => {
+    if (!earlier && wantsWorktree(invocation)) await sessions.prune({ names: [session.name] });
+    throw error;
+  });
+  if (prompt !== undefined) await session.prompt(prompt);
   return await session.info();
 }
 
-/** The session called `name`, if it has not ended. */
+/** A prompt that the inbox would refuse must not leave an agent behind that has nothing to do. */
+function refuseBadPrompt(prompt: string): void {
+  if (prompt.trim() === "") throw new Failure("the prompt is empty", "usage");
+  if (new Blob([prompt]).size > MAX_MESSAGE_BYTES) {
+    throw new Failure("the prompt is over 1 MiB; put it in a file, and name that", "usage");
+  }
+}
+
+/** A prompt that was piped in leaves no keyboard to drive with. */
+function drives({ flags }: Invocation<typeof FLAGS>): boolean {
+  return !flags.detach && (flags.prompt !== "-" || Deno.stdin.isTerminal());
+}
+
+function wantsWorktree({ flags }: Invocation<typeof FLAGS>): boolean {
+  return flags.worktree || (flags.branch ?? flags.base) !== undefined;
+}
+
+/** The session that has the name already, running, unless a new one may simply take its place. */
 async function carryOn(
   sessions: Sessions,
-  name: string | undefined,
-  { flags, rest }: Invocation<typeof FLAGS>,
+  invocation: Invocation<typeof FLAGS>,
 ): Promise<Session | undefined> {
+  const { operands: [name], flags, rest } = invocation;
   const session = name === undefined ? undefined : await sessions.find(name);
-  const info = await session?.info();
-  if (!info || info.state === "ended") return undefined;
-  if (flags.agent !== undefined && flags.agent !== info.profile) {
-    throw new Failure(`"${name}" is a session of another program; stop it, or choose another name`);
+  if (!session || !await isWorthKeeping(session)) return undefined;
+  const info = await session.info();
+  const { ssh, agent, branch, base, cwd, model, delegate } = flags;
+  await refuseOtherSession(info, {
+    agent,
+    branch,
+    base,
+    cwd: ssh ? cwd : cwd && resolve(cwd),
+    here: ssh ? undefined : Deno.cwd(),
+    worktree: wantsWorktree(invocation),
+    hasPrompt: flags.prompt !== undefined,
+  });
+  if (model || (delegate && !info.labels?.leadId) || rest.length > 0) {
+    warn(`"${name}" exists, and goes on with the model and the arguments that it was started with`);
   }
-  if (flags.prompt !== undefined && !info.profile) {
-    throw new Failure(`"${name}" is not an agent, so it gets no prompt; choose another name`);
-  }
-  const { model, cwd, worktree, branch, delegate } = flags;
-  if (model || cwd || worktree || branch || (delegate && !info.labels?.leadId) || rest.length > 0) {
-    warn(`"${name}" exists, and goes on as it was started, in ${info.cwd}`);
-  }
-  return info.state === "running" ? session : await sessions.restart(info.name);
+  if (info.state === "running") return session;
+  if (info.state === "ended") note(`"${name}" had ended, and is started again.`);
+  return await sessions.restart(info.name);
 }
 
 async function start(sessions: Sessions, invocation: Invocation<typeof FLAGS>): Promise<Session> {
@@ -92,17 +123,17 @@ async function start(sessions: Sessions, invocation: Invocation<typeof FLAGS>): 
   const cwd = ssh ? flags.cwd : resolve(flags.cwd ?? ".");
   const profile = flags.agent ?? await defaultProfile(ssh ? undefined : cwd);
   const { cols, rows } = terminalSize();
-  const drives = !flags.detach && Deno.stdout.isTerminal();
+  const isOnScreen = drives(invocation) && Deno.stdout.isTerminal();
   return await sessions.start({
     name,
     nameAfter: readableName(profile, cwd, branch),
     agent: { profile, model, delegate: flags.delegate || undefined },
     command: rest,
     cwd,
-    worktree: flags.worktree || branch ? { branch } : undefined,
+    worktree: wantsWorktree(invocation) ? { branch, base: flags.base } : undefined,
     // The status line takes the last row.
-    size: drives ? { cols, rows: Math.max(1, rows - 1) } : ROOMY_SIZE,
-    terminal: drives ? describeOwnTerminal() : undefined,
+    size: isOnScreen ? { cols, rows: Math.max(1, rows - 1) } : ROOMY_SIZE,
+    terminal: isOnScreen ? describeOwnTerminal() : undefined,
     watchStart: true,
   });
 }

@@ -1,36 +1,55 @@
-import { prune } from "../lib/client/prune.ts";
-import { durationMs } from "../lib/duration.ts";
-import { Failure, messageOf } from "../lib/failure.ts";
 import { printable } from "../lib/terminal/printable.ts";
-import { defineCommand, JSON_FLAG } from "./command.ts";
-import { print, printJson, warn } from "./print.ts";
+import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
+import { note, print, printJson } from "./print.ts";
+import { DRY_RUN_FLAG, olderThanFlag, removalLines, warnOfKept } from "./pruning.ts";
+import { sessionsFor } from "./sessions.ts";
 
 export default defineCommand({
+  operands: ["[SESSION...]"],
   details:
-    "Removes their history, and their worktrees unless these hold uncommitted or unmerged\n" +
-    "work. Keeps a session that was only interrupted, since it may be restarted, and one whose\n" +
-    "inbox holds messages. Flow runs have 'flows prune'.",
+    "Removes their history and their worktrees. A worktree stays, with its session, if it is in\n" +
+    "use or has work that exists nowhere else. Ignored files wait in a trash for 14 days.\n" +
+    "A session also stays if it was only interrupted, or has undelivered messages.\n" +
+    "Exits 1 if a SESSION stays. Flow runs have 'flows prune'.",
   flags: {
     "older-than": { value: "AGE", help: "Only those that have been still for, say, 12h or 30d" },
-    all: { help: "Also those, damaged ones, an editor's closed ones, and caches" },
+    all: { help: "Also interrupted, damaged and closed ones, those with messages, and caches" },
+    ...DRY_RUN_FLAG,
+    force: { help: "Remove each SESSION with its unsaved work, and list what that was" },
     ...JSON_FLAG,
+    ...SSH_FLAG,
   },
-  examples: ["relaykit prune", "relaykit prune --older-than 30d"],
-  async run({ flags, dataDir }): Promise<number> {
-    const age = flags["older-than"] ?? "0s";
-    const olderThanMs = durationMs(age);
-    if (olderThanMs === undefined) {
-      throw new Failure(`--older-than takes a time such as 12h or 30d, not "${age}"`, "usage");
+  examples: [
+    "relaykit prune --dry-run",
+    "relaykit prune --older-than 30d",
+    "relaykit prune dead-end --force",
+  ],
+  async run(invocation): Promise<number> {
+    const { operands, flags: { all, force, json, "dry-run": dryRun, ...flags } } = invocation;
+    const names = operands.length > 0 ? operands : undefined;
+    const olderThanMs = olderThanFlag(flags["older-than"]);
+    await using sessions = await sessionsFor(invocation);
+    const pruned = await sessions.prune({ names, all, olderThanMs, dryRun, force });
+    const { removed, worktrees, kept, emptied } = pruned;
+    kept.forEach(warnOfKept);
+    if (json) {
+      const unlessEmpty = <Item>(list: readonly Item[]): readonly Item[] | undefined =>
+        list.length > 0 ? list : undefined;
+      printJson({
+        removed,
+        worktrees: unlessEmpty(worktrees.map(({ path }) => path)),
+        details: unlessEmpty(worktrees),
+        kept: unlessEmpty(kept),
+      });
+    } else {
+      for (const name of [...removed, ...emptied]) {
+        print(printable(`${dryRun ? "would remove" : "removed"} ${name}`));
+      }
+      worktrees.flatMap((worktree) => removalLines(worktree, dryRun)).forEach(print);
+      if (!force && kept.some(({ worktree }) => worktree)) {
+        note("'relaykit land NAME' brings work to its branch; 'prune NAME --force' discards it.");
+      }
     }
-    const { removed, worktrees, caches } = await prune(dataDir, {
-      all: flags.all,
-      olderThanMs,
-      kept: (name, cause) => warn(`kept "${name}": ${messageOf(cause)}`),
-    });
-    if (flags.json) printJson({ removed, worktrees: worktrees.length > 0 ? worktrees : undefined });
-    else {for (const name of [...removed, ...worktrees, ...caches]) {
-        print(printable(`removed ${name}`));
-      }}
-    return 0;
+    return names && kept.length > 0 ? 1 : 0;
   },
 });

@@ -6,24 +6,24 @@ import { note, printJson, warn } from "./print.ts";
 import { sessionsFor } from "./sessions.ts";
 
 export default defineCommand({
-  operands: ["[SESSION]"],
+  operands: ["[SESSION...]"],
   details: "Processes get SIGHUP and SIGTERM, and SIGKILL after 2 s. Returns when they are gone.",
   flags: {
     all: { help: "Every session that has not ended, but no flow's step" },
     ...JSON_FLAG,
     ...SSH_FLAG,
   },
-  examples: ["relaykit stop work", "relaykit stop --all"],
+  examples: ["relaykit stop api docs", "relaykit stop --all"],
   async run(invocation): Promise<number> {
-    const { operands: [name], flags: { all, json } } = invocation;
-    if (all === (name !== undefined)) throw new Failure("give SESSION or --all", "usage");
+    const { operands, flags: { all, json } } = invocation;
+    if (all === operands.length > 0) throw new Failure("give SESSION or --all", "usage");
     await using sessions = await sessionsFor(invocation);
-    if (!all) {
-      const stopped = await stop(sessions, name, json);
+    if (operands.length === 1) {
+      const stopped = await stop(sessions, operands[0], json);
       if (json) printJson(stopped);
       return 0;
     }
-    const names = (await sessions.list())
+    const names = !all ? [...new Set(operands)] : (await sessions.list())
       .filter((row) => (row.state === "running" || row.state === "interrupted") && !row.step)
       .map((row) => row.name);
     // The session that this command runs in would end it before the others had their turn.

@@ -12,6 +12,7 @@ const LEVELS = [["cli"], ["web"], ["host", "attach", "flows", "acp", "mcp", "top
   "agent",
   "ssh",
   "git",
+  "tasks",
   "checkpoints",
   "workers",
   "cao",

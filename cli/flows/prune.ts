@@ -1,42 +1,61 @@
 import { Failure, messageOf } from "../../lib/failure.ts";
-import { pruneRun } from "../../lib/flows/prune.ts";
-import { durationMs } from "../../lib/duration.ts";
 import { listRuns, noSuchRun } from "../../lib/flows/journal/stored_run.ts";
+import { pruneRun } from "../../lib/flows/prune.ts";
+import type { Kept, RemovedWorktree } from "../../lib/protocol/task_types.ts";
+import { deleteFromTrash, expiredTrash } from "../../lib/tasks/trash.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
-import { print, printJson, warn } from "../print.ts";
+import { print, printJson } from "../print.ts";
+import { DRY_RUN_FLAG, olderThanFlag, removalLines, warnOfKept } from "../pruning.ts";
 import { unlessRefused } from "./refusal.ts";
 
 export default defineCommand({
-  operands: ["[RUN]"],
+  operands: ["[RUN...]"],
   details:
     "Removes their journals, outputs, recordings and worktrees. Keeps a run that has a live\n" +
-    "process, or a worktree with uncommitted or unmerged work.",
+    "process, or a worktree that is in use or has work that exists nowhere else. Ignored files\n" +
+    "wait in a trash for 14 days. Exits 1 if a RUN stays.",
   flags: {
     "older-than": { value: "AGE", help: "Only runs that have been still for, say, 12h or 30d" },
     all: { help: "Also interrupted and parked runs, and damaged ones" },
+    ...DRY_RUN_FLAG,
+    force: { help: "Remove each RUN with its unsaved work, and list what that was" },
     ...JSON_FLAG,
   },
   examples: ["relaykit flows prune --older-than 30d", "relaykit flows prune demo"],
-  run: ({ operands: [named], flags, dataDir }) =>
+  run: ({ operands: named, flags, dataDir }) =>
     unlessRefused(async () => {
-      const age = flags["older-than"] ?? "0s";
-      const olderThanMs = durationMs(age);
-      if (olderThanMs === undefined) {
-        throw new Failure(`--older-than takes a time such as 12h or 30d, not "${age}"`, "usage");
+      const { all, force, json, "dry-run": dryRun } = flags;
+      const options = { olderThanMs: olderThanFlag(flags["older-than"]), all, force, dryRun };
+      if (force && named.length === 0) {
+        throw new Failure("--force destroys work, so it needs the names of the runs", "usage");
       }
-      const all = listRuns(dataDir);
-      if (named !== undefined && !all.includes(named)) throw noSuchRun(dataDir, named);
-      const removed: string[] = [];
-      for (const id of named === undefined ? all : [named]) {
+      const runs = listRuns(dataDir);
+      const unknown = named.find((id) => !runs.includes(id));
+      if (unknown !== undefined) throw noSuchRun(dataDir, unknown);
+
+      const removed: string[] = [], details: RemovedWorktree[] = [], kept: Kept[] = [];
+      for (const id of named.length > 0 ? new Set(named) : runs) {
         try {
-          if (await pruneRun(dataDir, id, { olderThanMs, all: flags.all })) removed.push(id);
-          else if (named) warn(`kept "${id}": it is too recent, is running, or needs --all`);
+          const run = await pruneRun(dataDir, id, options);
+          details.push(...run.worktrees);
+          kept.push(...run.kept);
+          if (run.isRemoved) removed.push(id);
+          else if (named.length > 0 && run.kept.length === 0) {
+            kept.push({ name: id, reason: "it is too recent, is running, or needs --all" });
+          }
         } catch (error) {
-          warn(`kept "${id}": ${messageOf(error).replace(/^REFUSED \S+ /, "")}`);
+          kept.push({ name: id, reason: messageOf(error).replace(/^REFUSED \S+ /, "") });
         }
       }
-      if (flags.json) printJson({ removed });
-      else for (const id of removed) print(`removed ${id}`);
-      return named !== undefined && removed.length === 0 ? 1 : 0;
+      kept.forEach(warnOfKept);
+      if (json) printJson({ removed, details: details[0] && details, kept: kept[0] && kept });
+      else {
+        for (const id of removed) print(`${dryRun ? "would remove" : "removed"} ${id}`);
+        // A worktree that left nothing behind is no news.
+        details.map((worktree) => removalLines(worktree, dryRun))
+          .filter((lines) => lines.length > 1).flat().forEach(print);
+      }
+      for (const entry of dryRun ? [] : expiredTrash(dataDir)) await deleteFromTrash(entry);
+      return named.length > 0 && kept.length > 0 ? 1 : 0;
     }),
 });

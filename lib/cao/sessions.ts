@@ -53,6 +53,7 @@ export class CaoSessions implements Sessions {
   /** A CAO server runs none of relaykit's flows. */
   questions = (): Promise<StepQuestion[]> => Promise.resolve([]);
   answerQuestion = (): Promise<never> => notOnCao("answering a flow's step");
+  prune = (): Promise<never> => notOnCao("pruning");
   restart = (): Promise<never> => notOnCao("a restart");
 
   /** Deletes the session `name`, and forgets it once it is seen to be gone. */

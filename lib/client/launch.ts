@@ -5,15 +5,17 @@
  * keys out of `ps`. The host answers with one line on stdout.
  */
 import { Failure, NameTaken } from "../failure.ts";
+import { exists } from "../files.ts";
 import { firstLine } from "../lines.ts";
 import { basename, resolve } from "../path.ts";
 import { type HostSpec, LaunchReport, StartSpecSchema } from "../protocol/host_spec.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import { helperCommand } from "../self.ts";
-import { isSafeName, nameFromSocket, sessionDir } from "../store/layout.ts";
+import { isSafeName, nameFromSocket, sessionDir, sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord } from "../store/record.ts";
+import { isWithin, worktreeAround, worktreesRoot } from "../tasks/task.ts";
 
 /** A host whose child has started, and whose socket accepts unless a warning says otherwise. */
 export interface LaunchedHost {
@@ -49,7 +51,10 @@ export async function withHostSpec<Started>(
     record: spec.record && resolve(spec.record),
   });
   const name = spec.name ?? (socket && await nameFromSocket(socket));
-  if (name !== undefined) return await start(named(name));
+  if (name !== undefined) {
+    refuseToDisplace(dataDir, named(name));
+    return await start(named(name));
+  }
 
   const program = basename(
     spec.nameAfter ?? agent?.profile ?? command[0] ?? Deno.env.get("SHELL") ?? "sh",
@@ -58,22 +63,33 @@ export async function withHostSpec<Started>(
   for (let number = 1;; number++) {
     const candidate = named(number === 1 ? stem : `${stem}-${number}`);
     try {
-      if (isFree(candidate.dir)) return await start({ ...candidate, fresh: true });
+      if (isUnused(candidate.dir)) return await start({ ...candidate, fresh: true });
     } catch (error) {
       if (!(error instanceof NameTaken)) throw error;
     }
   }
 }
 
-/** Whether no session in `dir` runs, or may carry on. */
-export function isFree(dir: string): boolean {
-  try {
-    const record = readRecord(dir);
-    return !isHostAlive(dir) && (!record || readOutcome(dir, record.id) !== undefined);
-  } catch (error) {
-    if (error instanceof Failure && error.message.includes(dir)) return false;
-    throw error;
+/** A name is the way back to a session's worktree, so it passes to no session elsewhere. */
+function refuseToDisplace(dataDir: string, { dir, name, cwd, worktree, step }: HostSpec): void {
+  const last = step ? undefined : readRecord(dir);
+  if (!last) return;
+  if (isHostAlive(dir) || !readOutcome(dir, last.id)) {
+    if (worktree) throw new NameTaken(`"${name}" has a directory already; choose another name`);
+    return;
   }
+  const own = worktreeAround(dataDir, last.cwd);
+  if (!own?.startsWith(worktreesRoot(dataDir)) || !exists(own)) return;
+  if (!worktree && isWithin(own, cwd)) return;
+  throw new NameTaken(
+    `"${name}" has the worktree ${own}; 'relaykit restart ${name}' carries on there, and ` +
+      `'relaykit prune ${name}' frees the name`,
+  );
+}
+
+/** Whether `dir` holds no session, not even one that has ended. */
+function isUnused(dir: string): boolean {
+  return !exists(sessionFile(dir, "session.json")) && !isHostAlive(dir);
 }
 
 /** Starts a host that outlives this process and its terminal, unless it is `tethered`. */

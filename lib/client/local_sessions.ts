@@ -1,18 +1,20 @@
 /** The `Sessions` of a data directory on this machine. */
-import { Failure, NameTaken } from "../failure.ts";
+import { Failure } from "../failure.ts";
 import { type Actor, describeActor } from "../protocol/events.ts";
 import type { Listed, RemovedSession } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
+import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
 import { readLaunch } from "../store/launch_file.ts";
 import { sessionDir } from "../store/layout.ts";
 import { hostHasLeft } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { answerQuestion, openQuestions } from "../store/questions.ts";
 import { findSession, readRecord } from "../store/record.ts";
-import { isFree, launchHost, withHostSpec } from "./launch.ts";
+import { withHostSpec } from "./launch.ts";
 import { listSessions, watchSessions } from "./listing.ts";
 import { LocalSession } from "./local_session.ts";
 import type { Sessions, StepAnswered, StepQuestion, StepReply } from "./session.ts";
+import { startSession } from "./start.ts";
 
 export class LocalSessions implements Sessions {
   /** `from` is who the log names for what is done through these sessions. */
@@ -20,13 +22,11 @@ export class LocalSessions implements Sessions {
 
   async start(spec: StartSpec): Promise<LocalSession> {
     const { dataDir } = this;
-    const { name, id, warnings } = await withHostSpec(dataDir, spec, async (settled) => {
-      if (!spec.worktree) return await launchHost(settled);
-      if (!isFree(settled.dir)) {
-        throw new NameTaken(`"${settled.name}" has a directory already; choose another name`);
-      }
-      return await (await import("./worktrees.ts")).inNewWorktree(dataDir, settled, launchHost);
-    });
+    const { name, id, warnings } = await withHostSpec(
+      dataDir,
+      spec,
+      (settled) => startSession(dataDir, settled),
+    );
     return this.at(name, id, warnings);
   }
 
@@ -67,6 +67,10 @@ export class LocalSessions implements Sessions {
 
   watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession> {
     return watchSessions(this.dataDir, signal);
+  }
+
+  async prune(options?: PruneOptions): Promise<Pruned> {
+    return await (await import("./prune.ts")).prune(this.dataDir, options);
   }
 
   questions(): Promise<StepQuestion[]> {

@@ -1,60 +1,119 @@
 /** Removes what ended sessions have left in a data directory. */
 import { existsSync, statSync } from "node:fs";
-import { Failure } from "../failure.ts";
-import { git } from "../git/git.ts";
-import { removeWorktree, unsavedWork } from "../git/worktree.ts";
-import { join } from "../path.ts";
-import { unpackedHome } from "../self.ts";
+import { Failure, messageOf } from "../failure.ts";
+import { basename, join } from "../path.ts";
 import { Inbox } from "../store/inbox.ts";
-import { cacheDir, sessionDir, subdirectories } from "../store/layout.ts";
+import { cacheDir, isSafeName, sessionDir } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord } from "../store/record.ts";
-import { platform } from "../platform.ts";
-import { closedNames, closedRoot } from "./closed.ts";
-import { listSessions, sessionNames } from "./listing.ts";
-import { BRANCH_PREFIX, worktreesRoot } from "./worktrees.ts";
+import { removeWorktree } from "../tasks/remove.ts";
+import { readTask, worktreesIn, worktreesRoot } from "../tasks/task.ts";
+import { deleteFromTrash, expiredTrash } from "../tasks/trash.ts";
+import { type StoredSession, storedSessions, worksIn } from "../tasks/users.ts";
+import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
+import { unusedBuilds } from "./unused_builds.ts";
 
-export interface PruneOptions {
-  /** Also what is interrupted, damaged, closed or holds messages, and the caches. */
-  readonly all: boolean;
-  /** Only what has been still for this long. */
-  readonly olderThanMs: number;
-  /** Hears of each thing that was due, but is kept. */
-  kept(name: string, cause: unknown): void;
-}
+type Report = { -readonly [Field in keyof Pruned]: Pruned[Field][number][] };
 
-/** The names of the sessions, and the paths of the worktrees and caches, that were removed. */
-export interface Pruned {
-  readonly removed: string[];
-  readonly worktrees: string[];
-  readonly caches: string[];
-}
+export async function prune(dataDir: string, options: PruneOptions = {}): Promise<Pruned> {
+  const { names, all, force, dryRun, olderThanMs = 0 } = options;
+  if (force && !names?.length) {
+    throw new Failure("--force destroys work, so it needs the names of the sessions", "usage");
+  }
+  const report: Report = { removed: [], worktrees: [], kept: [], emptied: [] };
+  const sessions = storedSessions(dataDir).filter(({ name }) => isSafeName(name));
+  const worktrees = worktreesIn(worktreesRoot(dataDir));
+  const isNamed = (path: string): boolean =>
+    !names || names.some((name) => isWorktreeOf(dataDir, name, path));
+  for (const name of names ?? []) {
+    const isKnown = sessions.some((session) => session.name === name) ||
+      worktrees.some((path) => isWorktreeOf(dataDir, name, path));
+    if (isKnown) continue;
+    throw new Failure(
+      name.includes("/")
+        ? `"${name}" is no session; 'relaykit flows prune' removes a run with its steps`
+        : `no session "${name}" in ${dataDir}; 'relaykit ls --all' lists them`,
+    );
+  }
 
-export async function prune(dataDir: string, options: PruneOptions): Promise<Pruned> {
-  const { all, olderThanMs, kept } = options;
-  const isOld = (dir: string): boolean =>
-    olderThanMs === 0 || Date.now() - lastWritten(dir) >= olderThanMs;
-  const closed = all ? closedNames(dataDir) : [];
-  const candidates = [
-    ...sessionNames(dataDir).map((name) => ({ name, dir: sessionDir(dataDir, name) })),
-    ...closed.map((name) => ({ name, dir: join(closedRoot(dataDir), name) })),
-  ];
-  const removed = [];
-  for (const { name, dir } of candidates) {
-    try {
-      if (isOld(dir) && await removeSession(dir, name, all)) removed.push(name);
-    } catch (error) {
-      kept(name, error);
+  const due = new Set(sessions.filter((session) => isDue(session, options, report)));
+  for (const path of worktrees) {
+    const inside = sessions.filter((session) => worksIn(path, session));
+    const leaving = inside.filter((session) => due.has(session));
+    const isOrphan = inside.length === 0 && isNamed(path) && isOld(path, olderThanMs);
+    if (leaving.length === 0 && !isOrphan) continue;
+    const staying = inside.find((session) => !due.has(session));
+    if (staying) {
+      // Those that only worked there, such as a lead's workers, need not wait for it.
+      const owner = leaving.find(({ name }) =>
+        name === (readTask(path)?.session ?? basename(path))
+      );
+      const reason = `the session "${staying.name}" is in it too`;
+      if (owner && due.delete(owner)) {
+        report.kept.push({ name: owner.name, worktree: path, reason });
+      }
+      continue;
+    }
+    const dirs = leaving.map(({ dir }) => dir);
+    const removal = await removeWorktree(dataDir, path, { dryRun, force, leaving: dirs });
+    if (removal.kept === undefined) {
+      report.worktrees.push(removal);
+      continue;
+    }
+    // A session is the way back to its worktree, and the record of the work there.
+    for (const session of leaving) due.delete(session);
+    for (const name of isOrphan ? [path] : leaving.map(({ name }) => name)) {
+      report.kept.push({ name, worktree: path, reason: removal.kept });
     }
   }
-  const worktrees: string[] = [];
-  for (const path of unusedWorktrees(dataDir).filter(isOld)) {
-    await removeSavedWorktree(path).then(() => worktrees.push(path), (error) => kept(path, error));
+  for (const { name, dir } of due) {
+    try {
+      if (dryRun || await removeSession(dir, name, all || force)) report.removed.push(name);
+      else report.kept.push({ name, reason: "it has just been started again" });
+    } catch (error) {
+      report.kept.push({ name, reason: messageOf(error) });
+    }
   }
-  const caches = all ? [cacheDir(dataDir), ...unusedBuilds()].filter(existsSync) : [];
-  for (const path of caches) Deno.removeSync(path, { recursive: true });
-  return { removed, worktrees, caches };
+
+  const caches = all && !names ? [cacheDir(dataDir), ...unusedBuilds()].filter(existsSync) : [];
+  for (const path of [...expiredTrash(dataDir), ...caches]) {
+    try {
+      if (!dryRun) await deleteFromTrash(path);
+      report.emptied.push(path);
+    } catch (error) {
+      report.kept.push({ name: path, reason: messageOf(error) });
+    }
+  }
+  return report;
+}
+
+/** A worktree that has lost its session goes by that session's name, its own name or its path. */
+function isWorktreeOf(dataDir: string, name: string, path: string): boolean {
+  if (name === path) return true;
+  if (!isSafeName(name) || existsSync(sessionDir(dataDir, name))) return false;
+  return path === join(worktreesRoot(dataDir), name) || readTask(path)?.session === name;
+}
+
+/** Whether `session` is to go, as far as its own files can tell. If not, `report` may hear why. */
+function isDue(session: StoredSession, options: PruneOptions, report: Report): boolean {
+  const { name, dir, state, closed } = session;
+  const { names, all, force, olderThanMs = 0 } = options;
+  if (names ? !names.includes(name) : closed && !all) return false;
+  try {
+    if (state === "running" || !isOld(dir, olderThanMs)) {
+      const reason = state === "running"
+        ? `it is running; 'relaykit stop ${name}' ends it`
+        : "it is too recent";
+      if (names) report.kept.push({ name, reason });
+      return false;
+    }
+    if (!all && !force) checkNothingIsLost(dir, name);
+    return true;
+  } catch (error) {
+    report.kept.push({ name, reason: messageOf(error) });
+    return false;
+  }
 }
 
 /** Removes what a session that never started has left. */
@@ -63,7 +122,7 @@ export async function discardSession(dataDir: string, name: string): Promise<voi
 }
 
 /** Says whether it removed `dir`. Without `force`, it throws for one that has something to lose. */
-async function removeSession(dir: string, name: string, force: boolean): Promise<boolean> {
+async function removeSession(dir: string, name: string, force = false): Promise<boolean> {
   using lock = isHostAlive(dir) ? undefined : await takeLock(dir);
   if (!lock) return false;
   if (!force) checkNothingIsLost(dir, name);
@@ -83,58 +142,10 @@ function checkNothingIsLost(dir: string, name: string): void {
   }
 }
 
-/** When an entry of `dir` last changed. Taking the lock, as an earlier prune did, does not count. */
-function lastWritten(dir: string): number {
-  const names = [...Deno.readDirSync(dir)].map(({ name }) => name).filter((name) =>
-    name !== "lock"
+/** Whether no entry of `dir` has changed for `ms`. Taking the lock, as a prune does, is no change. */
+function isOld(dir: string, ms: number): boolean {
+  if (ms === 0 || !existsSync(dir)) return true;
+  return [...Deno.readDirSync(dir)].filter(({ name }) => name !== "lock").every(({ name }) =>
+    Date.now() - (statSync(join(dir, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) >= ms
   );
-  const timeOf = (name: string): number =>
-    statSync(join(dir, name), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  return names.reduce((latest, name) => Math.max(latest, timeOf(name)), 0);
-}
-
-function unusedWorktrees(dataDir: string): string[] {
-  const sessions = listSessions(dataDir);
-  // Nothing says where a damaged session works.
-  if (sessions.some(({ state }) => state === "damaged")) return [];
-  const root = worktreesRoot(dataDir);
-  const isIn = (path: string, cwd: string): boolean =>
-    [path, Deno.realPathSync(path)].some((form) => `${cwd}/`.startsWith(`${form}/`));
-  return subdirectories(root).map((name) => join(root, name))
-    .filter((path) => !sessions.some((session) => "cwd" in session && isIn(path, session.cwd)));
-}
-
-async function removeSavedWorktree(path: string): Promise<void> {
-  // Without this file, Git would answer for whatever repository holds the data directory.
-  if (!existsSync(join(path, ".git"))) {
-    throw new Failure("it is not a worktree; remove it yourself");
-  }
-  const unsaved = await unsavedWork(path);
-  if (unsaved) throw new Failure(`it has ${unsaved}; 'git worktree remove --force' discards it`);
-  const branch = await git(path, ["branch", "--show-current"]);
-  await removeWorktree(path, branch.startsWith(BRANCH_PREFIX) ? branch : undefined);
-}
-
-/** The directories into which other builds of the portable executable were unpacked. */
-function unusedBuilds(): string[] {
-  const own = unpackedHome();
-  if (!own) return [];
-  const root = join(own, "..");
-  return subdirectories(root).filter((name) => /^[0-9a-f]{16}$/.test(name))
-    .map((name) => join(root, name))
-    .filter((home) => home !== own && !isRunning(join(home, "relaykit")));
-}
-
-function isRunning(executable: string): boolean {
-  if (!platform.locksRunningPrograms) {
-    const { stdout } = new Deno.Command("/bin/ps", { args: ["-axo", "comm="] }).outputSync();
-    return new TextDecoder().decode(stdout).includes(executable);
-  }
-  try {
-    // Linux refuses this while any process runs the file, in whatever PID namespace.
-    Deno.openSync(executable, { write: true }).close();
-    return false;
-  } catch (error) {
-    return !(error instanceof Deno.errors.NotFound);
-  }
 }

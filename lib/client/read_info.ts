@@ -7,12 +7,13 @@ import type { Obstacle, SessionInfo } from "../protocol/session_info.ts";
 import { readAgentStatus } from "../store/agent_status.ts";
 import { type Blockage, readBlocked } from "../store/blocked.ts";
 import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
-import { sessionFile } from "../store/layout.ts";
+import { dataDirOf, sessionFile } from "../store/layout.ts";
 import { hostPid, isHostAlive } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord, type SessionRecord } from "../store/record.ts";
 import { recentEvents } from "../store/turn_log.ts";
+import { taskInfo } from "../tasks/task.ts";
 
 const LAST_SAID_LENGTH = 500;
 /** How far back to look for the last reply, so that a long turn does not slow a listing. */
@@ -69,6 +70,7 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
     ...inbox,
     ...readLog(dir, profile !== undefined, agent),
     branch: branchAt(record.cwd),
+    task: taskInfo(dataDirOf(dir, record.name), record.cwd),
   };
   return { ...info, obstacle: obstacleOf(info) };
 }

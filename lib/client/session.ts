@@ -11,6 +11,7 @@ import type {
   SessionInfo,
 } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
+import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
 
 /** The sessions of one data directory, on this machine or another. */
 export interface Sessions extends AsyncDisposable {
@@ -26,6 +27,8 @@ export interface Sessions extends AsyncDisposable {
   list(): Promise<Listed[]>;
   /** Each row of the list now, and again whenever it changes. */
   watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession>;
+  /** Removes ended sessions with their worktrees, unless that would lose work. */
+  prune(options?: PruneOptions): Promise<Pruned>;
   /** What the `human` steps of flows are asking, oldest first. Such a step has no session. */
   questions(): Promise<StepQuestion[]>;
   /** Answers the human step `name`. The first answer counts, and any other throws. */

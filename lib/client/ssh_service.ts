@@ -20,6 +20,7 @@ const OF_SESSIONS: Readonly<Record<string, Method<LocalSessions>>> = {
   find: (sessions, _, name) => sessions.find(name).then(handleOf),
   list: (sessions) => sessions.list(),
   watch: (sessions, signal) => sessions.watch(signal),
+  prune: (sessions, _, options) => sessions.prune(options),
   questions: (sessions) => sessions.questions(),
   answerQuestion: (sessions, _, name, reply) => sessions.answerQuestion(name, reply),
 };

@@ -3,6 +3,7 @@ import { Failure } from "../failure.ts";
 import type { Actor, SessionEvent } from "../protocol/events.ts";
 import type { Listed, Outcome, RemovedSession, SessionInfo } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
+import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
 import { Caller } from "../ssh/caller.ts";
 import { MAX_REQUEST_BYTES } from "../ssh/remote_messages.ts";
 import { Ssh } from "../ssh/ssh.ts";
@@ -78,6 +79,10 @@ class SshSessions implements api.Sessions {
 
   watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession> {
     return this.caller.stream({ method: "watch", args: [] }, signal);
+  }
+
+  prune(options: PruneOptions = {}): Promise<Pruned> {
+    return this.caller.call({ method: "prune", args: [options] });
   }
 
   questions(): Promise<api.StepQuestion[]> {

@@ -2,9 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../failure.ts";
-import { removeWorktree, unsavedWork } from "../git/worktree.ts";
+import type { Kept, RemovedWorktree } from "../protocol/task_types.ts";
 import { subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
+import { removeWorktree } from "../tasks/remove.ts";
+import { worktreesIn } from "../tasks/task.ts";
 import { Refusal } from "./file/fault.ts";
 import { questionsDir } from "../store/questions.ts";
 import { runDir, StoredRun } from "./journal/stored_run.ts";
@@ -15,28 +17,46 @@ export interface PruneOptions {
   olderThanMs?: number;
   /** Also those that could be resumed, and those whose journal cannot be read. */
   all?: boolean;
+  /** Also those, and those whose worktrees have work that exists nowhere else. */
+  force?: boolean;
+  dryRun?: boolean;
 }
 
-/**
- * Removes the run `id` and says whether it did. Throws, and keeps the run, if it has a process
- * that still works, or a worktree with work that exists nowhere else.
- */
+/** What became of a run, or would. */
+export interface PrunedRun {
+  isRemoved: boolean;
+  worktrees: RemovedWorktree[];
+  /** The worktrees for whose sake it stays. */
+  kept: Kept[];
+}
+
+/** Removes the run `id`, if all its worktrees may go. Throws if it has a process that still works. */
 export async function pruneRun(
   dataDir: string,
   id: string,
   options: PruneOptions,
-): Promise<boolean> {
+): Promise<PrunedRun> {
   const dir = runDir(dataDir, id);
   using lock = await takeLock(dir);
-  if (!lock || !isWanted(dataDir, id, options)) return false;
-
-  const worktrees = subdirectories(join(dir, "worktrees"))
-    .map((name) => ({ name, path: join(dir, "worktrees", name) }));
-  for (const { path } of worktrees) {
-    const work = await unsavedWork(path);
-    if (work) throw new Failure(`${path} has ${work}; merge them, or run 'git worktree remove'`);
+  if (!lock || !isWanted(dataDir, id, options)) {
+    return { isRemoved: false, worktrees: [], kept: [] };
   }
-  for (const { name, path } of worktrees) await removeWorktree(path, `relaykit/${id}/${name}`);
+
+  const removeAll = async (dryRun: boolean): Promise<PrunedRun> => {
+    const result: PrunedRun = { isRemoved: true, worktrees: [], kept: [] };
+    for (const path of worktreesIn(join(dir, "worktrees"))) {
+      const removal = await removeWorktree(dataDir, path, { dryRun, force: options.force });
+      if (removal.kept === undefined) result.worktrees.push(removal);
+      else result.kept.push({ name: id, worktree: path, reason: removal.kept });
+    }
+    return { ...result, isRemoved: result.kept.length === 0 };
+  };
+  // One worktree that must stay keeps the others too.
+  const planned = await removeAll(true);
+  if (!planned.isRemoved) return { ...planned, worktrees: [] };
+  if (options.dryRun) return planned;
+  const pruned = await removeAll(false);
+  if (!pruned.isRemoved) return pruned;
 
   const questions = questionsDir(dataDir, id);
   if (existsSync(questions)) Deno.removeSync(questions, { recursive: true });
@@ -44,10 +64,12 @@ export async function pruneRun(
   const discarded = join(dataDir, "runs", `.${crypto.randomUUID()}`);
   Deno.renameSync(dir, discarded);
   Deno.removeSync(discarded, { recursive: true });
-  return true;
+  return pruned;
 }
 
-function isWanted(dataDir: string, id: string, { olderThanMs = 0, all }: PruneOptions): boolean {
+function isWanted(dataDir: string, id: string, options: PruneOptions): boolean {
+  const { olderThanMs = 0 } = options;
+  const all = options.all || options.force;
   try {
     using run = StoredRun.read(dataDir, id);
     const { status, updatedMs } = run.state;

@@ -1,11 +1,12 @@
 /** Drives a run to its end: journals each move, then makes it. */
+import { noteRunDirectory } from "../tasks/users.ts";
 import { Bell, onAbort, yieldToEventLoop } from "../wait.ts";
 import { runAttempt } from "./steps/attempt.ts";
 import { controlEntry } from "./steps/control.ts";
 import { type Approval, type Draft, WHOLE_RUN } from "./journal/entries.ts";
 import type { Attempt, RunEvent } from "./steps/execution.ts";
 import { reuseEntry } from "./steps/reuse.ts";
-import type { StoredRun } from "./journal/stored_run.ts";
+import { runDir, type StoredRun } from "./journal/stored_run.ts";
 import { dispositionOf, nextMove } from "./journal/schedule.ts";
 import type { StepState } from "./journal/step_state.ts";
 
@@ -52,6 +53,12 @@ export async function driveRun(
 
   using _ = onAbort(stop, () => bell.ring());
   opening.forEach(record);
+  using ending = new DisposableStack();
+  const dir = runDir(run.dataDir, run.id);
+  noteRunDirectory(dir, state.cwd);
+  ending.defer(() => {
+    if (!["running", "interrupted", "parked"].includes(state.status)) noteRunDirectory(dir);
+  });
   for (const step of [...state.running, ...state.asking]) follow(step, true);
   while (true) {
     // The journal cannot be written. The steps run on, as after a crash, for a resume to adopt.

@@ -1,7 +1,12 @@
 /** Git worktrees, each on a branch of its own, for agents that must not share a checkout. */
-import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { git } from "./git.ts";
+import { lockDirectory } from "../directory_lock.ts";
+import { Failure } from "../failure.ts";
+import { exists } from "../files.ts";
+import { basename, join, resolve } from "../path.ts";
+import { askGit, causeOf, git, tryGit } from "./git.ts";
+
+/** Its reflog takes over the commits that only a removed or reset worktree knew of. */
+export const REMOVED_REF = "refs/relaykit-removed";
 
 /** Which worktree to make. */
 export interface WorktreeSpec {
@@ -21,60 +26,86 @@ export interface Worktree {
   cwd: string;
   /** The commit that it is at. */
   head: string;
+  /** What a failing `post-checkout` hook had to say. */
+  warning?: string;
 }
-
-/** Git fails if it reads the list of worktrees while another is half made, so they take turns. */
-let lastAddition: Promise<unknown> = Promise.resolve();
 
 /** Makes the worktree, unless `path` already holds one. */
-export function addWorktree(spec: WorktreeSpec): Promise<Worktree> {
-  const addition = lastAddition.then(() => addNow(spec));
-  lastAddition = addition.catch(() => {});
-  return addition;
+export async function addWorktree(spec: WorktreeSpec): Promise<Worktree> {
+  const { from, path, branch, mayRetry } = spec;
+  const isLeftOver = mayRetry && await git(from, ["branch", "--points-at=HEAD", "--list", branch]);
+  return await checkOut(from, path, [isLeftOver ? "-B" : "-b", branch], "HEAD");
 }
 
-async function addNow({ from, path, branch, mayRetry }: WorktreeSpec): Promise<Worktree> {
-  const prefix = await git(from, ["rev-parse", "--show-prefix"]);
-  if (!existsSync(join(path, ".git"))) {
-    const isLeftOver = mayRetry &&
-      await git(from, ["branch", "--points-at=HEAD", "--list", branch]);
-    await git(from, [
-      "worktree",
-      "add",
-      "--quiet",
-      isLeftOver ? "-B" : "-b",
-      branch,
-      "--",
-      path,
-      "HEAD",
-    ]);
+/** Runs `git worktree add OPTIONS... PATH START`, unless `path` already holds a worktree. */
+export async function checkOut(
+  from: string,
+  path: string,
+  options: readonly string[],
+  start: string,
+): Promise<Worktree> {
+  using _turn = await lockWorktreeList(await repositoryOf(from));
+  let warning: string | undefined;
+  if (!exists(join(path, ".git"))) {
+    const added = await tryGit(from, ["worktree", "add", "--quiet", ...options, "--", path, start]);
+    // Git takes a worktree away again after any failure but that of the hook, which runs last.
+    if (!exists(join(path, ".git"))) throw new Failure(`cannot make a worktree: ${causeOf(added)}`);
+    if (!added.ok) warning = `the post-checkout hook failed in ${path}: ${causeOf(added)}`;
   }
-  const cwd = resolve(path, prefix);
+  const cwd = resolve(path, await git(from, ["rev-parse", "--show-prefix"]));
   Deno.mkdirSync(cwd, { recursive: true }); // `from` may hold no tracked file.
-  return { cwd, head: await git(path, ["rev-parse", "HEAD"]) };
+  return { cwd, head: await git(path, ["rev-parse", "HEAD"]), warning };
 }
 
-/** Throws away all that was done in the worktree since `commit`. Ignored files stay. */
-export async function resetWorktree(path: string, commit: string): Promise<void> {
+/** Git fails if it reads the list of worktrees while one is half made, so changes take turns. */
+export function lockWorktreeList(repository: string): Promise<Disposable | undefined> {
+  return lockDirectory(repository);
+}
+
+/** The Git directory that all worktrees of the repository at `cwd` share. */
+export async function repositoryOf(cwd: string): Promise<string> {
+  const dir = await git(cwd, ["rev-parse", "--git-common-dir"]);
+  return Deno.realPathSync(resolve(Deno.realPathSync(cwd), dir));
+}
+
+/** The commit that `revision` names, if it names one. */
+export function commitOf(cwd: string, revision: string): Promise<string | undefined> {
+  return askGit(cwd, ["rev-parse", "--verify", "-q", "--end-of-options", `${revision}^{commit}`]);
+}
+
+/** Puts `commits` in the reflog of {@link REMOVED_REF}, where Git keeps them as it keeps any. */
+export async function rememberCommits(
+  repository: string,
+  commits: readonly string[],
+  origin: string,
+): Promise<void> {
+  if (commits.length === 0) return;
+  const point = (at: string, message: string): Promise<string> =>
+    git(repository, ["update-ref", "--create-reflog", "-m", message, REMOVED_REF, at]);
+  for (const commit of commits) await point(commit, origin);
+  // The ref itself must hold none of them, or they would show in `git log --all` and never expire.
+  const resting = await commitOf(repository, "HEAD");
+  if (resting) await point(resting, "HEAD");
+}
+
+/**
+ * Takes the worktree and its `branch` back to `commit`. Ignored files stay. What it held before
+ * becomes a commit in the reflog of {@link REMOVED_REF}.
+ */
+export async function resetWorktree(path: string, commit: string, branch?: string): Promise<void> {
+  const identity = ["-c", "user.name=relaykit", "-c", "user.email=relaykit@localhost"];
+  const origin = `the worktree ${basename(path)}, before it was reset`;
+  const commitIndex = async (parent: string): Promise<string> => {
+    const tree = await git(path, ["write-tree"]);
+    return await git(path, [...identity, "commit-tree", "-p", parent, "-m", origin, tree]);
+  };
+  // An index with conflicts cannot be written, and holds nothing but what commits have.
+  const staged = await commitIndex("HEAD").catch(() => "HEAD");
+  // This passes over a nested repository without a commit. `clean` leaves every nested one alone.
+  await tryGit(path, ["add", "--all", "--ignore-errors"]);
+  await rememberCommits(await repositoryOf(path), [await commitIndex(staged)], origin);
+  // The agent may have gone to someone else's branch, which must stay where it is.
+  if (branch) await git(path, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   await git(path, ["reset", "--quiet", "--hard", commit, "--"]);
   await git(path, ["clean", "--quiet", "--force", "-d"]);
-}
-
-/** What removing the worktree and its branch would lose, if anything. */
-export async function unsavedWork(path: string): Promise<string | undefined> {
-  if (await git(path, ["status", "--porcelain", "--untracked-files=normal"])) {
-    return "uncommitted changes";
-  }
-  const branch = await git(path, ["branch", "--show-current"]);
-  const elsewhere = [`--exclude=${branch}`, "--branches", "--remotes", "--tags"];
-  const unmerged = await git(path, ["rev-list", "--max-count=1", "HEAD", "--not", ...elsewhere]);
-  return unmerged ? "commits that no other branch has" : undefined;
-}
-
-/** Removes the worktree, whatever it holds, and `branch` too if it is still the one checked out. */
-export async function removeWorktree(path: string, branch?: string): Promise<void> {
-  const current = await git(path, ["branch", "--show-current"]);
-  const repository = resolve(path, await git(path, ["rev-parse", "--git-common-dir"]));
-  await git(repository, ["worktree", "remove", "--force", "--", path]);
-  if (current === branch) await git(repository, ["branch", "--quiet", "-D", "--", branch]);
 }

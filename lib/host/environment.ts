@@ -1,5 +1,6 @@
 /** The environment of a hosted program. */
 import { decode, encode } from "../bytes.ts";
+import { inheritedEnvironment } from "../environment.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import { SESSION_VARIABLE } from "../store/layout.ts";
 
@@ -23,7 +24,7 @@ export function childEnvironment(
   session: string,
   { env: added, step }: Pick<HostSpec, "env" | "step">,
 ): Record<string, string> {
-  const env = Deno.env.toObject();
+  const env = inheritedEnvironment();
   for (const name of OUTER_TERMINAL) delete env[name];
   if (step) Object.assign(env, NO_PAGERS);
   return { ...env, TERM: "xterm-256color", [SESSION_VARIABLE]: session, ...added };

@@ -3,6 +3,7 @@
  * child. This file can be run alone, since a project that uses the library has no `relaykit` command.
  */
 import { encode } from "../bytes.ts";
+import { forgetGitHook } from "../environment.ts";
 import { Failure, messageOf, NameTaken } from "../failure.ts";
 import { firstLine } from "../lines.ts";
 import { HostSpec, type LaunchReport } from "../protocol/host_spec.ts";
@@ -19,6 +20,7 @@ const MAX_LOGGED_WARNINGS = 1000;
 /** Runs the host whose spec comes on stdin, with its report on stdout. Gives the exit code. */
 export async function runHostProcess(): Promise<number> {
   using signals = new EndingSignals();
+  forgetGitHook();
   allowBlocking();
   const { line = "", rest } = await firstLine(Deno.stdin.readable);
   const spec = HostSpec.parse(JSON.parse(line));

@@ -12,11 +12,13 @@ export async function settleProgram(
 ): Promise<HostSpec> {
   const { dir, name } = given;
   const last = given.id === undefined ? readRecord(dir) : undefined;
+  if (last && given.fresh) {
+    throw new NameTaken(`session "${name}" has just been started by someone else`);
+  }
   const namesProgram = given.command.length > 0 || given.agent?.profile !== undefined;
   if (!last || readOutcome(dir, last.id)) {
     return namesProgram ? given : { ...given, command: [Deno.env.get("SHELL") || "/bin/sh"] };
   }
-  if (given.fresh) throw new NameTaken(`session "${name}" has just been started by someone else`);
 
   const { id: _, ...stored } = await readLaunch(dir, last);
   const { cwd } = stored;

@@ -1,6 +1,7 @@
 /** Where a session stands. `relaykit ls --json` prints this, so it may only gain fields. */
 import type { AgentStatus } from "./agent_messages.ts";
 import type { EventOf } from "./events.ts";
+import type { TaskInfo } from "./task_types.ts";
 import type { TurnEnd } from "./turn_end.ts";
 
 export { describeEnding, describeInbox } from "../wire/messages.ts";
@@ -118,6 +119,8 @@ export interface SessionInfo {
   readonly seq: number;
   /** The Git branch that is checked out in `cwd`. */
   readonly branch?: string;
+  /** The worktree that relaykit made, if it works in one. */
+  readonly task?: TaskInfo;
   /** What whoever started it has noted about it, such as the `parent` that it works for. */
   readonly labels?: Readonly<Record<string, string>>;
 }

@@ -3,7 +3,7 @@ import type { AgentSpec } from "./agent_spec.ts";
 
 /** A session to start, or an interrupted one to carry on. */
 export interface StartSpec {
-  /** By default one after the program that is not in use: `claude`, `claude-2` and so on. */
+  /** By default one after the program that no session has: `claude`, `claude-2` and so on. */
   readonly name?: string;
   /** What to make the name from, if none is given. */
   readonly nameAfter?: string;
@@ -16,8 +16,13 @@ export interface StartSpec {
   readonly command?: readonly string[];
   /** Where the program runs; by default, here. An interrupted session keeps its own. */
   readonly cwd?: string;
-  /** Run in a new Git worktree of the repository at `cwd`, on `branch` or on one of its own. */
-  readonly worktree?: { readonly branch?: string };
+  /** Run in a new Git worktree of the repository at `cwd`. */
+  readonly worktree?: {
+    /** A local branch, a remote's to track, or a new one. By default, `relaykit/NAME`. */
+    readonly branch?: string;
+    /** What a new branch starts from, and the work is to land on. By default, `HEAD`. */
+    readonly base?: string;
+  };
   /** Added to this process's environment. */
   readonly env?: Readonly<Record<string, string>>;
   /** The size until someone drives; by default 80x24. */

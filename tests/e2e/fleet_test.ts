@@ -68,7 +68,7 @@ fleetTest("a worktree is removed only when it holds no work", async ({ box, git 
     await git("branch", "--format=%(refname:short)"),
     "main\nold\nrelaykit/ahead\nrelaykit/dirty\n",
   );
-  assertEquals((await start("dirty")).branch, "relaykit/dirty-2");
+  assertEquals((await start("dirty")).cwd, dirty.cwd);
 
   const failed = await box.run(["new", "x", "--cwd", "shop", "--worktree", "--agent", "clod"]);
   assertEquals(failed.code, 2);

@@ -96,10 +96,10 @@ e2e("steps get worktrees, which prune removes only when their work is safe", asy
 
   assertMatch(
     (await box.run(["flows", "prune", "--all"])).stderr,
-    /own\.1 has commits that no other/,
+    /own\.1: it has 1 commit that no other/,
   );
   for (const item of [1, 2, 3]) git("branch", `kept-${item}`, `relaykit/r/own.${item}`);
-  assertMatch((await box.run(["flows", "prune"])).stderr, /shared has uncommitted changes/);
+  assertMatch((await box.run(["flows", "prune"])).stderr, /shared: it has uncommitted changes/);
   Deno.removeSync(join(box.dataDir, "runs/r/worktrees/shared/sub/new"));
   assertEquals(await box.ok("flows", "prune"), "removed r\n");
   assertEquals(git("branch", "--list", "relaykit/*"), "");

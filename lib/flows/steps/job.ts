@@ -9,6 +9,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, openSync } from "node:fs";
 import { join } from "node:path";
+import { inheritedEnvironment } from "../../environment.ts";
 import { Failure } from "../../failure.ts";
 import { makePrivateDir, sessionFile } from "../../store/layout.ts";
 import { isHostAlive } from "../../store/lock.ts";
@@ -121,7 +122,7 @@ export class Job {
       const args = ["-c", SUPERVISOR, "relaykit-step", this.#dir, seconds, stdin, ...command];
       this.#supervisor = spawn("/bin/sh", args, {
         cwd,
-        env: { ...Deno.env.toObject(), ...env },
+        env: { ...inheritedEnvironment(), ...env },
         stdio: [lock, "ignore", "ignore"],
         detached: true,
       });
