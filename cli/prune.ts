@@ -1,7 +1,13 @@
 import { printable } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson } from "./print.ts";
-import { DRY_RUN_FLAG, olderThanFlag, removalLines, warnOfKept } from "./pruning.ts";
+import {
+  DRY_RUN_FLAG,
+  olderThanFlag,
+  removalLines,
+  warnOfKept,
+  worktreeFields,
+} from "./pruning.ts";
 import { sessionsFor } from "./sessions.ts";
 
 export default defineCommand({
@@ -32,16 +38,8 @@ export default defineCommand({
     const pruned = await sessions.prune({ names, all, olderThanMs, dryRun, force });
     const { removed, worktrees, kept, emptied } = pruned;
     kept.forEach(warnOfKept);
-    if (json) {
-      const unlessEmpty = <Item>(list: readonly Item[]): readonly Item[] | undefined =>
-        list.length > 0 ? list : undefined;
-      printJson({
-        removed,
-        worktrees: unlessEmpty(worktrees.map(({ path }) => path)),
-        details: unlessEmpty(worktrees),
-        kept: unlessEmpty(kept),
-      });
-    } else {
+    if (json) printJson({ removed, ...worktreeFields(worktrees, kept) });
+    else {
       for (const name of [...removed, ...emptied]) {
         print(printable(`${dryRun ? "would remove" : "removed"} ${name}`));
       }

@@ -33,3 +33,13 @@ export function warnOfKept({ name, worktree, reason }: Kept): void {
   const sake = worktree && worktree !== name ? `, with its worktree ${worktree}` : "";
   warn(`kept "${name}"${sake}: ${reason}`);
 }
+
+/** What `--json` says of worktrees. A list that would be empty is left out. */
+export function worktreeFields(removed: readonly RemovedWorktree[], kept: readonly Kept[]): object {
+  const fields = {
+    worktrees: removed.map(({ path }) => path),
+    details: removed,
+    keptWorktrees: kept.filter(({ worktree }) => worktree),
+  };
+  return Object.fromEntries(Object.entries(fields).filter(([, list]) => list.length > 0));
+}

@@ -1,11 +1,16 @@
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { listRuns, noSuchRun } from "../../lib/flows/journal/stored_run.ts";
-import { pruneRun } from "../../lib/flows/prune.ts";
+import { pruneRun, tidyAfterRuns } from "../../lib/flows/prune.ts";
 import type { Kept, RemovedWorktree } from "../../lib/protocol/task_types.ts";
-import { deleteFromTrash, expiredTrash } from "../../lib/tasks/trash.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { print, printJson } from "../print.ts";
-import { DRY_RUN_FLAG, olderThanFlag, removalLines, warnOfKept } from "../pruning.ts";
+import {
+  DRY_RUN_FLAG,
+  olderThanFlag,
+  removalLines,
+  warnOfKept,
+  worktreeFields,
+} from "../pruning.ts";
 import { unlessRefused } from "./refusal.ts";
 
 export default defineCommand({
@@ -48,14 +53,14 @@ export default defineCommand({
         }
       }
       kept.forEach(warnOfKept);
-      if (json) printJson({ removed, details: details[0] && details, kept: kept[0] && kept });
+      if (json) printJson({ removed, ...worktreeFields(details, kept) });
       else {
         for (const id of removed) print(`${dryRun ? "would remove" : "removed"} ${id}`);
         // A worktree that left nothing behind is no news.
         details.map((worktree) => removalLines(worktree, dryRun))
           .filter((lines) => lines.length > 1).flat().forEach(print);
       }
-      for (const entry of dryRun ? [] : expiredTrash(dataDir)) await deleteFromTrash(entry);
+      if (!dryRun) await tidyAfterRuns(dataDir);
       return named.length > 0 && kept.length > 0 ? 1 : 0;
     }),
 });

@@ -53,6 +53,8 @@ function claimsUnder(dir: string, id: string, depth: number): string[] {
   if (depth < 0 || (!isTop && exists(join(dir, ".git")))) return [];
   const claims = join(dir, CHECKPOINTS, id, TREES_FILE);
   const own = exists(claims) && Deno.readTextFileSync(claims).match(/^(\w{40}|\w{64})$/gm) || [];
-  const inner = subdirectories(dir).filter((name) => !isTop || name !== CHECKPOINTS);
+  const inner = subdirectories(dir).filter((name) =>
+    !isTop || ![CHECKPOINTS, "trash"].includes(name)
+  );
   return [...own, ...inner.flatMap((name) => claimsUnder(join(dir, name), id, depth - 1))];
 }

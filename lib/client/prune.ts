@@ -1,5 +1,6 @@
 /** Removes what ended sessions have left in a data directory. */
 import { existsSync, statSync } from "node:fs";
+import { sweepCheckpoints } from "../checkpoints/sweep.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { basename, join } from "../path.ts";
 import { Inbox } from "../store/inbox.ts";
@@ -76,6 +77,7 @@ export async function prune(dataDir: string, options: PruneOptions = {}): Promis
     }
   }
 
+  if (!dryRun) await sweepCheckpoints(dataDir);
   const caches = all && !names ? [cacheDir(dataDir), ...unusedBuilds()].filter(existsSync) : [];
   for (const path of [...expiredTrash(dataDir), ...caches]) {
     try {

@@ -1,12 +1,14 @@
 /** Removes the runs that have ended. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { sweepCheckpoints } from "../checkpoints/sweep.ts";
 import { Failure } from "../failure.ts";
 import type { Kept, RemovedWorktree } from "../protocol/task_types.ts";
 import { subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { removeWorktree } from "../tasks/remove.ts";
 import { worktreesIn } from "../tasks/task.ts";
+import { deleteFromTrash, expiredTrash } from "../tasks/trash.ts";
 import { Refusal } from "./file/fault.ts";
 import { questionsDir } from "../store/questions.ts";
 import { runDir, StoredRun } from "./journal/stored_run.ts";
@@ -65,6 +67,12 @@ export async function pruneRun(
   Deno.renameSync(dir, discarded);
   Deno.removeSync(discarded, { recursive: true });
   return pruned;
+}
+
+/** Frees the checkpoints of the runs that have gone, and what has had its days in the trash. */
+export async function tidyAfterRuns(dataDir: string): Promise<void> {
+  await sweepCheckpoints(dataDir);
+  for (const entry of expiredTrash(dataDir)) await deleteFromTrash(entry);
 }
 
 function isWanted(dataDir: string, id: string, options: PruneOptions): boolean {

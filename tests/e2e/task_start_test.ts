@@ -93,7 +93,8 @@ fleetTest(
 fleetTest(
   "sessions and runs keep each other's worktrees, and branches of one run do not vouch",
   async ({ box, git }) => {
-    const flow = (steps) => box.write("flow.json", JSON.stringify({ version: "0.1.0", name: "f", steps }));
+    const flow = (steps) =>
+      box.write("flow.json", JSON.stringify({ version: "0.1.0", name: "f", steps }));
     const command = (id, command, more) => ({ id, type: "deterministic", command, ...more });
     const commit = "git -c user.name=T -c user.email=t@t commit -q --allow-empty -m work";
     const file = flow([
