@@ -1,17 +1,9 @@
 /** A session's log: what happened, in what order, and who caused it. */
 import * as z from "../deps/zod.ts";
+import { type Actor, describeActor } from "./actor.ts";
 import type { AgentEvent } from "./agent_messages.ts";
 
-/** Who caused something. */
-export interface Actor {
-  /**
-   * `agent` is another session's agent, `self` is this session's, and `host` is relaykit, as when
-   * it wakes an agent after a restart.
-   */
-  readonly kind: "person" | "editor" | "script" | "flow" | "agent" | "self" | "host";
-  /** Which one, if that is known: an agent's session, or a flow's run. */
-  readonly name?: string;
-}
+export { type Actor, describeActor };
 
 export const ActorSchema: z.ZodMiniType<Actor> = z.object({
   kind: z.enum(["person", "editor", "script", "flow", "agent", "self", "host"]),
@@ -49,14 +41,6 @@ export function presumedActor(event: AgentEvent): Actor {
   if (by === "person") return { kind: "person" };
   const answered = event.type === "resolved" && event.option !== undefined;
   return { kind: by === "caller" || answered ? "script" : "self" };
-}
-
-/** Names an actor in a sentence. */
-export function describeActor({ kind, name }: Actor): string {
-  if (kind === "self") return "the agent itself";
-  if (kind === "host") return "relaykit";
-  if (name !== undefined) return `${kind} ${name}`;
-  return kind === "editor" || kind === "agent" ? `an ${kind}` : `a ${kind}`;
 }
 
 /**
