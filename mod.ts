@@ -58,6 +58,7 @@ export type {
 } from "./lib/protocol/session_info.ts";
 export type { StartSpec } from "./lib/protocol/start_spec.ts";
 export type * from "./lib/protocol/task_types.ts";
+export type { Part, ToolPart, TurnRecord, TurnRequest } from "./lib/turns/record.ts";
 
 // A compiled program has no other executable to start a host with, so it starts itself, and the
 // host runs here in place of the program's own code.

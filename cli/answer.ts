@@ -1,9 +1,6 @@
 import { commandLine, type Whereabouts } from "../lib/client/command_line.ts";
-import { LocalSessions } from "../lib/client/local_sessions.ts";
 import {
   answerRequest,
-  caveatsOf,
-  describeOption,
   type OpenRequest,
   openRequest,
   openRequests,
@@ -11,6 +8,7 @@ import {
 import { roughly } from "../lib/duration.ts";
 import { Failure } from "../lib/failure.ts";
 import { printable, printableLines } from "../lib/terminal/printable.ts";
+import { caveatsOf, describeOption, requestText } from "../lib/turns/request_text.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
@@ -46,7 +44,6 @@ export default defineCommand({
       return 0;
     }
 
-    await refuseAgents(invocation.dataDir);
     if (!own) throw new Failure(`"${name}" has no open request; 'relaykit answer' lists them`);
     if (flags.request !== undefined && flags.request !== own.request) {
       throw new Failure(`"${name}" now asks something else; read it with 'relaykit answer'`);
@@ -62,23 +59,13 @@ export default defineCommand({
   },
 });
 
-/** Whatever an agent runs has that agent's session in its environment. */
-async function refuseAgents(dataDir: string): Promise<void> {
-  const name = Deno.env.get("RELAYKIT_SESSION");
-  const sessions = new LocalSessions(Deno.env.get("RELAYKIT_DATA_DIR") ?? dataDir);
-  const caller = name ? await sessions.find(name) : undefined;
-  if (!(await caller?.info())?.profile) return;
-  throw new Failure(`an agent cannot answer for the user, and this runs in the agent "${name}"`);
-}
-
 function show(request: OpenRequest, where: Whereabouts): string {
-  const { name, question, text, options, askedAt } = request;
-  const whole = text.replace(/\s+/g, " ").includes(question) ? text : `${text}\n\n${question}`;
+  const { name, options, askedAt } = request;
   const how = commandLine(where, "answer", name, "OPTION", "--request", request.request);
   return [
     `${name} asks:`,
     // The bar keeps the agent's text from passing for an option, or for another request.
-    ...printableLines(whole).split("\n").map((line) => `  | ${line}`),
+    ...printableLines(requestText(request)).split("\n").map((line) => `  | ${line}`),
     ...options.map((option) => `  ${printable(describeOption(option))}`),
     ...caveatsOf(request).map((caveat) => `  ${caveat}`),
     printable(`  Waiting for ${roughly(Date.now() - askedAt)}. ${how}`),

@@ -1,5 +1,4 @@
 import { commandLine } from "../lib/client/command_line.ts";
-import type { Session } from "../lib/client/session.ts";
 import { Failure } from "../lib/failure.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, printJson } from "./print.ts";
@@ -22,36 +21,24 @@ export default defineCommand({
       throw new Failure(`"${name}" has no turns; 'send --raw' can type Ctrl+C as \\x03`);
     }
     if (state !== "running") throw new Failure(`"${name}" is not running`);
-    const { turn, seq } = await turnInProgress(session);
-    if (turn === undefined) {
+    // A prompt that a person types can overtake the one before it, which is then still open.
+    const running = (await session.turns({ last: 2 })).findLast(({ result }) => !result);
+    if (!running) {
       if (json) printJson({ name, turn: null });
       else note(`${name} is in no turn`);
       return 0;
     }
+    const { id: turn, seq } = running;
     await session.cancel(turn);
     const signal = AbortSignal.timeout(STOPPING_MS);
     for await (const event of session.events({ after: seq, until: "host", signal })) {
       if (event.type !== "end" || event.turn !== turn) continue;
+      const how = event.result === "cancelled" ? "was cancelled" : `had ${event.result}`;
       if (json) printJson({ name, turn, result: event.result });
-      else {note(
-          `the turn of ${name} ${
-            event.result === "cancelled" ? "was cancelled" : `had ${event.result}`
-          }`,
-        );}
+      else note(`the turn of ${name} ${how}`);
       return 0;
     }
     const attach = commandLine(whereabouts(invocation), "attach", name, "--mode", "drive");
     throw new Failure(`the agent has not stopped; see it with '${attach}'`);
   },
 });
-
-/** The turn that the log has begun and not ended, and the `seq` after which its end will come. */
-async function turnInProgress(session: Session): Promise<{ turn?: string; seq: number }> {
-  let turn, seq = 0;
-  for await (const event of session.events({ after: "last-turn", until: "now" })) {
-    seq = event.seq;
-    if (event.type === "prompt") turn = event.turn;
-    else if (event.type === "end" && event.turn === turn) turn = undefined;
-  }
-  return { turn, seq };
-}

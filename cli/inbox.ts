@@ -1,6 +1,7 @@
 import type { InboxAction, InboxContents } from "../lib/client/session.ts";
 import { Failure } from "../lib/failure.ts";
 import { describeInbox } from "../lib/protocol/session_info.ts";
+import { printable } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { print, printJson, table } from "./print.ts";
 import { sessionsFor } from "./sessions.ts";
@@ -12,8 +13,9 @@ export default defineCommand({
   details: `Actions:
   hold      Keep messages back
   auto      Deliver them as they come
-  flush     Deliver those that wait now, and keep the mode
-  retry ID  Queue an uncertain or stranded message again
+  flush     Deliver those that wait now, also behind a failed turn, and keep the mode
+  retry ID  Queue a failed, uncertain or stranded message again; with no ID, the failed one.
+            What waited behind a failed turn follows it
   drop ID   Discard a message that waits`,
   flags: { ...JSON_FLAG, ...SSH_FLAG },
   examples: ["relaykit inbox work", "relaykit inbox work hold", "relaykit inbox work retry job-7"],
@@ -21,7 +23,11 @@ export default defineCommand({
     const { operands: [name, action, id], flags } = invocation;
     await using sessions = await sessionsFor(invocation);
     const session = await sessions.open(name);
-    show(await session.inbox(action === undefined ? undefined : actionOf(action, id)), flags.json);
+    const meant = id ?? (action === "retry" ? (await session.inbox()).failed?.id : undefined);
+    const contents = await session.inbox(
+      action === undefined ? undefined : actionOf(action, meant),
+    );
+    show(contents, flags.json);
     return 0;
   },
 });
@@ -42,6 +48,7 @@ function show({ hold, revision, messages, ...counts }: InboxContents, json: bool
   const mode = hold ? "hold" : "auto";
   if (json) return printJson({ mode, revision, ...counts, messages });
   print(`${mode} (revision ${revision}), ${describeInbox({ hold: false, ...counts }) || "empty"}`);
+  if (counts.failed) print(printable(`A turn failed: ${counts.failed.error}`));
   const rows = messages.map(({ id, state, text }) => [
     id,
     state,

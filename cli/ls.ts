@@ -1,9 +1,11 @@
 import { commandLine, remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
+import { stepRequest } from "../lib/client/requests.ts";
 import type { StepQuestion } from "../lib/client/session.ts";
 import { latestOf, stateOf, urgencyOf } from "../lib/client/summary.ts";
 import { roughly } from "../lib/duration.ts";
 import { describeInbox, type Listed } from "../lib/protocol/session_info.ts";
 import { printable } from "../lib/terminal/printable.ts";
+import { summaryOf } from "../lib/turns/request_text.ts";
 import { type Nested, nestedName, underLeads } from "../lib/workers/tree.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson, table, warn } from "./print.ts";
@@ -26,7 +28,7 @@ export default defineCommand({
       const error = row.state === "damaged" ? row.error : row.inboxError;
       if (error) warn(error);
     }
-    if (invocation.flags.json) printJson(rows);
+    if (invocation.flags.json) printJson([...questions.map(questionJson), ...rows]);
     else if (rows.length + questions.length === 0) note("No sessions. 'relaykit new' starts one.");
     else {
       print(table([HEADINGS, ...questions.map(questionRow), ...nested.map(sessionRow)]));
@@ -56,9 +58,24 @@ function questionRow({ name, question, askedAt }: StepQuestion): string[] {
   return [name, "needs attention", waited, "-", "-", shortened(`asks: ${question}`)];
 }
 
+/** A human step has no session, but it is listed with the fields that tell of any other request. */
+function questionJson(question: StepQuestion): object {
+  const { name, askedAt, ...asked } = stepRequest(question);
+  return {
+    name,
+    state: "running",
+    step: true,
+    since: askedAt,
+    needsPerson: true,
+    agent: { type: "status", state: "attention", need: "dialog", reason: asked.question },
+    request: { type: "request", ...asked, at: askedAt },
+  };
+}
+
 function adviceFor(session: Listed, where: Whereabouts): string | undefined {
   if (session.state !== "running" || !session.obstacle) return undefined;
   const { name, obstacle, request } = session;
   const answer = request ? `${commandLine(where, "answer", name)}, or ` : "";
-  return `${name}: ${obstacle.text} (${answer}${remedyFor(where, name, obstacle)})`;
+  const text = request ? `asks: ${summaryOf(request)}` : obstacle.text;
+  return `${name}: ${text} (${answer}${remedyFor(where, name, obstacle)})`;
 }

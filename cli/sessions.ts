@@ -3,6 +3,7 @@ import type { Whereabouts } from "../lib/client/command_line.ts";
 import { LocalSessions } from "../lib/client/local_sessions.ts";
 import type { Sessions } from "../lib/client/session.ts";
 import type { Actor } from "../lib/protocol/events.ts";
+import { enclosingAgent } from "../lib/store/enclosing_agent.ts";
 
 /** The part of an invocation that says where. */
 export interface Where {
@@ -15,11 +16,9 @@ export function whereabouts({ flags, dataDir }: Where): Whereabouts {
   return { ssh: flags.ssh, dataDir: flags.ssh ? flags["data-dir"] : dataDir };
 }
 
-/** Who runs this command, for the log. An agent's shell tool has no terminal, and names its session. */
+/** Who runs this command, for the log and for the gate that answers pass. */
 export function caller(): Actor {
-  if (Deno.stdin.isTerminal()) return { kind: "person" };
-  const name = Deno.env.get("RELAYKIT_SESSION");
-  return name ? { kind: "agent", name } : { kind: "script" };
+  return enclosingAgent() ?? { kind: Deno.stdin.isTerminal() ? "person" : "script" };
 }
 
 export async function sessionsFor({ flags, dataDir }: Where): Promise<Sessions> {

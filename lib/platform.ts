@@ -37,6 +37,8 @@ export interface Platform {
     readonly level: number;
     readonly option: number;
     readonly uidWord: number;
+    /** The word that holds the pid, if one does. */
+    readonly pidWord?: number;
   };
   /** The bytes in one unit of `ulimit -f` in its /bin/sh. */
   readonly fileLimitUnit: number;
@@ -66,7 +68,7 @@ export const LINUX: Platform = {
   closeOnExec: 0x5451n,
   termios: { outputFlags: 1, localFlags: 3, canonical: 0x2, lineLimit: 4095 },
   // SOL_SOCKET and SO_PEERCRED give a `struct ucred`: pid, uid, gid.
-  peerCredentials: { level: 1, option: 17, uidWord: 1 },
+  peerCredentials: { level: 1, option: 17, uidWord: 1, pidWord: 0 },
   fileLimitUnit: 512,
   hasProc: true,
   locksRunningPrograms: true,

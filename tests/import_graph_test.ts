@@ -20,6 +20,7 @@ const LEVELS = [["cli"], ["web"], ["host", "attach", "flows", "acp", "mcp", "top
   "terminal",
   "wire",
   "protocol",
+  "turns",
 ], ["lib", "deps"]];
 
 const layerOf = (file) => /^lib\/(\w+)\//.exec(file)?.[1] ?? file.split("/")[0];

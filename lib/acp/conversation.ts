@@ -1,9 +1,10 @@
 /** What passes between the editor and one agent: prompts and answers in, events out. */
 import type { PromptResponse } from "@agentclientprotocol/sdk";
 import { onAbort } from "../wait.ts";
-import type { AgentEvent, DialogRequest } from "../protocol/agent_messages.ts";
-import { type SessionEvent, withoutRetracted } from "../protocol/events.ts";
+import type { DialogRequest } from "../protocol/agent_messages.ts";
+import type { SessionEvent } from "../protocol/events.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
+import type { TurnRecord } from "../turns/record.ts";
 import type { Prompt } from "./content.ts";
 import { Dialogs } from "./dialogs.ts";
 import { afterAnswer, type Editor } from "./editor.ts";
@@ -32,7 +33,7 @@ export class Conversation {
   /** Turns that the editor has heard the last of. */
   readonly #closed = new Set<string>();
   /** Events of others' turns, which would read as the reply to the open prompt. */
-  #held: AgentEvent[] = [];
+  #held: SessionEvent[] = [];
   #prompt: OpenPrompt | undefined;
   #info: SessionInfo | undefined;
   #ignoresCancel = false;
@@ -73,30 +74,24 @@ export class Conversation {
     this.#review();
   }
 
-  /** Sends `events`, up to the `seq` of `upTo`, as the conversation so far. */
-  async replay(events: AsyncIterable<SessionEvent>, upTo: number): Promise<void> {
+  /** Sends `turns` as the conversation so far. */
+  async replay(turns: readonly TurnRecord[]): Promise<void> {
     const transcript = new Transcript(false);
-    const turn: SessionEvent[] = [];
-    const send = (): Promise<void> => {
-      for (const event of withoutRetracted(turn.splice(0))) {
-        for (const update of transcript.updatesFor(event)) this.editor.update(update);
-      }
-      return this.editor.drained();
-    };
-    for await (const event of events) {
-      if (event.seq > upTo) break;
-      turn.push(event);
-      if (event.type === "end") await send();
+    for (const turn of turns) {
+      for (const update of transcript.updatesOf(turn)) this.editor.update(update);
+      await this.editor.drained();
     }
-    await send();
   }
 
   /** Shows what has happened of the turn in progress. Its open dialog is asked about later. */
-  catchUp(events: readonly AgentEvent[]): void {
-    for (const event of withoutRetracted(events)) this.#take(event);
+  catchUp(events: readonly SessionEvent[]): void {
+    // It must not read as the reply to a prompt that the editor has sent meanwhile.
+    if (this.#prompt) return events.forEach((event) => this.#take(event));
+    for (const event of events) this.#dialogs.see(event);
+    for (const update of this.#transcript.catchUp(events)) this.editor.update(update);
   }
 
-  see(event: AgentEvent): void {
+  see(event: SessionEvent): void {
     this.#take(event);
     this.#review();
   }
@@ -113,7 +108,7 @@ export class Conversation {
 
   /** The prompt or the answer that has this `id` was not carried out. */
   refused(id: string, message: string): void {
-    this.#dialogs.see({ type: "rejected", id, message });
+    this.#dialogs.refused(id);
     if (id === this.#prompt?.turn) this.#prompt.fail(rpcError("failed", message));
     this.#review();
   }
@@ -150,7 +145,7 @@ export class Conversation {
     return prompt;
   }
 
-  #take(event: AgentEvent): void {
+  #take(event: SessionEvent): void {
     const prompt = this.#prompt;
     this.#dialogs.see(event);
     if (event.type === "status" || !("turn" in event) || !event.turn) return;
@@ -161,7 +156,7 @@ export class Conversation {
     if (own && event.type === "end") prompt.end(event);
   }
 
-  #show(event: AgentEvent): void {
+  #show(event: SessionEvent): void {
     for (const update of this.#transcript.updatesFor(event)) this.editor.update(update);
     if (event.type !== "end" || event.turn === this.#prompt?.turn) return;
     if (event.error) this.editor.tell(`a turn that was started elsewhere failed: ${event.error}`);

@@ -1,6 +1,8 @@
 /** Puts the dialog on an agent's screen to the editor, for as long as it is open. */
 import { messageOf } from "../failure.ts";
-import type { AgentEvent, DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
+import type { DialogRequest } from "../protocol/agent_messages.ts";
+import type { SessionEvent } from "../protocol/events.ts";
+import { TurnFold } from "../turns/fold.ts";
 import type { Editor } from "./editor.ts";
 import { choiceIn, formOf, needsForm } from "./elicitation.ts";
 import { questionOf } from "./tool_calls.ts";
@@ -12,7 +14,7 @@ export interface DialogAnswers {
 }
 
 export class Dialogs {
-  readonly #openCalls = new Map<string, ToolEvent>();
+  readonly #turns = new TurnFold();
   #dialog: DialogRequest | undefined;
   #asking: AbortController | undefined;
 
@@ -21,20 +23,15 @@ export class Dialogs {
     private readonly answers: DialogAnswers,
   ) {}
 
-  see(event: AgentEvent): void {
-    if (event.type === "tool" && event.status === "started") this.#openCalls.set(event.id, event);
-    else if (event.type === "tool") this.#openCalls.delete(event.id);
-    else if (event.type === "end") {
-      for (const [id, { turn }] of this.#openCalls) {
-        if (turn === event.turn) this.#openCalls.delete(id);
-      }
-    } else if (event.type === "request" || event.type === "resolved") {
-      this.forget();
-      if (event.type === "request") this.#dialog = event;
-    } else if (event.type === "rejected" && event.id === this.#dialog?.request) {
-      // The host was pressing other keys. If the dialog stays open, it is asked again.
-      this.#asking = undefined;
-    }
+  see(event: SessionEvent): void {
+    this.#turns.add(event);
+    if (event.type === "request" || event.type === "resolved") this.forget();
+    if (event.type === "request") this.#dialog = event;
+  }
+
+  /** The host did not take the answer to `request`. If that stays open, it is asked again. */
+  refused(request: string): void {
+    if (request === this.#dialog?.request) this.#asking = undefined;
   }
 
   /** Asks about the open dialog if it is `wanted`, once, and takes the question back if not. */
@@ -65,7 +62,7 @@ export class Dialogs {
   }
 
   async #ask(dialog: DialogRequest, withdrawn: AbortSignal): Promise<void> {
-    const call = dialog.tool === undefined ? undefined : this.#openCalls.get(dialog.tool);
+    const call = this.#turns.callOf(dialog);
     try {
       if (this.editor.hasForms && needsForm(dialog)) {
         return await this.#askByForm(dialog, withdrawn);

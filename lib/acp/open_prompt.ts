@@ -37,6 +37,7 @@ function obstacleTo(turn: string, info: SessionInfo, cancelIgnored: boolean): Ob
   }
   if (obstacle?.kind === "screen") return { text: `the agent needs a person (${agent?.reason})` };
   // The editor is asked about a request itself, and is told at once of a host that has gone.
+  if (obstacle?.kind === "failed" && !info.inbox?.behindFailure) return undefined;
   if (obstacle && obstacle.kind !== "request" && obstacle.kind !== "down") return obstacle;
   if (!agent?.turn || agent.turn === turn) return undefined;
   return { text: "the agent is in a turn that was started elsewhere" };

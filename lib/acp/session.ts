@@ -12,7 +12,7 @@ import { Hosting, type Plan } from "./hosting.ts";
 import type { AcpOptions } from "./options.ts";
 import { SettingsReport } from "./settings_report.ts";
 import { titleOf } from "./tool_calls.ts";
-import { unfinishedWork } from "./unfinished_work.ts";
+import { workSoFar } from "./work_so_far.ts";
 import { relayWorkers } from "./workers.ts";
 
 /** A host that is stopped ends even a child that ignores signals within this time. */
@@ -156,24 +156,24 @@ export class EditorSession implements AgentLine {
   async #reach(replay?: "replay"): Promise<void> {
     if (this.#following && !await this.#host.isRunning()) await this.#following?.done;
     if (this.#left.signal.aborted) throw new Failure("the session has been closed");
-    if (this.#following) return replay && await this.#replay(this.#host.session!, this.#seq!);
+    if (this.#following) {
+      if (!replay) return;
+      const turns = await this.#host.session!.turns();
+      return await this.conversation.replay(turns.filter(({ seq }) => seq <= this.#seq!));
+    }
 
     const session = await this.#host.reach();
     this.settings.begin(await session.info(), this.plan);
-    const { seq, open } = this.#seq === undefined || replay
-      ? await unfinishedWork(session)
-      : { seq: this.#seq, open: [] };
+    const { seq, ended, open } = this.#seq === undefined || replay
+      ? await workSoFar(session, replay ? undefined : 2)
+      : { seq: this.#seq, ended: [], open: [] };
     if (replay) {
-      await this.#replay(session, open[0] ? open[0].seq - 1 : seq);
+      await this.conversation.replay(ended);
       this.conversation.catchUp(open.splice(0));
     }
     this.#seq = seq;
     const stop = new AbortController();
     this.#following = { stop, done: this.#follow(session, open, stop) };
-  }
-
-  async #replay(session: Session, upTo: number): Promise<void> {
-    await this.conversation.replay(session.events({ after: "conversation", until: "now" }), upTo);
   }
 
   /** Names the editor's thread as `session/list` does, by its first prompt. */

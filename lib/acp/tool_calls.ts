@@ -1,9 +1,10 @@
 /** Tool calls and dialogs, in ACP's terms. */
 import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
 import { beyondDiffs } from "../agent/approval_text.ts";
-import { shellCommandOf } from "../client/conversation_text.ts";
+import type { ToolPart } from "../turns/record.ts";
+import { shellCommandOf } from "../turns/request_text.ts";
 import { printable } from "../terminal/printable.ts";
-import type { DialogRequest, ToolEvent } from "../protocol/agent_messages.ts";
+import type { DialogRequest } from "../protocol/agent_messages.ts";
 import { fenced } from "./content.ts";
 import type { Question } from "./editor.ts";
 
@@ -19,16 +20,14 @@ function verbatim(text: string): ToolCallContent[] {
   return [{ type: "content", content: { type: "text", text: fenced(text) } }];
 }
 
-function diffsOf({ diffs = [] }: ToolEvent): ToolCallContent[] {
+function diffsOf({ diffs = [] }: ToolPart): ToolCallContent[] {
   return diffs.map((diff) => ({ type: "diff", ...diff }));
 }
 
-/** What `event` says of its call's progress. An edit that was made shows the diffs of its `start`. */
-export function progressOf(
-  { id, status, output }: ToolEvent,
-  start: ToolEvent,
-): Pick<ToolCall, "toolCallId" | "status" | "content"> {
-  const diffs = status === "failed" ? [] : diffsOf(start);
+/** How far `call` has got. An edit shows its diffs, unless it has failed. */
+export function progressOf(call: ToolPart): Pick<ToolCall, "toolCallId" | "status" | "content"> {
+  const { id, status, output } = call;
+  const diffs = status === "failed" ? [] : diffsOf(call);
   return {
     toolCallId: id,
     status: status === "started" ? "in_progress" : status,
@@ -36,10 +35,10 @@ export function progressOf(
   };
 }
 
-export function toolCallOf(event: ToolEvent): ToolCall {
+export function toolCallOf(event: ToolPart): ToolCall {
   const { name, input, kind, title, paths, line } = event;
   return {
-    ...progressOf(event, event),
+    ...progressOf(event),
     name,
     // The first release logged no titles.
     title: titleOf(title || shellCommandOf(event) || name),
@@ -53,7 +52,7 @@ const SCREEN_ONLY = "This is what the agent's screen shows, which may be cut sho
 const TRUNCATED = "This is too long to show whole, so it can be allowed only at the terminal.";
 
 /** The permission request for `dialog`, which is about the call of `tool` if that is known. */
-export function questionOf(dialog: DialogRequest, tool?: ToolEvent): Question {
+export function questionOf(dialog: DialogRequest, tool?: ToolPart): Question {
   const call = tool && toolCallOf(tool);
   const { source = "screen", kind, turn } = dialog;
   const subject = call ?? { toolCallId: dialog.request, title: dialog.question, kind: "other" };

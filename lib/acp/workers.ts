@@ -1,7 +1,6 @@
 /** Puts what an agent's workers ask to that agent's editor, each under its worker's name. */
 import { remedyFor, type Whereabouts } from "../client/command_line.ts";
 import type { Session, Sessions } from "../client/session.ts";
-import { messageOf } from "../failure.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
 import { worksUnder } from "../workers/tree.ts";
 import { Dialogs } from "./dialogs.ts";
@@ -58,8 +57,8 @@ async function askAbout(
     ask: (question, withdrawn) => editor.ask(underName(name, question), withdrawn),
   }, {
     chosen({ request }, option, text): void {
-      worker.answer(request, option, { text }).catch((error) => {
-        dialogs.see({ type: "rejected", id: request, message: messageOf(error) });
+      worker.answer(request, option, { text }).catch(() => {
+        dialogs.refused(request);
         // An editor that answers by itself would otherwise spin while the host is busy.
         setTimeout(() => dialogs.offer(() => true), ASK_AGAIN_MS);
       });

@@ -7,6 +7,9 @@ import { Failure, messageOf } from "../failure.ts";
 import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import { type EventOf, presumedActor, type SessionEvent } from "../protocol/events.ts";
 import type { Obstacle, Outcome, SessionInfo } from "../protocol/session_info.ts";
+import { foldTurns, TurnFold } from "../turns/fold.ts";
+import { waitsForPerson } from "../turns/needs.ts";
+import type { TurnRecord } from "../turns/record.ts";
 import { onAbort, pause } from "../wait.ts";
 import { type CaoApi, CaoRefusal, faultOfLength, type Terminal } from "./api.ts";
 import type { Mirror } from "./mirror.ts";
@@ -66,6 +69,8 @@ export class CaoSession implements api.Session, TurnSource {
       name,
       id,
       cwd,
+      directory: cwd,
+      needsPerson: waitsForPerson(agent),
       epoch: 1,
       state: outcome ? "ended" : "running",
       command: [provider],
@@ -104,6 +109,12 @@ export class CaoSession implements api.Session, TurnSource {
       else if (until === "now" || this.#outcome) return;
       else await this.#changeAfter(seq, signal);
     }
+  }
+
+  turns({ after = 0, first, last }: api.TurnRange = {}): Promise<TurnRecord[]> {
+    const later = foldTurns(this.#log, new TurnFold({ directory: this.cwd })).slice(after);
+    const start = last === undefined ? 0 : Math.max(0, later.length - last);
+    return Promise.resolve(later.slice(start).slice(0, first));
   }
 
   async prompt(

@@ -1,17 +1,17 @@
 /** What only a live host can do, each asked on a connection of its own. */
 import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
+import { exists } from "../files.ts";
 import { AgentEvent, type AgentRequest } from "../protocol/agent_messages.ts";
 import type { Actor } from "../protocol/events.ts";
-import { readConnectionFile } from "../store/connection_file.ts";
+import { ringBell } from "../store/bell.ts";
 import { sessionFile } from "../store/layout.ts";
-import { hostHasLeft, isHostAlive } from "../store/lock.ts";
-import { readOutcome } from "../store/outcome.ts";
+import { isHostAlive } from "../store/lock.ts";
 import { within } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
-import { greet, readFromHost, sendInput } from "../wire/client.ts";
+import { readFromHost, sendInput } from "../wire/client.ts";
 import type { Hello } from "../wire/client_messages.ts";
-import { connectSession, reachPeer } from "./connect.ts";
+import { connectSession } from "./connect.ts";
 import type { Place } from "./read_info.ts";
 
 /** A host that has said nothing for this long is frozen. */
@@ -22,7 +22,7 @@ type Answer = Extract<AgentRequest, { type: "answer" }>;
 async function connect(
   { dir, name, id }: Place,
   mode: "view" | "passthrough",
-  wants: Pick<Hello, "agent" | "answersOnly"> = {},
+  wants: Pick<Hello, "agent" | "answersOnly" | "noKeys" | "from"> = {},
 ): Promise<Channel> {
   if (!isHostAlive(dir)) {
     throw new Failure(`"${name}" is not running; 'relaykit screen' shows its last screen`);
@@ -45,7 +45,7 @@ async function confirm(channel: Channel, place: Place): Promise<AgentEvent[]> {
   channel.send({ type: "ping", id: 1 });
   const events = [];
   for (let event; (event = await nextFrom(channel, place)) !== "pong";) {
-    if (event.type === "rejected") throw new Failure(event.message);
+    if (event.type === "rejected") throw new Failure(event.message, "failed", event.code);
     events.push(event);
   }
   return events;
@@ -65,19 +65,19 @@ export async function sendAnswer(place: Place, answer: Answer, from: Actor): Pro
 }
 
 export async function sendCancel(place: Place, turn: string, from: Actor): Promise<void> {
-  using channel = await connect(place, "passthrough");
+  using channel = await connect(place, "passthrough", { noKeys: true });
   channel.send({ type: "agent", request: { type: "cancel", turn }, from });
   await confirm(channel, place);
 }
 
-export async function sendMode(place: Place, mode: string): Promise<void> {
-  using channel = await connect(place, "passthrough");
-  channel.send({ type: "agent", request: { type: "mode", mode } });
+export async function sendMode(place: Place, mode: string, from: Actor): Promise<void> {
+  using channel = await connect(place, "passthrough", { noKeys: true });
+  channel.send({ type: "agent", request: { type: "mode", mode }, from });
   await confirm(channel, place);
 }
 
-export async function sendKeys(place: Place, keys: string): Promise<void> {
-  using channel = await connect(place, "passthrough");
+export async function sendKeys(place: Place, keys: string, from: Actor): Promise<void> {
+  using channel = await connect(place, "passthrough", { from });
   sendInput(channel, encode(keys));
   await confirm(channel, place);
 }
@@ -90,33 +90,13 @@ export async function askForExplanation(place: Place): Promise<Record<string, st
 }
 
 /**
- * A host of the first release has no bell, and from another PID namespace it cannot be signalled.
- * It does look at its inbox when a driver leaves.
+ * Makes the host look at its inbox. Throws if it is one of the first release, which cannot be told.
+ * A host that has no bell because of its file system looks unasked.
  */
-export async function ringBySocket({ dir, name, id }: Place): Promise<void> {
-  // A driver that says that it resumes takes no lease, so the inbox keeps its mode.
-  const resume = { epoch: 0, offset: 0 };
-  try {
-    const hello = { mode: "drive", client: crypto.randomUUID(), session: id, resume } as const;
-    using channel = (await connectSession(dir, hello)).channel;
-    await channel.send({ type: "detach" });
-  } catch {
-    if (await hostHasLeft(dir)) return;
-    throw new Failure(`the message is queued, but the host of "${name}" cannot be woken from here`);
-  }
-}
-
-/** Throws if a host that has lost its lock and has no bell still answers for the session. */
-export async function assertNoHiddenHost({ dir, name, id }: Place): Promise<void> {
-  if (isHostAlive(dir)) return;
-  const file = readConnectionFile(sessionFile(dir, "connection.json"));
-  if (file?.session !== id || readOutcome(dir, id)) return;
-  using channel = await reachPeer(file.socket).then(({ channel }) => channel, () => undefined);
-  const hello = { mode: "view", session: id, key: file.key } as const;
-  const answer = channel && await within(SILENCE_MS, greet(channel, hello)).catch(() => undefined);
-  if (answer?.type !== "welcome" || isHostAlive(dir)) return;
+export function ringOrRefuse({ dir, name }: Place): void {
+  if (ringBell(dir) || !isHostAlive(dir) || exists(sessionFile(dir, "launch.json"))) return;
+  if (name.includes("/")) return;
   throw new Failure(
-    `"${name}" still runs, but its lock was deleted, so it cannot be stopped from here; ` +
-      "attach to it and end its program",
+    `the host of "${name}" is from an older relaykit; stop it, then 'relaykit restart ${name}'`,
   );
 }

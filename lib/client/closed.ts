@@ -7,7 +7,8 @@ import type { AgentSpec } from "../protocol/agent_spec.ts";
 import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
 import { readRecord } from "../store/record.ts";
-import { eventsAfter, eventsBackwards, readLogSpan } from "../store/turn_log.ts";
+import { eventsBackwards, readLogSpan } from "../store/turn_log.ts";
+import { readTurns } from "../store/turn_records.ts";
 
 /** The conversation under a name, whether its session is open or closed. */
 export interface StoredConversation {
@@ -34,18 +35,14 @@ export function closedNames(dataDir: string): string[] {
 export function readConversation(dataDir: string, name: string): StoredConversation | undefined {
   const closed = !readRecord(sessionDir(dataDir, name));
   const dir = closed ? join(closedRoot(dataDir), name) : sessionDir(dataDir, name);
-  const { header, start } = readLogSpan(dir);
+  const { header } = readLogSpan(dir);
   if (!header) return undefined;
-  let firstPrompt, spoken = false;
-  for (const event of eventsAfter(dir, start)) {
-    if (event.type === "prompt") firstPrompt ??= event.text;
-    spoken = event.type === "turn" && event.state !== "queued";
-    if (spoken) break;
-  }
-  const updatedAt = eventsBackwards(dir).find((event) => event.type !== "status")?.at ??
-    eventsBackwards(dir).find(() => true)?.at;
+  const [first] = readTurns(dir, { first: 1 });
+  const spoken = first?.submitted || readTurns(dir).some(({ submitted }) => submitted);
+  const [last] = readTurns(dir, { last: 1 });
+  const updatedAt = last?.endedAt ?? eventsBackwards(dir).find(() => true)?.at;
   const { agent, command, cwd } = header;
-  return { closed, agent, command, cwd, firstPrompt, spoken, updatedAt };
+  return { closed, agent, command, cwd, firstPrompt: first?.prompt, spoken, updatedAt };
 }
 
 /** Takes a session out of the listings, unless someone is running it. Says whether it is out. */

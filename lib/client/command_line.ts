@@ -21,5 +21,9 @@ export function commandLine({ dataDir, ssh }: Whereabouts, ...words: string[]): 
 export function remedyFor(where: Whereabouts, name: string, { kind }: Obstacle): string {
   const attach = commandLine(where, "attach", name, "--mode", "drive");
   if (kind === "down") return commandLine(where, "restart", name);
+  if (kind === "failed") {
+    const inbox = (...words: string[]): string => commandLine(where, "inbox", name, ...words);
+    return `${inbox("retry")} sends it again, ${inbox("flush")} goes on without it`;
+  }
   return kind === "hold" ? `${commandLine(where, "inbox", name, "auto")}, or ${attach}` : attach;
 }

@@ -7,9 +7,10 @@ import { greet } from "../wire/client.ts";
 import type { Hello } from "../wire/client_messages.ts";
 import type { Refusal, Welcome } from "../wire/messages.ts";
 import { connectSocket, peerUser } from "../wire/socket.ts";
+import { ringBell } from "../store/bell.ts";
 import { readConnectionFile } from "../store/connection_file.ts";
 import { sessionFile } from "../store/layout.ts";
-import { isHostAlive, ringHost } from "../store/lock.ts";
+import { isHostAlive } from "../store/lock.ts";
 
 /** A host answers in milliseconds unless it is frozen. */
 export const GREETING_TIMEOUT_MS = 10_000;
@@ -41,7 +42,7 @@ async function reachSocket(socket: string, dir?: string): Promise<Descriptor> {
     } catch (error) {
       const missing = error instanceof Deno.errors.NotFound;
       if (!missing || !dir || tries === REBIND_TRIES || !isHostAlive(dir)) throw error;
-      ringHost(dir);
+      ringBell(dir);
       await pause(REBIND_GAP_MS);
     }
   }
@@ -49,6 +50,7 @@ async function reachSocket(socket: string, dir?: string): Promise<Descriptor> {
 
 /** A host's refusal as an error. */
 export function refusalFailure({ reason, message }: Refusal): Failure {
+  if (reason === "agent") return new Failure(message, "failed", "agent-cannot-answer");
   return new Failure(message, reason === "busy" || reason === "missing" ? "failed" : "denied");
 }
 

@@ -1,7 +1,7 @@
 /** A diff as lines for a person. What comes before the patch is a comment to `git apply`. */
 import { describeActor } from "../protocol/events.ts";
 import { printable, printableLines } from "../terminal/printable.ts";
-import { timeOf } from "./conversation_text.ts";
+import { timeOf } from "../turns/turn_text.ts";
 import type { Diff, TurnSummary } from "./session.ts";
 
 /** Who did what in each turn, and the notes. Nothing in it can steer a terminal or pass for a patch. */

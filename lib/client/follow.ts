@@ -9,13 +9,14 @@ import { readOutcome } from "../store/outcome.ts";
 import { awaitReaper } from "../store/reaper.ts";
 import { readRecord } from "../store/record.ts";
 import { eventsAfter, eventsBackwards, readLogSpan } from "../store/turn_log.ts";
+import { startOfLastTurn } from "../store/turn_records.ts";
 import { describeEnding } from "../wire/messages.ts";
 import { ownRecord, type Place, readInfo } from "./read_info.ts";
 import type { EventOptions } from "./session.ts";
 import type { Queued, TurnNews } from "./turn.ts";
 
 /** Obstacles come and go as a CLI starts or clears its input. One that lasts this long is real. */
-const PATIENCE_MS = 700;
+const LASTING_MS = 700;
 
 export async function* followInfo(place: Place, signal?: AbortSignal): AsyncIterable<SessionInfo> {
   using changes = new Changes(signal);
@@ -65,10 +66,7 @@ function startOf(dir: string, after: EventOptions["after"] = 0): number {
     if (Number.isSafeInteger(after) && after >= 0) return after;
     throw new Failure(`a seq is a whole number from 0, not ${after}`, "usage");
   }
-  if (after === "last-turn") {
-    for (const event of eventsBackwards(dir)) if (event.type === "prompt") return event.seq - 1;
-  }
-  return readLogSpan(dir).start;
+  return after === "last-turn" ? startOfLastTurn(dir) : readLogSpan(dir).start;
 }
 
 /** The `seq` after which the log has the turn of a message that was queued at `queuedAt`. */
@@ -92,13 +90,13 @@ export async function* followTurn(
     throw new Failure(`a reply needs ${needs}, and "${name}" was not`, "usage");
   }
   using changes = new Changes(signal);
-  const patience = new Patience(() => changes.wakeIn(PATIENCE_MS + 10, dir));
+  const obstacles = new LastingObstacles(() => changes.wakeIn(LASTING_MS + 10, dir));
   let begun = false;
   let shownRequest: number | undefined;
   for (; !signal?.aborted; await changes.next()) {
     changes.watchSession(dir);
     // The host logs before it writes any other file, so the log is read last and has the last word.
-    const standing = look(place, turn, begun);
+    const now = look(place, turn, begun);
     const wasBegun: boolean = begun;
     for (const event of eventsAfter(dir, after)) {
       after = event.seq;
@@ -111,15 +109,15 @@ export async function* followTurn(
       changes.wakeIn(0, dir);
       continue;
     }
-    if (standing instanceof Failure) throw standing;
-    if (standing === "dropped") return yield { type: "dropped" };
-    const { request, obstacle } = standing;
+    if (now instanceof Failure) throw now;
+    if (now === "dropped") return yield { type: "dropped" };
+    const { request, obstacle } = now;
     // A dialog outside any turn, such as folder trust, keeps this one from beginning.
     if (!begun && request && !request.turn && request.seq !== shownRequest) {
       shownRequest = request.seq;
       yield request;
     }
-    if (patience.isDue(obstacle)) yield { type: "obstacle", obstacle: obstacle! };
+    if (obstacles.isDue(obstacle)) yield { type: "obstacle", obstacle: obstacle! };
   }
 }
 
@@ -150,7 +148,7 @@ function endedEarly(outcome: Outcome): Failure {
 }
 
 /** Picks out each obstacle once, when it has lasted. */
-class Patience {
+class LastingObstacles {
   #current: { text: string; since: number; told: boolean } | undefined;
 
   /** `remind` asks for another look when the time is up. */
@@ -162,7 +160,7 @@ class Patience {
       if (obstacle) this.remind();
     }
     const current = this.#current;
-    if (!current || current.told || performance.now() - current.since < PATIENCE_MS) return false;
+    if (!current || current.told || performance.now() - current.since < LASTING_MS) return false;
     return current.told = true;
   }
 }

@@ -1,26 +1,25 @@
 /** A `Session` on this machine. */
 import { Failure } from "../failure.ts";
 import type { Actor, SessionEvent } from "../protocol/events.ts";
-import {
-  MAX_MESSAGE_BYTES,
-  type MessageState,
-  type Outcome,
-  type SessionInfo,
-} from "../protocol/session_info.ts";
+import { MAX_MESSAGE_BYTES, type Outcome, type SessionInfo } from "../protocol/session_info.ts";
+import { readAgentStatus } from "../store/agent_status.ts";
+import { ringBell } from "../store/bell.ts";
 import { isClosing } from "../store/closing.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
+import { enclosingAgent } from "../store/enclosing_agent.ts";
 import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
 import { withImages } from "../store/images.ts";
-import { isHostAlive, ringHost, wakeFollowers } from "../store/lock.ts";
+import { isHostAlive, wakeFollowers } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { stopSession } from "../store/stop.ts";
+import { readTurns } from "../store/turn_records.ts";
+import type { TurnRecord } from "../turns/record.ts";
 import { pollUntil } from "../wait.ts";
 import { describeEnding } from "../wire/messages.ts";
 import {
   askForExplanation,
-  assertNoHiddenHost,
-  ringBySocket,
+  ringOrRefuse,
   sendAnswer,
   sendCancel,
   sendKeys,
@@ -36,6 +35,8 @@ import { type Queued, type TurnNews, turnOf, type TurnSource } from "./turn.ts";
 const CLOSING_MS = 10_000;
 /** An agent that is still starting changes its mode only once it is up. */
 const MODE_MS = 60_000;
+/** A host that is not frozen has seen a change to its inbox well within this long. */
+const NOTICING_MS = 5000;
 
 export class LocalSession implements api.Session, TurnSource {
   readonly name: string;
@@ -67,6 +68,17 @@ export class LocalSession implements api.Session, TurnSource {
     return followLog(this.#place, options);
   }
 
+  turns(range: api.TurnRange = {}): Promise<TurnRecord[]> {
+    return Promise.try(() => {
+      ownRecord(this.#place);
+      for (const [name, value] of Object.entries(range)) {
+        if (value === undefined || (Number.isSafeInteger(value) && value >= 0)) continue;
+        throw new Failure(`"${name}" is a whole number from 0, not ${value}`, "usage");
+      }
+      return readTurns(this.#place.dir, range);
+    });
+  }
+
   async prompt(text: string, options?: api.PromptOptions): Promise<api.Turn> {
     return turnOf(this, await this.enqueue(text, options));
   }
@@ -88,13 +100,12 @@ export class LocalSession implements api.Session, TurnSource {
     if (transient && !isHostAlive(dir)) {
       throw new Failure(`session "${name}" has no host; 'relaykit restart ${name}' starts one`);
     }
+    ringOrRefuse(this.#place);
     if (record.step && !outcome && from.kind !== "flow") writeDriveMark(dir);
     using log = new LogFiles(dir);
     const end = log.lastSeq;
     const { state, duplicate } = await inbox.add(id, text, { from, transient });
-    if (!this.#inboxChanged() && state === "queued" && isHostAlive(dir)) {
-      await ringBySocket(this.#place);
-    }
+    this.#inboxChanged();
     if (record.step && state === "queued") await this.#refuseIfTooLate(inbox, id);
     const earlier = state === "queued" ? undefined : findTurn(dir, id, inbox.queuedAt(id) ?? 0);
     return { id, state, duplicate, after: earlier ?? end };
@@ -109,7 +120,11 @@ export class LocalSession implements api.Session, TurnSource {
     if (![request, option].every((id) => id.length > 0 && id.length <= 256)) {
       throw new Failure("an answer needs the ids of a request and of an option", "usage");
     }
-    await sendAnswer(this.#place, { type: "answer", request, option, text }, from);
+    await sendAnswer(
+      this.#place,
+      { type: "answer", request, option, text },
+      enclosingAgent() ?? from,
+    );
   }
 
   async cancel(turn?: string): Promise<void> {
@@ -118,12 +133,12 @@ export class LocalSession implements api.Session, TurnSource {
     turn ??= agent?.turn;
     if (turn === undefined) return;
     using inbox = Inbox.existing(dir);
-    if (inbox?.move(turn, ["queued"], "dropped")) this.#inboxChanged();
+    if (inbox?.unqueue(turn)) this.#inboxChanged();
     else if (state === "running") await sendCancel(this.#place, turn, this.#from);
   }
 
   async setMode(mode: string): Promise<void> {
-    await sendMode(this.#place, mode);
+    await sendMode(this.#place, mode, enclosingAgent() ?? this.#from);
     let isInTurn = false;
     for await (const { agent } of this.watch(AbortSignal.timeout(MODE_MS))) {
       if (agent?.mode === mode) return;
@@ -140,7 +155,7 @@ export class LocalSession implements api.Session, TurnSource {
 
   async type(keys: string): Promise<void> {
     if (keys.length > MAX_MESSAGE_BYTES) throw new Failure("at most 1 MiB can be typed at once");
-    await sendKeys(this.#place, keys);
+    await sendKeys(this.#place, keys, enclosingAgent() ?? this.#from);
   }
 
   async screen(options: api.ScreenOptions = {}): Promise<string[]> {
@@ -148,17 +163,21 @@ export class LocalSession implements api.Session, TurnSource {
     return await readSessionScreen(this.#place, options);
   }
 
-  inbox(action?: api.InboxAction): Promise<api.InboxContents> {
-    return Promise.try(() => {
-      const { dir } = this.#place;
-      ownRecord(this.#place);
-      using inbox = action ? new Inbox(dir) : Inbox.existing(dir);
-      if (inbox && action) {
-        apply(inbox, action);
-        this.#inboxChanged();
-      }
-      return { ...inbox?.summary() ?? EMPTY_INBOX, messages: inbox?.waiting() ?? [] };
-    });
+  async inbox(action?: api.InboxAction): Promise<api.InboxContents> {
+    const { dir } = this.#place;
+    ownRecord(this.#place);
+    using inbox = action ? new Inbox(dir) : Inbox.existing(dir);
+    if (inbox && action) {
+      ringOrRefuse(this.#place);
+      apply(inbox, action);
+      this.#inboxChanged();
+    }
+    const contents = { ...inbox?.summary() ?? EMPTY_INBOX, messages: inbox?.waiting() ?? [] };
+    // Whoever has just decided on a failure must not find the session still failed.
+    const isStale = (): boolean =>
+      readAgentStatus(dir)?.state === "failed" && isHostAlive(dir) && !inbox?.summary().failed;
+    if (action) await pollUntil(() => !isStale(), NOTICING_MS);
+    return contents;
   }
 
   async explain(): Promise<Record<string, string>> {
@@ -181,7 +200,6 @@ export class LocalSession implements api.Session, TurnSource {
 
   async stop(): Promise<Outcome> {
     ownRecord(this.#place);
-    await assertNoHiddenHost(this.#place);
     const outcome = await stopSession(this.#place.dir);
     if (outcome) return outcome;
     throw new Failure(`session "${this.name}" was removed while it was being stopped`);
@@ -196,30 +214,17 @@ export class LocalSession implements api.Session, TurnSource {
     }
   }
 
-  /** Says whether the host could be told. */
-  #inboxChanged(): boolean {
-    const rung = ringHost(this.#place.dir);
+  #inboxChanged(): void {
+    ringBell(this.#place.dir);
     wakeFollowers(this.#place.dir);
-    return rung;
   }
 }
 
 function apply(inbox: Inbox, action: api.InboxAction): unknown {
-  const move = (id: string, from: MessageState[], to: MessageState): void => {
-    if (inbox.move(id, from, to)) return;
-    const state = inbox.stateOf(id);
-    throw new Failure(
-      state ? `cannot ${action.type} "${id}": it is ${state}` : `no message "${id}"`,
-    );
-  };
-  switch (action.type) {
-    case "retry":
-      return move(action.id, ["uncertain", "stranded"], "queued");
-    case "drop":
-      return move(action.id, ["queued", "uncertain", "stranded"], "dropped");
-    case "flush":
-      return inbox.flush();
-    default:
-      return inbox.setHold(action.type === "hold");
-  }
+  if (action.type === "flush") return inbox.flush();
+  if (!("id" in action)) return inbox.setHold(action.type === "hold");
+  const { type, id } = action;
+  if (inbox[type](id)) return;
+  const state = inbox.stateOf(id);
+  throw new Failure(state ? `cannot ${type} "${id}": it is ${state}` : `no message "${id}"`);
 }

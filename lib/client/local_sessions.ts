@@ -1,9 +1,10 @@
 /** The `Sessions` of a data directory on this machine. */
 import { Failure } from "../failure.ts";
-import { type Actor, describeActor } from "../protocol/events.ts";
+import { type Actor, describeActor, whyNotSteering } from "../protocol/actor.ts";
 import type { Listed, RemovedSession } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
+import { enclosingAgent } from "../store/enclosing_agent.ts";
 import { readLaunch } from "../store/launch_file.ts";
 import { sessionDir } from "../store/layout.ts";
 import { hostHasLeft } from "../store/lock.ts";
@@ -79,7 +80,11 @@ export class LocalSessions implements Sessions {
 
   answerQuestion(name: string, reply: StepReply): Promise<StepAnswered> {
     const by = describeActor(this.from);
-    return Promise.try(() => answerQuestion(this.dataDir, name, { ...reply, by }));
+    return Promise.try(() => {
+      const forbidden = whyNotSteering(enclosingAgent() ?? this.from);
+      if (forbidden) throw new Failure(forbidden, "failed", "agent-cannot-answer");
+      return answerQuestion(this.dataDir, name, { ...reply, by });
+    });
   }
 
   /** Nothing is held open between calls. */

@@ -4,20 +4,24 @@
  */
 import { join } from "../path.ts";
 import { readAgentStatus } from "../store/agent_status.ts";
+import { readBlocked } from "../store/blocked.ts";
 import { isSafeName, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
+import { openQuestions } from "../store/questions.ts";
 import { runningSteps } from "../store/running_steps.ts";
+import { waitsForPerson } from "../turns/needs.ts";
 
-/** How many sessions other than `own` need a person. */
+/** How many human steps, and sessions other than `own`, need a person. */
 export function countNeedy(dataDir: string, own: string): number {
   const names = [
     ...subdirectories(join(dataDir, "sessions")).filter(isSafeName),
     ...runningSteps(dataDir),
   ];
-  return names.filter((name) => {
+  return openQuestions(dataDir).length + names.filter((name) => {
     try {
       const dir = sessionDir(dataDir, name);
-      return name !== own && readAgentStatus(dir)?.state === "attention" && isHostAlive(dir);
+      return name !== own && waitsForPerson(readAgentStatus(dir), readBlocked(dir)) &&
+        isHostAlive(dir);
     } catch {
       return false; // `ls` reports a damaged session.
     }

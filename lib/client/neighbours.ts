@@ -1,5 +1,6 @@
 /** Which session an attach goes to next. */
-import { type Listed, needsPerson } from "../protocol/session_info.ts";
+import type { Listed } from "../protocol/session_info.ts";
+import { needsPerson } from "../turns/needs.ts";
 import type { Sessions } from "./session.ts";
 
 /** The running session after `name` in the order of names, or before it, or the next that needs a person. */

@@ -1,5 +1,6 @@
 /** Chooses the kind of `Sessions`. */
 import type { Actor } from "../protocol/events.ts";
+import { enclosingAgent } from "../store/enclosing_agent.ts";
 import { resolveDataDir } from "../store/layout.ts";
 import { LocalSessions } from "./local_sessions.ts";
 import type { Sessions } from "./session.ts";
@@ -10,7 +11,7 @@ export interface OpenOptions {
   readonly dataDir?: string;
   /** Another machine that has relaykit, as `ssh` names it. Logging in must need no password. */
   readonly ssh?: string;
-  /** Who the log names for prompts, answers and cancels. By default, a script. */
+  /** Who the log names for prompts, answers and cancels. By default, a script, or the agent that runs this. */
   readonly from?: Actor;
 }
 
@@ -29,8 +30,8 @@ export interface OpenOptions {
  * ```
  */
 export async function openSessions(options: OpenOptions = {}): Promise<Sessions> {
-  const { dataDir, ssh: host, from = { kind: "script" } } = options;
+  const { dataDir, ssh: host, from = enclosingAgent() ?? { kind: "script" } } = options;
   if (host === undefined) return new LocalSessions(resolveDataDir(dataDir), from);
   const { connectOverSsh } = await import("./ssh_sessions.ts");
-  return await connectOverSsh({ host, dataDir, from, mayPrompt: false });
+  return await connectOverSsh({ host, dataDir, from: enclosingAgent() ?? from, mayPrompt: false });
 }

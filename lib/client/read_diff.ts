@@ -8,7 +8,7 @@ import { dataDirOf } from "../store/layout.ts";
 import { type Mark, readMarks, snapshotStore } from "../store/snapshot_marks.ts";
 import { eventsAfter, readLogSpan } from "../store/turn_log.ts";
 import { pollUntil } from "../wait.ts";
-import { shellCommandOf } from "./conversation_text.ts";
+import { shellCommandOf } from "../turns/request_text.ts";
 import { listSessions } from "./listing.ts";
 import type { Diff, TurnAnswer, TurnSummary } from "./session.ts";
 

@@ -5,7 +5,7 @@ import { branchAt } from "../git/branch.ts";
 import type { AgentStatus } from "../protocol/agent_messages.ts";
 import type { Obstacle, SessionInfo } from "../protocol/session_info.ts";
 import { readAgentStatus } from "../store/agent_status.ts";
-import { type Blockage, readBlocked } from "../store/blocked.ts";
+import { readBlocked } from "../store/blocked.ts";
 import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
 import { dataDirOf, sessionFile } from "../store/layout.ts";
 import { hostPid, isHostAlive } from "../store/lock.ts";
@@ -14,17 +14,11 @@ import { readOutcome } from "../store/outcome.ts";
 import { readRecord, type SessionRecord } from "../store/record.ts";
 import { recentEvents } from "../store/turn_log.ts";
 import { taskInfo } from "../tasks/task.ts";
+import { waitsForPerson } from "../turns/needs.ts";
 
 const LAST_SAID_LENGTH = 500;
 /** How far back to look for the last reply, so that a long turn does not slow a listing. */
 const MAX_EVENTS_BACK = 200;
-
-const BLOCKAGES: Readonly<Record<Blockage, Obstacle>> = {
-  disk: { kind: "disk", text: "its host cannot write the log, as on a full disk" },
-  dialog: { kind: "screen", text: "the screen shows a dialog" },
-  draft: { kind: "draft", text: "someone has a half-typed line" },
-  input: { kind: "screen", text: "its program waits for a key" },
-};
 
 /** Which session: the name finds its directory, and the id tells it from a later one there. */
 export interface Place {
@@ -55,24 +49,27 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
   // A message leaves the inbox after its turn has begun, so this order never shows a false rest.
   const inbox = readInbox(dir);
   const { agent: profile, ...stored } = record;
-  const { since, ...status } = (running && profile && readAgentStatus(dir)) || {};
-  const agent = "state" in status ? status as AgentStatus : undefined;
-  const info: SessionInfo = {
+  const { since, directory = record.cwd, ...status } = (profile && readAgentStatus(dir)) || {};
+  const agent = running && "state" in status ? status as AgentStatus : undefined;
+  const obstacle = obstacleOf({ dir, state, agent, ...inbox });
+  return {
     ...stored,
+    directory,
     profile,
     dir,
     state,
-    since: outcome?.endedAt ?? since ?? lastSignOfLife(dir, running && !profile) ??
+    since: outcome?.endedAt ?? (agent && since) ?? lastSignOfLife(dir, running && !profile) ??
       record.startedAt,
     pid: running ? hostPid(dir) : undefined,
+    needsPerson: running && waitsForPerson(agent, obstacle),
     agent,
     outcome,
     ...inbox,
     ...readLog(dir, profile !== undefined, agent),
-    branch: branchAt(record.cwd),
     task: taskInfo(dataDirOf(dir, record.name), record.cwd),
+    branch: branchAt(directory),
+    obstacle,
   };
-  return { ...info, obstacle: obstacleOf(info) };
 }
 
 /** For a program that simply runs, when its host started; else when its state was last written. */
@@ -117,14 +114,23 @@ function readLog(
   return { seq, request, workingOn, lastSaid: lastSaid || undefined };
 }
 
-function obstacleOf({ dir, state, agent, inbox }: SessionInfo): Obstacle | undefined {
+function obstacleOf(
+  { dir, state, agent, inbox }: Pick<SessionInfo, "dir" | "state" | "agent" | "inbox">,
+): Obstacle | undefined {
   if (state === "ended") return undefined;
   if (state === "interrupted") return { kind: "down", text: "its host is down" };
   const blockage = readBlocked(dir);
-  if (blockage) return BLOCKAGES[blockage];
+  if (blockage) return blockage;
   if (agent?.state === "attention") {
     const kind = agent.need === "login" ? "login" : agent.need === "unknown" ? "screen" : "request";
     return { kind, text: `the agent needs attention: ${agent.reason}` };
+  }
+  if (agent?.state === "failed") {
+    const held = inbox?.behindFailure ?? 0;
+    const behind = held === 1 ? "; 1 message waits behind it" : `; ${held} messages wait behind it`;
+    // A prompt that was sent afterwards is about to go ahead, unless something else holds it up.
+    const text = `a turn failed: ${agent.reason}${held > 0 ? behind : ""}`;
+    if (!inbox || inbox.pending === held) return { kind: "failed", text };
   }
   if (agent?.waiting) return { kind: "waiting", text: agent.waiting };
   if (agent?.turn || !inbox?.pending) return undefined;

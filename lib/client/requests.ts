@@ -112,25 +112,3 @@ function optionFor({ options, kind: asked }: OpenRequest, word: string): Option 
     : `there is no option "${word}"`;
   throw new Failure(`${lack}${hint}`, "usage");
 }
-
-const LASTING: Readonly<Record<string, string>> = {
-  allow_always: "lasts",
-  reject_always: "lasts",
-};
-
-/** An option as a line of a list. */
-export function describeOption({ id, label, kind, takesText }: Option): string {
-  const remarks = [LASTING[kind], takesText && "takes text"].filter(Boolean).join(", ");
-  return `${id}. ${label}${remarks && `  [${remarks}]`}`;
-}
-
-/** What a person must know about `request` beside its text. */
-export function caveatsOf({ truncated, source, multiple }: OpenRequest): string[] {
-  const caveats = [];
-  if (truncated) caveats.push("This is cut short: attach to see all of it.");
-  else if (source === "screen") {
-    caveats.push("This is read from the screen, which may not show all of it.");
-  }
-  if (multiple) caveats.push("Several may be chosen, as 1,3.");
-  return caveats;
-}

@@ -12,6 +12,10 @@ import type {
 } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
+import type { TurnRange } from "../store/turn_records.ts";
+import type { TurnRecord } from "../turns/record.ts";
+
+export type { TurnRange };
 
 /** The sessions of one data directory, on this machine or another. */
 export interface Sessions extends AsyncDisposable {
@@ -51,6 +55,8 @@ export interface Session {
   watch(signal?: AbortSignal): AsyncIterable<SessionInfo>;
   /** Queues `text`, which is on disk when this resolves. Any program takes one; an agent replies. */
   prompt(text: string, options?: PromptOptions): Promise<Turn>;
+  /** The turns of its present conversation, oldest first, each as far as it has got. */
+  turns(range?: TurnRange): Promise<TurnRecord[]>;
   /** The log, in order, and then each event as it happens. */
   events(options?: EventOptions): AsyncIterable<SessionEvent>;
   /**
@@ -62,7 +68,7 @@ export interface Session {
   cancel(turn?: string): Promise<void>;
   /** Switches the agent to one of its profile's modes. Resolves once its screen shows that mode. */
   setMode(mode: string): Promise<void>;
-  /** Types `keys` at once, as a person at the terminal would. */
+  /** Types `keys` at once, as at the terminal. An agent may not type into an agent. */
   type(keys: string): Promise<void>;
   /** The rows of its screen, or of its last one, without the empty rows at the end. */
   screen(options?: ScreenOptions): Promise<string[]>;
@@ -154,7 +160,7 @@ export type InboxAction =
   | { readonly type: "hold" | "auto" | "flush" }
   | { readonly type: "retry" | "drop"; readonly id: string };
 
-/** An inbox, with the messages that are neither delivered nor dropped. */
+/** An inbox, with the failed prompts and the messages that are neither delivered nor dropped. */
 export interface InboxContents extends InboxSummary {
   /** Oldest first. */
   readonly messages: readonly Message[];

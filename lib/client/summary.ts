@@ -1,10 +1,13 @@
 /** A session in a few words, as `ls` and `top` show it. */
-import { describeEnding, type Listed, needsPerson } from "../protocol/session_info.ts";
+import { describeEnding, type Listed } from "../protocol/session_info.ts";
 import { shellQuote } from "../terminal/printable.ts";
+import { needsPerson } from "../turns/needs.ts";
+import { summaryOf } from "../turns/request_text.ts";
 
 export function stateOf(session: Listed): string {
   if (session.state === "damaged") return "damaged";
   if (session.outcome) return describeEnding(session.outcome).replace(/^was /, "");
+  if (session.agent?.state === "failed") return "failed";
   return needsPerson(session) ? "needs attention" : session.agent?.state ?? session.state;
 }
 
@@ -12,7 +15,8 @@ export function stateOf(session: Listed): string {
 export function latestOf(session: Listed): string {
   if (session.state === "damaged") return "";
   const { request, obstacle, lastSaid, command, profile, outcome } = session;
-  if (request) return `asks: ${request.question}`;
+  if (request) return `asks: ${summaryOf(request)}`;
+  if (session.agent?.state === "failed") return session.agent.reason?.replace(/\s+/g, " ") ?? "";
   if (obstacle && obstacle.kind !== "down") return obstacle.text;
   if (session.workingOn) return `on: ${session.workingOn.replace(/\s+/g, " ")}`;
   const said = outcome?.error ?? session.agent?.notice ?? lastSaid;

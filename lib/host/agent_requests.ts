@@ -2,8 +2,7 @@
 import { faultOfPrompt } from "../agent/prompt_text.ts";
 import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
-import type { Actor } from "../protocol/events.ts";
-import type { Reporter } from "./reporter.ts";
+import { type Actor, whyNotSteering } from "../protocol/actor.ts";
 import type { HostContext } from "./context.ts";
 
 const MAX_WAITING_PROMPTS = 100;
@@ -12,7 +11,7 @@ const MAX_WAITING_PROMPTS = 100;
 export interface Asker {
   readonly mayWrite: boolean;
   readonly mayAnswer: boolean;
-  readonly from: Actor | undefined;
+  readonly from: Actor;
   reply(event: AgentEvent): void;
 }
 
@@ -21,46 +20,59 @@ export async function serveAgentRequest(
   request: AgentRequest,
   { mayWrite, mayAnswer, from, reply }: Asker,
 ): Promise<void> {
-  const { child: { agent }, reporter, delivery } = context;
+  const { child: { agent }, reporter, gate, delivery, socketPrompts } = context;
   const id = "turn" in request ? request.turn : "request" in request ? request.request : "";
-  const reject = (message: string): void => reply({ type: "rejected", id, message });
-  if (!agent || !reporter) return reject("this session does not follow an agent's turns");
+  const reject = (message: string, code?: string): void =>
+    reply({ type: "rejected", id, message, code });
+  if (!agent || !reporter || !gate) return reject("this session does not follow an agent's turns");
   const allowed = request.type === "explain" || (request.type === "answer" ? mayAnswer : mayWrite);
   if (!allowed) return reject("a viewer cannot do that");
-  if (request.type === "answer" && request.text !== undefined) {
-    // Choosing among the agent's own options is no influence on a flow step, but free text is.
-    try {
-      context.markDriven();
-    } catch (error) {
-      return reject(messageOf(error));
-    }
-  }
 
-  if (request.type === "prompt") {
-    const fault = whyNoPrompt(reporter, id) ?? faultOfPrompt(request.text);
-    if (fault) return reject(fault);
-    const announce = (): void => {
-      reporter.attribute("prompt", id, from);
-      reporter.announce(id, request.text);
-    };
-    return await delivery.enqueue(id, request.text, { from, transient: true }, announce)
-      .catch((error) => reject(messageOf(error)));
+  switch (request.type) {
+    case "prompt": {
+      const fault = whyNoPrompt(context, id) ?? faultOfPrompt(request.text);
+      if (fault) return reject(fault);
+      const announce = (): void => socketPrompts.announce(id, request.text);
+      return await delivery.enqueue(id, request.text, { from, transient: true }, announce)
+        .catch((error) => reject(messageOf(error)));
+    }
+    case "answer": {
+      const refusal = gate.refusalOf(request, from);
+      if (refusal) return reject(refusal.message, refusal.code);
+      try {
+        // Choosing among the agent's own options is no influence on a flow step, but free text is.
+        if (request.text !== undefined) context.markDriven();
+      } catch (error) {
+        return reject(messageOf(error));
+      }
+      // One question of a form is resolved at once, and any other request once its keys are pressed.
+      reporter.attribute("resolved", id, from);
+      let isRejected = false;
+      agent.handle(request, (event) => {
+        isRejected ||= event.type === "rejected";
+        reply(event);
+      });
+      return isRejected
+        ? reporter.attribute("resolved", id, undefined)
+        : gate.passed(request, from);
+    }
+    case "mode": {
+      const forbidden = whyNotSteering(from);
+      if (forbidden) return reject(forbidden);
+      break;
+    }
+    case "cancel":
+      reporter.attribute("end", id, from);
+      delivery.unqueue(id);
   }
-  if (request.type === "cancel") {
-    reporter.attribute("end", id, from);
-    delivery.unqueue(id);
-  }
-  let rejected = false;
-  agent.handle(request, (event) => {
-    rejected ||= event.type === "rejected";
-    reply(event);
-  });
-  // Choosing takes some keys, so the request is resolved only after this.
-  if (request.type === "answer" && !rejected) reporter.attribute("resolved", id, from);
+  agent.handle(request, reply);
 }
 
-function whyNoPrompt(reporter: Reporter, turn: string): string | undefined {
-  if (reporter.hasTurn(turn)) return `there is already a turn "${turn}"; make up a new id`;
-  if (reporter.announced.length < MAX_WAITING_PROMPTS) return undefined;
+function whyNoPrompt({ reporter, socketPrompts }: HostContext, turn: string): string | undefined {
+  const waiting = socketPrompts.ids;
+  if (reporter?.hasTurn(turn) || waiting.includes(turn)) {
+    return `there is already a turn "${turn}"; make up a new id`;
+  }
+  if (waiting.length < MAX_WAITING_PROMPTS) return undefined;
   return `${MAX_WAITING_PROMPTS} prompts are waiting already`;
 }

@@ -1,19 +1,22 @@
 /** Wires together the parts of a host that its clients work with. */
 import type { Agent, AgentPort } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
+import { Failure } from "../failure.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
 import type { AgentEvent } from "../protocol/agent_messages.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
+import { AnswerGate } from "./answer_gate.ts";
 import { Clients } from "./clients.ts";
 import { Child } from "./child.ts";
 import { Delivery, type Handover, type Recipient } from "./delivery.ts";
 import { Drivers } from "./drivers.ts";
+import { FailedTurns } from "./failed_turns.ts";
 import type { Identity } from "./identity.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Notifier } from "./notifier.ts";
 import { Reporter } from "./reporter.ts";
-import { Failure } from "../failure.ts";
+import { SocketPrompts } from "./socket_prompts.ts";
 import { Typist } from "./typist.ts";
 import { missedProfile, UnfollowedAgent } from "./unfollowed_agent.ts";
 
@@ -31,7 +34,11 @@ export interface HostContext {
   readonly keyboard: Keyboard;
   readonly clients: Clients;
   readonly delivery: Delivery;
+  readonly failedTurns: FailedTurns;
+  readonly socketPrompts: SocketPrompts;
+  /** These two are set if an agent's turns are followed. */
   readonly reporter: Reporter | undefined;
+  readonly gate: AnswerGate | undefined;
   readonly notifier: Notifier;
   readonly drivers: Drivers;
   /** Set for a flow step that runs an agent. */
@@ -40,6 +47,8 @@ export interface HostContext {
   beforeSubmitting?: () => Promise<void>;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
+  /** Takes up or holds the turn that a crash has cut short. `halfTyped` is a message's id. */
+  afterRestart(halfTyped?: string): void;
   /** As the host leaves, fails the prompts that were for it alone. */
   dropUntyped(): void;
   warn(message: string): void;
@@ -58,12 +67,13 @@ export function buildContext(
     },
     restarted(): void {
       keyboard.clearDraft();
+      afterRestart();
       delivery.childRestarted();
       clients.statusChanged();
     },
     warning: warn,
   });
-  const keyboard = new Keyboard(child);
+  const keyboard = new Keyboard(child, (who) => reporter?.typed(who));
   const clients: Clients = new Clients(child, () => ({
     type: "status",
     size: child.screen.size,
@@ -71,48 +81,63 @@ export function buildContext(
     inbox: delivery.status,
     held: context.keeper?.held,
   }));
-  const reporter = spec.agent && new Reporter({
+  const socketPrompts = new SocketPrompts((event) => clients.agentEvent(event));
+  const reporter: Reporter | undefined = spec.agent && new Reporter({
     spec,
     agent: spec.agent,
     session: identity.id,
-    broadcast: (event) => clients.agentEvent(event),
-    typedAt: () => keyboard.typedAt,
+    broadcast: (event) => socketPrompts.broadcast(event),
+    complete: (status) => failedTurns.complete(status),
   });
+  const gate = reporter && new AnswerGate(reporter);
   const watched = (): boolean => [...clients.members].some(({ feed }) => feed);
   const notifier = new Notifier({ spec, watched, warn });
-  reporter?.listeners.push((event, from) => notifier.see(event, from));
+  reporter?.listeners.push((event, touched) => {
+    notifier.see(event, touched);
+    if (event.type === "end" && touched.turn) failedTurns.turnEnded(touched.turn);
+  });
   let marked = !spec.step;
   const markDriven = (): void => {
     if (!marked) writeDriveMark(spec.dir);
     marked = true;
   };
-  const delivery = new Delivery({
+  const delivery: Delivery = new Delivery({
     dir: spec.dir,
     recipient: reporter
       ? agentRecipient(child, reporter)
       : plainRecipient(spec, child, keyboard, warn),
     beforeTyping: ({ from }) => from?.kind === "flow" ? undefined : markDriven(),
     inspect(inbox): void {
-      for (const turn of reporter?.announced ?? []) {
-        if (inbox.stateOf(turn) === "dropped") reporter?.withdraw(turn, { result: "cancelled" });
+      for (const turn of socketPrompts.ids) {
+        if (inbox.stateOf(turn) === "dropped") {
+          socketPrompts.withdraw(turn, { result: "cancelled" });
+        }
       }
     },
-    wake(): string | undefined {
-      const wake = reporter?.takeWake();
-      return spec.wake ?? (child.agent?.remembers ? wake : undefined);
+    wake: spec.wake,
+    changed(): void {
+      clients.statusChanged();
+      reporter?.statusChanged();
     },
-    changed: () => clients.statusChanged(),
     warning: warn,
   });
+  const failedTurns: FailedTurns = new FailedTurns(delivery, (failure) => notifier.failed(failure));
+  const afterRestart = (halfTyped?: string): void => {
+    if (!reporter || !child.agent) return;
+    const { remembers } = child.agent;
+    const last = reporter.turns.lastSubmitted;
+    failedTurns.restarted({ last, halfTyped, remembers, wake: spec.wake });
+  };
   const dropUntyped = (): void => {
     const error = child.agentError ?? "its host went away";
-    for (const turn of reporter?.announced ?? []) {
-      reporter?.withdraw(turn, { result: "failed", error, interrupted: true });
+    for (const turn of socketPrompts.ids) {
+      socketPrompts.withdraw(turn, { result: "failed", error, interrupted: true });
     }
     delivery.dropTransient();
   };
   const parts = { child, keyboard, clients, delivery, reporter, notifier, drivers: new Drivers() };
-  const context: HostContext = { spec, identity, ...parts, markDriven, dropUntyped, warn };
+  const ofTurns = { failedTurns, socketPrompts, gate, afterRestart, dropUntyped };
+  const context: HostContext = { spec, identity, ...parts, ...ofTurns, markDriven, warn };
   return context;
 }
 
@@ -121,8 +146,8 @@ export async function addAgent(
   context: HostContext,
   finish: (end: TurnEnd) => void,
 ): Promise<Agent | undefined> {
-  const { spec, identity, child, keyboard, delivery, reporter, keeper, warn } = context;
-  if (!spec.agent || !reporter) return undefined;
+  const { spec, identity, child, keyboard, delivery, reporter, gate, keeper, warn } = context;
+  if (!spec.agent || !reporter || !gate) return undefined;
   const port: AgentPort = {
     spec: spec.agent,
     command: spec.command,
@@ -140,7 +165,8 @@ export async function addAgent(
     conversation: reporter.conversation ?? spec.agent.conversation,
     adopts: reporter.adopts || spec.agent.conversation !== undefined,
     hasHadTurns: () => reporter.hasHadTurns,
-    emit(event): void {
+    emit(observed): void {
+      const event = gate.withVerdict(observed);
       if (keeper) return reporter.event(keeper.follow(event));
       reporter.event(event);
       if (event.type === "end" && event.turn === identity.id && !event.interrupted) {
@@ -183,8 +209,7 @@ function agentRecipient(child: Child, reporter: Reporter): Recipient {
     async submit(id, text, { from }): Promise<Handover> {
       reporter.attribute("prompt", id, from);
       const submission = await child.agent!.submit(id, text, from?.kind === "editor");
-      const end = reporter.lastEnd;
-      const cancelled = end?.turn === id && end.cancelledBy === "caller";
+      const cancelled = reporter.turns.turn(id)?.cancelledBy === "caller";
       return submission === "uncertain" && cancelled ? "withdrawn" : submission;
     },
   };

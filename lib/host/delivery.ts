@@ -1,6 +1,6 @@
 /** The host's side of the inbox: hands messages to the child, in order, when it can take them. */
 import type { Submission } from "../agent/agent.ts";
-import { Failure, messageOf } from "../failure.ts";
+import { Failure, hasCode, messageOf } from "../failure.ts";
 import type { InboxSummary, MessageState } from "../protocol/session_info.ts";
 import { setBlocked } from "../store/blocked.ts";
 import { EMPTY_INBOX, Inbox, newMessage, type Sender } from "../store/inbox.ts";
@@ -40,7 +40,7 @@ export interface DeliveryOptions {
   /** Runs each time that the inbox has been brought up to date. */
   inspect(inbox: Inbox): void;
   /** What to send after a restart that finds no backlog. */
-  wake(): string | undefined;
+  readonly wake: string | undefined;
   changed(): void;
   warning(message: string): void;
 }
@@ -49,7 +49,7 @@ export class Delivery {
   readonly #bell = new Bell();
   readonly #stopping = new AbortController();
   /** Changes to the inbox that are still to be made, oldest first. */
-  readonly #writes: ((inbox: Inbox) => unknown)[] = [];
+  readonly #writes: { change(inbox: Inbox): unknown; create: boolean }[] = [];
   #summary: InboxSummary = EMPTY_INBOX;
   #obstacle: Obstacle | undefined;
   #shown: Status["inbox"] | undefined;
@@ -59,23 +59,31 @@ export class Delivery {
 
   constructor(private readonly options: DeliveryOptions) {}
 
+  /** The inbox as it was last read. */
+  get summary(): InboxSummary {
+    return this.#summary;
+  }
+
   get status(): Status["inbox"] {
-    const { revision: _, ...summary } = this.#summary;
+    const { revision: _revision, failed: _failed, ...summary } = this.#summary;
     return { ...summary, waitingFor: summary.pending > 0 ? this.#obstacle : undefined };
   }
 
-  /** Reads the inbox afresh, and says how many messages have yet to be typed. */
+  /** Reads the inbox afresh, and says how many messages will be typed without a person's decision. */
   recount(): { queued: number } {
     this.#refresh();
-    return { queued: this.#summary.pending - (this.#submitting ? 1 : 0) };
+    const { pending, behindFailure = 0 } = this.#summary;
+    return { queued: pending - behindFailure - (this.#submitting ? 1 : 0) };
   }
 
-  /** Takes over what an earlier host left. */
-  recover(sameSession: boolean): void {
-    this.#wakeDue = sameSession;
+  /** Takes over what an earlier host left. Gives the id of the message that it was typing. */
+  recover(sameSession: boolean): string | undefined {
+    this.#wakeDue = sameSession && this.options.wake !== undefined;
     try {
       using inbox = Inbox.existing(this.options.dir);
-      inbox?.recover(sameSession);
+      const halfTyped = inbox?.recover(sameSession);
+      this.#summary = inbox?.summary() ?? EMPTY_INBOX;
+      return halfTyped;
     } catch (error) {
       this.#report(error);
     }
@@ -89,21 +97,21 @@ export class Delivery {
   }
 
   childRestarted(): void {
-    this.#wakeDue = true;
+    this.#wakeDue = this.options.wake !== undefined;
     this.poke();
   }
 
   /** Switches to auto for a driver. With no inbox there is no other mode to leave or restore. */
   lease(client: string): void {
-    this.#write((inbox) => inbox.lease(client), false);
+    this.write((inbox) => inbox.lease(client), false);
   }
 
   release(client: string): void {
-    this.#write((inbox) => inbox.release(client), false);
+    this.write((inbox) => inbox.release(client), false);
   }
 
   toggleHold(): void {
-    this.#write((inbox) => inbox.setHold(!inbox.summary().hold), true);
+    this.write((inbox) => inbox.setHold(!inbox.summary().hold));
   }
 
   /** Queues a message that came to the host itself. `queued` runs before it can be typed. */
@@ -128,12 +136,12 @@ export class Delivery {
 
   /** Drops message `id` if it is still queued. */
   unqueue(id: string): void {
-    this.#write((inbox) => inbox.move(id, ["queued"], "dropped"), false);
+    this.write((inbox) => inbox.unqueue(id), false);
   }
 
   /** Drops the messages that no later host may type. */
   dropTransient(): void {
-    this.#write((inbox) => inbox.dropTransient(), false);
+    this.write((inbox) => inbox.dropTransient(), false);
   }
 
   /** Lets the message in hand finish, and takes no other. */
@@ -161,7 +169,7 @@ export class Delivery {
     if (this.#summary.pending === 0 && !this.#wakeDue) return undefined;
     if ((this.#obstacle = recipient.obstacle())) return RECHECK_MS;
     if (this.#wakeDue) {
-      const text = this.#summary.pending === 0 ? wake() : undefined;
+      const text = this.#summary.pending === 0 ? wake : undefined;
       using created = text === undefined ? undefined : this.#open(true);
       await created?.add(`wake-${crypto.randomUUID()}`, text!, { from: { kind: "host" } });
       this.#wakeDue = false;
@@ -181,7 +189,7 @@ export class Delivery {
     // Whoever sent a transient message follows its turn, and has seen that fail.
     const state =
       STATE_AFTER[submission === "uncertain" && sender.transient ? "withdrawn" : submission];
-    this.#write((inbox) => inbox.move(message.id, ["claimed"], state), false);
+    this.write((inbox) => inbox.move(message.id, ["claimed"], state), false);
     return submission === "untouched" ? RECHECK_MS : 0;
   }
 
@@ -200,15 +208,16 @@ export class Delivery {
     wakeFollowers(dir);
   }
 
-  #write(change: (inbox: Inbox) => unknown, create: boolean): void {
-    this.#writes.push(change);
-    this.#refresh(create);
+  /** Changes the inbox now, or as soon as it is not busy. Without `create`, only if there is one. */
+  write(change: (inbox: Inbox) => unknown, create = true): void {
+    this.#writes.push({ change, create });
+    this.#refresh();
     this.#bell.ring();
   }
 
-  #refresh(create = false): void {
+  #refresh(): void {
     try {
-      this.#catchUp(create)?.[Symbol.dispose]();
+      this.#catchUp()?.[Symbol.dispose]();
     } catch (error) {
       this.#report(error);
     }
@@ -216,10 +225,12 @@ export class Delivery {
   }
 
   /** Opens the inbox, makes the changes that wait, and reads its summary. */
-  #catchUp(create = false): Inbox | undefined {
-    const inbox = this.#open(create);
+  #catchUp(): Inbox | undefined {
+    const inbox = this.#open(this.#writes.some(({ create }) => create));
     try {
-      for (; this.#writes.length > 0; this.#writes.shift()) if (inbox) this.#writes[0](inbox);
+      for (; this.#writes.length > 0; this.#writes.shift()) {
+        if (inbox) this.#writes[0].change(inbox);
+      }
       this.#summary = inbox?.summary() ?? EMPTY_INBOX;
       if (inbox) this.options.inspect(inbox);
       return inbox;
@@ -244,5 +255,5 @@ export class Delivery {
 }
 
 function isBusy(error: unknown): boolean {
-  return messageOf(error).includes("database is locked");
+  return hasCode(error, "inbox-busy");
 }

@@ -4,12 +4,13 @@ import { isTyping, KeySplitter } from "../terminal/keys.ts";
 import { colouredLines } from "../terminal/paint.ts";
 import { pause } from "../wait.ts";
 import { AgentRequest } from "../protocol/agent_messages.ts";
-import { ActorSchema } from "../protocol/events.ts";
+import { type Actor, ActorSchema } from "../protocol/events.ts";
 import type { Channel } from "../wire/channel.ts";
 import { ProtocolError } from "../wire/frames.ts";
 import { ClientMessage, type Hello } from "../wire/client_messages.ts";
 import type { HostMessage, Refusal } from "../wire/messages.ts";
 import { serveAgentRequest } from "./agent_requests.ts";
+import { whyNoKeys } from "./answer_gate.ts";
 import { MAX_CLIENTS, type Subscriber } from "./clients.ts";
 import { DriverTerminal } from "./driver_terminal.ts";
 import { Feed, type FeedOptions } from "./feed.ts";
@@ -21,7 +22,11 @@ const FULL_RECHECK_MS = 50;
 const SCREEN_PART_LENGTH = 1 << 20;
 
 /** Why `hello` cannot be served, if it cannot. Otherwise a writer has been marked. */
-export async function refusalOf(context: HostContext, hello: Hello): Promise<Refusal | undefined> {
+export async function refusalOf(
+  context: HostContext,
+  hello: Hello,
+  from: Actor | undefined,
+): Promise<Refusal | undefined> {
   const { spec: { name, requireKey }, identity: { id, key, epoch }, clients } = context;
   const refuse = (reason: Refusal["reason"], message: string): Refusal => (
     { type: "refused", reason, message, epoch }
@@ -32,6 +37,8 @@ export async function refusalOf(context: HostContext, hello: Hello): Promise<Ref
   if (requireKey && hello.key !== key) {
     return refuse("key", `session "${name}" needs its current key; attach by name or --connection`);
   }
+  const forbidden = sendsKeys(hello) && whyNoKeys(context.spec, from);
+  if (forbidden) return refuse("agent", forbidden);
   if (!await clients.hasRoom()) {
     return refuse("busy", `session "${name}" has ${MAX_CLIENTS} clients; detach one first`);
   }
@@ -40,6 +47,10 @@ export async function refusalOf(context: HostContext, hello: Hello): Promise<Ref
   } catch (error) {
     return refuse("mark", `"${name}" can only be viewed: ${messageOf(error)}`);
   }
+}
+
+function sendsKeys({ mode, answersOnly, noKeys }: Hello): boolean {
+  return mode !== "view" && !answersOnly && !noKeys;
 }
 
 function feedOptions(
@@ -59,16 +70,24 @@ export class FramedClient {
   readonly #member: Subscriber;
   readonly #mayWrite: boolean;
   readonly #mayAnswer: boolean;
+  /** Whose keys it sends, if it may send any. */
+  readonly #typist: Actor | undefined;
   readonly #keys = new KeySplitter();
   /** Names the lease on the inbox's mode, which a driver holds. */
   readonly #lease: string | undefined;
   #pongAt = performance.now();
   #detached = false;
 
-  constructor(private readonly context: HostContext, channel: Channel, hello: Hello) {
+  constructor(
+    private readonly context: HostContext,
+    channel: Channel,
+    hello: Hello,
+    private readonly from: Actor | undefined,
+  ) {
     const { spec: { name, dir }, identity: { id, epoch }, child, clients, delivery } = context;
     this.#mayAnswer = hello.mode !== "view";
     this.#mayWrite = this.#mayAnswer && !hello.answersOnly;
+    this.#typist = sendsKeys(hello) ? from ?? { kind: "person" } : undefined;
     this.#lease = this.#mayWrite && hello.mode === "drive" ? hello.client : undefined;
     const wants = this.#mayWrite ? hello.window?.wants : undefined;
     const shownIn = clients.shownIn.length > 0 ? clients.shownIn : undefined;
@@ -95,7 +114,9 @@ export class FramedClient {
     if (!hello.agent) return;
     const events = child.agent?.catchUp() ?? [];
     // The status comes last.
-    events.splice(-1, 0, ...context.reporter?.catchUp() ?? []);
+    const status = events.pop();
+    events.push(...context.socketPrompts.catchUp());
+    if (status?.type === "status") events.push(context.failedTurns.complete(status));
     for (const event of events) this.#tell({ type: "agent", event });
   }
 
@@ -124,13 +145,16 @@ export class FramedClient {
   }
 
   #type(bytes: Uint8Array): void {
-    if (!this.#mayWrite) return;
+    if (!this.#typist) return;
     // A client sends whole keys, so nothing is waited for.
     const keys = this.#keys.push(bytes);
     if (this.#keys.patienceMs !== undefined) keys.push(...this.#keys.flush());
     const { clients, keyboard } = this.context;
     if (keys.some(isTyping)) clients.claimSize(this.#member);
-    keyboard.type(keys.every(isTyping) ? keys : clients.focus.sift(this.#member, keys));
+    keyboard.type(
+      keys.every(isTyping) ? keys : clients.focus.sift(this.#member, keys),
+      this.#typist,
+    );
     this.#reassure();
   }
 
@@ -198,7 +222,9 @@ export class FramedClient {
     await serveAgentRequest(this.context, request, {
       mayWrite: this.#mayWrite,
       mayAnswer: this.#mayAnswer,
-      from: ActorSchema.safeParse(from).data,
+      // What has been seen to come from an agent cannot be said to come from someone else.
+      from: (this.from?.kind === "agent" ? this.from : ActorSchema.safeParse(from).data) ??
+        this.from ?? { kind: "script" },
       reply: (event) => this.#tell({ type: "agent", event }),
     });
   }

@@ -6,7 +6,6 @@ import type { TurnEnd } from "../protocol/turn_end.ts";
 import { listenToBell } from "../store/bell.ts";
 import { clearBlocked } from "../store/blocked.ts";
 import { dataDirOf, sessionFile } from "../store/layout.ts";
-import { onReleasedRing } from "../store/lock.ts";
 import type { Outcome } from "../store/outcome.ts";
 import { takeStopRequest } from "../store/stop.ts";
 import { discard } from "../store/stored.ts";
@@ -74,7 +73,8 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
     warn(`${messageOf(error)}; the step runs without a socket`);
   });
   if (spec.record) child.record(spec.record);
-  delivery.recover(identity.epoch > 1);
+  const halfTyped = delivery.recover(identity.epoch > 1);
+  if (identity.epoch > 1) context.afterRestart(halfTyped);
   await queueFirstPrompt(context);
   publishIdentity(spec, identity, launch.command);
   resources.use(await addSnapshots(context));
@@ -86,6 +86,8 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
 
   const upkeep = async (): Promise<void> => {
     context.reporter?.retryWrites();
+    // On a file system that has no pipes, nobody can ring.
+    if (!bell) delivery.poke();
     // Nothing could find or stop a host whose directory is gone.
     const findable = await lock.keep(identity.id);
     if (!findable || takeStopRequest(spec.dir)) stop();
@@ -95,8 +97,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
     delivery.poke();
     if (lock.inPlace) await listener.bind().catch((error) => spec.step || warn(messageOf(error)));
   };
-  resources.use(listenToBell(spec.dir, answerRing));
-  resources.use(onReleasedRing(answerRing));
+  const bell: AsyncDisposable | undefined = resources.use(listenToBell(spec.dir, answerRing));
   resources.adopt(setInterval(upkeep, UPKEEP_MS), clearInterval);
   answerRing();
   if (spec.timeoutMs !== undefined) {

@@ -1,5 +1,6 @@
 /** The way from every person's keys to the child. */
 import { findMenu, looksLikeDialog } from "../agent/dialog.ts";
+import type { Actor } from "../protocol/actor.ts";
 import { bytesOf, isTyping, type Key } from "../terminal/keys.ts";
 import { AFTER_KEY_MS, attend } from "../terminal/poller.ts";
 import { groupHasEnded } from "../terminal/process_tree.ts";
@@ -19,10 +20,11 @@ export class Keyboard {
   #emptyRow = { text: "", echoed: false };
   #reader: number | undefined;
   #holds = 0;
-  #held: Key[][] = [];
+  #held: { keys: Key[]; from: Actor }[] = [];
   #heldBytes = 0;
 
-  constructor(private readonly child: Child) {}
+  /** `typing` hears who types, before the turn driver hears of their keys. */
+  constructor(private readonly child: Child, private readonly typing: (who: Actor) => void) {}
 
   /** Whether someone seems to have a half-typed line. */
   get drafting(): boolean {
@@ -38,9 +40,9 @@ export class Keyboard {
     this.#draft = NO_DRAFT;
   }
 
-  type(keys: Key[]): void {
+  type(keys: Key[], from: Actor): void {
     if (this.#holds > 0) {
-      this.#held.push(keys);
+      this.#held.push({ keys, from });
       for (const { bytes } of keys) this.#heldBytes += bytes.length;
       return;
     }
@@ -53,7 +55,10 @@ export class Keyboard {
     if (typed.length > 0) this.typedAt = performance.now();
     if (!isFirst && typed.length > 0) this.#reader = this.child.pty.rawReader;
     this.#followDraft(typed);
-    if (typed.length > 0) this.child.agent?.typed(bytesOf(typed));
+    if (typed.length > 0) {
+      this.typing(from);
+      this.child.agent?.typed(bytesOf(typed));
+    }
     attend(AFTER_KEY_MS);
   }
 
@@ -64,7 +69,7 @@ export class Keyboard {
       [Symbol.dispose]: (): void => {
         if (--this.#holds > 0) return;
         this.#heldBytes = 0;
-        for (const keys of this.#held.splice(0)) this.type(keys);
+        for (const { keys, from } of this.#held.splice(0)) this.type(keys, from);
       },
     };
   }

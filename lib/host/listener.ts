@@ -5,7 +5,6 @@ import { makePrivateDir } from "../store/layout.ts";
 import { discard } from "../store/stored.ts";
 import type { Descriptor } from "../terminal/descriptor.ts";
 import { pause } from "../wait.ts";
-import type { Link } from "../wire/channel.ts";
 import { acceptSocket, connectSocket, listenSocket } from "../wire/socket.ts";
 
 /** `accept` fails at once while descriptors have run out. */
@@ -25,7 +24,7 @@ export class Listener implements Disposable {
 
   constructor(
     private readonly path: string,
-    private readonly onConnection: (connection: Link) => void,
+    private readonly onConnection: (connection: Descriptor) => void,
   ) {}
 
   /** Listens, unless it does already. A stale socket is replaced; anything else is left alone. */

@@ -1,10 +1,12 @@
 /** Decides which of a session's events are worth a notification. */
-import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
-import type { Actor } from "../protocol/events.ts";
+import type { AgentStatus } from "../protocol/agent_messages.ts";
+import type { SessionEvent } from "../protocol/events.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
-import type { TurnEnd } from "../protocol/turn_end.ts";
+import type { FailedTurn } from "../store/inbox_failures.ts";
 import { dataDirOf } from "../store/layout.ts";
 import { type Notice, notify } from "../store/notify.ts";
+import type { Touched } from "../turns/fold.ts";
+import type { TurnRecord } from "../turns/record.ts";
 
 /** A CLI's screen can be unknown for a moment as it starts. A need that lasts this long is real. */
 const UNKNOWN_SCREEN_MS = 2000;
@@ -19,21 +21,25 @@ export interface NotifierOptions {
 export class Notifier implements Disposable {
   #need: AgentStatus["need"];
   #needTimer: ReturnType<typeof setTimeout> | undefined;
-  #promptedBy: Actor["kind"] | undefined;
 
   constructor(private readonly options: NotifierOptions) {}
 
-  see(event: AgentEvent, from: Actor): void {
-    if (event.type === "prompt") this.#promptedBy = from.kind;
-    else if (event.type === "end") this.#turnEnded(event);
+  see(event: SessionEvent, { turn, request }: Touched): void {
+    if (event.type === "end" && turn) this.#turnEnded(turn);
     else if (event.type === "status") this.#statusChanged(event);
-    else if (event.type === "request") {
+    else if (event.type === "request" && request) {
       this.#send({
         event: "attention",
-        message: `asks: ${event.question}`,
+        message: `asks: ${request.summary}`,
         request: event.request,
       });
     }
+  }
+
+  /** A turn has failed, and waits for a person's decision. A step's failure is its flow's business. */
+  failed({ id, error }: FailedTurn): void {
+    if (this.options.spec.step) return;
+    this.#send({ event: "attention", message: `failed: ${error}`, turn: id, result: "failed" });
   }
 
   /** The program, or its host, has gone unasked. `how` continues a sentence about the session. */
@@ -55,15 +61,15 @@ export class Notifier implements Disposable {
     this.#needTimer = setTimeout(send, UNKNOWN_SCREEN_MS);
   }
 
-  #turnEnded({ turn, result, reply, lastMessageAt, error, interrupted }: TurnEnd): void {
-    // An editor, a flow or another agent follows its own turn, and whoever cancels one knows of it.
-    const followed = ["editor", "flow", "agent"].includes(this.#promptedBy ?? "");
-    if (followed || interrupted || result === "cancelled" || this.options.watched()) return;
-    const words = result === "failed" ? error : reply.slice(lastMessageAt).trim();
+  #turnEnded({ id, from, result, reply, lastMessageAt }: TurnRecord): void {
+    // An editor, a flow or another agent follows its own turn.
+    const followed = ["editor", "flow", "agent"].includes(from.kind);
+    if (followed || result !== "finished" || this.options.watched()) return;
+    const words = reply.slice(lastMessageAt).trim();
     this.#send({
       event: "finished",
       message: words ? `${result}: ${words}` : result,
-      turn,
+      turn: id,
       result,
     });
   }

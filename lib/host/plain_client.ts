@@ -1,8 +1,10 @@
 /** Serves a client of the plain dialect: `HELLO MODE`, then bare bytes each way. */
+import type { Actor } from "../protocol/actor.ts";
 import { type Key, KeyReader } from "../terminal/keys.ts";
 import { onAbort, pause } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { AttachMode } from "../wire/messages.ts";
+import { whyNoKeys } from "./answer_gate.ts";
 import type { Subscriber } from "./clients.ts";
 import { Feed } from "./feed.ts";
 import type { HostContext } from "./context.ts";
@@ -16,9 +18,11 @@ export async function servePlain(
   context: HostContext,
   channel: Channel,
   mode: AttachMode,
+  agent: Actor | undefined,
 ): Promise<void> {
   const { spec, child, clients } = context;
   if (spec.requireKey || !await clients.hasRoom()) return channel.close();
+  if (mode === "drive" && whyNoKeys(spec, agent)) return channel.close();
   if (mode === "drive") context.markDriven();
   const feed = new Feed(channel, child, { framed: false, paces: mode !== "view" });
   const member = { channel, framed: false, feed };
@@ -44,7 +48,8 @@ async function drive(
     kind === "reply" && performance.now() - child.screen.lastQueryAt < REPLY_WINDOW_MS;
   delivery.lease(client);
   const reader = new KeyReader((keys) => {
-    keyboard.type(clients.focus.sift(member, keys.filter((key) => !isSecondAnswer(key))));
+    const fresh = keys.filter((key) => !isSecondAnswer(key));
+    keyboard.type(clients.focus.sift(member, fresh), { kind: "person" });
   });
   await channel.forEachChunk((bytes) => {
     reader.push(bytes);

@@ -2,16 +2,16 @@
 import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
-import { type Actor, presumedActor } from "../protocol/events.ts";
+import { type Actor, presumedActor, type SessionEvent, type Stamp } from "../protocol/events.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
-import type { TurnEnd } from "../protocol/turn_end.ts";
 import { writeAgentStatus } from "../store/agent_status.ts";
 import { setBlocked } from "../store/blocked.ts";
 import { wakeFollowers } from "../store/lock.ts";
 import { readHistory, TurnLog } from "../store/turn_log.ts";
+import { isSameActor, type Touched, TurnFold } from "../turns/fold.ts";
+import { endOf } from "../turns/record.ts";
 
-const WAKE = "You were restarted in the middle of this request. Check what is already done, " +
-  "then finish it:\n\n";
+const HOST: Actor = { kind: "host" };
 
 export interface ReporterOptions {
   readonly spec: HostSpec;
@@ -19,36 +19,33 @@ export interface ReporterOptions {
   readonly session: string;
   /** Sends an event to the clients on the socket. */
   broadcast(event: AgentEvent): void;
-  /** When a person last typed, by `performance.now()`. */
-  typedAt(): number;
+  /** The driver's status, with what only the host knows, such as that the last turn failed. */
+  complete(status: AgentStatus): AgentStatus;
 }
 
 export class Reporter {
+  /** The turns so far, those of earlier hosts included. */
+  readonly turns: TurnFold;
   /** The conversation that the log was carried on from. */
   readonly conversation: string | undefined;
   /** Whether the session asked for that conversation, although this is its first host. */
   readonly adopts: boolean;
   readonly hadTurns: boolean;
-  /** How the latest turn ended. */
-  lastEnd: TurnEnd | undefined;
-  /** Other parts of the host, which hear of each event once it is logged. */
-  readonly listeners: ((event: AgentEvent, from: Actor) => void)[] = [];
+  /** Other parts of the host, which hear of each event once it is logged and folded. */
+  readonly listeners: ((event: SessionEvent, touched: Touched) => void)[] = [];
 
   readonly #options: ReporterOptions;
   readonly #log: TurnLog;
-  readonly #turns: Set<string>;
-  /** The turns that have begun and not ended, each with when it began. */
-  readonly #open = new Map<string, { prompt: string; at: number }>();
-  /** Prompts from the socket that wait in the inbox. Clients have heard of them; the log has not. */
-  readonly #announced = new Map<string, string>();
+  readonly #ids: Set<string>;
   /** Who is behind the next `prompt`, `end` or `resolved` of an id. */
   readonly #causes = new Map<string, Actor>();
-  #requestedAt = Infinity;
+  /** Who last pressed a key, since the latest prompt or request. */
+  #typist: Actor | undefined;
+  /** The driver's status, and the one that was last told. */
+  #driverStatus: AgentStatus | undefined;
   #status: { value: AgentStatus; since: number; saved: boolean } | undefined;
   #statusFault: string | undefined;
   #diskBlocked = false;
-  #submitted: string | undefined;
-  #cutShort: string | undefined;
 
   constructor(options: ReporterOptions) {
     const {
@@ -57,29 +54,24 @@ export class Reporter {
       session,
     } = options;
     const past = readHistory(dir);
-    const sameSession = past.header?.session === session;
-    const carryOn = past.header !== undefined && (sameSession || Boolean(resume));
+    const carryOn = past.header !== undefined &&
+      (past.header.session === session || Boolean(resume));
     const agent = { profile, promptPattern, model };
     this.#options = options;
     this.#log = new TurnLog(dir, { session, agent, command, cwd }, carryOn);
-    this.#turns = new Set(carryOn ? past.turns : []);
-    this.hadTurns = past.turns.size > 0;
-    this.conversation = carryOn ? past.conversation : undefined;
+    this.turns = carryOn ? past.turns : new TurnFold({ directory: cwd });
+    // An editor may take a conversation up in another directory.
+    if (past.header?.cwd !== cwd) this.turns.directory = cwd;
+    this.#ids = carryOn ? past.ids : new Set();
+    this.hadTurns = past.ids.size > 0;
+    this.conversation = this.turns.conversation;
     this.adopts = carryOn && Boolean(resume);
-    if (sameSession) this.#cutShort = past.cutShort;
-    if (!carryOn) return;
-
-    const stamp = { from: { kind: "host" } } as const;
-    if (past.request) this.#log.append({ type: "resolved", request: past.request }, stamp);
-    for (const turn of past.open) {
-      const ending = { result: "failed", error: "its host went away", interrupted: true } as const;
-      this.#log.append({ type: "end", turn, reply: "", source: "screen", ...ending }, stamp);
-    }
+    this.#closeWhatWasLeftOpen();
   }
 
   /** Whether this session has had a turn, under this host or an earlier one. */
   get hasHadTurns(): boolean {
-    return this.#turns.size > 0;
+    return this.#ids.size > 0;
   }
 
   /** Why a file is incomplete, if one is. */
@@ -87,51 +79,47 @@ export class Reporter {
     return this.#log.fault ?? this.#statusFault;
   }
 
-  /** The ids of the prompts from the socket that wait in the inbox. */
-  get announced(): string[] {
-    return [...this.#announced.keys()];
-  }
-
   hasTurn(turn: string): boolean {
-    return this.#turns.has(turn) || this.#announced.has(turn);
+    return this.#ids.has(turn);
   }
 
   /** Notes who is behind the event of `type` that will follow for the turn or request `id`. */
   attribute(type: "prompt" | "end" | "resolved", id: string, from: Actor | undefined): void {
-    const key = `${type} ${id}`;
-    if (!from || (type === "end" && !this.#open.has(id) && !this.#announced.has(id))) return;
-    this.#causes.set(key, from);
+    if (type === "end" && !this.turns.open.some((turn) => turn.id === id)) return;
+    if (from) this.#causes.set(`${type} ${id}`, from);
+    else this.#causes.delete(`${type} ${id}`);
   }
 
-  /** Tells clients at once of a prompt that one of them has queued, as the socket protocol promises. */
-  announce(turn: string, text: string): void {
-    this.#announced.set(turn, text);
-    for (const event of queuedEvents(turn, text)) this.#options.broadcast(event);
+  /** Notes that `who` is pressing keys. That is logged once in each turn, and the keys never. */
+  typed(who: Actor): void {
+    this.#typist = who;
+    for (const { id, typedBy } of this.turns.open) {
+      if (typedBy.some((each) => isSameActor(each, who))) continue;
+      this.event({ type: "typed", turn: id }, who);
+    }
   }
 
-  /** The events that tell a new client of the announced prompts. */
-  catchUp(): AgentEvent[] {
-    return [...this.#announced].flatMap(([turn, text]) => queuedEvents(turn, text));
+  event(event: AgentEvent, from: Actor = this.#actorOf(event)): void {
+    if (event.type === "status") {
+      this.#driverStatus = event;
+      return this.statusChanged();
+    }
+    this.#tell(event, from);
+    if (event.type === "directory" && this.#status) {
+      this.#status.saved = false;
+      this.#saveStatus();
+    }
   }
 
-  /** Ends the turn of an announced prompt that will never be typed. */
-  withdraw(turn: string, ending: Pick<TurnEnd, "result" | "error" | "interrupted">): void {
-    const text = this.#announced.get(turn);
-    if (text === undefined) return;
-    const cancelledBy = ending.result === "cancelled" ? "caller" : undefined;
-    for (const event of queuedEvents(turn, text)) this.event(event);
-    this.event({ type: "end", turn, reply: "", source: "screen", cancelledBy, ...ending });
-  }
-
-  event(event: AgentEvent): void {
-    if (event.type === "status") return this.#statusChanged(event);
-    const stamp = { from: this.#actorOf(event), typed: this.#typedIn(event) };
-    const known = this.#isAnnounced(event);
-    this.#follow(event);
-    this.#log.append(event, stamp);
-    this.#wrote();
-    if (!known) this.#options.broadcast(event);
-    for (const listener of this.listeners) listener(event, stamp.from);
+  /** Tells of the status if it is new, as it is when something that completes it has changed. */
+  statusChanged(): void {
+    const status = this.#driverStatus && this.#options.complete(this.#driverStatus);
+    const last = this.#status;
+    if (!status || JSON.stringify(status) === JSON.stringify(last?.value)) return;
+    const since = last?.value.state === status.state ? last.since : Date.now();
+    this.#status = { value: status, since, saved: false };
+    this.#saveStatus();
+    this.#tell(status, { kind: "self" });
   }
 
   /** Writes again what a full disk has refused. */
@@ -142,16 +130,36 @@ export class Reporter {
     this.#wrote();
   }
 
-  /** The prompt that takes up an interrupted turn, once. One that was itself cut short gets none. */
-  takeWake(): string | undefined {
-    const prompt = this.#cutShort;
-    this.#cutShort = undefined;
-    return prompt === undefined || prompt.startsWith(WAKE) ? undefined : WAKE + prompt;
+  #closeWhatWasLeftOpen(): void {
+    const { request, open } = this.turns;
+    if (request && !request.verdict) {
+      this.#record({ type: "resolved", request: request.request }, HOST);
+    }
+    for (const turn of open) {
+      const cut = { result: "failed", error: "its host went away", interrupted: true } as const;
+      this.#record(endOf({ ...turn, ...cut })!, HOST);
+    }
   }
 
-  #isAnnounced(event: AgentEvent): boolean {
-    if (event.type === "prompt") return this.#announced.has(event.turn);
-    return event.type === "turn" && this.#announced.delete(event.turn);
+  #tell(event: AgentEvent, from: Actor): void {
+    const { logged, touched } = this.#record(event, from);
+    this.#wrote();
+    this.#options.broadcast(event);
+    for (const listener of this.listeners) listener(logged, touched);
+  }
+
+  #record(given: AgentEvent, from: Actor): { logged: SessionEvent; touched: Touched } {
+    const logged = this.#log.append(given, { from, ...this.#stampOf(given) });
+    if (given.type === "prompt") this.#ids.add(given.turn);
+    if (given.type === "prompt" || given.type === "request") this.#typist = undefined;
+    return { logged, touched: this.turns.add(logged) };
+  }
+
+  /** With its number and directory on each prompt, a reader can start at any turn. */
+  #stampOf(event: AgentEvent): Partial<Stamp> {
+    const { turns } = this;
+    if (event.type === "prompt") return { number: turns.count + 1, directory: turns.directory };
+    return event.type === "end" && turns.turn(event.turn)?.typedBy.length ? { typed: true } : {};
   }
 
   #actorOf(event: AgentEvent): Actor {
@@ -161,49 +169,23 @@ export class Reporter {
     const key = `${event.type} ${event.type === "resolved" ? event.request : event.turn}`;
     const asker = this.#causes.get(key);
     this.#causes.delete(key);
+    // The driver knows only whether it was a caller or the keyboard, and the host knows who.
     const presumed = presumedActor(event);
-    // The driver knows only that it was a caller, and the host knows which.
     if (presumed.kind === "script") return asker ?? presumed;
-    const byKey = event.type === "resolved" && this.#options.typedAt() >= this.#requestedAt;
-    return byKey ? { kind: "person" } : presumed;
-  }
-
-  #typedIn(event: AgentEvent): true | undefined {
-    const turn = event.type === "end" ? this.#open.get(event.turn) : undefined;
-    return (turn && this.#options.typedAt() > turn.at) || undefined;
-  }
-
-  #follow(event: AgentEvent): void {
-    if (event.type === "prompt") {
-      this.#turns.add(event.turn);
-      this.#open.set(event.turn, { prompt: event.text, at: performance.now() });
-    } else if (event.type === "request") this.#requestedAt = performance.now();
-    else if (event.type === "turn" && event.state !== "queued") this.#submitted = event.turn;
-    else if (event.type === "end") {
-      const prompt = this.#open.get(event.turn)?.prompt;
-      if (event.turn === this.#submitted) this.#cutShort = event.interrupted ? prompt : undefined;
-      this.#open.delete(event.turn);
-      this.lastEnd = event;
-    }
-  }
-
-  #statusChanged(status: AgentStatus): void {
-    const last = this.#status;
-    if (JSON.stringify(status) === JSON.stringify(last?.value)) return;
-    const since = last?.value.state === status.state ? last.since : Date.now();
-    this.#status = { value: status, since, saved: false };
-    this.#saveStatus();
-    this.#log.append(status);
-    this.#wrote();
-    this.#options.broadcast(status);
-    for (const listener of this.listeners) listener(status, { kind: "self" });
+    const isByKeys = presumed.kind === "person" || event.type === "resolved";
+    return (isByKeys && this.#typist) || presumed;
   }
 
   #saveStatus(): void {
     const status = this.#status;
     if (!status || status.saved) return;
     try {
-      writeAgentStatus(this.#options.spec.dir, { ...status.value, since: status.since });
+      const { value, since } = status;
+      writeAgentStatus(this.#options.spec.dir, {
+        ...value,
+        since,
+        directory: this.turns.directory,
+      });
       status.saved = true;
       this.#statusFault = undefined;
     } catch (error) {
@@ -217,8 +199,4 @@ export class Reporter {
     this.#diskBlocked = blocked;
     wakeFollowers(this.#options.spec.dir);
   }
-}
-
-function queuedEvents(turn: string, text: string): AgentEvent[] {
-  return [{ type: "prompt", turn, text, by: "caller" }, { type: "turn", turn, state: "queued" }];
 }

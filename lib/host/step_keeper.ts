@@ -62,7 +62,9 @@ export class StepKeeper implements Disposable {
   follow(event: AgentEvent): AgentEvent {
     if (event.type === "status") return this.#withHold(this.#status = event);
     if (event.type === "end" && event.interrupted) this[Symbol.dispose]();
-    const queued = event.type === "end" ? this.#context.delivery.recount().queued : 0;
+    // What waits behind a failed turn is held back, so it cannot be taken for a correction.
+    const letsQueueOn = event.type === "end" && event.result !== "failed";
+    const queued = letsQueueOn ? this.#context.delivery.recount().queued : 0;
     this.#turns.follow(event, queued);
     if (event.type === "prompt") this.#setHold(undefined);
     if (event.type === "end" && !this.#over) {
@@ -82,9 +84,9 @@ export class StepKeeper implements Disposable {
     const { spec: { dir }, delivery, drivers, keyboard } = this.#context;
     const { result, awaitsCorrection, steered } = this.#turns;
     if (this.#over || !result) return;
-    const { pending, uncertain, hold } = delivery.status;
+    const { pending, behindFailure = 0, uncertain, hold } = delivery.status;
     const drafting = keyboard.drafting || this.#status?.draft === true;
-    if (pending > 0) return this.#setHold(hold || drafting ? "inbox" : undefined);
+    if (pending > behindFailure) return this.#setHold(hold || drafting ? "inbox" : undefined);
     if (awaitsCorrection) return this.#setHold("correction");
     if (uncertain > 0) return this.#setHold("inbox");
     if (drivers.present && (steered || drafting)) return this.#setHold("driver");

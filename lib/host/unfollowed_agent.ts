@@ -6,6 +6,7 @@ import type { Submission } from "../agent/agent.ts";
 import { PROFILE_OF_PROGRAM } from "../agent/clis/catalogue.ts";
 import { viewOf } from "../agent/view.ts";
 import { basename } from "../path.ts";
+import type { HostSpec } from "../protocol/host_spec.ts";
 import { pollUntil } from "../wait.ts";
 import type { Obstacle } from "../wire/messages.ts";
 import type { Child } from "./child.ts";
@@ -21,6 +22,11 @@ const RESTLESS_MS = 30_000;
 /** The profile that `command` could have been started with, if there is one. */
 export function missedProfile([program]: readonly string[]): string | undefined {
   return PROFILE_OF_PROGRAM.get(basename(program));
+}
+
+/** Whether the program is an agent, followed or not. */
+export function runsAgent({ agent, command }: HostSpec): boolean {
+  return agent !== undefined || missedProfile(command) !== undefined;
 }
 
 export class UnfollowedAgent {

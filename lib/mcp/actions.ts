@@ -117,7 +117,7 @@ export async function listWorkers(team: Team): Promise<string[]> {
 async function untilDone(worker: Session, signal: AbortSignal): Promise<void> {
   let turn: string | undefined;
   for await (const { agent, obstacle } of worker.watch(signal)) {
-    if (obstacle?.kind === "login") return;
+    if (obstacle?.kind === "login" || obstacle?.kind === "failed") return;
     if (turn !== undefined && turn === agent?.turn) continue;
     turn = agent?.turn;
     if ((await standingOf(worker)).tasks.every(({ end }) => end)) return;

@@ -18,3 +18,10 @@ export function describeActor({ kind, name }: Actor): string {
   if (name !== undefined) return `${kind} ${name}`;
   return kind === "editor" || kind === "agent" ? `an ${kind}` : `a ${kind}`;
 }
+
+/** Why `from` may not steer an agent, if it may not. Any key, and any mode, could grant a request. */
+export function whyNotSteering(from: Actor | undefined): string | undefined {
+  if (from?.kind !== "agent") return undefined;
+  const where = from.name === undefined ? "an agent" : `the agent "${from.name}"`;
+  return `an agent cannot answer for the user, by option or by keys, and this runs in ${where}`;
+}

@@ -28,13 +28,17 @@ export interface Outcome {
 
 export const MAX_MESSAGE_BYTES = 1 << 20;
 
-/** Where a message is. `stranded` is one that its session ended without. */
+/**
+ * Where a message is. `stranded` is one that its session ended without. `failed` is the prompt of a
+ * turn that failed, which can be sent again.
+ */
 export type MessageState =
   | "queued"
   | "claimed"
   | "delivered"
   | "uncertain"
   | "stranded"
+  | "failed"
   | "dropped";
 
 /** A message in an inbox. */
@@ -61,12 +65,25 @@ export interface InboxSummary {
   readonly uncertain: number;
   /** Messages of an ended session, which wait for the same. */
   readonly stranded: number;
+  /** A turn that failed, until a person has decided or a later prompt has made up for it. */
+  readonly failed?: { readonly id: string; readonly error: string };
+  /** With `failed`, how many of the pending messages wait behind it for a `flush` or a `retry`. */
+  readonly behindFailure?: number;
 }
 
 /** What holds a session's work up until someone acts. */
 export interface Obstacle {
   /** `request` can be answered; `login`, `screen` and `draft` need a person at the terminal. */
-  readonly kind: "request" | "login" | "screen" | "draft" | "waiting" | "hold" | "disk" | "down";
+  readonly kind:
+    | "request"
+    | "login"
+    | "screen"
+    | "draft"
+    | "waiting"
+    | "hold"
+    | "failed"
+    | "disk"
+    | "down";
   /** The same as a clause, such as "the inbox is on hold". */
   readonly text: string;
 }
@@ -83,8 +100,10 @@ export interface SessionInfo {
   readonly state: "running" | "interrupted" | "ended";
   /** The program and its arguments; for an agent's profile, only the program. */
   readonly command: readonly string[];
-  /** Where the program works. */
+  /** Where the program was started. */
   readonly cwd: string;
+  /** Where it works now. That is `cwd`, unless its agent has gone into a worktree of its own. */
+  readonly directory: string;
   /** The session's own directory. */
   readonly dir: string;
   /** The path of its socket. */
@@ -99,6 +118,8 @@ export interface SessionInfo {
   readonly since: number;
   /** The host's process, as the host itself knows it. Do not signal it on trust. */
   readonly pid?: number;
+  /** Whether it waits for something that only a person can give it. */
+  readonly needsPerson: boolean;
   /** What a running agent is doing. */
   readonly agent?: AgentStatus;
   /** The question that the agent has open. */
@@ -117,7 +138,7 @@ export interface SessionInfo {
   readonly outcome?: Outcome;
   /** The `seq` after which the next event will come. */
   readonly seq: number;
-  /** The Git branch that is checked out in `cwd`. */
+  /** The Git branch that is checked out in `directory`. */
   readonly branch?: string;
   /** The worktree that relaykit made, if it works in one. */
   readonly task?: TaskInfo;
@@ -147,8 +168,3 @@ export interface RemovedSession {
 
 /** A row of the list of sessions. */
 export type Listed = SessionInfo | DamagedSession;
-
-/** Whether the session waits for something that only a person can give it. */
-export function needsPerson(session: Listed): boolean {
-  return session.state === "running" && session.agent?.state === "attention";
-}

@@ -4,8 +4,11 @@ import { AgentStatus } from "../protocol/agent_messages.ts";
 import { sessionFile } from "./layout.ts";
 import { type Format, readStored } from "./stored.ts";
 
-/** `since` is when the agent entered its state. The first release did not write it. */
-const StoredStatus = z.extend(AgentStatus, { since: z.optional(z.number()) });
+/** When the agent entered its state, and where it works. Earlier releases did not write these. */
+const StoredStatus = z.extend(AgentStatus, {
+  since: z.optional(z.number()),
+  directory: z.optional(z.string()),
+});
 export type StoredStatus = z.infer<typeof StoredStatus>;
 
 const FORMAT: Format<StoredStatus> = { what: "agent status", version: 1, schema: StoredStatus };

@@ -4,10 +4,17 @@
  */
 import { exists } from "../files.ts";
 import { join } from "../path.ts";
+import type { Obstacle } from "../protocol/session_info.ts";
 import { discard } from "./stored.ts";
 
-const CAUSES = ["disk", "dialog", "draft", "input"] as const;
-export type Blockage = typeof CAUSES[number];
+const OBSTACLES = {
+  disk: { kind: "disk", text: "its host cannot write the log, as on a full disk" },
+  dialog: { kind: "screen", text: "the screen shows a dialog" },
+  draft: { kind: "draft", text: "someone has a half-typed line" },
+  input: { kind: "screen", text: "its program waits for a key" },
+} as const satisfies Record<string, Obstacle>;
+export type Blockage = keyof typeof OBSTACLES;
+const CAUSES = Object.keys(OBSTACLES) as Blockage[];
 
 export function setBlocked(dir: string, cause: Blockage, blocked: boolean): void {
   const path = join(dir, `blocked.${cause}`);
@@ -23,6 +30,7 @@ export function clearBlocked(dir: string): void {
   for (const cause of CAUSES) setBlocked(dir, cause, false);
 }
 
-export function readBlocked(dir: string): Blockage | undefined {
-  return CAUSES.find((cause) => exists(join(dir, `blocked.${cause}`)));
+export function readBlocked(dir: string): Obstacle | undefined {
+  const cause = CAUSES.find((each) => exists(join(dir, `blocked.${each}`)));
+  return cause && OBSTACLES[cause];
 }

@@ -2,13 +2,12 @@
  * Wakes the followers of a session when it changes.
  *
  * Whoever changes a session touches its `lock`, and a host that dies closes it. Followers watch that
- * file, and the log for hosts of the first release. They must not watch the whole directory: Deno
+ * file. They must not watch the whole directory: Deno
  * opens each file that it reports, which would hang on the bell and drop SQLite's locks on the inbox.
  */
-import { exists, statIfThere } from "../files.ts";
+import { statIfThere } from "../files.ts";
 import { Bell, onAbort } from "../wait.ts";
 import { sessionFile } from "./layout.ts";
-import { logPath } from "./log_files.ts";
 
 /**
  * Some changes give no notice: any on a network file system, and a host's death on macOS. So a
@@ -39,14 +38,10 @@ export class Changes implements Disposable {
    * reading of the session, since its files may have been replaced.
    */
   watchSession(dir: string): boolean {
-    // Only a host of the first release has no bell.
-    if (exists(sessionFile(dir, "bell"))) this.#unwatch(logPath(dir));
-    else this.#watch(logPath(dir), dir);
     return this.#watch(sessionFile(dir, "lock"), dir);
   }
 
   unwatchSession(dir: string): void {
-    this.#unwatch(logPath(dir));
     this.#unwatch(sessionFile(dir, "lock"));
   }
 

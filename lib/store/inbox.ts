@@ -4,9 +4,8 @@
  * Typing a message and recording that it was typed cannot be one step. So a message is claimed,
  * typed, then recorded as delivered, and one that a crash leaves claimed becomes uncertain.
  */
-import type { DatabaseSync, SQLInputValue } from "node:sqlite";
 import { decode, encode } from "../bytes.ts";
-import { Failure, messageOf } from "../failure.ts";
+import { Failure } from "../failure.ts";
 import { type Actor, ActorSchema } from "../protocol/events.ts";
 import {
   type InboxSummary,
@@ -14,7 +13,8 @@ import {
   type Message,
   type MessageState,
 } from "../protocol/session_info.ts";
-import { inboxExists, openInboxDatabase, SENDERS_TABLE } from "./inbox_database.ts";
+import { InboxDatabase, inboxExists } from "./inbox_database.ts";
+import { BEHIND_FAILURE, InboxFailures } from "./inbox_failures.ts";
 import { sessionFile } from "./layout.ts";
 
 export const MAX_WAITING_MESSAGES = 10_000;
@@ -25,9 +25,10 @@ const REMEMBERED_IDS = 100_000;
 /** A driver that vanishes leaves its lease behind; one this many writes old can restore nothing. */
 const REMEMBERED_LEASES = 1000;
 const WAITING = "state IN ('queued', 'claimed', 'uncertain', 'stranded')";
-/** The oldest message that the mode lets through. */
+/** The oldest message that the mode lets through. One that is to go first has a `seq` below 0. */
 const NEXT = `SELECT seq FROM messages, delivery
-  WHERE state = 'queued' AND (NOT hold OR seq <= flushed) ORDER BY seq LIMIT 1`;
+  WHERE state = 'queued' AND NOT (${BEHIND_FAILURE}) AND (NOT hold OR (flushed AND seq <= flushed))
+  ORDER BY seq LIMIT 1`;
 
 /** Who sent a message. One from a client of the first release has no sender. */
 export interface Sender {
@@ -70,13 +71,13 @@ function toMessage(row: Row): Message {
 }
 
 export class Inbox implements Disposable {
-  readonly #path: string;
-  readonly #database: DatabaseSync;
+  readonly failures: InboxFailures;
+  readonly #database: InboxDatabase;
 
   /** Opens the inbox of `dir`, creating it if need be. */
   constructor(dir: string, waitMs = 10_000) {
-    this.#path = sessionFile(dir, "inbox.db");
-    this.#database = this.#explained(() => openInboxDatabase(this.#path, waitMs));
+    this.#database = new InboxDatabase(sessionFile(dir, "inbox.db"), waitMs);
+    this.failures = new InboxFailures(this.#database);
   }
 
   /** Opens the inbox of `dir` only if something has made one. */
@@ -91,11 +92,17 @@ export class Inbox implements Disposable {
 
   /** The part of `add` that does not wait. */
   insert({ id, body, digest, from, transient = false }: NewMessage): Added {
-    return this.#transaction(() => {
-      const [known] = this.#run("SELECT state, digest FROM messages WHERE id = ?", id);
+    return this.#database.transaction(() => {
+      const [known] = this.#database.run("SELECT state, digest FROM messages WHERE id = ?", id);
       if (known?.digest === digest) return { state: known.state as MessageState, duplicate: true };
-      if (known) throw new Failure(`message id "${id}" was used for another text; choose a new id`);
-      const [{ count, bytes }] = this.#run(
+      if (known) {
+        throw new Failure(
+          `message id "${id}" was used for another text; choose a new id`,
+          "failed",
+          "id-taken",
+        );
+      }
+      const [{ count, bytes }] = this.#database.run(
         `SELECT count(*) count, total(length(body)) bytes FROM messages WHERE ${WAITING}`,
       );
       if (
@@ -103,48 +110,69 @@ export class Inbox implements Disposable {
       ) {
         throw new Failure(`the inbox is full (${count} messages wait); deliver or drop some first`);
       }
-      const [{ seq }] = this.#run(
+      const [{ seq }] = this.#database.run(
         "INSERT INTO messages VALUES (NULL, ?, 'queued', coalesce(?, x''), ?, ?) RETURNING seq",
         ...[id, body, digest, Date.now()],
       );
-      this.#run(
-        `DELETE FROM messages WHERE seq < ? AND NOT ${WAITING}`,
+      this.#database.run(
+        `DELETE FROM messages WHERE seq BETWEEN 1 AND ? AND NOT ${WAITING}`,
         Number(seq) - REMEMBERED_IDS,
       );
-      this.#run(SENDERS_TABLE);
-      this.#run("DELETE FROM senders WHERE seq < ?", Number(seq) - REMEMBERED_IDS);
+      this.#database.run(
+        "DELETE FROM senders WHERE seq BETWEEN 1 AND ?",
+        Number(seq) - REMEMBERED_IDS,
+      );
       const actor = JSON.stringify(from ?? null);
-      this.#run("INSERT INTO senders VALUES (?, ?, ?)", Number(seq), actor, Number(transient));
+      this.#database.run(
+        "INSERT INTO senders VALUES (?, ?, ?)",
+        Number(seq),
+        actor,
+        Number(transient),
+      );
       return { state: "queued", duplicate: false };
     });
   }
 
   summary(): InboxSummary {
-    const [{ hold, ...counts }] = this.#run(`SELECT hold, revision,
+    const [{ hold, behindFailure, failed, ...counts }] = this.#database.run(`SELECT hold, revision,
       (SELECT count(*) FROM messages WHERE state IN ('queued', 'claimed')) pending,
       (SELECT count(*) FROM messages WHERE state = 'uncertain') uncertain,
-      (SELECT count(*) FROM messages WHERE state = 'stranded') stranded
+      (SELECT count(*) FROM messages WHERE state = 'stranded') stranded,
+      (SELECT count(*) FROM messages WHERE ${BEHIND_FAILURE}) behindFailure,
+      (SELECT json_object('id', id, 'error', error) FROM failures ORDER BY rowid LIMIT 1) failed
       FROM delivery`);
-    return { hold: hold === 1, ...counts } as InboxSummary;
+    const failure = failed ? { failed: JSON.parse(String(failed)), behindFailure } : {};
+    return { hold: hold === 1, ...counts, ...failure } as InboxSummary;
   }
 
-  /** The messages that are neither delivered nor dropped, oldest first. */
+  /** The failed prompts, then the messages that are neither delivered nor dropped, oldest first. */
   waiting(): Message[] {
-    return this.#run(`SELECT * FROM messages WHERE ${WAITING} ORDER BY seq`).map(toMessage);
+    const sql = `SELECT * FROM messages WHERE ${WAITING} ORDER BY seq`;
+    const messages = this.#database.run(sql).map(toMessage);
+    const failed = this.failures.list().flatMap(({ id, prompt, failedAt }): Message[] =>
+      prompt === undefined || messages.some((message) => message.id === id)
+        ? []
+        : [{ id, state: "failed", text: prompt, queuedAt: this.queuedAt(id) ?? failedAt }]
+    );
+    return [...failed, ...messages];
   }
 
   stateOf(id: string): MessageState | undefined {
-    return this.#run("SELECT state FROM messages WHERE id = ?", id)[0]?.state as MessageState;
+    return this.#database.run("SELECT state FROM messages WHERE id = ?", id)[0]
+      ?.state as MessageState;
   }
 
   /** When message `id` was queued, in milliseconds since 1970. */
   queuedAt(id: string): number | undefined {
-    return this.#run("SELECT queued_at FROM messages WHERE id = ?", id)[0]?.queued_at as number;
+    return this.#database.run("SELECT queued_at FROM messages WHERE id = ?", id)[0]
+      ?.queued_at as number;
   }
 
   senderOf(id: string): Sender {
-    if (!this.#hasSenders()) return {};
-    const [row] = this.#run("SELECT * FROM senders JOIN messages USING (seq) WHERE id = ?", id);
+    const [row] = this.#database.run(
+      "SELECT * FROM senders JOIN messages USING (seq) WHERE id = ?",
+      id,
+    );
     if (!row) return {};
     const from = ActorSchema.safeParse(JSON.parse(row.actor as string)).data;
     return { from, transient: row.transient === 1 };
@@ -152,112 +180,147 @@ export class Inbox implements Disposable {
 
   /** The id of the message to deliver next. */
   nextId(): string | undefined {
-    return this.#run(`SELECT id FROM messages WHERE seq = (${NEXT})`)[0]?.id as string | undefined;
+    return this.#database.run(`SELECT id FROM messages WHERE seq = (${NEXT})`)[0]?.id as
+      | string
+      | undefined;
   }
 
   /** Claims message `id`, if it is still the next to deliver. */
   claim(id: string): Message | undefined {
     const sql =
       `UPDATE messages SET state = 'claimed' WHERE seq = (${NEXT}) AND id = ? RETURNING *`;
-    return this.#run(sql, id).map(toMessage)[0];
+    return this.#database.run(sql, id).map(toMessage)[0];
   }
 
   /** Moves message `id` to state `to`, if it is in one of the states `from`. Says whether it was. */
   move(id: string, from: readonly MessageState[], to: MessageState): boolean {
     const body = to === "delivered" || to === "dropped" ? "x''" : "body";
-    return this.#run(
+    return this.#database.run(
       `UPDATE messages SET state = ?, body = ${body}
        WHERE id = ? AND state IN (SELECT value FROM json_each(?)) RETURNING seq`,
       ...[to, id, JSON.stringify(from)],
     ).length > 0;
   }
 
+  /**
+   * Queues an uncertain or stranded message again, or the prompt of a failed turn, which what
+   * waited behind it then follows. Says whether `id` was any of these.
+   */
+  retry(id: string): boolean {
+    return this.#database.transaction(() => {
+      const failure = this.failures.list().find((each) => each.id === id);
+      const isRequeued = this.move(id, ["uncertain", "stranded"], "queued");
+      if (!isRequeued && failure?.prompt === undefined) return false;
+      if (!isRequeued) this.#queueFirst(id, failure!.prompt!);
+      if (failure) this.failures.release();
+      return true;
+    });
+  }
+
+  /** Discards a message that waits, or the prompt of a failed turn. Says whether `id` was one. */
+  drop(id: string): boolean {
+    return this.#database.transaction(() => {
+      const hadFailed = this.failures.drop(id);
+      const wasWaiting = this.move(id, ["queued", "uncertain", "stranded"], "dropped");
+      this.failures.tidy();
+      return hadFailed || wasWaiting;
+    });
+  }
+
+  /** Discards message `id` if it is still queued, and says whether it was. */
+  unqueue(id: string): boolean {
+    return this.#database.transaction(() => this.stateOf(id) === "queued" && this.drop(id));
+  }
+
+  /** Queues `wake` ahead of all else, to finish the turn `id` that a crash has cut short. */
+  takeUp(id: string, number: number, wake: { id: string; text: string }): void {
+    this.#database.transaction(() => {
+      this.move(id, ["uncertain"], "delivered");
+      this.#queueFirst(wake.id, wake.text);
+      this.#database.run(
+        "INSERT OR REPLACE INTO senders SELECT seq, ?, 0 FROM messages WHERE id = ?",
+        ...[JSON.stringify({ kind: "host" }), wake.id],
+      );
+      this.failures.noteCutTurn(number);
+    });
+  }
+
   /** Drops the messages that were only for the host that has left, or is leaving. */
   dropTransient(): void {
-    if (!this.#hasSenders()) return;
-    this.#run(`UPDATE messages SET state = 'dropped', body = x''
+    this.#database.run(`UPDATE messages SET state = 'dropped', body = x''
       WHERE ${WAITING} AND (SELECT transient FROM senders WHERE senders.seq = messages.seq)`);
   }
 
-  /** Takes over from an earlier host, of the same session or of one that has ended. */
-  recover(sameSession: boolean): void {
-    this.#transaction(() => {
+  /**
+   * Takes over from an earlier host, of the same session or of one that has ended. Gives the id of
+   * the message that this session was typing, if there was one.
+   */
+  recover(sameSession: boolean): string | undefined {
+    return this.#database.transaction(() => {
       this.dropTransient();
-      this.#run("UPDATE messages SET state = 'uncertain' WHERE state = 'claimed'");
-      if (sameSession) return;
-      this.#run("UPDATE messages SET state = 'stranded' WHERE state = 'queued'");
-      this.#run("DELETE FROM messages WHERE state IN ('delivered', 'dropped')");
+      const [claimed] = this.#database.run(
+        "UPDATE messages SET state = 'uncertain' WHERE state = 'claimed' RETURNING id",
+      );
+      if (sameSession) return claimed?.id as string | undefined;
+      this.failures.reset();
+      this.#database.run("DELETE FROM senders WHERE seq < 0");
+      this.#database.run("UPDATE messages SET state = 'stranded' WHERE state = 'queued'");
+      this.#database.run("DELETE FROM messages WHERE state IN ('delivered', 'dropped')");
       if (this.summary().hold) this.setHold(false);
     });
   }
 
   /** Writes the mode, and gives the new revision. */
   setHold(hold: boolean): number {
-    const [{ revision }] = this.#run(
+    const [{ revision }] = this.#database.run(
       "UPDATE delivery SET hold = ?, revision = revision + 1, flushed = 0 RETURNING revision",
       Number(hold),
     );
     return Number(revision);
   }
 
-  /** Lets through what is queued now, and keeps the mode. */
+  /** Lets through what is queued now, also behind a failure, and keeps the mode. */
   flush(): void {
-    this.#run("UPDATE delivery SET flushed = (SELECT coalesce(max(seq), 0) FROM messages)");
+    this.#database.transaction(() => {
+      this.#database.run(
+        "UPDATE delivery SET flushed = (SELECT coalesce(max(seq), 0) FROM messages)",
+      );
+      this.failures.release();
+    });
   }
 
   /** Switches to auto for a driver. When it reconnects, its write or a later one still stands. */
   lease(client: string): void {
-    this.#transaction(() => {
-      if (this.#run("SELECT 1 FROM leases WHERE client = ?", client).length > 0) return;
+    this.#database.transaction(() => {
+      if (this.#database.run("SELECT 1 FROM leases WHERE client = ?", client).length > 0) return;
       const held = Number(this.summary().hold);
       const revision = this.setHold(false);
-      this.#run("INSERT INTO leases VALUES (?, ?, ?)", client, held, revision);
-      this.#run("DELETE FROM leases WHERE revision < ?", revision - REMEMBERED_LEASES);
+      this.#database.run("INSERT INTO leases VALUES (?, ?, ?)", client, held, revision);
+      this.#database.run("DELETE FROM leases WHERE revision < ?", revision - REMEMBERED_LEASES);
     });
   }
 
   /** Restores the mode that a driver found, unless someone has written it since. */
   release(client: string): void {
-    this.#transaction(() => {
-      const [lease] = this.#run("DELETE FROM leases WHERE client = ? RETURNING *", client);
+    this.#database.transaction(() => {
+      const [lease] = this.#database.run("DELETE FROM leases WHERE client = ? RETURNING *", client);
       if (lease?.held && lease.revision === this.summary().revision) this.setHold(true);
     });
   }
 
   [Symbol.dispose](): void {
-    this.#database.close();
+    this.#database[Symbol.dispose]();
   }
 
-  #hasSenders(): boolean {
-    return this.#run("SELECT 1 FROM sqlite_schema WHERE name = 'senders'").length > 0;
-  }
-
-  #run(sql: string, ...values: SQLInputValue[]): Row[] {
-    return this.#explained(() => this.#database.prepare(sql).all(...values));
-  }
-
-  #transaction<T>(work: () => T): T {
-    this.#run("BEGIN IMMEDIATE");
-    try {
-      const result = work();
-      this.#run("COMMIT");
-      return result;
-    } finally {
-      if (this.#database.isTransaction) this.#run("ROLLBACK");
-    }
-  }
-
-  #explained<T>(work: () => T): T {
-    try {
-      return work();
-    } catch (error) {
-      if (error instanceof Failure) throw error;
-      const cause = messageOf(error);
-      throw new Failure(
-        /malformed|not a database/.test(cause)
-          ? `the inbox ${this.#path} is damaged; restore it, or remove it to start an empty one`
-          : `cannot use the inbox ${this.#path}: ${cause}`,
-      );
-    }
+  /** Queues a message ahead of all others, in place of any that had its id. */
+  #queueFirst(id: string, text: string): void {
+    const [{ seq }] = this.#database.run(
+      `INSERT INTO messages VALUES ((SELECT min(0, coalesce(min(seq), 0)) - 1 FROM messages),
+         ?, 'queued', coalesce(?, x''), '', ?)
+       ON CONFLICT (id) DO UPDATE SET state = 'queued', body = excluded.body RETURNING seq`,
+      ...[id, encode(text), Date.now()],
+    );
+    // Nobody follows it any more, so it must outlast this host like any other message.
+    this.#database.run("UPDATE senders SET transient = 0 WHERE seq = ?", Number(seq));
   }
 }

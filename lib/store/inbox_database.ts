@@ -1,5 +1,6 @@
 /** `inbox.db`: its schema, and opening it so that damage is never taken for an empty queue. */
-import { DatabaseSync } from "node:sqlite";
+import { DatabaseSync, type SQLInputValue } from "node:sqlite";
+import { Failure, messageOf } from "../failure.ts";
 import { discard, refuseNewer } from "./stored.ts";
 
 const VERSION = 1;
@@ -28,13 +29,18 @@ const SCHEMA = `
   PRAGMA user_version = ${VERSION};
 `;
 
-/**
- * Who sent each message. It is a table of its own, made at first need, so that the first release
- * can go on using the same inbox.
- */
-export const SENDERS_TABLE = `CREATE TABLE IF NOT EXISTS senders (
-  seq INTEGER PRIMARY KEY, actor TEXT NOT NULL, transient INTEGER NOT NULL
-)`;
+/** These are added to an inbox that an earlier release made, which changes nothing that it holds. */
+const LATER_TABLES = `
+  CREATE TABLE IF NOT EXISTS senders (
+    seq INTEGER PRIMARY KEY, actor TEXT NOT NULL, transient INTEGER NOT NULL
+  );
+  CREATE TABLE IF NOT EXISTS failures (
+    id TEXT NOT NULL UNIQUE, error TEXT NOT NULL, prompt TEXT, failed_at INTEGER NOT NULL
+  );
+  CREATE TABLE IF NOT EXISTS behind_failure (seq INTEGER PRIMARY KEY);
+  -- The last turn that a crash cut short, once it has been taken up or noted as a failure.
+  CREATE TABLE IF NOT EXISTS cut_turn (one INTEGER PRIMARY KEY, number INTEGER NOT NULL);
+`;
 
 /** Whether there is an inbox at `path`. */
 export function inboxExists(path: string): boolean {
@@ -52,7 +58,7 @@ function create(path: string): void {
   try {
     Deno.writeFileSync(draft, new Uint8Array(), { mode: 0o600 });
     using database = new DatabaseSync(draft);
-    database.exec(`${DURABLE} BEGIN; ${SCHEMA} COMMIT;`);
+    database.exec(`${DURABLE} BEGIN; ${SCHEMA} ${LATER_TABLES} COMMIT;`);
     Deno.linkSync(draft, path);
   } catch (error) {
     if (!(error instanceof Deno.errors.AlreadyExists)) throw error;
@@ -62,7 +68,7 @@ function create(path: string): void {
 }
 
 /** Opens the inbox at `path`, creating it if need be. A busy one is waited for up to `waitMs`. */
-export function openInboxDatabase(path: string, waitMs: number): DatabaseSync {
+function openInboxDatabase(path: string, waitMs: number): DatabaseSync {
   if (!inboxExists(path)) create(path);
   const database = new DatabaseSync(path);
   try {
@@ -72,9 +78,56 @@ export function openInboxDatabase(path: string, waitMs: number): DatabaseSync {
     // SQLite reads a missing part of its last page as zeros.
     const pageSize = Number(database.prepare("PRAGMA page_size").get()!.page_size);
     if (version === 0 || Deno.statSync(path).size % pageSize) throw new Error("it is malformed");
+    const hasAll = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'cut_turn'").get();
+    if (!hasAll) database.exec(`BEGIN IMMEDIATE; ${LATER_TABLES} COMMIT;`);
     return database;
   } catch (error) {
     database.close();
     throw error;
+  }
+}
+
+/** An open inbox, whose errors are put in words for the user. */
+export class InboxDatabase implements Disposable {
+  readonly #database: DatabaseSync;
+
+  constructor(private readonly path: string, waitMs: number) {
+    this.#database = this.#explained(() => openInboxDatabase(path, waitMs));
+  }
+
+  run(sql: string, ...values: SQLInputValue[]): Record<string, unknown>[] {
+    return this.#explained(() => this.#database.prepare(sql).all(...values));
+  }
+
+  transaction<T>(work: () => T): T {
+    if (this.#database.isTransaction) return work();
+    this.run("BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      this.run("COMMIT");
+      return result;
+    } finally {
+      if (this.#database.isTransaction) this.run("ROLLBACK");
+    }
+  }
+
+  [Symbol.dispose](): void {
+    this.#database.close();
+  }
+
+  #explained<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      if (error instanceof Failure) throw error;
+      const cause = messageOf(error);
+      throw new Failure(
+        /malformed|not a database/.test(cause)
+          ? `the inbox ${this.path} is damaged; restore it, or remove it to start an empty one`
+          : `cannot use the inbox ${this.path}: ${cause}`,
+        "failed",
+        cause.includes("database is locked") ? "inbox-busy" : undefined,
+      );
+    }
   }
 }

@@ -79,14 +79,6 @@ export function signalHost(dir: string, signal: Deno.Signal): boolean {
   }
 }
 
-/**
- * Makes the host of `dir` look for a stop request, new messages and a missing socket. Says whether
- * it could be reached. A host of the first release has no bell, and listens for SIGURG.
- */
-export function ringHost(dir: string): boolean {
-  return ringBell(dir) || signalHost(dir, "SIGURG");
-}
-
 /** Wakes whoever follows the session in `dir`. */
 export function wakeFollowers(dir: string): void {
   try {
@@ -94,12 +86,6 @@ export function wakeFollowers(dir: string): void {
   } catch {
     // Followers also look unasked, only less often.
   }
-}
-
-/** Calls `listener` at each SIGURG, which is how clients of the first release ring. */
-export function onReleasedRing(listener: () => void): Disposable {
-  Deno.addSignalListener("SIGURG", listener);
-  return { [Symbol.dispose]: () => Deno.removeSignalListener("SIGURG", listener) };
 }
 
 /** Whether the process that this one knows as `pid` has `path` open. */

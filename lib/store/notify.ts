@@ -21,7 +21,7 @@ export interface Notice {
   readonly dataDir: string;
   /** With `attention`, the id to give `relaykit answer --request`, if there is something to answer. */
   readonly request?: string;
-  /** With `finished`, the turn and how it ended. */
+  /** For a turn that has finished, or that has failed and needs attention: which, and how it ended. */
   readonly turn?: string;
   readonly result?: string;
 }

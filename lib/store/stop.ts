@@ -2,8 +2,9 @@
 import { exists } from "../files.ts";
 import { Failure } from "../failure.ts";
 import { pollUntil } from "../wait.ts";
+import { ringBell } from "./bell.ts";
 import { sessionFile } from "./layout.ts";
-import { isHostAlive, ringHost, signalHost, takeLock } from "./lock.ts";
+import { isHostAlive, signalHost, takeLock } from "./lock.ts";
 import { type Outcome, readOutcome, writeOutcome } from "./outcome.ts";
 import { awaitReaper } from "./reaper.ts";
 import { readRecord } from "./record.ts";
@@ -11,6 +12,8 @@ import { discard } from "./stored.ts";
 
 /** A host gives its child 2 s to leave before it kills it; past this the host is stuck. */
 const GRACE_MS = 10_000;
+/** By now a host has found the request unasked, or has made its bell if it was only starting. */
+const UNRUNG_MS = 3000;
 
 /** Asks whichever host has `dir` to stop. An empty file, so that it works on a full disk. */
 function requestStop(dir: string): void {
@@ -39,12 +42,14 @@ export function takeStopRequest(dir: string): boolean {
 export async function stopSession(dir: string): Promise<Outcome | undefined> {
   if (isHostAlive(dir)) {
     const gone = (): boolean => {
-      ringHost(dir);
+      ringBell(dir);
       return !isHostAlive(dir);
     };
     requestStop(dir);
     signalHost(dir, "SIGCONT");
-    const ended = await pollUntil(gone, GRACE_MS) ||
+    // A host that cannot be rung leaves for SIGTERM, and its session is then ended from here.
+    if (!await pollUntil(gone, UNRUNG_MS) && !ringBell(dir)) signalHost(dir, "SIGTERM");
+    const ended = await pollUntil(gone, GRACE_MS - UNRUNG_MS) ||
       (signalHost(dir, "SIGKILL") && await pollUntil(gone, GRACE_MS));
     if (!ended && isHostAlive(dir)) {
       throw new Failure(

@@ -5,6 +5,7 @@ import { Failure, messageOf } from "../failure.ts";
 import { AgentEvent } from "../protocol/agent_messages.ts";
 import { AgentSpec } from "../protocol/agent_spec.ts";
 import { ActorSchema, presumedActor, type SessionEvent, type Stamp } from "../protocol/events.ts";
+import { TurnFold } from "../turns/fold.ts";
 import { archiveLog, type Line, LogFiles, logPath } from "./log_files.ts";
 import { refuseNewer } from "./stored.ts";
 
@@ -29,6 +30,8 @@ const Stamped = z.object({
   at: z.optional(z.number()),
   from: z.optional(ActorSchema),
   typed: z.optional(z.boolean()),
+  number: z.optional(z.int()),
+  directory: z.optional(z.string()),
 });
 
 function parseLine({ text }: Line): unknown {
@@ -47,7 +50,7 @@ function toEvent(record: unknown, seq: number): SessionEvent | undefined {
 }
 
 /** The header of the present conversation. Throws if a later release wrote it. */
-function headerOf(files: LogFiles): TurnLogHeader | undefined {
+export function headerOf(files: LogFiles): TurnLogHeader | undefined {
   const [line] = files.linesAfter(files.present.start);
   const record = line && parseLine(line);
   const version = Versioned.safeParse(record).data?.version ?? VERSION;
@@ -95,48 +98,43 @@ export function* recentEvents(
   }
 }
 
+/** Oldest first, the events between two offsets whose lines match `types`. */
+export function* eventsIn(
+  files: LogFiles,
+  types: RegExp,
+  from: number,
+  to: number,
+): Generator<SessionEvent> {
+  for (const line of files.linesAfter(from)) {
+    if (line.start >= to) return;
+    const event = types.test(line.text) && toEvent(parseLine(line), line.end);
+    if (event) yield event;
+  }
+}
+
 /** What a log says about the turns of the present conversation. */
 export interface History {
   /** Its `session` is the latest that wrote. */
   readonly header?: TurnLogHeader;
-  /** The CLI's id for the conversation, once that has had a turn. */
-  readonly conversation?: string;
-  /** Every turn's id, and those that never ended. */
-  readonly turns: ReadonlySet<string>;
-  readonly open: ReadonlySet<string>;
-  /** The request that was never resolved. */
-  readonly request?: string;
-  /** The prompt of the last turn that was submitted, if the agent or its host died in it. */
-  readonly cutShort?: string;
+  /** The fold of all its events, and the id of every turn. */
+  readonly turns: TurnFold;
+  readonly ids: Set<string>;
 }
 
 /** Sums up the log in `dir`, which may be absent, for a host that starts there. */
 export function readHistory(dir: string): History {
   using files = new LogFiles(dir);
   const header = headerOf(files);
-  const turns = new Set<string>();
-  const open = new Map<string, string>();
-  let conversation, request, submitted, cutShort;
+  const turns = new TurnFold({ directory: header?.cwd });
+  const ids = new Set<string>();
   for (const line of files.linesAfter(files.present.start)) {
     const record = parseLine(line);
-    const event = AgentEvent.safeParse(record).data;
-    if (!event) {
-      if (header) header.session = Continued.safeParse(record).data?.session ?? header.session;
-    } else if (event.type === "conversation") conversation = event.id;
-    else if (event.type === "request") request = event.request;
-    else if (event.type === "resolved") request = undefined;
-    else if (event.type === "prompt") {
-      turns.add(event.turn);
-      open.set(event.turn, event.text);
-    } else if (event.type === "turn" && event.state !== "queued") {
-      submitted = event.turn;
-      cutShort = open.get(event.turn);
-    } else if (event.type === "end") {
-      open.delete(event.turn);
-      if (event.turn === submitted && !event.interrupted) cutShort = undefined;
-    }
+    const event = toEvent(record, line.end);
+    if (event) turns.add(event);
+    else if (header) header.session = Continued.safeParse(record).data?.session ?? header.session;
+    if (event?.type === "prompt") ids.add(event.turn);
   }
-  return { header, conversation, turns, open: new Set(open.keys()), request, cutShort };
+  return { header, turns, ids };
 }
 
 /** The host's end of the log. A full disk does not stop the agent: its events wait in memory. */
@@ -162,13 +160,18 @@ export class TurnLog {
     }
   }
 
-  append(event: AgentEvent, stamp: Partial<Pick<Stamp, "from" | "typed">> = {}): void {
-    const line = encode(`${JSON.stringify({ ...event, ...stamp, at: Date.now() })}\n`);
+  /** Gives the event as a reader will get it, except for its `seq`, which is not known here. */
+  append(event: AgentEvent, stamp: Partial<Omit<Stamp, "seq" | "at">> = {}): SessionEvent {
+    const at = Date.now();
+    // Readers pick lines out by their type, so that comes first.
+    const { type, ...fields } = event;
+    const line = encode(`${JSON.stringify({ type, ...fields, ...stamp, at })}\n`);
     if (this.#unwrittenBytes < MAX_UNWRITTEN_BYTES) {
       this.#unwritten.push(line);
       this.#unwrittenBytes += line.length;
     }
     this.flush();
+    return { ...event, from: presumedActor(event), ...stamp, at, seq: 0 };
   }
 
   /** Writes what waits, as far as the disk takes it. */

@@ -2,15 +2,11 @@
 import { installedProfiles } from "../agent/installed.ts";
 import { diffHeading, patchStyle } from "../client/diff_text.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../client/new_agent.ts";
-import {
-  answerRequest,
-  caveatsOf,
-  describeOption,
-  type OpenRequest,
-  optionsFor,
-} from "../client/requests.ts";
+import { answerRequest, type OpenRequest, optionsFor } from "../client/requests.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import { Failure, messageOf } from "../failure.ts";
+import type { InboxSummary, SessionInfo } from "../protocol/session_info.ts";
+import { caveatsOf, describeOption } from "../turns/request_text.ts";
 import type { Machine, Row } from "./machine.ts";
 import { type Field, type Page, rowsOf, selectedRow, type State } from "./state.ts";
 
@@ -19,7 +15,7 @@ const MAX_PATCH_LINES = 20_000;
 
 const HELP = `Up, Down, j, k   Select a session
 Enter            Drive it; the prefix and d come back here
-a                Read its request in full, and answer it; or the first that anyone has
+a                Answer its request, or decide on its failed turn; or the first that anyone has
 p                Queue a prompt
 c                Cancel its turn
 d, D             What its last turn changed; what the whole session did
@@ -72,7 +68,8 @@ export class Actions {
 
   #answer(): void {
     const selected = selectedRow(this.state);
-    const row = selected?.request ? selected : rowsOf(this.state).find(({ request }) => request);
+    const row = [selected, ...rowsOf(this.state)].find((each) => each?.request || failureOf(each));
+    if (row && !row.request) return this.#decide(row);
     if (!row?.request) throw new Failure("nothing waits for an answer");
     const { key, label, request } = row;
     const { text, question, options } = request;
@@ -84,6 +81,25 @@ export class Actions {
       asks: { key, request },
     });
     this.#askOption(row, request);
+  }
+
+  #decide(row: Row): void {
+    const { id, error } = failureOf(row)!;
+    const { behindFailure = 0 } = (row.info as SessionInfo).inbox ?? {};
+    this.state.selected = row.key;
+    this.#show({
+      title: `${row.label}: a turn failed`,
+      lines: [{ text: error, margin: "| " }, { text: "" }, {
+        text: `Messages that wait behind it: ${behindFailure}`,
+        style: "1",
+      }],
+    });
+    this.#ask("r sends it again, g goes on without it, Esc leaves it:", async (key) => {
+      this.state.page = undefined;
+      if (key !== "r" && key !== "g") return;
+      await (await sessionOf(row)).inbox(key === "r" ? { type: "retry", id } : { type: "flush" });
+      return key === "r" ? `sent again to ${row.label}` : `${row.label} goes on`;
+    }, { oneKey: true });
   }
 
   #askOption(row: Row, request: OpenRequest): void {
@@ -196,6 +212,14 @@ export class Actions {
       return `stopped ${row.label}`;
     }, { oneKey: true });
   }
+}
+
+/** The failed turn that the session of `row` rests after, if it does. */
+function failureOf(row: Row | undefined): InboxSummary["failed"] {
+  const info = row?.info;
+  return info?.state === "running" && info.agent?.state === "failed"
+    ? info.inbox?.failed
+    : undefined;
 }
 
 function sessionsOf({ sessions, where }: Machine): Sessions {

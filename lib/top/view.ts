@@ -1,8 +1,8 @@
 /** Draws the state of `top` as the rows of a screen. No meaning rests on colour alone. */
 import { latestOf, stateOf } from "../client/summary.ts";
 import { roughly } from "../duration.ts";
-import { needsPerson } from "../protocol/session_info.ts";
 import type { Size } from "../terminal/size.ts";
+import { needsPerson } from "../turns/needs.ts";
 import { nestedName } from "../workers/tree.ts";
 import type { Row } from "./machine.ts";
 import { type Page, rowsOf, type State } from "./state.ts";
@@ -76,7 +76,7 @@ function census(rows: Row[]): string {
   const count = (state: string): number =>
     rows.filter(({ info }) => info && stateOf(info) === state).length;
   const waiting = rows.filter(needsYou).length;
-  const counts = ["working", "idle", "interrupted"].filter(count).map((state) =>
+  const counts = ["failed", "working", "idle", "interrupted"].filter(count).map((state) =>
     `${count(state)} ${state}`
   );
   return [`${waiting} ${waiting === 1 ? "needs" : "need"} you`, ...counts].join(", ");

@@ -82,7 +82,9 @@ export class ConversationText {
       case "retract":
         return this.#lines([remark("the agent dropped that last text")]);
       case "end": {
-        const rest = turn.reply.startsWith(said) ? turn.reply.slice(said.length) : `\n${turn.reply}`;
+        const rest = turn.reply.startsWith(said)
+          ? turn.reply.slice(said.length)
+          : `\n${turn.reply}`;
         return this.#say(rest) + this.#lines(closingLines(turn));
       }
       default:

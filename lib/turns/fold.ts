@@ -2,7 +2,7 @@
  * The one fold of a session's events into turns. The host runs it as it logs, readers run it on the
  * log, and the page runs it on a stream. It may start at any `prompt`.
  */
-import type { Option, Usage, Verdict } from "../protocol/agent_messages.ts";
+import type { DialogRequest, Option, Usage, Verdict } from "../protocol/agent_messages.ts";
 import type { Actor, EventOf, SessionEvent } from "../protocol/events.ts";
 import type { Part, ToolPart, TurnRecord, TurnRequest } from "./record.ts";
 import { shellCommandOf, summaryOf } from "./request_text.ts";
@@ -58,6 +58,11 @@ export class TurnFold {
     return this.#entries.get(id)?.turn;
   }
 
+  /** The tool call that `request` asks about, if that is known. */
+  callOf({ turn = "", tool = "" }: Pick<DialogRequest, "turn" | "tool">): ToolPart | undefined {
+    return this.#entries.get(turn)?.calls.get(tool);
+  }
+
   /** The request that has this id, if it is the latest or belongs to such a turn. */
   findRequest(id: string): TurnRequest | undefined {
     if (this.request?.request === id) return this.request;
@@ -111,6 +116,7 @@ export class TurnFold {
       prompt: event.text,
       kind: event.kind,
       from: event.from,
+      by: event.by,
       at: event.at,
       seq: event.seq,
       submitted: false,
@@ -129,9 +135,8 @@ export class TurnFold {
   #ask(event: EventOf<"request">): Touched {
     const { type: _type, seq: _seq, at: _at, from: _from, turn: id, ...asked } = event;
     const entry = id === undefined ? undefined : this.#entries.get(id);
-    const call = event.tool === undefined ? undefined : entry?.calls.get(event.tool);
     const position = entry?.turn.parts.length ?? 0;
-    this.request = { ...asked, summary: summaryOf(event, call), position };
+    this.request = { ...asked, summary: summaryOf(event, this.callOf(event)), position };
     this.#askedIn = entry?.turn;
     entry?.turn.requests.push(this.request);
     return { turn: this.#askedIn, request: this.request };
@@ -210,6 +215,9 @@ function addToTurn(entry: Entry, event: SessionEvent): Part | undefined {
     case "typed":
       noteTypist(turn, event.from);
       break;
+    case "usage":
+      turn.context = { used: event.used, size: event.size };
+      break;
     case "tokens":
       entry.modelCalls.set(event.id, event);
       turn.usage = sumByModel(entry.modelCalls.values());
@@ -255,8 +263,8 @@ function keepText(turn: TurnRecord, length: number): void {
 }
 
 function end(turn: TurnRecord, event: EventOf<"end">): Part | undefined {
-  const { type: _type, turn: _turn, seq: _seq, at, from, typed, reply, source, ...how } = event;
-  Object.assign(turn, how, { endedAt: at });
+  const { type: _type, turn: _turn, seq, at, from, typed, reply, source, ...how } = event;
+  Object.assign(turn, how, { endedAt: at, endSeq: seq });
   if (from.kind !== "self") turn.endedBy = from;
   // Earlier releases logged only this flag.
   if (typed && turn.typedBy.length === 0) noteTypist(turn, { kind: "person" });

@@ -1,14 +1,23 @@
-/** The one answer to "who needs a person": an agent that asks or has failed, and a human step. */
+/** The one answer to "who needs a person". */
 import type { AgentStatus } from "../protocol/agent_messages.ts";
-import type { Listed } from "../protocol/session_info.ts";
+import type { Listed, Obstacle, SessionInfo } from "../protocol/session_info.ts";
 
-/** Whether a running agent that has this status waits for something that only a person can give. */
-export function statusNeedsPerson(status: Pick<AgentStatus, "state"> | undefined): boolean {
-  return status?.state === "attention" || status?.state === "failed";
+/**
+ * Whether a running session waits for a person: its agent asks, is stuck or has failed; or its
+ * program, whose turns are not followed, waits at a dialog.
+ */
+export function waitsForPerson(agent: AgentStatus | undefined, obstacle?: Obstacle): boolean {
+  if (!agent) return obstacle?.kind === "screen";
+  return agent.state === "attention" || agent.state === "failed";
 }
 
 export function needsPerson(session: Listed): boolean {
-  return session.state === "running" && statusNeedsPerson(session.agent);
+  return session.state === "running" && waitsForPerson(session.agent, session.obstacle);
+}
+
+/** Whether the agent is at rest after a failure, and nothing that was sent since will move it on. */
+export function isStoppedByFailure({ agent, inbox }: SessionInfo): boolean {
+  return agent?.state === "failed" && (!inbox || inbox.pending === inbox.behindFailure);
 }
 
 /** The names of all that need a person, given the sessions and the open questions of human steps. */

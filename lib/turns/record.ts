@@ -21,11 +21,14 @@ export interface TurnRecord extends Partial<Omit<TurnEnd, "type" | "turn">> {
   kind?: "shell" | "command";
   /** Who prompted. */
   from: Actor;
+  /** How: as a `caller`, by typing at the terminal as a `person`, or as the `agent` on its own. */
+  by: "caller" | "person" | "agent";
   /** When it began and ended, in milliseconds since 1970. */
   at: number;
   endedAt?: number;
-  /** The `seq` of its `prompt` event. */
+  /** The `seq` of its `prompt` event, and of its `end`. */
   seq: number;
+  endSeq?: number;
   /** Whether the prompt reached the agent. */
   submitted: boolean;
   /** Who cancelled it, or `host` if it was cut short by a crash. */
@@ -41,6 +44,8 @@ export interface TurnRecord extends Partial<Omit<TurnEnd, "type" | "turn">> {
   typedBy: Actor[];
   /** Tokens by model. Absent if the CLI does not tell. */
   usage?: Usage[];
+  /** How many tokens of the model's context are `used`, and how many it holds, if that is known. */
+  context?: { used: number; size?: number };
   /** The checkout round it. `after` comes a moment after its end. Absent outside Git. */
   changes?: { before: Checkpoint; after?: Checkpoint; exact: boolean };
 }

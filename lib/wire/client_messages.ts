@@ -40,6 +40,10 @@ const Hello = z.object({
   /** Whether to send the child's output, and the agent's events. */
   output: z.optional(z.boolean()),
   agent: z.optional(z.boolean()),
+  /** Who the client acts for. By default its keys are a person's, and its requests a script's. */
+  from: z.optional(z.unknown()),
+  /** It will send no keys, so it may come from an agent. */
+  noKeys: z.optional(z.boolean()),
   /** It will only answer the agent's requests, and so does not mark a flow step by connecting. */
   answersOnly: z.optional(z.boolean()),
   window: z.optional(Window),

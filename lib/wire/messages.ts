@@ -42,7 +42,7 @@ export type Welcome = z.infer<typeof Welcome>;
 
 const Refusal = z.object({
   type: z.literal("refused"),
-  reason: z.enum(["key", "session", "mark", "version", "busy", "protocol", "missing"]),
+  reason: z.enum(["key", "session", "mark", "version", "busy", "protocol", "missing", "agent"]),
   message: z.string(),
   epoch: z.optional(z.int()),
 });
@@ -62,6 +62,7 @@ const Status = z.object({
     pending: z.int(),
     uncertain: z.int(),
     stranded: z.int(),
+    behindFailure: z.optional(z.int()),
     waitingFor: z.optional(Obstacle),
   }),
   /** Why a flow step stays open although its agent is at rest. */
@@ -78,10 +79,12 @@ const OBSTACLES: Readonly<Record<Obstacle, string>> = {
 
 /** Says in words what is notable about an inbox, if anything is. */
 export function describeInbox(inbox: Status["inbox"]): string {
-  const { hold, pending, uncertain, stranded, waitingFor } = inbox;
+  const { hold, uncertain, stranded, behindFailure = 0, waitingFor } = inbox;
+  const pending = inbox.pending - behindFailure;
   return [
     hold && "hold",
     pending > 0 && `${pending} pending${waitingFor && !hold ? OBSTACLES[waitingFor] : ""}`,
+    behindFailure > 0 && `${behindFailure} held`,
     uncertain > 0 && `${uncertain} uncertain`,
     stranded > 0 && `${stranded} stranded`,
   ].filter(Boolean).join(", ");

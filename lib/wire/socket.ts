@@ -69,11 +69,21 @@ export async function acceptSocket(listener: Descriptor): Promise<Descriptor> {
 }
 
 /** The user who listens at the other end of `socket`, as the kernel knows it. */
-export function peerUser({ fd }: Descriptor): number | undefined {
-  const { level, option, uidWord } = platform.peerCredentials;
+export function peerUser(socket: Descriptor): number | undefined {
+  return peerCredentials(socket)?.[platform.peerCredentials.uidWord];
+}
+
+/** The process that made the other end of `socket`, where the kernel tells. */
+export function peerProcess(socket: Descriptor): number | undefined {
+  const { pidWord } = platform.peerCredentials;
+  return pidWord === undefined ? undefined : peerCredentials(socket)?.[pidWord];
+}
+
+function peerCredentials({ fd }: Descriptor): Uint32Array | undefined {
+  const { level, option } = platform.peerCredentials;
   const value = new Uint32Array(32);
   const known = libc.getsockopt(fd, level, option, value, Uint32Array.of(value.byteLength)) === 0;
-  return known ? value[uidWord] : undefined;
+  return known ? value : undefined;
 }
 
 /** A `struct sockaddr_un`. */

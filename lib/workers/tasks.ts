@@ -1,9 +1,10 @@
 /** The prompts that a lead has given a worker, and how their results reach the lead, once. */
 import type { Session } from "../client/session.ts";
-import { messageOf } from "../failure.ts";
+import { hasCode } from "../failure.ts";
 import { describeEnding, type SessionInfo } from "../protocol/session_info.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { isReported, markReported } from "../store/reported.ts";
+import { endOf } from "../turns/record.ts";
 import { resultMessage } from "./wording.ts";
 
 /** A task's id, which is also its turn's, says whether the result is owed to the lead's inbox. */
@@ -36,11 +37,7 @@ export async function standingOf(worker: Session): Promise<Standing> {
   // A task goes from the inbox to the log, and ends before its host does. In this order none is missed.
   const info = await worker.info();
   const { messages } = await worker.inbox();
-  const ends = new Map<string, TurnEnd | undefined>();
-  for await (const event of worker.events({ until: "now" })) {
-    if (event.type === "prompt") ends.set(event.turn, undefined);
-    if (event.type === "end") ends.set(event.turn, event);
-  }
+  const ends = new Map((await worker.turns()).map((turn) => [turn.id, endOf(turn)]));
   for (const { id } of messages) if (!ends.has(id)) ends.set(id, undefined);
   const tasks = [...ends]
     .filter(([id]) => Object.values(PREFIXES).some((prefix) => id.startsWith(prefix)))
@@ -65,7 +62,7 @@ export async function reportResults(lead: Session, { info, tasks }: Standing): P
     // The inbox knows a repeated id, so a crash before the mark does not deliver it twice.
     await lead.prompt(resultMessage(info, end), { id: RESULT_PREFIX + id, from }).catch((error) => {
       // Another process was first, and saw a later or an earlier stage of the worker's death.
-      if (!messageOf(error).includes("was used for another text")) throw error;
+      if (!hasCode(error, "id-taken")) throw error;
     });
     markReported(info.dir, id);
   }

@@ -93,7 +93,9 @@ withDir("a turn log outlasts a torn line, and a newer one is refused", (dir) => 
   new TurnLog(dir, { ...header, session: "t" }, true)
     .append({ type: "turn", turn: "a", state: "working" });
   const history = readHistory(dir);
-  assertEquals([history.header.session, [...history.open], history.cutShort], ["t", ["a"], "hi"]);
+  assertEquals(history.header.session, "t");
+  assertEquals(history.turns.open.map(({ id }) => id), ["a"]);
+  assertEquals(history.turns.lastSubmitted.prompt, "hi");
   Deno.writeTextFileSync(path, '{"version":2}\n');
   assertThrows(() => readHistory(dir), Failure, "upgrade relaykit");
 });

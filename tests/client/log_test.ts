@@ -1,8 +1,8 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { ConversationText } from "../../lib/client/conversation_text.ts";
-import { withoutRetracted } from "../../lib/protocol/events.ts";
 import { eventsAfter, eventsBackwards, readLogSpan, TurnLog } from "../../lib/store/turn_log.ts";
+import { ConversationText } from "../../lib/turns/conversation_text.ts";
+import { foldTurns } from "../../lib/turns/fold.ts";
 
 const HEADER = { session: "s", agent: {}, command: [], cwd: "/" };
 const textEvent = (text) => ({ type: "text", turn: "t", text, source: "exact" });
@@ -49,7 +49,9 @@ Deno.test("folding retractions leaves the reply as the CLI keeps it", () => {
       reply = reply.slice(0, step);
       return { type: "retract", turn: "t", keep: reply.length };
     });
-    assertEquals(withoutRetracted(events).map(({ text }) => text).join(""), reply);
+    const [turn] = foldTurns([{ type: "prompt", turn: "t", text: "", by: "caller" }, ...events]);
+    assertEquals(turn.reply, reply);
+    assertEquals(turn.parts.map(({ text }) => text).join(""), reply);
   });
   fc.assert(property, { seed: 12 });
   assert(retractions > 20);
@@ -65,7 +67,8 @@ Deno.test("a conversation leaves dropped text out, or marks it if it was shown a
   ].map((event) => ({ ...event, at: 0, from: { kind: "self" } }));
   const shown = (live) => {
     const text = new ConversationText();
-    return events.map((event) => text.add(event, live)).join("").replace(/^.*?, /, "");
+    if (live) text.goLive();
+    return events.map((event) => text.add(event)).join("").replace(/^.*?, /, "");
   };
   assertEquals(shown(false), "from the agent itself\n> go␛[2J\nkept\n");
   assert(shown(true).endsWith("lost\n[the agent dropped that last text]\nkept\n"));

@@ -2,7 +2,7 @@
 import { LocalSessions } from "../../client/local_sessions.ts";
 import type { Session } from "../../client/session.ts";
 import { Failure } from "../../failure.ts";
-import { needsPerson, type SessionInfo } from "../../protocol/session_info.ts";
+import type { SessionInfo } from "../../protocol/session_info.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
 
 /** The sessions of the run's data directory, on which the run acts as itself. */
@@ -27,6 +27,6 @@ export async function liveSession(
 
 /** Why the step waits for a person, if it does. */
 export function attentionOf(info: SessionInfo): string | undefined {
-  if (!info.profile && info.obstacle?.kind === "screen") return info.obstacle.text;
-  return needsPerson(info) ? info.agent?.reason || "it waits for an answer" : undefined;
+  if (!info.needsPerson) return undefined;
+  return info.agent?.reason || info.obstacle?.text || "it waits for an answer";
 }

@@ -2,7 +2,8 @@
 import { useEffect, useState } from "preact/hooks";
 import { type OpenRequest, requestOf } from "../../client/requests.ts";
 import { latestOf } from "../../client/summary.ts";
-import { type Listed, needsPerson } from "../../protocol/session_info.ts";
+import type { Listed } from "../../protocol/session_info.ts";
+import { needsPerson } from "../../turns/needs.ts";
 import type { FleetNews } from "../fleet_routes.ts";
 import type { RunSummary } from "../schemas.ts";
 import { call, pathOf } from "./api.tsx";

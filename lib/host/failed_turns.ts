@@ -1,0 +1,90 @@
+/**
+ * Keeps queued work from running past a turn that did not finish. A failed turn holds back what was
+ * waiting until a person decides. One that a crash cut short is taken up first, if the agent
+ * remembers it, and otherwise counts as failed.
+ */
+import type { AgentStatus } from "../protocol/agent_messages.ts";
+import type { Inbox } from "../store/inbox.ts";
+import type { FailedTurn } from "../store/inbox_failures.ts";
+import type { TurnRecord } from "../turns/record.ts";
+import type { Delivery } from "./delivery.ts";
+
+const WAKE = "You were restarted in the middle of this request. Check what is already done, " +
+  "then finish it:\n\n";
+const WAKE_ID = "wake-";
+
+/** How things stand when an agent has been started again. */
+export interface Restart {
+  /** The latest turn that reached the agent. */
+  readonly last: TurnRecord | undefined;
+  /** The id of the message that the last host was typing when it went. */
+  readonly halfTyped?: string;
+  /** Whether the agent has its conversation back. */
+  readonly remembers: boolean;
+  /** The user's own words for taking up a turn. */
+  readonly wake: string | undefined;
+}
+
+export class FailedTurns {
+  /** Changes that the inbox was too busy to take. Until it has, nobody may see the agent at rest. */
+  #unwritten = 0;
+
+  /** `tell` hears of each failure that now waits for a person. */
+  constructor(
+    private readonly delivery: Delivery,
+    private readonly tell: (failure: FailedTurn) => void,
+  ) {}
+
+  /** The driver's `status`, with an agent that is at rest after a failure shown as such. */
+  complete(status: AgentStatus): AgentStatus {
+    if (status.state !== "idle") return status;
+    if (this.#unwritten > 0) return { ...status, state: "working" };
+    const { failed } = this.delivery.summary;
+    return failed ? { ...status, state: "failed", reason: failed.error } : status;
+  }
+
+  turnEnded({ id, prompt, from, result, error, interrupted, submitted }: TurnRecord): void {
+    // Whether a turn that a crash cut short can be taken up is known once the agent is back.
+    if (result === "failed" && !(interrupted && submitted)) {
+      this.hold({ id, prompt, error: error ?? "the agent gave no reason" });
+    }
+    // Work that nobody asked for, such as a report from the background, makes up for nothing.
+    const wasAskedFor = from.kind !== "self" && from.kind !== "host";
+    if (result === "finished" && wasAskedFor && this.delivery.summary.failed) {
+      this.#write((inbox) => inbox.failures.supersede());
+    }
+  }
+
+  /** Keeps back what waits now, until a person decides. */
+  hold(failure: FailedTurn): void {
+    this.#write((inbox) => inbox.failures.add(failure));
+    this.tell(failure);
+  }
+
+  /** Decides what follows a restart of the host or of its agent. */
+  restarted({ last, halfTyped, remembers, wake }: Restart): void {
+    const cut = last?.interrupted ? last : undefined;
+    if (halfTyped !== undefined && halfTyped !== cut?.id) {
+      this.hold({ id: halfTyped, error: "its host went away while it was being typed" });
+    }
+    if (!cut) return;
+    const { id, prompt, number, error = "it was cut short" } = cut;
+    // An agent that dies each time it takes a turn up would otherwise be woken for ever.
+    const canTakeUp = remembers && !id.startsWith(WAKE_ID);
+    const message = { id: WAKE_ID + crypto.randomUUID(), text: wake ?? WAKE + prompt };
+    this.#write((inbox) => {
+      if (inbox.failures.isNoted(number)) return;
+      if (canTakeUp) return inbox.takeUp(id, number, message);
+      inbox.failures.add({ id, prompt, error, number });
+      this.tell({ id, error });
+    });
+  }
+
+  #write(change: (inbox: Inbox) => void): void {
+    this.#unwritten++;
+    this.delivery.write((inbox) => {
+      change(inbox);
+      this.#unwritten--;
+    });
+  }
+}
