@@ -31,8 +31,6 @@ export interface Invocation<F extends Flags = Flags> {
   /** What follows `--`, for a command that takes it. */
   readonly rest: string[];
   readonly dataDir: string;
-  /** The text of stdin, if it was read on the other side of `--ssh`. */
-  readonly stdin?: string;
 }
 
 /** Everything about one command but its name and summary, which are in `commands.ts`. */
@@ -48,9 +46,6 @@ export interface Command<F extends Flags = Flags> {
   /** Does the work and returns the exit code. */
   run(invocation: Invocation<F>): number | Promise<number>;
 }
-
-/** The relaykit that `--ssh` reached is too old to be asked in today's way. */
-export class OlderFarSide extends Failure {}
 
 /** Declares a command, typing `run` by its flags. */
 export function defineCommand<const F extends Flags>(command: Command<F>): Command {

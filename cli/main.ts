@@ -4,7 +4,7 @@ import { forgetGitHook } from "../lib/environment.ts";
 import { Failure, messageOf } from "../lib/failure.ts";
 import { didYouMean } from "../lib/suggest.ts";
 import { VERSION } from "../lib/version.ts";
-import { type Command, type Invocation, OlderFarSide, parseInvocation } from "./command.ts";
+import { parseInvocation } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 import { FAILURE_CODES, signalCode } from "./exit_codes.ts";
 import { commandHelp, overview } from "./help.ts";
@@ -40,16 +40,6 @@ function withoutCommand(args: string[]): number {
   throw new Failure(`unknown command "${typed}"${didYouMean(meant, names)}`, "usage");
 }
 
-async function run(name: string, command: Command, invocation: Invocation): Promise<number> {
-  try {
-    return await command.run(invocation);
-  } catch (error) {
-    const released = name === "ls" || name === "screen" || name === "send" || name === "stop";
-    if (!(error instanceof OlderFarSide && released)) throw error;
-    return await (await import("./over_ssh.ts")).runOnFirstRelease(name, invocation);
-  }
-}
-
 async function main(args: string[]): Promise<number> {
   if (args[0] === "help" && args.length > 1) args = [...args.slice(1), "--help"];
   const name = findCommand(args);
@@ -57,7 +47,7 @@ async function main(args: string[]): Promise<number> {
     if (!name) return withoutCommand(args);
     const command = (await COMMANDS[name].load()).default;
     const invocation = parseInvocation(command, args.slice(name.split(" ").length));
-    if (invocation !== "help") return await run(name, command, invocation);
+    if (invocation !== "help") return await command.run(invocation);
     print(commandHelp(name, command));
     return 0;
   } catch (error) {

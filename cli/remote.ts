@@ -5,17 +5,14 @@ import {
   MAX_REQUEST_BYTES,
   parseRequest,
   type RemoteTarget,
-  type RunRequest,
 } from "../lib/ssh/remote_messages.ts";
 import { LocalRoute } from "../lib/attach/route.ts";
 import { Failure, messageOf } from "../lib/failure.ts";
 import { resolveDataDir } from "../lib/store/layout.ts";
 import { STDIO } from "../lib/terminal/own_terminal.ts";
 import { Channel } from "../lib/wire/channel.ts";
-import { defineCommand, parseInvocation } from "./command.ts";
-import { COMMANDS } from "./commands.ts";
-import { FAILURE_CODES, signalCode } from "./exit_codes.ts";
-import { warn } from "./print.ts";
+import { defineCommand } from "./command.ts";
+import { FAILURE_CODES } from "./exit_codes.ts";
 
 export default defineCommand({
   details: "Run by --ssh on the far machine.",
@@ -41,7 +38,6 @@ async function serve(caller: Channel): Promise<number> {
   // A request that the link cut short has no line end, so half a message is never sent.
   const request = parseRequest(await caller.readLine(MAX_REQUEST_BYTES) ?? "");
   if (!request) throw new Failure("the request is not understood; use the same release", "denied");
-  if (request.type === "run") return await runCommand(caller, request);
   if (request.type === "sessions") return await serveSessions(caller, request);
   const route = routeTo(request.target);
   if (request.type === "release") {
@@ -84,21 +80,4 @@ async function serveSessions(
   await answer(caller, {});
   await serveCalls(caller, dispatchTo(sessions));
   return 0;
-}
-
-async function runCommand(caller: Channel, request: RunRequest): Promise<number> {
-  const command = (await COMMANDS[request.command].load()).default;
-  const invocation = parseInvocation(command, request.args);
-  if (invocation === "help") throw new Failure("--help is answered by the caller", "usage");
-  await answer(caller, {});
-  // With no terminal there is no SIGHUP, so only the end of stdin says that nobody waits any more.
-  const abandoned = invocation.flags.wait
-    ? [caller.readBytes().then(() => signalCode("SIGHUP"))]
-    : [];
-  try {
-    return await Promise.race([command.run({ ...invocation, stdin: request.stdin }), ...abandoned]);
-  } catch (error) {
-    warn(messageOf(error));
-    return FAILURE_CODES[error instanceof Failure ? error.kind : "failed"];
-  }
 }

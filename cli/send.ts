@@ -36,7 +36,7 @@ export default defineCommand({
     "relaykit send work --raw '\\e'",
   ],
   async run(invocation): Promise<number> {
-    const { operands: [name, operand], flags: { id, json, raw, ...flags }, stdin } = invocation;
+    const { operands: [name, operand], flags: { id, json, raw, ...flags } } = invocation;
     const timeoutSeconds = timeoutFlag(flags.timeout);
     const wait = flags.wait || timeoutSeconds !== undefined;
     if (raw && (wait || id !== undefined)) {
@@ -57,7 +57,7 @@ export default defineCommand({
       const needs = "a session started with --agent or --prompt-pattern";
       throw new Failure(`--wait needs ${needs}, and "${name}" was not`, "usage");
     }
-    const turn = await session.prompt(operand === "-" ? stdin ?? await stdinText() : operand, {
+    const turn = await session.prompt(operand === "-" ? await stdinText() : operand, {
       id,
     });
     if (turn.state === "queued" && state === "interrupted") {

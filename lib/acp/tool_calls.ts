@@ -57,7 +57,7 @@ export function questionOf(dialog: DialogRequest, tool?: ToolPart): Question {
   const { source = "screen", kind, turn } = dialog;
   const subject = call ?? { toolCallId: dialog.request, title: dialog.question, kind: "other" };
   const caveat = dialog.truncated ? TRUNCATED : source === "screen" ? SCREEN_ONLY : undefined;
-  const words = tool ? beyondDiffs(dialog.text, tool) : dialog.text;
+  const words = tool ? beyondDiffs(dialog.text, { ...tool, turn: "" }) : dialog.text;
   const content = [...call?.content ?? [], ...words ? verbatim(words) : []];
   if (caveat) content.push({ type: "content", content: { type: "text", text: caveat } });
   return {

@@ -48,7 +48,7 @@ export interface HostContext {
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
   /** Takes up or holds the turn that a crash has cut short. `halfTyped` is a message's id. */
-  afterRestart(halfTyped?: string): void;
+  afterCrash(halfTyped?: string): void;
   /** As the host leaves, fails the prompts that were for it alone. */
   dropUntyped(): void;
   warn(message: string): void;
@@ -67,7 +67,6 @@ export function buildContext(
     },
     restarted(): void {
       keyboard.clearDraft();
-      afterRestart();
       delivery.childRestarted();
       clients.statusChanged();
     },
@@ -94,7 +93,9 @@ export function buildContext(
   const notifier = new Notifier({ spec, watched, warn });
   reporter?.listeners.push((event, touched) => {
     notifier.see(event, touched);
-    if (event.type === "end" && touched.turn) failedTurns.turnEnded(touched.turn);
+    if (event.type !== "end" || !touched.turn) return;
+    failedTurns.turnEnded(touched.turn);
+    if (event.interrupted && child.restarting) afterCrash();
   });
   let marked = !spec.step;
   const markDriven = (): void => {
@@ -122,11 +123,11 @@ export function buildContext(
     warning: warn,
   });
   const failedTurns: FailedTurns = new FailedTurns(delivery, (failure) => notifier.failed(failure));
-  const afterRestart = (halfTyped?: string): void => {
+  const afterCrash = (halfTyped?: string): void => {
     if (!reporter || !child.agent) return;
     const { remembers } = child.agent;
     const last = reporter.turns.lastSubmitted;
-    failedTurns.restarted({ last, halfTyped, remembers, wake: spec.wake });
+    failedTurns.afterCrash({ last, halfTyped, remembers, wake: spec.wake });
   };
   const dropUntyped = (): void => {
     const error = child.agentError ?? "its host went away";
@@ -136,7 +137,7 @@ export function buildContext(
     delivery.dropTransient();
   };
   const parts = { child, keyboard, clients, delivery, reporter, notifier, drivers: new Drivers() };
-  const ofTurns = { failedTurns, socketPrompts, gate, afterRestart, dropUntyped };
+  const ofTurns = { failedTurns, socketPrompts, gate, afterCrash, dropUntyped };
   const context: HostContext = { spec, identity, ...parts, ...ofTurns, markDriven, warn };
   return context;
 }

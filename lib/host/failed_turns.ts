@@ -13,13 +13,13 @@ const WAKE = "You were restarted in the middle of this request. Check what is al
   "then finish it:\n\n";
 const WAKE_ID = "wake-";
 
-/** How things stand when an agent has been started again. */
-export interface Restart {
+/** How things stand when an agent or its host has died, and the agent is to be started again. */
+export interface Crash {
   /** The latest turn that reached the agent. */
   readonly last: TurnRecord | undefined;
   /** The id of the message that the last host was typing when it went. */
   readonly halfTyped?: string;
-  /** Whether the agent has its conversation back. */
+  /** Whether the agent can have its conversation back. */
   readonly remembers: boolean;
   /** The user's own words for taking up a turn. */
   readonly wake: string | undefined;
@@ -44,7 +44,7 @@ export class FailedTurns {
   }
 
   turnEnded({ id, prompt, from, result, error, interrupted, submitted }: TurnRecord): void {
-    // Whether a turn that a crash cut short can be taken up is known once the agent is back.
+    // Whether a turn that a crash cut short can be taken up is for `afterCrash` to say.
     if (result === "failed" && !(interrupted && submitted)) {
       this.hold({ id, prompt, error: error ?? "the agent gave no reason" });
     }
@@ -61,8 +61,8 @@ export class FailedTurns {
     this.tell(failure);
   }
 
-  /** Decides what follows a restart of the host or of its agent. */
-  restarted({ last, halfTyped, remembers, wake }: Restart): void {
+  /** Decides what comes first when the agent is started again. */
+  afterCrash({ last, halfTyped, remembers, wake }: Crash): void {
     const cut = last?.interrupted ? last : undefined;
     if (halfTyped !== undefined && halfTyped !== cut?.id) {
       this.hold({ id: halfTyped, error: "its host went away while it was being typed" });

@@ -74,7 +74,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   });
   if (spec.record) child.record(spec.record);
   const halfTyped = delivery.recover(identity.epoch > 1);
-  if (identity.epoch > 1) context.afterRestart(halfTyped);
+  if (identity.epoch > 1) context.afterCrash(halfTyped);
   await queueFirstPrompt(context);
   publishIdentity(spec, identity, launch.command);
   resources.use(await addSnapshots(context));

@@ -66,8 +66,8 @@ async function carryOut(
     }
     await channel.write(encodeLine({ call, last: true }));
   } catch (error) {
-    const kind = error instanceof Failure ? error.kind : "failed";
-    const failure = { message: messageOf(error), kind };
+    const { kind, code } = error instanceof Failure ? error : new Failure("");
+    const failure = { message: messageOf(error), kind, code };
     await channel.write(encodeLine({ call, failure, last: true }));
   }
 }

@@ -50,7 +50,8 @@ export class Caller {
           continue;
         }
         finished = Boolean(reply.last);
-        if (reply.failure) throw new Failure(reply.failure.message, reply.failure.kind);
+        const { failure } = reply;
+        if (failure) throw new Failure(failure.message, failure.kind, failure.code);
         if (reply.item !== undefined) yield reply.item as Item;
         if (++taken % (WINDOW / 2) === 0) this.channel.write(encodeLine({ call, read: taken }));
       }

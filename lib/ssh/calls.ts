@@ -33,6 +33,7 @@ export const ReplyMessage = z.object({
   failure: z.optional(z.object({
     message: z.string(),
     kind: z.enum(["failed", "usage", "unreachable", "denied"]),
+    code: z.optional(z.string()),
   })),
 });
 export type ReplyMessage = z.infer<typeof ReplyMessage>;

@@ -7,7 +7,7 @@ import { encode } from "../bytes.ts";
 import { Ending } from "../wire/messages.ts";
 
 /** The version of this exchange. The framed dialect that may follow it has its own. */
-export const REMOTE_VERSION = 1;
+export const REMOTE_VERSION = 2;
 /** Room for a message of 1 MiB, even if JSON escapes every byte of it. */
 export const MAX_REQUEST_BYTES = 8 << 20;
 /** Starts the answer's line, which may follow whatever a shell's start-up files print. */
@@ -41,16 +41,8 @@ const Request = z.discriminatedUnion("type", [
   }),
   /** After the answer come the calls of `calls.ts`. `from` is who makes them. */
   z.object({ type: z.literal("sessions"), dataDir: z.optional(z.string()), from: z.unknown() }),
-  /** The first release's way: after the answer come the command's output and its exit code. */
-  z.object({
-    type: z.literal("run"),
-    command: z.enum(["ls", "screen", "send", "stop"]),
-    args: z.array(z.string()),
-    stdin: z.optional(z.string()),
-  }),
 ]);
 export type Request = z.infer<typeof Request>;
-export type RunRequest = Extract<Request, { type: "run" }>;
 
 const Answer = z.object({
   failure: z.optional(z.object({

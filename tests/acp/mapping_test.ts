@@ -59,7 +59,7 @@ function turnEvents({ pieces, source }, n) {
     { type: "turn", turn, state: "working" },
     ...pieces.map((text) => ({ type: "text", turn, text, source })),
     { type: "end", turn, result: "finished", reply: pieces.join(""), source },
-  ];
+  ].map((event) => ({ ...event, from: { kind: "self" } }));
 }
 
 Deno.test("however turns interleave, each reply is sent once, under its own prompt", async () => {

@@ -54,9 +54,9 @@ export class AgentClient implements AsyncDisposable {
     return this.until(`an event "${type}"`, () => this.all(type, turn)[0]);
   }
 
-  /** Waits for an empty, idle input. */
+  /** Waits for an empty input, whether or not the last turn failed. */
   async idle(): Promise<void> {
-    await this.until("an idle agent", () => this.status?.state === "idle" && !this.status.draft);
+    await this.until("an idle agent", () => ["idle", "failed"].includes(this.status?.state) && !this.status.draft);
   }
 
   ask(request: AgentRequest): void {

@@ -51,7 +51,7 @@ e2e("a host that is killed in mid-turn resumes the conversation and wakes it onc
   await woken.until("the wake", () => logged("prompt").length === 2);
   assertMatch(logged("prompt")[1], /^You were restarted[^]*\n\nmock-stall cut$/);
   assertEquals(log().findLast(({ started }) => started).started, id);
-  assert(!readHistory(box.sessionDir("a")).open.has("cut"));
+  assertEquals(readHistory(box.sessionDir("a")).turns.turn("cut").result, "failed");
 
   await box.killHost("a");
   await serve();

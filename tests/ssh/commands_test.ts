@@ -1,6 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "node:fs";
-import { firstRelease } from "../compat/first_release.ts";
 import { isAlive, textOf, until } from "../support/until.ts";
 import { overSsh } from "./machines.ts";
 
@@ -120,21 +119,4 @@ overSsh("a talkative shell, a login's settings and a jump host are no obstacle",
   await box.screenShows("work", "ready");
   assertEquals(await near.run(["screen", "work"]), { code: 0, stdout: "ready\n", stderr: "" });
   assertEquals(proxy.accepted, 2);
-});
-
-overSsh("the first release and this one serve each other's commands", async (t) => {
-  const { box, near, sshd } = t;
-  await box.serve("repl", ["python3", "-q"], ["--prompt-pattern", ">>> $"]);
-  const old = box.program(
-    [...firstRelease(), "send", "repl", "6 * 7", "--wait", "--ssh", "far"],
-    near,
-  );
-  assertEquals(await old.exit(90_000), 0, old.stderr);
-  assertEquals(old.stdout, "42\n");
-
-  sshd.install(`export DENO_DIR='${box.env.DENO_DIR}'; exec '${firstRelease().join("' '")}' "$@"`);
-  const sent = await near.run(["send", "repl", "-", "--wait"], { stdin: "7 * 7", ms: 90_000 });
-  assertEquals(sent.stdout, "49\n", sent.stderr);
-  assertMatch((await near.run(["ls"])).stdout, /repl +idle/);
-  assertEquals((await near.run(["log", "repl"])).code, 77);
 });
