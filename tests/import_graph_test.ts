@@ -108,7 +108,8 @@ Deno.test("no file, and no directory, imports itself through others", () => {
 /** What a front end must reach only through `Sessions` and `Session`. */
 const INNER = /^lib\/(store\/|wire\/(?!channel)|client\/(connect|ask_host|follow|read_\w+)\.ts)/;
 /** These hold names, settings, or the files of a flow's run, and nothing of a session. */
-const NOT_OF_A_SESSION = /^lib\/store\/(layout|enclosing_agent|settings|stored|notify|questions|ownership)\.ts/;
+const NOT_OF_A_SESSION =
+  /^lib\/store\/(layout|enclosing_agent|settings|stored|notify|questions|ownership)\.ts/;
 /** `attach` keeps its socket, and the others are not front ends, but run a host or its far side. */
 const ATTACH_AND_HOSTS = /^cli\/(attach|attached|serve_attached|remote)\.ts/;
 /** A run and a job have locks of their own. A step's drive mark is the flow's evidence. */

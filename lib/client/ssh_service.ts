@@ -15,7 +15,9 @@ export function dispatchTo(sessions: LocalSessions): Dispatch {
       throw new Failure(`relaykit on the far side cannot "${method}"; upgrade it`, "denied");
     }
     // JSON has made null of an argument that was left out.
-    const given = args.map((arg) => mapShallow(arg, (value) => value === SIGNAL ? signal : value) ?? undefined);
+    const given = args.map((arg) =>
+      mapShallow(arg, (value) => value === SIGNAL ? signal : value) ?? undefined
+    );
     return mapShallow(await Reflect.get(target, method).apply(target, given), handleOf);
   };
 }

@@ -60,8 +60,11 @@ export async function connectOverSsh(target: SshTarget): Promise<api.Sessions> {
 
 function sessionOver(caller: Caller, { name, id, warnings }: SessionHandle): api.Session {
   const session = { name, id };
-  const stream = <Item>(method: string, args: unknown[], signal?: AbortSignal): AsyncIterable<Item> =>
-    caller.stream({ method, session, args }, signal);
+  const stream = <Item>(
+    method: string,
+    args: unknown[],
+    signal?: AbortSignal,
+  ): AsyncIterable<Item> => caller.stream({ method, session, args }, signal);
   const source: TurnSource = {
     follow: (queued, signal) => stream("follow", [queued, SIGNAL], signal),
     cancel: (turn) => remote.cancel(turn),
@@ -79,7 +82,11 @@ function sessionOver(caller: Caller, { name, id, warnings }: SessionHandle): api
 }
 
 /** For each method of the class `local`, a function that calls it on the far side. */
-function forwarders(caller: Caller, local: { prototype: object }, session?: Call["session"]): object {
+function forwarders(
+  caller: Caller,
+  local: { prototype: object },
+  session?: Call["session"],
+): object {
   return Object.fromEntries(
     methodsOf(local).map((method) => [
       method,

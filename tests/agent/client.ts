@@ -56,7 +56,8 @@ export class AgentClient implements AsyncDisposable {
 
   /** Waits for an empty input, whether or not the last turn failed. */
   async idle(): Promise<void> {
-    await this.until("an idle agent", () => ["idle", "failed"].includes(this.status?.state) && !this.status.draft);
+    const rests = (): boolean => ["idle", "failed"].includes(this.status?.state ?? "");
+    await this.until("an idle agent", () => rests() && !this.status?.draft);
   }
 
   ask(request: AgentRequest): void {

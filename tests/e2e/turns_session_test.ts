@@ -1,4 +1,4 @@
-import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { readHistory } from "../../lib/store/turn_log.ts";
 import { scripted } from "../agent/scripted.ts";
 import { installScripted } from "../fixtures/scripted_tui_profiles.ts";

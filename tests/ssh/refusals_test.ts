@@ -90,7 +90,7 @@ overSsh("releases that cannot talk say so, whichever is the newer", async ({ nea
   await assertRefused(near, 77, /speaks remote protocol 2, not 1; install the same release/);
   sshd.install(`set -- sidechannel unheard-of\n${real}`);
   await assertRefused(near, 77, /does not know --ssh; install the same release/);
-  sshd.install(`head -1 | sed 's/"version":1/"version":2/' | (\n${real})`);
+  sshd.install(`head -1 | sed 's/"version":2/"version":3/' | (\n${real})`);
   await assertRefused(near, 77, /on far: the request is not understood; use the same release/);
 });
 
