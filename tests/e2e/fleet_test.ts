@@ -102,7 +102,10 @@ fleetTest(
     await box.ok("send", "z", "--raw", "3");
     await box.ok("wait", "z");
     assertEquals(seen("chose"), ["Yes", "No"]);
-    assertMatch(await box.ok("log", "z"), /answered "Yes" by a script[^]*answered by a person/);
+    assertMatch(
+      await box.ok("log", "z"),
+      /allowed by a script: "Yes"[^]*by a script at the terminal/,
+    );
   },
 );
 
@@ -256,7 +259,7 @@ fleetTest(
     assertEquals({ event, session, message }, {
       event: "attention",
       session: "a",
-      message: "a asks: Do you want to proceed?",
+      message: "a asks: run: touch made",
     });
     await box.ok("answer", "a", "allow", "--request", request);
     assertEquals((await until(() => notices()[1])).message, "a finished: The tool has answered.");

@@ -86,8 +86,8 @@ overSsh("a far side without relaykit says where to install it", async ({ near, s
 
 overSsh("releases that cannot talk say so, whichever is the newer", async ({ near, sshd }) => {
   const real = textOf(`${sshd.home}/.local/bin/relaykit`);
-  sshd.install(`echo 'RELAYKIT-REMOTE 2 {"novel":true}'; cat >/dev/null`);
-  await assertRefused(near, 77, /speaks remote protocol 2, not 1; install the same release/);
+  sshd.install(`echo 'RELAYKIT-REMOTE 3 {"novel":true}'; cat >/dev/null`);
+  await assertRefused(near, 77, /speaks remote protocol 3, not 2; install the same release/);
   sshd.install(`set -- sidechannel unheard-of\n${real}`);
   await assertRefused(near, 77, /does not know --ssh; install the same release/);
   sshd.install(`head -1 | sed 's/"version":2/"version":3/' | (\n${real})`);
