@@ -1,11 +1,11 @@
 /** What a given name means to whoever starts an agent, when a session has that name already. */
-import { Failure } from "../failure.ts";
+import { Failure, NameTaken } from "../failure.ts";
 import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
 import { repositoryOf } from "../git/worktree.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
 import { isWithin, realPath, shortRef } from "../tasks/task.ts";
-import type { Session } from "./session.ts";
+import type { Session, Sessions } from "./session.ts";
 
 /** What was asked for in so many words. Defaults are no part of it. */
 export interface Asked {
@@ -27,6 +27,13 @@ export async function isWorthKeeping(session: Session): Promise<boolean> {
     if (type === "prompt") return true;
   }
   return false;
+}
+
+/** Throws if `name` belongs to a session that is worth keeping. */
+export async function refuseUsedName(sessions: Sessions, name: string | undefined): Promise<void> {
+  const session = name === undefined ? undefined : await sessions.find(name);
+  if (!session || !await isWorthKeeping(session)) return;
+  throw new NameTaken(`there is a session "${name}" already; open that, or choose another name`);
 }
 
 /** Throws unless `info` is the session that was asked for. */

@@ -2,10 +2,15 @@
 import { inheritedEnvironment } from "../environment.ts";
 import { Failure } from "../failure.ts";
 
+/** An older Git silently ignores the settings that keep checkpoints away from the user's own. */
+const LEAST_VERSION = "2.32";
+
 export interface GitOptions {
   /** Added to this process's environment. */
   readonly env?: Readonly<Record<string, string>>;
   readonly stdin?: string | Uint8Array;
+  /** Run it outside this process's group, where no signal for that group cuts it short. */
+  readonly detached?: boolean;
 }
 
 /** How a `git` ended. Each text is without its last line break. */
@@ -40,7 +45,37 @@ export async function askGit(cwd: string, args: readonly string[]): Promise<stri
 export async function tryGit(
   cwd: string,
   args: readonly string[],
-  { env, stdin }: GitOptions = {},
+  options: GitOptions = {},
+): Promise<GitResult> {
+  await checkGitVersion();
+  return await run(cwd, args, options);
+}
+
+let versionCheck: Promise<void> | undefined;
+
+/** Throws if `git` is missing or too old. Once it has passed, it is not asked again. */
+export function checkGitVersion(): Promise<void> {
+  return versionCheck ??= run("/", ["--version"], {}).then(({ stdout }) => {
+    const [version] = /\d+\.\d+/.exec(stdout) ?? [];
+    if (!version || rankOf(version) >= rankOf(LEAST_VERSION)) return;
+    throw new Failure(
+      `relaykit needs Git ${LEAST_VERSION} or later, and this is ${version}; upgrade it`,
+    );
+  }).catch((error) => {
+    versionCheck = undefined;
+    throw error;
+  });
+}
+
+function rankOf(version: string): number {
+  const [major, minor] = version.split(".").map(Number);
+  return major * 1000 + minor;
+}
+
+async function run(
+  cwd: string,
+  args: readonly string[],
+  { env, stdin, detached }: GitOptions,
 ): Promise<GitResult> {
   let child: Deno.ChildProcess;
   try {
@@ -51,6 +86,7 @@ export async function tryGit(
       stdin: stdin === undefined ? "null" : "piped",
       stdout: "piped",
       stderr: "piped",
+      detached,
     }).spawn();
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) throw new Failure("git is not on PATH; install it");

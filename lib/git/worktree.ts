@@ -92,7 +92,7 @@ export async function rememberCommits(
  * Takes the worktree and its `branch` back to `commit`. Ignored files stay. What it held before
  * becomes a commit in the reflog of {@link REMOVED_REF}.
  */
-export async function resetWorktree(path: string, commit: string, branch?: string): Promise<void> {
+export async function resetWorktree(path: string, branch: string, commit: string): Promise<void> {
   const identity = ["-c", "user.name=relaykit", "-c", "user.email=relaykit@localhost"];
   const origin = `the worktree ${basename(path)}, before it was reset`;
   const commitIndex = async (parent: string): Promise<string> => {
@@ -105,7 +105,7 @@ export async function resetWorktree(path: string, commit: string, branch?: strin
   await tryGit(path, ["add", "--all", "--ignore-errors"]);
   await rememberCommits(await repositoryOf(path), [await commitIndex(staged)], origin);
   // The agent may have gone to someone else's branch, which must stay where it is.
-  if (branch) await git(path, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
+  await git(path, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   await git(path, ["reset", "--quiet", "--hard", commit, "--"]);
   await git(path, ["clean", "--quiet", "--force", "-d"]);
 }

@@ -29,8 +29,6 @@ export interface RemovalOptions {
   readonly dryRun?: boolean;
   /** Remove it in spite of unsaved work and of processes inside. */
   readonly force?: boolean;
-  /** Keep it for ignored files too. */
-  readonly onlyIfEmpty?: boolean;
   /** The directories of sessions that go with it, although they have not ended. */
   readonly leaving?: readonly string[];
   /** The branch that has just been given its work, as a full ref. */
@@ -68,7 +66,7 @@ async function removeLocked(
   path: string,
   options: RemovalOptions,
 ): Promise<Removal> {
-  const { dryRun, force, onlyIfEmpty, landedOn } = options;
+  const { dryRun, force, landedOn } = options;
   refuseIfInUse(dataDir, path, options);
   const isBare = [...Deno.readDirSync(path)].length === 0;
   let found: Survey | undefined;
@@ -83,7 +81,6 @@ async function removeLocked(
     throw new Failure(`it is locked; 'git worktree unlock ${path}' releases it`);
   }
   if (losses.length > 0 && !force) throw new Failure(`it has ${losses.join(", and ")}`);
-  if (found?.hasIgnoredFiles && onlyIfEmpty) throw new Failure("it has ignored files");
   const commits = found?.unreferenced ?? [];
   if (dryRun) {
     const fillsTrash = found?.hasIgnoredFiles || losses.length > 0;

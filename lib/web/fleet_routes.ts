@@ -3,6 +3,7 @@ import * as z from "zod";
 import { installedProfiles } from "../agent/installed.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../client/new_agent.ts";
 import { type OpenRequest, openRequests, stepRequest } from "../client/requests.ts";
+import { refuseUsedName } from "../client/same_session.ts";
 import type { Sessions } from "../client/session.ts";
 import { Failure } from "../failure.ts";
 import { resolve } from "../path.ts";
@@ -44,7 +45,9 @@ export const FLEET_ROUTES: readonly Route[] = [
     gives: schemas.Session,
     as: "created",
     async handle({ context, sessions, body }): Promise<Response> {
-      const session = await sessions.start(await startSpecOf(body));
+      const spec = await startSpecOf(body);
+      if (spec.agent) await refuseUsedName(sessions, spec.name);
+      const session = await sessions.start(spec);
       if (body.prompt !== undefined) await session.prompt(body.prompt);
       return context.json({ ...await session.info(), warnings: session.warnings }, 201);
     },

@@ -158,3 +158,11 @@ fleetTest(
     }
   },
 );
+
+fleetTest("a Git that is too old is named, and nothing is made", async ({ box }) => {
+  box.write("bin/git", "#!/bin/sh\necho git version 2.9.5\n", 0o755);
+  const env = { PATH: `${box.path("bin")}:${box.env.PATH}` };
+  const { stderr } = await box.run(["new", "--worktree", "--cwd", "shop"], { env });
+  assertMatch(stderr, /needs Git 2\.32 or later, and this is 2\.9;/);
+  assert(!existsSync(`${box.dataDir}/worktrees`));
+});

@@ -123,7 +123,7 @@ shopTest("work that has reached the task that it started from is safe there", as
 shopTest("a reset keeps what it throws away, and moves no branch but its own", async (shop) => {
   const start = shop.sh("git rev-parse HEAD");
   const path = await shop.worktree("a", "git checkout -qb theirs; commit work; echo draft >notes");
-  await resetWorktree(path, start, "relaykit/a");
+  await resetWorktree(path, "relaykit/a", start);
   assertEquals(sh(path, "git branch --show-current; ls"), "relaykit/a\nlines\ntracked");
   assertEquals(shop.sh("git show theirs:work 'relaykit-removed@{1}:notes'"), "work\ndraft");
 });

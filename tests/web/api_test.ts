@@ -109,6 +109,7 @@ e2e("bad input gets a status and a reason, and starts nothing", async (box) => {
     ["/sessions/sh/terminal", undefined, 426, /WebSocket/],
     ["/sessions/sh/terminal?cols=9&rows=9", undefined, 400, /mode=drive/],
     ["/sessions", { name: "sh", command: ["sh"] }, 409, /"sh"/],
+    ["/sessions", { name: "sh", command: ["sh"], promptPattern: "x" }, 409, /"sh" already/],
     ["/sessions", { name: "a/b", command: ["sh"] }, 400, /no '\/'/],
     ["/sessions", { command: ["sh\0"] }, 400, /NUL/],
     ["/sessions", { command: ["sh"], cwd: box.path("gone") }, 409, /gone/],

@@ -1,4 +1,5 @@
 /** The process of an `llm` step: a profile's headless command, with the prompt on its stdin. */
+import { inheritedEnvironment } from "../../environment.ts";
 import { join } from "node:path";
 import { BUILT_IN } from "../../agent/clis/built_in.ts";
 import { asText } from "../../agent/prompt_text.ts";
@@ -32,7 +33,7 @@ export async function llmJob(
   // In the user's directory, the CLI would load that project's hooks, plugins and MCP servers.
   const dir = join(attempt.dir, "cli");
   makePrivateDir(dir);
-  const call = { program: command[0], dir, env: { ...Deno.env.toObject(), ...env, PWD: dir } };
+  const call = { program: command[0], dir, env: { ...inheritedEnvironment(), ...env, PWD: dir } };
   const extras = await BUILT_IN.get(headless.confine)!.confine(call);
   return {
     command: [...command, ...extras.args ?? [], ...args],

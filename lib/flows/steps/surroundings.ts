@@ -84,7 +84,7 @@ export async function prepareSurroundings(
     const path = run.worktreePath(worktree);
     const { cwd, head } = await addWorktree({ from: root, path, branch, mayRetry: true });
     root = cwd;
-    if (!adopted) await resetIfLost(run, state, path, head);
+    if (!adopted) await resetIfLost(run, state, { path, branch, head });
   }
   const cwd = resolve(root, ...cwds);
   if (!adopted && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
@@ -97,8 +97,7 @@ export async function prepareSurroundings(
 async function resetIfLost(
   run: StoredRun,
   state: StepState,
-  path: string,
-  head: string,
+  { path, branch, head }: { path: string; branch: string; head: string },
 ): Promise<void> {
   const { step } = state;
   if (step.type !== "agent" || step.recoveryMode !== "reset" || step.worktree !== true) return;
@@ -107,7 +106,7 @@ async function resetIfLost(
     makePrivateDir(run.stepDir(step.id));
     Deno.writeTextFileSync(startFile, head, { mode: 0o600 });
   } else if (run.resultOf(state)?.completionReason === "unknown") {
-    await resetWorktree(path, Deno.readTextFileSync(startFile));
+    await resetWorktree(path, branch, Deno.readTextFileSync(startFile));
   }
 }
 
