@@ -20,7 +20,10 @@ export function selfCommand(): string[] {
 export function helperCommand(): string[] {
   if (Deno.build.standalone || BUNDLED) return selfCommand();
   const entry = new URL("host/main.ts", import.meta.url).href;
-  return [ownExecutable(), "run", "-Aq", "--no-config", "--node-modules-dir=none", entry];
+  // A checkout's configuration may link the stand-ins for `@std`.
+  const hasConfig = entry.startsWith("file:") && exists(nearby("../deno.json"));
+  const config = hasConfig ? ["--config", nearby("../deno.json"), "--no-lock"] : ["--no-config"];
+  return [ownExecutable(), "run", "-Aq", ...config, "--node-modules-dir=none", entry];
 }
 
 /** The directory into which the portable build has unpacked itself, if this is that build. */

@@ -19,6 +19,7 @@ const JSR_TIMEOUT_MS = 10_000;
 const STAND_INS = {
   "@std/assert": { ".": "assert.ts" },
   "@std/cli": { "./parse-args": "parse_args.ts" },
+  "@std/jsonc": { ".": "jsonc.ts" },
   "@std/streams": { "./text-line-stream": "text_line_stream.ts", "./to-text": "to_text.ts" },
 };
 const PACKAGES = Object.keys(STAND_INS) as (keyof typeof STAND_INS)[];

@@ -144,7 +144,7 @@ Deno.test("only the web command reaches the web's libraries", () => {
 Deno.test("the library names no package that only this project's import map knows", () => {
   const reached = reachableFrom(["lib/client/open.ts", "lib/host/main.ts", "lib/host/embed.ts"]);
   assert(reached.includes("lib/terminal/pty.ts"));
-  const bare = /(?:from |import\()"(?!\.|node:|npm:)[^"]+"/;
+  const bare = /(?:from |import\()"(?!\.|node:|npm:|jsr:)[^"]+"/;
   const code = (file) => Deno.readTextFileSync(join(ROOT, file)).replace(/^ \*.*/gm, "");
   assertEquals(reached.filter((file) => graph.has(file) && bare.test(code(file))), []);
 });

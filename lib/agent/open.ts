@@ -2,14 +2,14 @@
 import { Failure } from "../failure.ts";
 import type { Agent, AgentPort } from "./agent.ts";
 import { Driver } from "./driver.ts";
-import { profileFor } from "./profiles.ts";
+import { patternProfile } from "./pattern_profile.ts";
 import { faultOfPrompt } from "./prompt_text.ts";
 
 /** Opens the agent that `port.spec` asks for, and its turn log. Nothing is started yet. */
-export function openAgent(port: AgentPort): Promise<Agent> {
-  return Promise.try(() => {
-    const fault = port.spec.prompt === undefined ? undefined : faultOfPrompt(port.spec.prompt);
-    if (fault) throw new Failure(fault);
-    return new Driver(port, profileFor(port.spec));
-  });
+export async function openAgent(port: AgentPort): Promise<Agent> {
+  const { spec } = port;
+  const fault = spec.prompt === undefined ? undefined : faultOfPrompt(spec.prompt);
+  if (fault) throw new Failure(fault);
+  if (spec.profile === undefined) return new Driver(port, patternProfile(spec));
+  return new Driver(port, (await import("./profiles.ts")).profileFor(spec));
 }

@@ -1,12 +1,13 @@
 /** Finds profiles: the built-in ones, and the user's files, which add to or override them. */
-import { parse, type ParseError, printParseErrorCode } from "../deps/jsonc.ts";
 import type * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
+import { JsoncError, parseJsonc } from "../jsonc.ts";
 import { join } from "../path.ts";
 import { configDir, isSafeName } from "../store/layout.ts";
 import { refuseNewer } from "../store/stored.ts";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
 import { BUILT_IN_PROFILES } from "./clis/catalogue.ts";
+import { patternProfile } from "./pattern_profile.ts";
 import { Profile, PROFILE_VERSION, promptPattern } from "./profile.ts";
 
 const EXTENSIONS = [".jsonc", ".json"];
@@ -45,22 +46,19 @@ export function profileNames(dir: string | undefined = profileDir()): string[] {
 }
 
 function readFields(file: string): Fields {
-  const errors: ParseError[] = [];
-  let text: string;
   let fields: unknown;
   try {
     const { isFile, size } = Deno.statSync(file);
     if (!isFile || size > MAX_FILE_BYTES) throw new Error("it is not a file of up to 64 KiB");
-    text = new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file));
-    fields = parse(text, errors, { allowTrailingComma: true });
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(Deno.readFileSync(file));
+    fields = parseJsonc(text);
   } catch (error) {
+    if (error instanceof JsoncError) {
+      const { line, column, fault } = error;
+      throw new Failure(`${file}:${line}:${column}: not valid JSONC: ${fault}`, "usage");
+    }
     const cause = error instanceof TypeError ? "it is not UTF-8; save it so" : messageOf(error);
     throw new Failure(`cannot read the profile ${file}: ${cause}`, "usage");
-  }
-  if (errors.length > 0) {
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    const fault = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, " $&").toLowerCase();
-    throw new Failure(`${file}:${line}: not valid JSONC: ${fault}`, "usage");
   }
   if (!isFields(fields)) throw new Failure(`${file}: a profile is one JSON object`, "usage");
   if (typeof fields.version === "number") {
@@ -108,7 +106,7 @@ export function findProfile(
     const names = [...BUILT_IN_PROFILES.keys()].join(", ");
     throw new Failure(`${file}: "extends" must be one of ${names}`, "usage");
   }
-  const parsed = Profile.safeParse(overlay(base ? parse(base) : {}, own));
+  const parsed = Profile.safeParse(overlay(base ? parseJsonc(base) as Fields : {}, own));
   if (parsed.success) return { ...parsed.data, name, file };
   throw new Failure(`${file}: ${parsed.error.issues.map(describeIssue).join("; ")}`, "usage");
 }
@@ -118,12 +116,8 @@ export function findProfile(
  * command is empty.
  */
 export function profileFor(spec: AgentSpec): Profile {
+  if (spec.profile === undefined) return patternProfile(spec);
   const prompt = spec.promptPattern === undefined ? undefined : promptPattern(spec.promptPattern);
-  if (spec.profile === undefined) {
-    if (!prompt) throw new Failure("an agent needs --agent or --prompt-pattern", "usage");
-    const plain = Profile.parse({ command: ["-"], screen: { prompt: prompt.source } });
-    return { ...plain, name: "pattern", command: [] };
-  }
   const profile = findProfile(spec.profile);
   if (!profile) {
     const known = profileNames().join(", ");

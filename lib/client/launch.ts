@@ -6,7 +6,7 @@
  */
 import { Failure, NameTaken } from "../failure.ts";
 import { exists } from "../files.ts";
-import { firstLine } from "../lines.ts";
+import { readHostMessage } from "../host_message.ts";
 import { basename, resolve } from "../path.ts";
 import { type HostSpec, LaunchReport, StartSpecSchema } from "../protocol/host_spec.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
@@ -107,10 +107,10 @@ export async function launchHost(spec: HostSpec): Promise<LaunchedHost> {
   const release = (): Promise<void> => tether.close().catch(() => {});
   await tether.write(new TextEncoder().encode(`${JSON.stringify(spec)}\n`)).catch(() => {});
 
-  const { line, rest } = await firstLine(host.stdout);
+  const { text, rest } = await readHostMessage(host.stdout);
   await rest.cancel();
-  const report: LaunchReport = line
-    ? LaunchReport.parse(JSON.parse(line))
+  const report: LaunchReport = text
+    ? LaunchReport.parse(JSON.parse(text))
     : { error: `the host of "${spec.name}" died as it started`, kind: "failed" };
   if ("error" in report) {
     await release();

@@ -6,7 +6,14 @@ import { Failure } from "../failure.ts";
 import type { Dispatch } from "../ssh/callee.ts";
 import { LocalSession } from "./local_session.ts";
 import type { LocalSessions } from "./local_sessions.ts";
-import { mapShallow, methodsOf, type SessionHandle, SIGNAL } from "./ssh_values.ts";
+import {
+  LISTENER,
+  mapShallow,
+  methodsOf,
+  type SessionHandle,
+  SIGNAL,
+  type Told,
+} from "./ssh_values.ts";
 
 export function dispatchTo(sessions: LocalSessions): Dispatch {
   return async ({ method, session, args }, signal) => {
@@ -14,11 +21,29 @@ export function dispatchTo(sessions: LocalSessions): Dispatch {
     if (!methodsOf(target.constructor).includes(method)) {
       throw new Failure(`relaykit on the far side cannot "${method}"; upgrade it`, "denied");
     }
+    const told = new TransformStream<Told, Told>();
+    const writer = told.writable.getWriter();
+    let hasListener = false;
+    const revive = (value: unknown): unknown => {
+      if (value !== LISTENER) return value === SIGNAL ? signal : value;
+      hasListener = true;
+      return (...args: unknown[]): void => void writer.write({ args }).catch(() => {});
+    };
     // JSON has made null of an argument that was left out.
-    const given = args.map((arg) =>
-      mapShallow(arg, (value) => value === SIGNAL ? signal : value) ?? undefined
-    );
-    return mapShallow(await Reflect.get(target, method).apply(target, given), handleOf);
+    const given = args.map((arg) => mapShallow(arg, revive) ?? undefined);
+    const result = Promise.try(() => Reflect.get(target, method).apply(target, given))
+      .then((value) => mapShallow(value, handleOf));
+    if (!hasListener) return await result;
+    // A failure comes after all that was told before it.
+    result.catch(() => {}).then(() => writer.close()).catch(() => {});
+    return (async function* (): AsyncIterable<Told> {
+      try {
+        yield* told.readable;
+        yield { result: await result };
+      } finally {
+        await result.catch(() => {});
+      }
+    })();
   };
 }
 

@@ -1,6 +1,6 @@
 /**
  * The `Sessions` of another machine. Each method runs there, in `ssh_service.ts`. A new method of
- * the local classes needs nothing here, unless it gives a stream or takes a function.
+ * the local classes needs nothing here, unless it gives a stream.
  */
 import { Failure } from "../failure.ts";
 import type { Actor } from "../protocol/events.ts";
@@ -12,7 +12,14 @@ import { onAbort } from "../wait.ts";
 import { LocalSession } from "./local_session.ts";
 import { LocalSessions } from "./local_sessions.ts";
 import type * as api from "./session.ts";
-import { mapShallow, methodsOf, type SessionHandle, SIGNAL } from "./ssh_values.ts";
+import {
+  LISTENER,
+  mapShallow,
+  methodsOf,
+  type SessionHandle,
+  SIGNAL,
+  type Told,
+} from "./ssh_values.ts";
 import { type Queued, turnOf, type TurnSource } from "./turn.ts";
 
 /** Three of these go unanswered before `ssh` gives up, so that a dead link ends every wait. */
@@ -97,18 +104,29 @@ function forwarders(
 
 async function call(caller: Caller, request: Omit<Call, "call">): Promise<unknown> {
   let signal: AbortSignal | undefined;
-  const withoutSignal = (value: unknown): unknown => {
-    if (!(value instanceof AbortSignal)) return value;
-    signal = value;
-    return SIGNAL;
+  let listener: ((...args: unknown[]) => void) | undefined;
+  const standIn = (value: unknown): unknown => {
+    if (value instanceof AbortSignal) {
+      signal = value;
+      return SIGNAL;
+    }
+    if (typeof value !== "function") return value;
+    listener = value as typeof listener;
+    return LISTENER;
   };
-  const args = request.args.map((arg) => mapShallow(arg, withoutSignal));
+  const args = request.args.map((arg) => mapShallow(arg, standIn));
   // The far side would hang up on a longer line, and so end every other call.
   if (new TextEncoder().encode(JSON.stringify(args)).length > MAX_REQUEST_BYTES - 1024) {
     throw new Failure("a message may have 1 MiB; send a path");
   }
-  return mapShallow(await caller.call({ ...request, args }, signal), (value) => {
+  const revive = (value: unknown): unknown => {
     const handle = value as SessionHandle | undefined;
     return handle?.isSession ? sessionOver(caller, handle) : value;
-  });
+  };
+  if (!listener) return mapShallow(await caller.call({ ...request, args }, signal), revive);
+  for await (const told of caller.stream<Told>({ ...request, args }, signal)) {
+    if (!("args" in told)) return mapShallow(told.result, revive);
+    listener(...told.args);
+  }
+  signal?.throwIfAborted();
 }

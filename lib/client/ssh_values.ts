@@ -4,6 +4,12 @@ import type { Session } from "./session.ts";
 /** Stands for the caller's `AbortSignal`. The far side puts there one that aborts with the call. */
 export const SIGNAL = "\0signal";
 
+/** Stands for the caller's function, such as one that hears of progress. A call may have one. */
+export const LISTENER = "\0listener";
+
+/** A call that has a listener gives a stream: what the listener is told, and then the result. */
+export type Told = { readonly args: unknown[] } | { readonly result?: unknown };
+
 /** Stands for a `Session` in a result. */
 export interface SessionHandle extends Pick<Session, "name" | "id" | "warnings"> {
   readonly isSession: true;

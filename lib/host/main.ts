@@ -5,7 +5,7 @@
 import { encode } from "../bytes.ts";
 import { forgetGitHook } from "../environment.ts";
 import { Failure, messageOf, NameTaken } from "../failure.ts";
-import { firstLine } from "../lines.ts";
+import { readHostMessage } from "../host_message.ts";
 import { HostSpec, type LaunchReport } from "../protocol/host_spec.ts";
 import { EndingSignals } from "../signals.ts";
 import { sessionFile } from "../store/layout.ts";
@@ -22,8 +22,8 @@ export async function runHostProcess(): Promise<number> {
   using signals = new EndingSignals();
   forgetGitHook();
   allowBlocking();
-  const { line = "", rest } = await firstLine(Deno.stdin.readable);
-  const spec = HostSpec.parse(JSON.parse(line));
+  const { text, rest } = await readHostMessage(Deno.stdin.readable);
+  const spec = HostSpec.parse(JSON.parse(text));
   const warnings: string[] = [];
   let host: Host;
   try {

@@ -143,6 +143,10 @@ export class Reporter {
 
   #tell(event: AgentEvent, from: Actor): void {
     const { logged, touched } = this.#record(event, from);
+    // After a power cut, the next host must know which turn was cut short and which had ended.
+    if (event.type === "end" || (event.type === "turn" && event.state === "working")) {
+      this.#log.sync();
+    }
     this.#wrote();
     this.#options.broadcast(event);
     for (const listener of this.listeners) listener(logged, touched);

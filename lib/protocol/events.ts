@@ -11,19 +11,20 @@ export const ActorSchema: z.ZodMiniType<Actor> = z.object({
 });
 
 /** What the host adds to an event as it logs it. */
-export interface Stamp {
+export const Stamp = z.object({
   /** Its place in the log. It rises, but not by one, through every restart and reuse of the name. */
-  readonly seq: number;
+  seq: z.number(),
   /** When it was logged, in milliseconds since 1970. */
-  readonly at: number;
+  at: z.number(),
   /** Who prompted, answered or cancelled. What the agent does in return is from `self`. */
-  readonly from: Actor;
+  from: ActorSchema,
   /** On `prompt`: the turn's number in its conversation, from 1, and where the agent works. */
-  readonly number?: number;
-  readonly directory?: string;
+  number: z.optional(z.number()),
+  directory: z.optional(z.string()),
   /** On `end`: a person typed at the terminal during the turn. */
-  readonly typed?: boolean;
-}
+  typed: z.optional(z.boolean()),
+});
+export type Stamp = z.infer<typeof Stamp>;
 
 /** An entry of a session's log. */
 export type SessionEvent = AgentEvent & Stamp;

@@ -1,30 +1,30 @@
 /** Where a session stands. `relaykit ls --json` prints this, so it may only gain fields. */
-import type { AgentStatus } from "./agent_messages.ts";
-import type { EventOf } from "./events.ts";
+import * as z from "../deps/zod.ts";
+import { Ending } from "../wire/messages.ts";
+import { AgentStatus, DialogRequest } from "./agent_messages.ts";
+import { Stamp } from "./events.ts";
 import type { TaskInfo } from "./task_types.ts";
-import type { TurnEnd } from "./turn_end.ts";
+import { TurnEnd } from "./turn_end.ts";
 
 export { describeEnding, describeInbox } from "../wire/messages.ts";
 
-/** How a session ended. */
-export interface Outcome {
+/**
+ * How a session ended. The reason `turn` is for a session that was started for one turn, and has
+ * had it. `code` is the program's exit status, unless a `signal` killed it.
+ */
+export const Outcome = z.extend(Ending, {
   /** The session's id. */
-  readonly id: string;
-  /** `turn` is a session that was started for one turn, and has had it. */
-  readonly reason: "exited" | "stopped" | "timeout" | "turn";
-  /** The program's exit status, unless a signal killed it. */
-  readonly code: number | null;
-  /** The number of the signal that killed it. */
-  readonly signal: number | null;
+  id: z.string(),
   /** In milliseconds since 1970. */
-  readonly endedAt: number;
+  endedAt: z.number(),
   /** Why the recording stops short, if it does. */
-  readonly recordingError?: string;
+  recordingError: z.optional(z.string()),
   /** With the reason `turn`, how that turn ended. */
-  readonly turn?: TurnEnd;
+  turn: z.optional(TurnEnd),
   /** What is known of why an agent failed. */
-  readonly error?: string;
-}
+  error: z.optional(z.string()),
+});
+export type Outcome = z.infer<typeof Outcome>;
 
 export const MAX_MESSAGE_BYTES = 1 << 20;
 
@@ -32,139 +32,154 @@ export const MAX_MESSAGE_BYTES = 1 << 20;
  * Where a message is. `stranded` is one that its session ended without. `failed` is the prompt of a
  * turn that failed, which can be sent again.
  */
-export type MessageState =
-  | "queued"
-  | "claimed"
-  | "delivered"
-  | "uncertain"
-  | "stranded"
-  | "failed"
-  | "dropped";
+export const MessageState = z.enum([
+  "queued",
+  "claimed",
+  "delivered",
+  "uncertain",
+  "stranded",
+  "failed",
+  "dropped",
+]);
+export type MessageState = z.infer<typeof MessageState>;
 
 /** A message in an inbox. */
-export interface Message {
+export const Message = z.object({
   /** The id that the sender gave, or one made up. An agent's turn gets the same. */
-  readonly id: string;
+  id: z.string(),
   /** Where it is. */
-  readonly state: MessageState;
+  state: MessageState,
   /** What is to be typed. */
-  readonly text: string;
+  text: z.string(),
   /** In milliseconds since 1970. */
-  readonly queuedAt: number;
-}
+  queuedAt: z.number(),
+});
+export type Message = z.infer<typeof Message>;
 
 /** An inbox's mode, and how much waits in it. */
-export interface InboxSummary {
+export const InboxSummary = z.object({
   /** Whether messages are kept back. */
-  readonly hold: boolean;
+  hold: z.boolean(),
   /** Goes up at every write of the mode. */
-  readonly revision: number;
+  revision: z.number(),
   /** Messages that are queued, or being typed. */
-  readonly pending: number;
+  pending: z.number(),
   /** Messages that may have been typed, and wait for a `retry` or a `drop`. */
-  readonly uncertain: number;
+  uncertain: z.number(),
   /** Messages of an ended session, which wait for the same. */
-  readonly stranded: number;
+  stranded: z.number(),
   /** A turn that failed, until a person has decided or a later prompt has made up for it. */
-  readonly failed?: { readonly id: string; readonly error: string };
+  failed: z.optional(z.object({ id: z.string(), error: z.string() })),
   /** With `failed`, how many of the pending messages wait behind it for a `flush` or a `retry`. */
-  readonly behindFailure?: number;
-}
+  behindFailure: z.optional(z.number()),
+});
+export type InboxSummary = z.infer<typeof InboxSummary>;
 
 /** What holds a session's work up until someone acts. */
-export interface Obstacle {
+export const Obstacle = z.object({
   /** `request` can be answered; `login`, `screen` and `draft` need a person at the terminal. */
-  readonly kind:
-    | "request"
-    | "login"
-    | "screen"
-    | "draft"
-    | "waiting"
-    | "hold"
-    | "failed"
-    | "disk"
-    | "down";
+  kind: z.enum([
+    "request",
+    "login",
+    "screen",
+    "draft",
+    "waiting",
+    "hold",
+    "failed",
+    "disk",
+    "down",
+  ]),
   /** The same as a clause, such as "the inbox is on hold". */
-  readonly text: string;
-}
+  text: z.string(),
+});
+export type Obstacle = z.infer<typeof Obstacle>;
+
+const Task: z.ZodMiniType<TaskInfo> = z.object({
+  worktree: z.string(),
+  from: z.optional(z.string()),
+  base: z.optional(z.string()),
+});
 
 /** A session, as it is now. */
-export interface SessionInfo {
+export const SessionInfo = z.object({
   /** Its name, or `RUN/STEP` for a flow's step. A later session may take the same. */
-  readonly name: string;
+  name: z.string(),
   /** Stays the same through restarts. */
-  readonly id: string;
+  id: z.string(),
   /** Counts the hosts that it has had. */
-  readonly epoch: number;
+  epoch: z.number(),
   /** An `interrupted` session has lost its host, and carries on when it gets another. */
-  readonly state: "running" | "interrupted" | "ended";
+  state: z.enum(["running", "interrupted", "ended"]),
   /** The program and its arguments; for an agent's profile, only the program. */
-  readonly command: readonly string[];
+  command: z.array(z.string()),
   /** Where the program was started. */
-  readonly cwd: string;
+  cwd: z.string(),
   /** Where it works now. That is `cwd`, unless its agent has gone into a worktree of its own. */
-  readonly directory: string;
+  directory: z.string(),
   /** The session's own directory. */
-  readonly dir: string;
+  dir: z.string(),
   /** The path of its socket. */
-  readonly socket: string;
+  socket: z.string(),
   /** Whether it is a flow's step. */
-  readonly step: boolean;
+  step: z.boolean(),
   /** The agent's profile, or `pattern`. Absent if the program's turns are not followed. */
-  readonly profile?: string;
+  profile: z.optional(z.string()),
   /** When it first started, in milliseconds since 1970. */
-  readonly startedAt: number;
+  startedAt: z.number(),
   /** Since when it, or its agent, has been in the present state. */
-  readonly since: number;
+  since: z.number(),
   /** The host's process, as the host itself knows it. Do not signal it on trust. */
-  readonly pid?: number;
+  pid: z.optional(z.number()),
   /** Whether it waits for something that only a person can give it. */
-  readonly needsPerson: boolean;
+  needsPerson: z.boolean(),
   /** What a running agent is doing. */
-  readonly agent?: AgentStatus;
+  agent: z.optional(AgentStatus),
   /** The question that the agent has open. */
-  readonly request?: EventOf<"request">;
+  request: z.optional(z.extend(DialogRequest, Stamp.shape)),
   /** The start of the last message of the last turn that ended. */
-  readonly lastSaid?: string;
+  lastSaid: z.optional(z.string()),
   /** The start of the prompt of the turn in progress, unless that turn has grown long. */
-  readonly workingOn?: string;
+  workingOn: z.optional(z.string()),
   /** What holds up the turn in progress, or the next message. */
-  readonly obstacle?: Obstacle;
+  obstacle: z.optional(Obstacle),
   /** Absent if the inbox cannot be read; `inboxError` then says why. */
-  readonly inbox?: InboxSummary;
+  inbox: z.optional(InboxSummary),
   /** Why the inbox cannot be read. */
-  readonly inboxError?: string;
+  inboxError: z.optional(z.string()),
   /** How it ended. */
-  readonly outcome?: Outcome;
+  outcome: z.optional(Outcome),
   /** The `seq` after which the next event will come. */
-  readonly seq: number;
+  seq: z.number(),
   /** The Git branch that is checked out in `directory`. */
-  readonly branch?: string;
+  branch: z.optional(z.string()),
   /** The worktree that relaykit made, if it works in one. */
-  readonly task?: TaskInfo;
+  task: z.optional(Task),
   /** What whoever started it has noted about it, such as the `parent` that it works for. */
-  readonly labels?: Readonly<Record<string, string>>;
-}
+  labels: z.optional(z.record(z.string(), z.string())),
+});
+export type SessionInfo = z.infer<typeof SessionInfo>;
 
 /** A session whose files cannot be read. */
-export interface DamagedSession {
+export const DamagedSession = z.object({
   /** Its name. */
-  readonly name: string;
+  name: z.string(),
   /** Its directory. */
-  readonly dir: string;
+  dir: z.string(),
   /** Tells it from a {@linkcode SessionInfo}. */
-  readonly state: "damaged";
+  state: z.literal("damaged"),
   /** Which file is at fault, and what to do. */
-  readonly error: string;
-}
+  error: z.string(),
+});
+export type DamagedSession = z.infer<typeof DamagedSession>;
 
 /** A session that has left the list: it was pruned or closed, or it was a step and has ended. */
-export interface RemovedSession {
+export const RemovedSession = z.object({
   /** Its name. */
-  readonly name: string;
+  name: z.string(),
   /** Tells it from a {@linkcode SessionInfo}. */
-  readonly state: "removed";
-}
+  state: z.literal("removed"),
+});
+export type RemovedSession = z.infer<typeof RemovedSession>;
 
 /** A row of the list of sessions. */
 export type Listed = SessionInfo | DamagedSession;

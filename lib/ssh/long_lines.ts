@@ -1,22 +1,26 @@
 import { concat, decode } from "../bytes.ts";
+import { TextLineStream } from "../deps/std_streams.ts";
 import { Failure } from "../failure.ts";
 import type { Channel } from "../wire/channel.ts";
 
-/**
- * The whole lines on `channel`, with memory only for the line in hand. One that the link cut short
- * has no line feed and is left out, so half a message is never acted on.
- */
-export async function* readLines(channel: Channel, maxBytes: number): AsyncIterable<string> {
-  let parts: Uint8Array[] = [];
+/** The whole lines on `channel`, each of up to `maxBytes`. */
+export function readLines(channel: Channel, maxBytes: number): ReadableStream<string> {
+  return ReadableStream.from(wholeLines(channel, maxBytes)).pipeThrough(new TextLineStream());
+}
+
+/** Holds a line back until its end has come, so that one that the link cut short is left out. */
+async function* wholeLines(channel: Channel, maxBytes: number): AsyncIterable<string> {
+  let unfinished: Uint8Array[] = [];
   let length = 0;
   for (let bytes; (bytes = await channel.readBytes());) {
-    for (let newline; (newline = bytes.indexOf(0x0a)) >= 0; bytes = bytes.subarray(newline + 1)) {
-      yield decode(concat([...parts, bytes.subarray(0, newline)]));
-      parts = [];
+    const end = bytes.lastIndexOf(0x0a) + 1;
+    if (end > 0) {
+      yield decode(concat([...unfinished, bytes.subarray(0, end)]));
+      unfinished = [];
       length = 0;
     }
-    parts.push(bytes.slice());
-    length += bytes.length;
+    unfinished.push(bytes.slice(end));
+    length += bytes.length - end;
     if (length > maxBytes) throw new Failure(`a line over ssh may have ${maxBytes >> 20} MiB`);
   }
 }

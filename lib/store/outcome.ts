@@ -1,22 +1,9 @@
 /** `outcome.json`: how a session ended. A session without one is running or was interrupted. */
-import * as z from "../deps/zod.ts";
-import { TurnEnd } from "../protocol/turn_end.ts";
-import { Ending } from "../wire/messages.ts";
+import { Outcome } from "../protocol/session_info.ts";
 import { sessionFile } from "./layout.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";
 
-const Outcome = z.extend(Ending, {
-  /** The session that this is the outcome of. */
-  id: z.string(),
-  endedAt: z.number(),
-  /** Why the recording stops short, if it does. */
-  recordingError: z.optional(z.string()),
-  /** With the reason `turn`, how that turn ended. */
-  turn: z.optional(TurnEnd),
-  /** What is known of why an agent failed, such as the dialog that it left at. */
-  error: z.optional(z.string()),
-});
-export type Outcome = z.infer<typeof Outcome>;
+export type { Outcome };
 
 const FORMAT: Format<Outcome> = { what: "outcome file", version: 1, schema: Outcome };
 

@@ -1,5 +1,4 @@
 /** `settings.jsonc`, in the user's configuration directory. */
-import type { ParseError } from "../deps/jsonc.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { join } from "../path.ts";
@@ -34,19 +33,15 @@ export async function readSettings(): Promise<Settings> {
     if (!path) return DEFAULTS;
     if (Deno.statSync(path).size > MAX_BYTES) throw new Error(`it is over ${MAX_BYTES >> 10} KiB`);
     const text = new TextDecoder().decode(Deno.readFileSync(path));
-    const { parse, printParseErrorCode } = await import("../deps/jsonc.ts");
-    const errors: ParseError[] = [];
-    const json = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (errors.length === 0) return check(json);
-    const line = text.slice(0, errors[0].offset).split("\n").length;
-    throw new Error(`line ${line} is not valid JSONC (${printParseErrorCode(errors[0].error)})`);
+    const { isBlankJsonc, parseJsonc } = await import("../jsonc.ts");
+    return check(isBlankJsonc(text) ? {} : parseJsonc(text));
   } catch (error) {
     if (error instanceof Deno.errors.NotFound) return DEFAULTS;
     throw new Failure(`cannot use the settings in ${path}: ${messageOf(error)}`);
   }
 }
 
-function check(json: unknown = {}): Settings {
+function check(json: unknown): Settings {
   const settings = SettingsFile.safeParse(json).data;
   if (!settings) {
     throw new Error('they must be one object, with any of "prefix", "agent" and "notify"');

@@ -4,7 +4,7 @@ import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { AgentEvent } from "../protocol/agent_messages.ts";
 import { AgentSpec } from "../protocol/agent_spec.ts";
-import { ActorSchema, presumedActor, type SessionEvent, type Stamp } from "../protocol/events.ts";
+import { presumedActor, type SessionEvent, Stamp } from "../protocol/events.ts";
 import { TurnFold } from "../turns/fold.ts";
 import { archiveLog, type Line, LogFiles, logPath } from "./log_files.ts";
 import { refuseNewer } from "./stored.ts";
@@ -26,13 +26,8 @@ export type TurnLogHeader = z.infer<typeof Header>;
 /** A line that says that a later host carries the log on. */
 const Continued = z.object({ type: z.literal("session"), session: z.string() });
 const Versioned = z.pick(Header, { version: true });
-const Stamped = z.object({
-  at: z.optional(z.number()),
-  from: z.optional(ActorSchema),
-  typed: z.optional(z.boolean()),
-  number: z.optional(z.int()),
-  directory: z.optional(z.string()),
-});
+/** The first release logged only the time. */
+const Stamped = z.partial(z.omit(Stamp, { seq: true }));
 
 function parseLine({ text }: Line): unknown {
   try {
@@ -172,6 +167,16 @@ export class TurnLog {
     }
     this.flush();
     return { ...event, from: presumedActor(event), ...stamp, at, seq: 0 };
+  }
+
+  /** Puts what has been written on the disk, so that a power cut keeps it. Nothing waits for this. */
+  async sync(): Promise<void> {
+    try {
+      using file = await Deno.open(this.#path);
+      await file.sync();
+    } catch {
+      // The directory has been removed, or the disk is failing, which the next write reports.
+    }
   }
 
   /** Writes what waits, as far as the disk takes it. */

@@ -47,7 +47,8 @@ withDir("a user's file is laid over the built-in profile, and null takes a field
 withDir("a faulty profile is refused with its file and its fault", (dir) => {
   for (
     const [text, fault] of [
-      ["", "a.jsonc:1: not valid JSONC"],
+      ["", "a.jsonc:1:1: not valid JSONC"],
+      ['{\r\n  "é": tru }', "a.jsonc:2:8: not valid JSONC: unexpected tru"],
       ["[]", "one JSON object"],
       ['{"version": 2}', "upgrade relaykit"],
       ['{"extends": "nobody"}', '"extends" must be one of claude'],

@@ -82,7 +82,7 @@ e2e("agents lists profiles, their programs, and the fault in a user's file", asy
   assertMatch(stdout, /^claude +exact +not installed \(absent\) +Claude Code$/m);
   assertMatch(stdout, new RegExp(`^codex +exact +${codex} `, "m"));
   assertMatch(stdout, /^scripted +screen /m);
-  assertMatch(stderr, /^relaykit: .*broken\.jsonc:2: not valid JSONC: value expected\n$/);
+  assertMatch(stderr, /^relaykit: .*broken\.jsonc:2:15: not valid JSONC: unexpected ,\n$/);
   assertEquals(code, 1);
 });
 

@@ -1,6 +1,7 @@
 /** What relaykit relies on in `@std`. These hold for the real packages and the stand-ins alike. */
 import { assertEquals, assertNotEquals, assertRejects, assertThrows } from "@std/assert";
 import { parseArgs } from "@std/cli/parse-args";
+import { parse } from "@std/jsonc";
 import { TextLineStream } from "@std/streams/text-line-stream";
 import { toText } from "@std/streams/to-text";
 
@@ -34,6 +35,12 @@ Deno.test("parseArgs reports undeclared flags with their key, and words without 
 
 Deno.test("parseArgs treats a flag that starts with no- like any other", () => {
   assertEquals(parseArgs(["--no-wait"], { boolean: ["no-wait"] }), { _: [], "no-wait": true });
+});
+
+Deno.test("JSONC may have comments and trailing commas, and a fault's message has its place", () => {
+  assertEquals(parse('// a\n{"b": [1,], /* c */}'), { b: [1] });
+  assertThrows(() => parse('{"b": [,]}'), SyntaxError, 'token "," in JSONC at position 7');
+  assertThrows(() => parse('{"b": '), SyntaxError, "unexpected end");
 });
 
 Deno.test("lines end at LF or CRLF only, wherever the chunks are cut", async () => {

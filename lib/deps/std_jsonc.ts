@@ -1,0 +1,1 @@
+export { parse } from "jsr:@std/jsonc@1.0.2";

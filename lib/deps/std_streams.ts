@@ -1,0 +1,1 @@
+export { TextLineStream } from "jsr:@std/streams@1.1.2/text-line-stream";
