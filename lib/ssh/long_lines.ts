@@ -1,11 +1,11 @@
 import { concat, decode } from "../bytes.ts";
-import { TextLineStream } from "../deps/std_streams.ts";
 import { Failure } from "../failure.ts";
+import { linesOf } from "../lines.ts";
 import type { Channel } from "../wire/channel.ts";
 
 /** The whole lines on `channel`, each of up to `maxBytes`. */
-export function readLines(channel: Channel, maxBytes: number): ReadableStream<string> {
-  return ReadableStream.from(wholeLines(channel, maxBytes)).pipeThrough(new TextLineStream());
+export function readLines(channel: Channel, maxBytes: number): AsyncIterable<string> {
+  return linesOf(ReadableStream.from(wholeLines(channel, maxBytes)));
 }
 
 /** Holds a line back until its end has come, so that one that the link cut short is left out. */

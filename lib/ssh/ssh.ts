@@ -1,5 +1,5 @@
 /** One run of the user's own `ssh`, with relaykit at its far end. */
-import { LineStream } from "../lines.ts";
+import { linesOf } from "../lines.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { onAbort, pause, within } from "../wait.ts";
 import { Channel, type Link } from "../wire/channel.ts";
@@ -100,7 +100,7 @@ export class Ssh implements Disposable {
 
   async #readStderr(): Promise<void> {
     const text = this.#child.stderr.pipeThrough(new TextDecoderStream());
-    for await (const line of text.pipeThrough(new LineStream())) {
+    for await (const line of linesOf(text)) {
       this.#stderr = `${this.#stderr}${line}\n`.slice(-KEPT_STDERR_LENGTH);
       this.options.tell?.(line);
     }

@@ -1,7 +1,7 @@
 /** Reads recordings in every version of asciicast that asciinema has written, plain or compressed. */
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
-import { LineStream } from "../lines.ts";
+import { linesOf } from "../lines.ts";
 import { parseSize, type Size } from "./size.ts";
 
 /** A line holds one chunk of output; the host's are at most 64 KiB before escaping. */
@@ -110,7 +110,7 @@ async function* contentLines(path: string): Lines {
   });
   try {
     const text = (await bytesOf(path)).pipeThrough(new TextDecoderStream()).pipeThrough(bounded);
-    for await (const line of text.pipeThrough(new LineStream())) {
+    for await (const line of linesOf(text)) {
       number++;
       if (line.trim() !== "" && !line.startsWith("#")) yield { line, number };
     }
