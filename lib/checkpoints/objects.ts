@@ -2,7 +2,7 @@
 import { exists } from "../files.ts";
 import { dirname, join } from "../path.ts";
 import { joinRecords } from "./names.ts";
-import { Git, joinLines } from "./plumbing.ts";
+import { Git, joinLines, type RunOptions } from "./plumbing.ts";
 
 /** What a tree has at a path. */
 export interface Entry {
@@ -16,6 +16,9 @@ export type Entries = Iterable<readonly [path: string, entry: Entry | undefined]
 /** `info/attributes` overrides every `.gitattributes` of a checkout. */
 const ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding\n";
 
+/** Git looks through its directories again for each object that it misses, which adds up. */
+const MAX_ASKED = 20_000;
+
 const configFor = (format: string): string =>
   `[core]
   repositoryFormatVersion = 1
@@ -27,6 +30,7 @@ const configFor = (format: string): string =>
   objectFormat = ${format}
 [index]
   version = 4
+  skipHash = true
 [pack]
   compression = 1
   threads = 1
@@ -37,14 +41,17 @@ export class Objects {
   readonly git: Git;
 
   /** Opens the directory `dir`, which {@linkcode Objects.make} has made. */
-  constructor(readonly dir: string, readonly format: string) {
+  constructor(readonly dir: string, readonly format: string, options: RunOptions = {}) {
     const withoutSettings = {
       GIT_CONFIG_GLOBAL: "/dev/null",
       GIT_CONFIG_NOSYSTEM: "1",
       GIT_CONFIG_COUNT: "0",
       GIT_CONFIG_PARAMETERS: "",
     };
-    this.git = new Git(dir, { env: { GIT_DIR: dir, ...withoutSettings } });
+    this.git = new Git(dir, {
+      ...options,
+      env: { GIT_DIR: dir, ...withoutSettings, ...options.env },
+    });
   }
 
   /** Makes the directory, whole or not at all, unless it is there. */
@@ -106,6 +113,10 @@ export class Objects {
 
   /** Those of `ids` that are not here. */
   async missing(ids: readonly string[]): Promise<string[]> {
+    if (ids.length > MAX_ASKED) {
+      const list = ["cat-file", "--batch-all-objects", "--batch-check=%(objectname)"];
+      return [...new Set(ids).difference(new Set(await this.git.lines(list)))];
+    }
     const sizes = await sizesOf(this.git, ids);
     return ids.filter((_, at) => sizes[at] === undefined);
   }

@@ -3,23 +3,22 @@
  * user's index, is copied into the store. Other files are borrowed from the repository until they
  * change, and are copied then, so a diff needs nothing but the store.
  */
-import * as z from "../deps/zod.ts";
 import { messageOf } from "../failure.ts";
 import { exists } from "../files.ts";
 import { join } from "../path.ts";
 import type { Checkpoint } from "../protocol/checkpoint.ts";
-import { makePrivateDir } from "../store/layout.ts";
-import { discard, type Format, readStored, writeStored } from "../store/stored.ts";
+import { discard } from "../store/stored.ts";
 import { changesBetween, contentsOf, entriesOf } from "./changes.ts";
 import { treeAsCheckedOut } from "./checked_out.ts";
-import { findImports, Position } from "./imports.ts";
+import { findImports } from "./imports.ts";
 import { MAX_FILE_BYTES } from "./left_out.ts";
 import { type Entry, sizesOf } from "./objects.ts";
 import { movesSince, reflogLength } from "./reflog.ts";
 import { headOf, openRepository, type Repository } from "./repository.ts";
 import { Scanner } from "./scanner.ts";
 import { type Borrowed, seedIndex } from "./seed.ts";
-import { CHECKPOINTS, keyFor, MAX_STORE_BYTES, Store } from "./store.ts";
+import { type Latest, SessionIndex } from "./session_index.ts";
+import { MAX_STORE_BYTES, Store } from "./store.ts";
 
 /** The most that one checkpoint copies, which takes some seconds. */
 export const MAX_CHECKPOINT_BYTES = 512 << 20;
@@ -31,10 +30,6 @@ const COPIED_AT_ONCE_BYTES = 16 << 20;
 /** At the start, larger files go straight into a pack, where no later packing compares them. */
 const FIRST_SCAN = { "core.bigFileThreshold": "256k" };
 
-const Last = z.object({ tree: z.string(), position: Position });
-type Last = z.infer<typeof Last>;
-const LAST: Format<Last> = { what: "latest checkpoint", version: 1, schema: Last };
-
 /** Whose checkpoints, and of what. */
 export interface Place {
   readonly dataDir: string;
@@ -44,33 +39,19 @@ export interface Place {
   readonly top: string;
 }
 
-/** Where a session keeps its index of a checkout. */
-export async function indexPath({ sessionDir, top }: Place, store: Store): Promise<string> {
-  return join(sessionDir, CHECKPOINTS, store.id, `${await keyFor(top)}.index`);
-}
-
-/** What is noted beside that index of the latest checkpoint. Without the note, all starts afresh. */
-export function readLast(index: string): Last | undefined {
-  try {
-    return readStored(`${index}.json`, LAST);
-  } catch {
-    return undefined;
-  }
-}
-
 interface Opened {
   readonly repository: Repository;
   readonly store: Store;
-  readonly index: string;
-  readonly scanner: Scanner;
+  readonly index: SessionIndex;
+  scanner?: Scanner;
 }
 
 /** A place may have only one at a time, which is in the process that has its directory's lock. */
 export class Recorder implements AsyncDisposable {
   readonly #closing = new AbortController();
   #opened: Opened | undefined;
-  #last: Last | undefined;
-  #latest: Promise<Checkpoint> = Promise.resolve({});
+  #last: Latest | undefined;
+  #taking: Promise<Checkpoint> = Promise.resolve({});
   #storeBytes = 0;
   #upkeep: Promise<void> | undefined;
 
@@ -78,7 +59,7 @@ export class Recorder implements AsyncDisposable {
 
   /** The files as they are now. It never throws: a checkpoint that failed has an `error`. */
   take(): Promise<Checkpoint> {
-    return this.#latest = this.#latest.then(() => this.#tryToTake());
+    return this.#taking = this.#taking.then(() => this.#tryToTake());
   }
 
   /** For a new worktree whose files are `now`: the files that it was made with, if that is known. */
@@ -120,7 +101,7 @@ export class Recorder implements AsyncDisposable {
         return await this.#take(this.#opened ??= await this.#open());
       } catch (error) {
         // Whatever is wrong with the index, the next try starts without it.
-        if (this.#opened) discard(this.#opened.index);
+        if (this.#opened) discard(this.#opened.index.file);
         this.#opened = undefined;
         if (tries === 2) return { top: this.place.top, error: messageOf(error) };
       }
@@ -130,32 +111,27 @@ export class Recorder implements AsyncDisposable {
   async #open(): Promise<Opened> {
     const repository = await openRepository(this.place.top);
     const store = await Store.of(this.place.dataDir, repository);
-    const index = await indexPath(this.place, store);
+    const index = await SessionIndex.of(this.place.sessionDir, this.place.top, store);
     // Making the directories below must not bring back a session that has been removed.
     Deno.statSync(this.place.sessionDir);
-    makePrivateDir(join(this.place.sessionDir, CHECKPOINTS, store.id));
-    if (!exists(store.dir)) discard(`${index}.json`);
-    for (const stale of [`${index}.lock`, `${index}.tmp.lock`]) discard(stale);
+    if (!exists(store.dir)) discard(index.file);
     store.make();
-    this.#last = readLast(index);
-    // A host that was killed in a scan has left entries that no tree claims, and a sweep may take.
-    if (!this.#last || this.#last.tree !== await store.writeTree(index).catch(() => "")) {
-      discard(index);
-    }
+    this.#last = await index.open();
     this.#storeBytes = (await store.measure()).bytes;
-    return { repository, store, index, scanner: new Scanner(repository, store, index) };
+    return { repository, store, index };
   }
 
   async #take(opened: Opened): Promise<Checkpoint> {
-    const { repository, store, index, scanner } = opened;
+    const { repository, store, index } = opened;
     using _inUse = await store.lock();
-    const isFirst = !exists(index);
-    const borrowed = isFirst ? await seedIndex(repository, store, index, MAX_FILE_BYTES) : [];
+    const isFirst = !exists(index.file);
+    const borrowed = isFirst ? await seedIndex(repository, index, index.file, MAX_FILE_BYTES) : [];
+    if (isFirst || !opened.scanner) opened.scanner = new Scanner(repository, index, index.file);
     // Another session's sweep may have made room.
     if (this.#room < MAX_FILE_BYTES) this.#storeBytes = (await store.measure()).bytes;
     const moment = { at: Date.now(), reflogLength: reflogLength(repository) };
     const [tree, head] = await Promise.all([
-      scanner.scan({ room: this.#room, settings: isFirst ? FIRST_SCAN : {} }),
+      opened.scanner.scan({ room: this.#room, settings: isFirst ? FIRST_SCAN : {} }),
       headOf(repository),
     ]);
     const last = this.#last;
@@ -167,7 +143,7 @@ export class Recorder implements AsyncDisposable {
     this.#last = { tree, position: { head, ...moment, ...history } };
     if (tree !== last?.tree || head !== last.position.head) {
       store.claim(this.place.sessionDir, [tree, ...imports.flatMap(({ from, to }) => [from, to])]);
-      writeStored(`${index}.json`, LAST, this.#last);
+      index.writeLatest(this.#last);
       this.#upkeep ??= this.#keepUp(store).finally(() => this.#upkeep = undefined);
     }
     const { top } = this.place;

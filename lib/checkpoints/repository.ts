@@ -23,6 +23,7 @@ export function readingGit(top: string): Git {
       "core.hooksPath": "/dev/null",
       "core.splitIndex": "false",
       "core.safecrlf": "false",
+      "core.quotePath": "false",
     },
   });
 }

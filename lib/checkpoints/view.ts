@@ -8,10 +8,11 @@ import { findImports } from "./imports.ts";
 import { MAX_FILE_BYTES } from "./left_out.ts";
 import { mergeInto } from "./merge.ts";
 import { Scratch } from "./objects.ts";
-import { indexPath, MAX_CHECKPOINT_BYTES, type Place, readLast } from "./recorder.ts";
-import { copyIndex, headOf, openRepository } from "./repository.ts";
+import { MAX_CHECKPOINT_BYTES, type Place } from "./recorder.ts";
+import { headOf, openRepository } from "./repository.ts";
 import { Scanner } from "./scanner.ts";
 import { seedIndex } from "./seed.ts";
+import { SessionIndex } from "./session_index.ts";
 import { formatOf, Store, storeDir } from "./store.ts";
 
 /** A checkpoint that did not fail. */
@@ -46,9 +47,9 @@ export class View extends Scratch {
     const repository = await openRepository(top);
     const store = await Store.of(this.owner.dataDir, repository);
     const index = this.path(`index-${crypto.randomUUID()}`);
-    const sessionIndex = await indexPath({ ...this.owner, top }, store);
-    const last = exists(store.dir) ? readLast(sessionIndex) : undefined;
-    if (!last || !await copyIndex(sessionIndex, index)) {
+    const sessionIndex = await SessionIndex.of(this.owner.sessionDir, top, store);
+    const last = exists(store.dir) ? sessionIndex.readLatest() : undefined;
+    if (!last || !await sessionIndex.copyTo(index)) {
       await seedIndex(repository, this, index, MAX_FILE_BYTES);
     }
     // Git sets the time of an object that it finds in place of writing it, so the repository's

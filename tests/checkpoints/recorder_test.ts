@@ -195,7 +195,7 @@ recorderTest("one failure spoils no later checkpoint", async (session, shop) => 
   assertMatch((await session.recorder.take()).error, /not a git repository/);
   shop.sh("mv ../away .git");
   assertEquals(changed(await session.diffOf("echo x >new")), ["added new"]);
-  shop.sh(`for index in ${session.place.sessionDir}/checkpoints/*/*.index; do echo >$index; done`);
+  shop.sh(`for index in ${session.place.sessionDir}/checkpoints/*/*/index; do echo >$index; done`);
   assertEquals(changed(await session.diffOf("echo y >new")), ["modified new"]);
   shop.sh("rm -r ../data/checkpoints");
   assertEquals(changed(await session.diffOf("echo z >new")), ["modified new"]);
