@@ -3,13 +3,13 @@ import { printable } from "../lib/terminal/printable.ts";
 
 const encoder = new TextEncoder();
 
-function writeAll(stream: typeof Deno.stdout, text: string): void {
-  let bytes = encoder.encode(text);
+function writeAll(stream: typeof Deno.stdout, text: string | Uint8Array): void {
+  let bytes = typeof text === "string" ? encoder.encode(text) : text;
   while (bytes.length > 0) bytes = bytes.subarray(stream.writeSync(bytes));
 }
 
 /** Writes `text` to stdout as it is. */
-export function write(text: string): void {
+export function write(text: string | Uint8Array): void {
   writeAll(Deno.stdout, text);
 }
 

@@ -1,7 +1,7 @@
 /** Presses keys in a child, checking the screen before each one that commits to something. */
 import { splitImages } from "../store/images.ts";
 import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
-import { pause, pollUntil } from "../wait.ts";
+import { onAbort, pause, pollUntil } from "../wait.ts";
 import type { AgentPort } from "./agent.ts";
 import type { Dialog } from "./dialog.ts";
 import { arrowKey, FormFiller } from "./form_filler.ts";
@@ -139,11 +139,18 @@ export class KeyPresser {
     return true;
   }
 
+  /** The host may take long over its checkpoint, and a cancel or a stop does not wait for that. */
+  async #hostsLeave(stop: AbortSignal): Promise<void> {
+    const stopped = Promise.withResolvers<void>();
+    using _listening = onAbort(stop, stopped.resolve);
+    await Promise.race([this.#port.beforeSubmitting(), stopped.promise]);
+  }
+
   /** Waits for the host's leave, and says whether the screen is still of the same kind. */
-  async #mayTypeLines(): Promise<boolean> {
+  async #mayTypeLines(stop: AbortSignal): Promise<boolean> {
     const { kind } = this.#read();
-    await this.#port.beforeSubmitting();
-    return this.#read().kind === kind;
+    await this.#hostsLeave(stop);
+    return !stop.aborted && this.#read().kind === kind;
   }
 
   async #prompt(whole: string, isCommand: boolean, stop: AbortSignal): Promise<Typed> {
@@ -154,7 +161,7 @@ export class KeyPresser {
       ? splitImages(this.#port.dir, whole)
       : { text: whole, images: [] };
     // A program that reads lines may act on the first of them. A box does nothing until Enter.
-    if (!patterns.input && !await this.#mayTypeLines()) return "abandoned";
+    if (!patterns.input && !await this.#mayTypeLines(stop)) return "abandoned";
     // In a box the usual way awaits nothing, so the paste goes out before the status is written.
     if (this.#inCommandMode() && !await this.#leaveCommandMode(stop)) return "abandoned";
     if (images.length > 0 && !await this.#pasteImages(images, stop)) return "abandoned";
@@ -194,7 +201,7 @@ export class KeyPresser {
       const shown = hasText || reading.kind === "dialog";
       return shown && performance.now() - since >= this.#profile.keys.enterDelayMs;
     };
-    await this.#port.beforeSubmitting();
+    await this.#hostsLeave(stop);
     const deadline = performance.now() + ECHO_MS;
     while (!stop.aborted && !settled()) {
       if (performance.now() >= deadline) return "abandoned";

@@ -1,4 +1,5 @@
 /** The user's repository, which checkpoints only read. */
+import { checkGitVersion } from "../git/git.ts";
 import { dirname, resolve } from "../path.ts";
 import { Git } from "./plumbing.ts";
 
@@ -29,6 +30,7 @@ export function readingGit(top: string): Git {
 }
 
 export async function openRepository(top: string): Promise<Repository> {
+  await checkGitVersion();
   const git = readingGit(top);
   const asked = ["--git-dir", "--git-common-dir", "--show-object-format"];
   const [gitDir, commonDir, format] = await git.lines(["rev-parse", ...asked]);

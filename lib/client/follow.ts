@@ -93,18 +93,31 @@ export async function* followTurn(
   const obstacles = new LastingObstacles(() => changes.wakeIn(LASTING_MS + 10, dir));
   let begun = false;
   let shownRequest: number | undefined;
+  // Whoever hears of the end may edit files at once, so it is kept until the turn's checkpoint.
+  let hasCheckpoints = false;
+  let end: SessionEvent | undefined;
   for (; !signal?.aborted; await changes.next()) {
     changes.watchSession(dir);
     // The host logs before it writes any other file, so the log is read last and has the last word.
     const now = look(place, turn, begun);
+    const hasHost = isHostAlive(dir);
     const wasBegun: boolean = begun;
     for (const event of eventsAfter(dir, after)) {
       after = event.seq;
       const own = "turn" in event && event.turn === turn;
       begun ||= own && event.type === "prompt";
-      if (begun && (own || event.type === "request" || event.type === "resolved")) yield event;
-      if (own && begun && event.type === "end") return;
+      if (end) {
+        if (event.type === "checkpoint" && (own || event.moment === "start")) return yield end;
+      } else if (own && begun && event.type === "end") {
+        if (!hasCheckpoints) return yield event;
+        end = event;
+      } else if (begun && (own || event.type === "request" || event.type === "resolved")) {
+        hasCheckpoints ||= event.type === "checkpoint";
+        yield event;
+      }
     }
+    if (end && !hasHost) return yield end;
+    if (end) continue;
     if (begun !== wasBegun) {
       changes.wakeIn(0, dir);
       continue;

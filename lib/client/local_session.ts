@@ -1,5 +1,6 @@
 /** A `Session` on this machine. */
 import { Failure } from "../failure.ts";
+import type { DiffOptions } from "../protocol/diff.ts";
 import type { Actor, SessionEvent } from "../protocol/events.ts";
 import { MAX_MESSAGE_BYTES, type Outcome, type SessionInfo } from "../protocol/session_info.ts";
 import { readAgentStatus } from "../store/agent_status.ts";
@@ -190,8 +191,9 @@ export class LocalSession implements api.Session, TurnSource {
     return facts;
   }
 
-  async diff(turn?: number): Promise<api.Diff> {
-    return await (await import("./read_diff.ts")).readDiff(await this.info(), turn);
+  async diff(which?: number | DiffOptions): Promise<api.Diff> {
+    const options = typeof which === "number" ? { turn: which } : which;
+    return await (await import("./read_diff.ts")).readDiff(await this.info(), options);
   }
 
   gone(signal?: AbortSignal): Promise<void> {

@@ -1,137 +1,98 @@
 /** What a session, or one of its turns, changed in its checkout, and who had a hand in that. */
-import { Failure } from "../failure.ts";
+import { compareCheckpoints, type Comparison } from "../checkpoints/compare.ts";
+import { MAX_PATCH_BYTES } from "../checkpoints/patch.ts";
+import { describeLeftOut, nameSome } from "../checkpoints/wording.ts";
+import { Failure, hasCode, messageOf } from "../failure.ts";
+import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
-import { MAX_FILE_BYTES, Snapshotter } from "../git/snapshot.ts";
-import type { EventOf } from "../protocol/events.ts";
+import type { DiffOptions } from "../protocol/diff.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
-import { dataDirOf } from "../store/layout.ts";
-import { type Mark, readMarks, snapshotStore } from "../store/snapshot_marks.ts";
-import { eventsAfter, readLogSpan } from "../store/turn_log.ts";
-import { pollUntil } from "../wait.ts";
-import { shellCommandOf } from "../turns/request_text.ts";
-import { listSessions } from "./listing.ts";
-import type { Diff, TurnAnswer, TurnSummary } from "./session.ts";
+import { readTurns } from "../store/turn_records.ts";
+import type { Diff } from "../turns/diff_text.ts";
+import { neighboursIn } from "./checkout_sharing.ts";
+import { findTurn, ownerOf, SessionCheckpoints, type Stretch } from "./stretches.ts";
 
-const MAX_PATCH_LENGTH = 16 << 20;
-/** How long a live host gets to finish a snapshot that is due. */
-const SNAPSHOT_MS = 10_000;
+const NOTHING: Comparison = { files: [], patch: "", leftOut: [], notes: [] };
 
-export async function readDiff(info: SessionInfo, number?: number): Promise<Diff> {
-  const { name, dir, cwd, profile } = info;
-  const top = checkoutOf(cwd);
-  if (!top) throw new Failure(`"${name}" works in ${cwd}, which is in no Git repository`);
-  if (!profile) throw new Failure(`"${name}" has no agent, so no snapshots; try 'git diff' there`);
-  const conversation = readLogSpan(dir).start;
-  const all = summariseTurns(dir, conversation);
-  const turn = number === undefined ? undefined : all[number - 1];
-  if (number !== undefined && !turn) {
-    throw new Failure(`"${name}" has had ${all.length} turns, so there is no turn ${number}`);
+export async function readDiff(info: SessionInfo, options: DiffOptions = {}): Promise<Diff> {
+  if (options.base && options.turn !== undefined) {
+    throw new Failure("a diff is of one turn or against the base, and not both", "usage");
   }
-  const { before, after } = await findMarks(info, conversation, turn);
-  const notes = sharedWith(info, top);
-
-  const scratch = Deno.makeTempDirSync({ prefix: "relaykit-diff-" });
-  try {
-    const checkout = new Snapshotter(top, scratch, snapshotStore(dir));
-    const { tree, skipped = [] } = after ?? await checkout.take();
-    const compare = ["diff-tree", "-r", "--find-renames", "--no-ext-diff", before.tree!, tree!];
-    const files = parseStatus(await checkout.git(...compare, "--name-status", "-z"));
-    const patch = await checkout.git(...compare, "--patch");
-    if (turn && before.late) {
-      notes.push("the snapshot before this turn was slow, so edits made just before it may show");
-    }
-    if (skipped.length > 0) {
-      notes.push(`files over ${MAX_FILE_BYTES >> 20} MiB are left out: ${skipped.join(", ")}`);
-    }
-    if (patch.length > MAX_PATCH_LENGTH) {
-      notes.push(`the patch is cut at ${MAX_PATCH_LENGTH >> 20} MiB`);
-    }
-    const shown = patch && `${patch.slice(0, MAX_PATCH_LENGTH)}\n`;
-    return { turns: turn ? [turn] : all, files, patch: shown, notes };
-  } finally {
-    Deno.removeSync(scratch, { recursive: true });
-  }
+  const diff = await (options.base ? diffAgainstBase : diffOfTurns)(info, options);
+  if (!diff.cut) return diff;
+  const cut = `the patch stops before ${MAX_PATCH_BYTES >> 20} MiB; name paths to see the rest`;
+  return { ...diff, notes: [...diff.notes, cut] };
 }
 
-/** The snapshots to compare. With no `after`, the work goes on, and is compared as it is now. */
-async function findMarks(
-  { name, dir, state }: SessionInfo,
-  conversation: number,
-  turn: TurnSummary | undefined,
-): Promise<{ before: Mark; after?: Mark }> {
-  let before: Mark | undefined, after: Mark | undefined;
-  const found = (): boolean => {
-    const marks = readMarks(dir, conversation);
-    if (!turn) {
-      before = marks.find(({ tree }) => tree) ?? marks[0];
-      after = state === "ended" && marks.at(-1)?.moment === "end" ? marks.at(-1) : undefined;
-      return before !== undefined;
-    }
-    const at = marks.findLastIndex((mark) => mark.moment === "before" && mark.turn === turn.id);
-    before = marks[at];
-    // If its host was killed in the turn, the next host's first snapshot has what it left.
-    after = marks.slice(at + 1).find((mark) => mark.turn === turn.id || mark.moment === "start");
-    return before !== undefined && (after !== undefined || turn.result === undefined);
+async function diffAgainstBase(info: SessionInfo, options: DiffOptions): Promise<Diff> {
+  const [{ compareWithBase }, { baseOf }] = await Promise.all([
+    import("../checkpoints/against_base.ts"),
+    import("../tasks/task.ts"),
+  ]);
+  const { name, directory } = info;
+  const top = exists(directory) ? checkoutOf(directory) : undefined;
+  if (!top) {
+    const next = `'relaykit diff ${name}' shows what it changed`;
+    throw new Failure(`"${name}" worked in ${directory}, which is now no Git checkout; ${next}`);
+  }
+  const base = await baseOf(top);
+  if (!base) {
+    throw new Failure(`"${name}" has no base branch: its repository has no main or master`);
+  }
+  return { turns: [], ...await compareWithBase(top, base, options) };
+}
+
+async function diffOfTurns(info: SessionInfo, options: DiffOptions): Promise<Diff> {
+  const { name, dir, profile } = info;
+  if (!profile) {
+    throw new Failure(`"${name}" has no agent, so no checkpoints; try 'git diff' there`);
+  }
+  const checkpoints = new SessionCheckpoints(info);
+  const turn = options.turn === undefined ? undefined : await findTurn(info, options.turn);
+  const { stretches, notes } = turn ? checkpoints.ofTurn(turn) : await checkpoints.ofSession();
+  const turns = turn ? [turn] : readTurns(dir);
+  const compared = [];
+  for (const stretch of stretches) {
+    compared.push({ stretch, ...await compare(info, stretch, options) });
+  }
+  // One patch fits one checkout, so it is that of the last in which the agent changed something.
+  const changed = compared.filter(({ files, leftOut }) => files.length + leftOut.length > 0);
+  const last = changed.pop() ?? compared.at(-1);
+  if (!last) return { turns, ...NOTHING, notes };
+
+  const { stretch: { before, after }, ...shown } = last;
+  const elsewhere = changed.map(({ stretch, files, leftOut }) => {
+    const paths = [...files.map(({ path }) => path), ...leftOut];
+    return `it also changed files in ${stretch.before.top}: ${nameSome(paths)}`;
+  });
+  const where = compared.length > 1 ? [`these changes are in ${before.top}`] : [];
+  const skipped = typeof after === "string" ? [] : checkpoints.skippedIn(after);
+  const large = describeLeftOut(skipped.map((path) => ({ path, reason: "large" })), "left out");
+  const [from, to] = turn ? [turn.at, turn.endedAt] : [info.startedAt, info.outcome?.endedAt];
+  const others = neighboursIn(info, before.top!, from, to).map((other) => `"${other.name}"`);
+  const shared = others.length > 0
+    ? [`this checkout is shared with ${others.join(", ")}, whose changes show here too`]
+    : [];
+  return {
+    turns,
+    ...shown,
+    leftOut: [...shown.leftOut, ...skipped],
+    notes: [...where, ...elsewhere, ...shared, ...notes, ...shown.notes, ...large],
   };
-  await pollUntil(found, state === "running" ? SNAPSHOT_MS : 0);
-  const error = before ? before.error ?? after?.error : "its host took none";
-  if (error) throw new Failure(`"${name}" has no snapshot of that: ${error}`);
-  return { before: before!, after };
 }
 
-function summariseTurns(dir: string, conversation: number): TurnSummary[] {
-  type Building = { -readonly [Key in keyof TurnSummary]: TurnSummary[Key] };
-  const turns: (Building & { commands: string[]; answers: TurnAnswer[] })[] = [];
-  let calls = new Set<string>();
-  let request: EventOf<"request"> | undefined;
-  for (const event of eventsAfter(dir, conversation)) {
-    const id = event.type === "resolved" ? request?.turn : "turn" in event && event.turn;
-    const turn = id ? turns.findLast((each) => each.id === id) : undefined;
-    if (event.type === "prompt") {
-      const { turn: id, text: prompt, from, at } = event;
-      const number = turns.length + 1;
-      turns.push({ number, id, prompt, from, at, typed: false, commands: [], answers: [] });
-      calls = new Set();
-    } else if (event.type === "tool" && !calls.has(event.id)) {
-      const command = shellCommandOf(event);
-      if (command === undefined) continue;
-      calls.add(event.id);
-      turn?.commands.push(command);
-    } else if (event.type === "request") request = event;
-    else if (event.type === "resolved" && request && event.from.kind !== "self") {
-      const chosen = event.option?.split(",");
-      const labels = request.options.filter(({ id }) => chosen?.includes(id)).map((o) => o.label);
-      const choice = chosen && labels.join(", ");
-      turn?.answers.push({ question: request.question, choice, from: event.from });
-    } else if (event.type === "end" && turn) {
-      turn.result = event.result;
-      turn.typed = event.typed === true;
-    }
+async function compare(
+  info: SessionInfo,
+  { before, after, ...between }: Stretch,
+  { paths, form }: DiffOptions,
+): Promise<Comparison> {
+  try {
+    return await compareCheckpoints(ownerOf(info), before, after, { ...between, paths, form });
+  } catch (error) {
+    const cause = messageOf(error);
+    if (hasCode(error, "no-checkpoint")) throw new Failure(`"${info.name}" has no diff: ${cause}`);
+    if (before.store) throw error;
+    const borrowed = "an earlier release recorded this with objects of the repository's";
+    throw new Failure(`${borrowed}, which may have been removed since: ${cause}`);
   }
-  return turns;
-}
-
-/** Says which other sessions have worked in the same checkout since this one began. */
-function sharedWith({ dir, name, startedAt, outcome }: SessionInfo, top: string): string[] {
-  const others = listSessions(dataDirOf(dir, name)).filter((other) =>
-    other.state !== "damaged" && other.name !== name && checkoutOf(other.cwd) === top &&
-    (other.outcome?.endedAt ?? Infinity) > startedAt &&
-    other.startedAt < (outcome?.endedAt ?? Infinity)
-  ).map((other) => `"${other.name}"`);
-  if (others.length === 0) return [];
-  return [`this checkout is shared with ${others.join(", ")}, whose changes show here too`];
-}
-
-/** Reads `--name-status -z`, in which a rename has two paths. */
-function parseStatus(listing: string): Diff["files"] {
-  const changes = { A: "added", D: "deleted", R: "renamed" } as const;
-  const fields = listing.split("\0");
-  const files = [];
-  for (let at = 0; at + 1 < fields.length; at++) {
-    const letter = fields[at][0];
-    at += letter === "R" ? 2 : 1;
-    const change = changes[letter as keyof typeof changes] ?? "modified";
-    files.push({ path: fields[at], change });
-  }
-  return files;
 }

@@ -1,4 +1,5 @@
 /** The one way to reach a session. Every front end stands on this, wherever the session runs. */
+import type { DiffOptions } from "../protocol/diff.ts";
 import type { Actor, EventOf, SessionEvent } from "../protocol/events.ts";
 import type {
   InboxSummary,
@@ -13,9 +14,10 @@ import type {
 import type { StartSpec } from "../protocol/start_spec.ts";
 import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
 import type { TurnRange } from "../store/turn_records.ts";
+import type { Diff } from "../turns/diff_text.ts";
 import type { TurnRecord } from "../turns/record.ts";
 
-export type { TurnRange };
+export type { Diff, TurnRange };
 
 /** The sessions of one data directory, on this machine or another. */
 export interface Sessions extends AsyncDisposable {
@@ -77,7 +79,7 @@ export interface Session {
   /** Why the agent is in its state, as facts for a person to read. */
   explain(): Promise<Record<string, string>>;
   /** What its present conversation, or the turn of that number from 1, changed in its checkout. */
-  diff(turn?: number): Promise<Diff>;
+  diff(options?: number | DiffOptions): Promise<Diff>;
   /** Resolves once it has no host, and nothing that its last host ran is left. */
   gone(signal?: AbortSignal): Promise<void>;
   /** Ends it and all its processes. Gives the program's own outcome if it had already ended. */
@@ -198,51 +200,4 @@ export interface StepAnswered {
   readonly choice: string;
   /** Without a runner, the answer waits for `relaykit flows resume`. */
   readonly hasRunner: boolean;
-}
-
-/** Changes to a checkout. Files that Git ignores are not among them. */
-export interface Diff {
-  /** The turns that it covers. */
-  readonly turns: readonly TurnSummary[];
-  /** Each file that changed, from the top of the checkout. */
-  readonly files: readonly {
-    readonly path: string;
-    readonly change: "added" | "modified" | "deleted" | "renamed";
-  }[];
-  /** As `git diff` prints it. */
-  readonly patch: string;
-  /** Why it may show more or less than the agent did. */
-  readonly notes: readonly string[];
-}
-
-/** Who had a hand in a turn, and what it ran. */
-export interface TurnSummary {
-  /** From 1. */
-  readonly number: number;
-  /** As in its events. */
-  readonly id: string;
-  /** What was asked. */
-  readonly prompt: string;
-  /** Who prompted. */
-  readonly from: Actor;
-  /** When, in milliseconds since 1970. */
-  readonly at: number;
-  /** Absent while it goes on. */
-  readonly result?: "finished" | "cancelled" | "failed";
-  /** The shell commands that the agent asked for, where its CLI records them. */
-  readonly commands: readonly string[];
-  /** What it was allowed or refused. */
-  readonly answers: readonly TurnAnswer[];
-  /** Whether a person typed at the terminal during it. */
-  readonly typed: boolean;
-}
-
-/** An answer to one of a turn's requests. */
-export interface TurnAnswer {
-  /** On one line. */
-  readonly question: string;
-  /** The option's label. It is not known for an answer at the terminal. */
-  readonly choice?: string;
-  /** Who answered. */
-  readonly from: Actor;
 }

@@ -3,7 +3,7 @@ import type { Agent, AgentPort } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
-import type { AgentEvent } from "../protocol/agent_messages.ts";
+import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { AnswerGate } from "./answer_gate.ts";
@@ -27,6 +27,15 @@ export interface Keeper {
   follow(event: AgentEvent): AgentEvent;
 }
 
+/** What the other parts know of `turn_checkpoints.ts`, which records the checkout round each turn. */
+export interface Checkpoints extends AsyncDisposable {
+  /** A turn has ended, and an edit that was made now could still pass for its work. */
+  readonly isBehind: boolean;
+  /** These resolve when a prompt, or a person's Enter, may go to the agent. */
+  beforePrompt(): Promise<void>;
+  beforeEnter(): Promise<void> | undefined;
+}
+
 export interface HostContext {
   readonly spec: HostSpec;
   readonly identity: Identity;
@@ -43,8 +52,7 @@ export interface HostContext {
   readonly drivers: Drivers;
   /** Set for a flow step that runs an agent. */
   keeper?: Keeper;
-  /** Set in a Git checkout. It may keep a prompt from the agent for a moment. */
-  beforeSubmitting?: () => Promise<void>;
+  checkpoints?: Checkpoints;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
   /** Takes up or holds the turn that a crash has cut short. `halfTyped` is a message's id. */
@@ -72,7 +80,11 @@ export function buildContext(
     },
     warning: warn,
   });
-  const keyboard = new Keyboard(child, (who) => reporter?.typed(who));
+  const keyboard = new Keyboard(
+    child,
+    (who) => reporter?.typed(who),
+    () => context.checkpoints?.beforeEnter(),
+  );
   const clients: Clients = new Clients(child, () => ({
     type: "status",
     size: child.screen.size,
@@ -86,7 +98,10 @@ export function buildContext(
     agent: spec.agent,
     session: identity.id,
     broadcast: (event) => socketPrompts.broadcast(event),
-    complete: (status) => failedTurns.complete(status),
+    complete(status): AgentStatus {
+      const isBehind = status.state === "idle" && context.checkpoints?.isBehind;
+      return isBehind ? { ...status, state: "working" } : failedTurns.complete(status);
+    },
   });
   const gate = reporter && new AnswerGate(reporter);
   const watched = (): boolean => [...clients.members].some(({ feed }) => feed);
@@ -161,7 +176,7 @@ export async function addAgent(
     drafting: () => keyboard.drafting,
     clearDraft: () => keyboard.clearDraft(),
     holdKeys: () => keyboard.hold(),
-    beforeSubmitting: () => context.beforeSubmitting?.(),
+    beforeSubmitting: () => context.checkpoints?.beforePrompt(),
     lineLimit: () => child.pty?.lineLimit,
     conversation: reporter.conversation ?? spec.agent.conversation,
     adopts: reporter.adopts || spec.agent.conversation !== undefined,

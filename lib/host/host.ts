@@ -1,6 +1,5 @@
 /** One session's host: the child, its socket and its inbox, from the lock to the outcome. */
 import { messageOf } from "../failure.ts";
-import { checkoutOf } from "../git/branch.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { listenToBell } from "../store/bell.ts";
@@ -77,7 +76,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   if (identity.epoch > 1) context.afterCrash(halfTyped);
   await queueFirstPrompt(context);
   publishIdentity(spec, identity, launch.command);
-  resources.use(await addSnapshots(context));
+  resources.use(await addCheckpoints(context));
   const stop = (): void => asked.resolve({ reason: "stopped" });
   resources.use(await delegation?.startDelegation(spec, identity, stop, warn));
   const exited = child.start(launch).finally(keepFinishedWork);
@@ -118,15 +117,11 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   };
 }
 
-/** Records what each turn changes, if an agent works in a Git checkout. */
-async function addSnapshots(context: HostContext): Promise<AsyncDisposable | undefined> {
-  const { spec, reporter } = context;
-  const top = reporter && checkoutOf(spec.cwd);
-  if (!top) return undefined;
-  const snapshots = new (await import("./turn_snapshots.ts")).TurnSnapshots(spec.dir, top);
-  reporter.listeners.push((event) => snapshots.see(event));
-  context.beforeSubmitting = () => snapshots.beforePrompt();
-  return snapshots;
+/** Records what each of an agent's turns changes. */
+async function addCheckpoints(context: HostContext): Promise<AsyncDisposable | undefined> {
+  if (!context.reporter) return undefined;
+  const { TurnCheckpoints } = await import("./turn_checkpoints.ts");
+  return context.checkpoints = new TurnCheckpoints(context, context.reporter);
 }
 
 /** A failed step is its flow's business, and a clean exit or a stop is no news. */

@@ -11,6 +11,7 @@ import { draftAfter, NO_DRAFT } from "./draft.ts";
 const MAX_UNREAD_BYTES = 16 << 20;
 /** By now the last key has had its echo. */
 const ECHO_MS = 300;
+const ENTERS = [0x0d, 0x0a];
 
 export class Keyboard {
   /** When a person last typed, by `performance.now()`. */
@@ -20,11 +21,18 @@ export class Keyboard {
   #emptyRow = { text: "", echoed: false };
   #reader: number | undefined;
   #holds = 0;
-  #held: { keys: Key[]; from: Actor }[] = [];
+  #held: { keys: Key[]; from: Actor; hasWaited?: boolean }[] = [];
   #heldBytes = 0;
 
-  /** `typing` hears who types, before the turn driver hears of their keys. */
-  constructor(private readonly child: Child, private readonly typing: (who: Actor) => void) {}
+  /**
+   * `typing` hears who types, before the turn driver hears of their keys. `beforeEnter` may keep an
+   * Enter back for a moment, with the keys that follow it.
+   */
+  constructor(
+    private readonly child: Child,
+    private readonly typing: (who: Actor) => void,
+    private readonly beforeEnter: () => Promise<void> | undefined,
+  ) {}
 
   /** Whether someone seems to have a half-typed line. */
   get drafting(): boolean {
@@ -46,6 +54,16 @@ export class Keyboard {
       for (const { bytes } of keys) this.#heldBytes += bytes.length;
       return;
     }
+    const enter = keys.findIndex(({ kind, code }) => kind === "key" && ENTERS.includes(code!));
+    const leave = enter < 0 ? undefined : this.beforeEnter();
+    if (!leave) return this.#pass(keys, from);
+    if (enter > 0) this.#pass(keys.slice(0, enter), from);
+    const held = this.hold();
+    this.#held.push({ keys: keys.slice(enter), from, hasWaited: true });
+    leave.finally(() => held[Symbol.dispose]());
+  }
+
+  #pass(keys: Key[], from: Actor): void {
     if (!this.child.pty) return;
     const typed = keys.filter(isTyping);
     // A draft's first key may end the program that reads it, so its reader is looked up first.
@@ -69,7 +87,10 @@ export class Keyboard {
       [Symbol.dispose]: (): void => {
         if (--this.#holds > 0) return;
         this.#heldBytes = 0;
-        for (const { keys, from } of this.#held.splice(0)) this.type(keys, from);
+        for (const { keys, from, hasWaited } of this.#held.splice(0)) {
+          if (hasWaited) this.#pass(keys, from);
+          else this.type(keys, from);
+        }
       },
     };
   }

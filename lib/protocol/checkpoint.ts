@@ -33,12 +33,12 @@ export const Checkpoint = z.extend(Files, {
 export type Checkpoint = z.infer<typeof Checkpoint>;
 
 /**
- * The host took a checkpoint: `before` or `after` a turn, at its own `end`, or at the `start` of its
- * work in a checkout. A turn's later `before` replaces an earlier one.
+ * The host took a checkpoint: at its own `start` or `end`, `before` or `after` a turn, or at some
+ * `other` moment. A turn's later `before` replaces an earlier one.
  */
 export const CheckpointEvent = z.object({
   type: z.literal("checkpoint"),
-  moment: z.enum(["start", "before", "after", "end"]),
+  moment: z.enum(["start", "before", "after", "end", "other"]),
   turn: z.optional(z.string()),
   checkpoint: Checkpoint,
   /** It was not taken at that very moment, so it may hold more or less than it should. */

@@ -11,6 +11,7 @@ const OBSTACLES = {
   disk: { kind: "disk", text: "its host cannot write the log, as on a full disk" },
   dialog: { kind: "screen", text: "the screen shows a dialog" },
   draft: { kind: "draft", text: "someone has a half-typed line" },
+  checkpoint: { kind: "waiting", text: "its prompt waits for a checkpoint of the files" },
   input: { kind: "screen", text: "its program waits for a key" },
 } as const satisfies Record<string, Obstacle>;
 export type Blockage = keyof typeof OBSTACLES;

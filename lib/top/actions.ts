@@ -1,11 +1,11 @@
 /** What the keys of `top` do. An action runs beside the screen, and reports on its last row. */
 import { installedProfiles } from "../agent/installed.ts";
-import { diffHeading, patchStyle } from "../client/diff_text.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../client/new_agent.ts";
 import { answerRequest, type OpenRequest, optionsFor } from "../client/requests.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import { Failure, messageOf } from "../failure.ts";
 import type { InboxSummary, SessionInfo } from "../protocol/session_info.ts";
+import { diffHeading, PATCH_STYLES, patchLines } from "../turns/diff_text.ts";
 import { caveatsOf, describeOption } from "../turns/request_text.ts";
 import type { Machine, Row } from "./machine.ts";
 import { type Field, type Page, rowsOf, selectedRow, type State } from "./state.ts";
@@ -144,15 +144,16 @@ export class Actions {
 
   async #diff(row: Row, extent: "last turn" | "session"): Promise<void> {
     const session = await sessionOf(row);
-    const { turns, ...whole } = await session.diff();
-    const diff = extent === "session" || turns.length === 0
-      ? { turns, ...whole }
-      : await session.diff(turns.length);
-    const patch = diff.patch.split("\n");
+    const ofTurn = extent === "last turn" && (await session.turns({ last: 1 })).length > 0;
+    const diff = await session.diff(ofTurn ? { turn: "last" } : {});
+    const patch = patchLines(diff.patch);
     const lines = [
       ...diffHeading(diff).map((text) => ({ text })),
       { text: "" },
-      ...patch.slice(0, MAX_PATCH_LINES).map((text) => ({ text, style: patchStyle(text) })),
+      ...patch.slice(0, MAX_PATCH_LINES).map(({ text, kind }) => ({
+        text,
+        style: PATCH_STYLES[kind],
+      })),
     ];
     if (patch.length > MAX_PATCH_LINES) lines.push({ text: "'relaykit diff' shows the rest." });
     // The person may have gone on to something else meanwhile.

@@ -161,6 +161,7 @@ export class TurnFold {
 
   #checkpoint(event: EventOf<"checkpoint">): TurnRecord | undefined {
     const { moment, checkpoint, inexact } = event;
+    if (moment === "other") return undefined;
     if (moment === "before") {
       const turn = this.turn(event.turn ?? "");
       if (turn) turn.changes = { before: checkpoint, exact: !inexact };

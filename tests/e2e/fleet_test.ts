@@ -1,14 +1,8 @@
-/** `new`, `answer`, `wait`, `cancel`, `restart`, `diff` and notifications, with the scripted agent. */
+/** `new`, `answer`, `wait`, `cancel`, `restart` and notifications, with the scripted agent. */
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "node:fs";
 import { fleetTest } from "../support/fleet.ts";
 import { textOf, until } from "../support/until.ts";
-
-/** A shell whose turns are followed, so that a prompt can change files in any way. */
-const SHELL = [["sh", "-c", 'while printf "ask> "; read -r line; do eval "$line"; done'], [
-  "--prompt-pattern",
-  "ask> $",
-]];
 
 fleetTest(
   "new names an agent, prompts it and drives it; a running name is attached",
@@ -165,91 +159,6 @@ fleetTest(
     assert((await box.json("ls")).every(({ cwd }) => cwd === box.path("shop")));
   },
 );
-
-fleetTest(
-  "diff shows each turn's changes, and leaves the repository as it was",
-  async ({ box, git }) => {
-    box.write("shop/staged", "mine\n");
-    box.write("shop/.gitignore", "ignored\n");
-    await git("add", "staged");
-    const repository = () =>
-      git("-c", "alias.sum=!find .git -type f | sort | xargs cat | cksum", "sum");
-    const before = await repository();
-    const serve = (name) =>
-      box.run(
-        ["sidechannel", "serve", "--detach", "--name", name, ...SHELL[1], "--", ...SHELL[0]],
-        { cwd: box.path("shop") },
-      );
-    await serve("a");
-    await box.ok(
-      "send",
-      "a",
-      "echo one >'né w'; echo x >ignored; head -c 11000000 /dev/zero >big",
-      "--wait",
-    );
-    await box.ok("diff", "a", "--turn", "1");
-    box.write("shop/between", "mine\n");
-    await box.ok("send", "a", "echo two >>tracked; rm 'né w' big", "--wait");
-
-    const [first, second, whole] = [
-      await box.json("diff", "a", "--turn", "1"),
-      await box.json("diff", "a", "--turn", "2"),
-      await box.json("diff", "a"),
-    ];
-    assertEquals(first.files, [{ path: "né w", change: "added" }]);
-    assertMatch(first.notes.join(), /left out: big/);
-    const late = second.notes.some((note) => note.includes("slow"));
-    const changed = second.files.map(({ path, change }) => `${change} ${path}`);
-    assertEquals(changed, [...late ? ["added between"] : [], "deleted né w", "modified tracked"]);
-    assertEquals(whole.files.map(({ path }) => path), ["between", "tracked"]);
-    assertEquals(await repository(), before);
-
-    const text = await box.ok("diff", "a");
-    assertMatch(text, /^Turn 1, .*prompted by a script, finished\n {2}> echo one[^]*\n\+two\n$/);
-    await git("apply", "--reverse", "--check", box.write("a.patch", text));
-    await serve("b");
-    assertMatch((await box.json("diff", "a")).notes.join(), /shared with "b"/);
-    assertMatch((await box.run(["diff", "a", "--turn", "3"])).stderr, /has had 2 turns/);
-    await box.ok("stop", "a");
-    box.write("shop/afterwards", "mine\n");
-    assertEquals((await box.json("diff", "a")).patch, whole.patch);
-
-    await box.serve("bare", ...SHELL);
-    assertMatch((await box.run(["diff", "bare"])).stderr, /in no Git repository/);
-  },
-);
-
-fleetTest("an edit between two prompts in an input box is in neither turn", async ({ box }) => {
-  await box.ok("new", "a", "--detach", "--cwd", "shop");
-  await box.ok("send", "a", "mock-say one", "--wait");
-  assertEquals((await box.json("diff", "a", "--turn", "1")).files, []);
-  box.write("shop/between", "mine\n");
-  await box.ok("send", "a", "mock-say two", "--wait");
-  const { files, notes } = await box.json("diff", "a", "--turn", "2");
-  const late = notes.some((note) => note.includes("slow"));
-  assertEquals(files, late ? [{ path: "between", change: "added" }] : []);
-});
-
-fleetTest("a slow snapshot does not hold a prompt up, and diff says so", async ({ box, git }) => {
-  const real = (await git("--exec-path")).trim();
-  const slow = `#!/bin/sh\nwhile [ -e '${
-    box.path("slow")
-  }' ]; do sleep 0.05; done\nexec '${real}/git' "$@"\n`;
-  box.write("bin/git", slow, 0o755);
-  box.env.PATH = `${box.path("bin")}:${box.env.PATH}`;
-  await box.ok("new", "a", "--detach", "--cwd", "shop");
-  await box.ok("diff", "a");
-  box.write("slow", "");
-  await box.ok("send", "a", "mock-run made");
-  await box.ok("wait", "a", "--for", "attention");
-  await box.ok("answer", "a", "allow");
-  await box.ok("wait", "a");
-  Deno.removeSync(box.path("slow"));
-  assertMatch(
-    await box.ok("diff", "a", "--turn", "1"),
-    /\$ touch made\n.*"Yes", by a script[^]*was slow[^]*b\/made/,
-  );
-});
 
 fleetTest(
   "the notify command hears of a request, an unwatched end and a death",

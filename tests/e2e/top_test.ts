@@ -31,7 +31,7 @@ fleetTest(
     top.type("1\r");
     await top.waitFor(/idle .*The tool has answered/);
     top.type("d");
-    await top.waitFor(/\$ touch made\n.*"Yes", by a person[^]*diff --git a\/made/);
+    await top.waitFor(/\$ touch made\n.*allowed by a person[^]*diff --git a\/made/);
     top.type("q");
 
     top.type("p\x1b[200~mock-stream\x1b[201~ on\r");

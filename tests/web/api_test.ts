@@ -53,7 +53,7 @@ e2e("an agent is started, prompted, answered, cancelled and stopped over HTTP", 
       assertEquals((await reply).result, "finished");
       assertEquals(logged("chose"), ["Yes"]);
       const { files } = as("diff", await web.ok("/sessions/a/diff?turn=2"));
-      assertEquals(files, [{ path: "made.txt", change: "added" }]);
+      assertEquals(files, [{ path: "made.txt", change: "added", added: 0, removed: 0 }]);
     },
   );
 
