@@ -44,6 +44,7 @@ export type {
 export type { AgentSpec } from "./lib/protocol/agent_spec.ts";
 export type { Checkpoint } from "./lib/protocol/checkpoint.ts";
 export type * from "./lib/protocol/diff.ts";
+export type { Undone, UndoOptions } from "./lib/protocol/undo.ts";
 export type { Source, TurnEnd } from "./lib/protocol/turn_end.ts";
 export type { Actor, EventOf, SessionEvent, Stamp } from "./lib/protocol/events.ts";
 export type {

@@ -31,6 +31,7 @@ export const COMMANDS: Readonly<Record<string, CommandEntry>> = {
   },
   cancel: { summary: "Interrupt an agent's turn", load: () => import("./cancel.ts") },
   diff: { summary: "Show what an agent changed", load: () => import("./diff.ts") },
+  undo: { summary: "Take back what a turn changed", load: () => import("./undo.ts") },
   restart: { summary: "Bring sessions back as they were", load: () => import("./restart.ts") },
   stop: { summary: "End a session and all its processes", load: () => import("./stop.ts") },
   prune: { summary: "Clear ended sessions", load: () => import("./prune.ts") },

@@ -163,6 +163,7 @@ export class CaoSession implements api.Session, TurnSource {
   setMode = (): Promise<never> => notOnCao("changing the mode");
   type = (): Promise<never> => notOnCao("typing raw keys");
   inbox = (): Promise<never> => notOnCao("steering an inbox");
+  undo = (): Promise<never> => notOnCao("an undo");
   diff = (): Promise<never> => notOnCao("a diff");
 
   async gone(signal?: AbortSignal): Promise<void> {

@@ -11,6 +11,8 @@ export interface RunOptions {
   /** An exit status besides 0 that is an answer, and no failure. */
   readonly alsoFine?: number;
   readonly signal?: AbortSignal;
+  /** Where the process starts. Git never removes that directory, even if it has emptied it. */
+  readonly startIn?: string;
 }
 
 /** Of Git's own variables, only these are passed on. A hook's would name the hook's repository. */
@@ -34,6 +36,7 @@ export class Git {
     try {
       return new Deno.Command("git", {
         args: ["-C", this.cwd, ...settings, ...args],
+        cwd: options.startIn,
         clearEnv: true,
         env: { ...Object.fromEntries(inherited), ...this.defaults.env, ...options.env },
         stdin: options.input === undefined ? "null" : "piped",

@@ -7,7 +7,7 @@ import { encode } from "../bytes.ts";
 import { join } from "../path.ts";
 import { makePrivateDir } from "../store/layout.ts";
 import { Objects } from "./objects.ts";
-import { joinLines } from "./plumbing.ts";
+import { type Git, joinLines } from "./plumbing.ts";
 import type { Repository } from "./repository.ts";
 
 /** The most that one repository's checkpoints take. Past it, changed files are only named. */
@@ -60,8 +60,8 @@ export class Store extends Objects {
     Deno.writeTextFileSync(join(dir, TREES_FILE), lines, { append: true, mode: 0o600 });
   }
 
-  /** Copies objects from the repository, still compressed. All of them must be there. */
-  async copyFrom({ git }: Repository, ids: readonly string[]): Promise<void> {
+  /** Copies objects from a repository, still compressed. All of them must be there. */
+  async copyFrom({ git }: { git: Git }, ids: readonly string[]): Promise<void> {
     if (ids.length === 0) return;
     const pack = await git.bytes(["pack-objects", "--quiet", "--stdout", "--window=0"], {
       input: joinLines(ids),

@@ -1,4 +1,5 @@
 /** Puts recorded changes into a checkout's files. Its index and `HEAD` stay as they are. */
+import { exists } from "../files.ts";
 import { join } from "../path.ts";
 import { type Change, treesOf } from "./changes.ts";
 import { parentsOf } from "./names.ts";
@@ -29,11 +30,15 @@ export async function obstructed(
   return blocked;
 }
 
-/** Git refuses, and writes nothing, unless each file still is as its edit's `before`. */
+/**
+ * Git refuses, and writes nothing, unless each file still is as its edit's `before`. It removes the
+ * directories that become empty, except `kept`.
+ */
 export async function writeFiles(
   scratch: Scratch,
   top: string,
   edits: readonly Change[],
+  kept: string = top,
 ): Promise<void> {
   if (edits.length === 0) return;
   const [before, after] = await treesOf(scratch, edits);
@@ -41,7 +46,8 @@ export async function writeFiles(
   const permissions = permissionsAfter(top, edits);
   await git.bytes(["read-tree", before]);
   await git.bytes(["update-index", "-q", "--refresh"]);
-  await git.bytes(["read-tree", "-m", "-u", before, after]);
+  const startIn = exists(kept) ? kept : top;
+  await git.bytes(["read-tree", "-m", "-u", before, after], { startIn });
   for (const [path, mode] of permissions) await Deno.chmod(join(top, path), mode);
 }
 

@@ -5,6 +5,7 @@ import type { Actor, SessionEvent } from "../protocol/events.ts";
 import { MAX_MESSAGE_BYTES, type Outcome, type SessionInfo } from "../protocol/session_info.ts";
 import { readAgentStatus } from "../store/agent_status.ts";
 import { ringBell } from "../store/bell.ts";
+import type { Undone, UndoOptions } from "../protocol/undo.ts";
 import { isClosing } from "../store/closing.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
 import { enclosingAgent } from "../store/enclosing_agent.ts";
@@ -194,6 +195,10 @@ export class LocalSession implements api.Session, TurnSource {
   async diff(which?: number | DiffOptions): Promise<api.Diff> {
     const options = typeof which === "number" ? { turn: which } : which;
     return await (await import("./read_diff.ts")).readDiff(await this.info(), options);
+  }
+
+  async undo(options: UndoOptions = {}): Promise<Undone> {
+    return await (await import("./undo_turn.ts")).undoTurn(() => this.info(), options, this.#from);
   }
 
   gone(signal?: AbortSignal): Promise<void> {

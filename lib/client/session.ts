@@ -13,6 +13,7 @@ import type {
 } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
+import type { Undone, UndoOptions } from "../protocol/undo.ts";
 import type { TurnRange } from "../store/turn_records.ts";
 import type { Diff } from "../turns/diff_text.ts";
 import type { TurnRecord } from "../turns/record.ts";
@@ -80,6 +81,11 @@ export interface Session {
   explain(): Promise<Record<string, string>>;
   /** What its present conversation, or the turn of that number from 1, changed in its checkout. */
   diff(options?: number | DiffOptions): Promise<Diff>;
+  /**
+   * Takes a turn's changes out of the checkout's files, and keeps all that was done since. It throws
+   * with the code `conflict` or `in-turn`, having changed nothing, if it cannot.
+   */
+  undo(options?: UndoOptions): Promise<Undone>;
   /** Resolves once it has no host, and nothing that its last host ran is left. */
   gone(signal?: AbortSignal): Promise<void>;
   /** Ends it and all its processes. Gives the program's own outcome if it had already ended. */

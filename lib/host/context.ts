@@ -34,6 +34,12 @@ export interface Checkpoints extends AsyncDisposable {
   /** These resolve when a prompt, or a person's Enter, may go to the agent. */
   beforePrompt(): Promise<void>;
   beforeEnter(): Promise<void> | undefined;
+  readonly undos: {
+    /** Logs an undo that a client has carried out. */
+    collect(): void;
+    /** `prompt`, with a note of the undos that the agent has not heard of. */
+    withNote(prompt: string): string;
+  };
 }
 
 export interface HostContext {
@@ -120,7 +126,7 @@ export function buildContext(
   const delivery: Delivery = new Delivery({
     dir: spec.dir,
     recipient: reporter
-      ? agentRecipient(child, reporter)
+      ? agentRecipient(child, reporter, (text) => context.checkpoints?.undos.withNote(text) ?? text)
       : plainRecipient(spec, child, keyboard, warn),
     beforeTyping: ({ from }) => from?.kind === "flow" ? undefined : markDriven(),
     inspect(inbox): void {
@@ -219,12 +225,16 @@ function plainRecipient(
   return new UnfollowedAgent(child, typist);
 }
 
-function agentRecipient(child: Child, reporter: Reporter): Recipient {
+function agentRecipient(
+  child: Child,
+  reporter: Reporter,
+  withNote: (text: string) => string,
+): Recipient {
   return {
     obstacle: () => child.agent!.ready ? undefined : "agent",
     async submit(id, text, { from }): Promise<Handover> {
       reporter.attribute("prompt", id, from);
-      const submission = await child.agent!.submit(id, text, from?.kind === "editor");
+      const submission = await child.agent!.submit(id, withNote(text), from?.kind === "editor");
       const cancelled = reporter.turns.turn(id)?.cancelledBy === "caller";
       return submission === "uncertain" && cancelled ? "withdrawn" : submission;
     },

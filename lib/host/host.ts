@@ -93,6 +93,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   };
   const answerRing = async (): Promise<void> => {
     await upkeep();
+    context.checkpoints?.undos.collect();
     delivery.poke();
     if (lock.inPlace) await listener.bind().catch((error) => spec.step || warn(messageOf(error)));
   };

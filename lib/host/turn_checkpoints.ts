@@ -1,5 +1,5 @@
 /** Takes a checkpoint of the agent's checkout before and after each turn, and logs it. */
-import { Recorder } from "../checkpoints/recorder.ts";
+import { type Place, Recorder } from "../checkpoints/recorder.ts";
 import { messageOf } from "../failure.ts";
 import { statIfThere } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
@@ -12,6 +12,7 @@ import type { TurnRecord } from "../turns/record.ts";
 import { within } from "../wait.ts";
 import type { Checkpoints, HostContext } from "./context.ts";
 import type { Reporter } from "./reporter.ts";
+import { Undos } from "./undos.ts";
 
 /** The most that a prompt waits: one from the inbox, and a person's Enter with the keys behind it. */
 const PROMPT_WAIT_MS = 300_000, ENTER_WAIT_MS = 5000;
@@ -21,6 +22,8 @@ const LONG_MS = 500;
 const END_WAIT_MS = 6000;
 
 export class TurnCheckpoints implements Checkpoints {
+  readonly undos: Undos;
+  readonly #owner: Omit<Place, "top">;
   readonly #startedAt = Date.now();
   /** One for each checkout that the agent has worked in, and the one that it is in now. */
   readonly #recorders = new Map<string, Recorder>();
@@ -38,6 +41,9 @@ export class TurnCheckpoints implements Checkpoints {
   #isClosed = false;
 
   constructor(private readonly context: HostContext, private readonly reporter: Reporter) {
+    const { dir, name } = context.spec;
+    this.#owner = { dataDir: dataDirOf(dir, name), sessionDir: dir };
+    this.undos = new Undos(this.#owner, reporter);
     this.#enter(checkoutOf(reporter.turns.directory));
     this.#enqueue(async () => this.#log("start", await this.#take()));
     reporter.listeners.push((event, { turn }) => this.#see(event, turn));
@@ -152,14 +158,13 @@ export class TurnCheckpoints implements Checkpoints {
 
   #enter(top: string | undefined): void {
     if (!top) return;
-    const { dir, name } = this.context.spec;
-    this.#recorder = this.#recorders.get(top) ??
-      new Recorder({ dataDir: dataDirOf(dir, name), sessionDir: dir, top });
+    this.#recorder = this.#recorders.get(top) ?? new Recorder({ ...this.#owner, top });
     this.#recorders.set(top, this.#recorder);
   }
 
   async #take(): Promise<Checkpoint | undefined> {
     if (!this.#recorder || this.#isClosed) return undefined;
+    using _noUndo = await this.undos.settle();
     return this.#latest = await this.#recorder.take();
   }
 

@@ -2,6 +2,7 @@
 import * as z from "../deps/zod.ts";
 import { CheckpointEvent } from "./checkpoint.ts";
 import { Source, TurnEnd } from "./turn_end.ts";
+import { UndoEvent } from "./undo.ts";
 
 const Id = z.string().check(z.minLength(1), z.maxLength(256));
 
@@ -183,6 +184,7 @@ export const AgentEvent = z.discriminatedUnion("type", [
   /** Whoever this is from has pressed keys during the turn. The keys are never logged. */
   z.object({ type: z.literal("typed"), turn: z.string() }),
   CheckpointEvent,
+  UndoEvent,
   ToolEvent,
   DialogRequest,
   /** The dialog is gone. With `option`, a caller answered; without, a person or the CLI closed it. */

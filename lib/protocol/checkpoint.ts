@@ -1,7 +1,8 @@
 /** A checkout's files at one moment, as the log names them. */
 import * as z from "../deps/zod.ts";
 
-const ObjectId = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+export const ObjectId = z.string().check(z.regex(/^[0-9a-f]{40,64}$/));
+export const StoreId = z.string().check(z.regex(/^\w+$/));
 
 /** What other people's commits did to a checkout, as by a rebase, a merge or a pull. */
 export const Import = z.object({
@@ -21,7 +22,7 @@ const Files = z.object({
   top: z.optional(z.string()),
   head: z.optional(ObjectId),
   /** The directory that holds the tree, under `checkpoints` in the data directory. */
-  store: z.optional(z.string().check(z.regex(/^\w+$/))),
+  store: z.optional(StoreId),
   /** What has come in since the checkpoint before. */
   imports: z.optional(z.array(Import)),
 });

@@ -7,6 +7,7 @@ import { describeVerdict } from "./request_text.ts";
 import {
   closingLines,
   describeCall,
+  describeUndo,
   headingLines,
   planLines,
   remark,
@@ -27,6 +28,7 @@ export class ConversationText {
     if (this.#fold.count === 0 && event.type !== "prompt") this.#joinTurn(event);
     const said = event.type === "end" ? this.#fold.turn(event.turn)?.reply ?? "" : "";
     const touched = this.#fold.add(event);
+    if (event.type === "undo") return this.#lines([remark(describeUndo(event))]);
     if (this.#isLive || !touched.turn) return this.#show(event, touched, said);
     return event.type === "end" ? this.#whole(touched.turn) : "";
   }

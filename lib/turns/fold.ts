@@ -81,6 +81,12 @@ export class TurnFold {
         return this.#judge(event);
       case "checkpoint":
         return { turn: this.#checkpoint(event) };
+      case "undo": {
+        const { type: _type, seq: _seq, ...undo } = event;
+        const turn = this.#turns.at(-1);
+        if (turn) turn.undos = [...turn.undos ?? [], undo];
+        return { turn };
+      }
       case "conversation":
         this.conversation = event.id;
         return {};

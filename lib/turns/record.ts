@@ -4,6 +4,7 @@ import { DialogRequest, PlanEntry, ToolEvent, Usage, Verdict } from "../protocol
 import { Checkpoint } from "../protocol/checkpoint.ts";
 import { ActorSchema } from "../protocol/events.ts";
 import { TurnEnd } from "../protocol/turn_end.ts";
+import { UndoEvent } from "../protocol/undo.ts";
 
 /** A call of a tool, with all that its events have said. */
 export const ToolPart = z.omit(ToolEvent, { turn: true });
@@ -31,6 +32,13 @@ export const TurnRequest = z.extend(z.omit(DialogRequest, { type: true, turn: tr
   choice: z.optional(z.string()),
 });
 export type TurnRequest = z.infer<typeof TurnRequest>;
+
+/** An undo or a redo, with who made it and when. */
+export const TurnUndo = z.extend(z.omit(UndoEvent, { type: true }), {
+  from: ActorSchema,
+  at: z.number(),
+});
+export type TurnUndo = z.infer<typeof TurnUndo>;
 
 /** One turn. Until it ends it has no `result`, and its other fields say how it stands. */
 export const TurnRecord = z.extend(z.partial(z.omit(TurnEnd, { type: true, turn: true })), {
@@ -72,6 +80,8 @@ export const TurnRecord = z.extend(z.partial(z.omit(TurnEnd, { type: true, turn:
   changes: z.optional(
     z.object({ before: Checkpoint, after: z.optional(Checkpoint), exact: z.boolean() }),
   ),
+  /** The undos and redos that were made after it and before the next turn, of whichever turns. */
+  undos: z.optional(z.array(TurnUndo)),
 });
 export type TurnRecord = z.infer<typeof TurnRecord>;
 

@@ -2,7 +2,7 @@
 import { describeActor } from "../protocol/actor.ts";
 import type { PlanEntry, Usage } from "../protocol/agent_messages.ts";
 import { printable, printableLines } from "../terminal/printable.ts";
-import type { Part, ToolPart, TurnRecord, TurnRequest } from "./record.ts";
+import type { Part, ToolPart, TurnRecord, TurnRequest, TurnUndo } from "./record.ts";
 import { describeVerdict, oneLine } from "./request_text.ts";
 
 const KINDS = { shell: "a shell command", command: "a command of the CLI" } as const;
@@ -39,6 +39,11 @@ export function describeCall({ name, title, command, input }: ToolPart): string 
 export function describeUsage({ model, input, cached, output, dollars }: Usage): string {
   const cost = dollars === undefined ? "" : `, $${dollars.toFixed(2)}`;
   return `${model}: ${input} tokens in, ${cached} cached, ${output} out${cost}`;
+}
+
+export function describeUndo({ of, redo, count, from }: TurnUndo): string {
+  const files = count === 1 ? "1 file" : `${count} files`;
+  return `turn ${of} was ${redo ? "redone" : "undone"} by ${describeActor(from)}, in ${files}`;
 }
 
 /** Something that relaykit says among the agent's words. */
@@ -114,6 +119,7 @@ export function summaryLines(turn: TurnRecord): string[] {
     ...steps,
     ...typists.map((line) => `  ${printable(line[0].toUpperCase() + line.slice(1))}`),
     ...usage.flatMap((ofModel) => marked("#", describeUsage(ofModel))),
+    ...(turn.undos ?? []).map((undo) => `  Afterwards, ${printable(describeUndo(undo))}.`),
   ];
 }
 

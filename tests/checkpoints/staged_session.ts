@@ -2,13 +2,21 @@
 import { openSessions } from "../../lib/client/open.ts";
 import { Reporter } from "../../lib/host/reporter.ts";
 import { TurnCheckpoints } from "../../lib/host/turn_checkpoints.ts";
+import { listenToBell } from "../../lib/store/bell.ts";
 import { sessionDir } from "../../lib/store/layout.ts";
+import { takeLock } from "../../lib/store/lock.ts";
 import { writeRecord } from "../../lib/store/record.ts";
 
 export class StagedSession {
+  #held = new AsyncDisposableStack();
+
   /** Starts the session `name` in the directory `cwd` of a `Checkout`. */
   static async start(checkout, name = "a", cwd = checkout.top) {
     const staged = new StagedSession(checkout, name, cwd);
+    const dir = sessionDir(checkout.dataDir, name);
+    staged.#held.use(await takeLock(dir));
+    staged.#held.use(listenToBell(dir, () => staged.checkpoints.undos.collect()));
+    staged.#held.use(staged.checkpoints);
     staged.session = await (await openSessions({ dataDir: checkout.dataDir })).open(name);
     return staged;
   }
@@ -60,6 +68,6 @@ export class StagedSession {
   }
 
   [Symbol.asyncDispose]() {
-    return this.checkpoints[Symbol.asyncDispose]();
+    return this.#held.disposeAsync();
   }
 }
