@@ -105,7 +105,8 @@ export class SettingsReport {
   }
 
   #modeOption(): SessionConfigOption | undefined {
-    const modes = this.profile?.screen.modes ?? [];
+    const modes = (this.profile?.screen.modes ?? [])
+      .filter(({ id, onlyAtStart }) => !onlyAtStart || id === this.#status?.mode);
     if (modes.length === 0) return undefined;
     return select(MODE_OPTION, "Mode", this.#status?.mode ?? modes[0].id, modes);
   }

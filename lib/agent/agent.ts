@@ -11,6 +11,7 @@ export interface AgentPort {
   /** The session directory, which the host has locked, and the session's id. */
   readonly dir: string;
   readonly session: string;
+  readonly name: string;
   readonly cwd: string;
   /** The environment that the child will get. */
   readonly env: Readonly<Record<string, string>>;
@@ -37,17 +38,29 @@ export interface AgentPort {
   emit(event: AgentEvent): void;
   /** Why the log or the status file is incomplete, if one is. */
   logFault(): string | undefined;
+  /** Keeps every message back until someone lets them go. */
+  holdInbox(): void;
   /** Says that {@linkcode Agent.ready} may have become true. */
   readyChanged(): void;
 }
 
+export type SubmitAs = "text" | "command" | "listed-command";
+
 /** What became of a message: taken by the agent, not typed at all, or typed but unconfirmed. */
 export type Submission = "delivered" | "untouched" | "uncertain";
+
+/** How to start an agent's child. */
+export interface AgentLaunch {
+  readonly command: string[];
+  /** Its whole environment. */
+  readonly env: Record<string, string>;
+  readonly cwd: string;
+}
 
 /** What a host asks of its agent. */
 export interface Agent extends AsyncDisposable {
   /** How to start the child. `resume` is true after a restart of the host or of the child. */
-  launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }>;
+  launch(resume: boolean): Promise<AgentLaunch>;
   /** The child has started. */
   started(pid: number): void;
   /** Whether the child that has just gone lacked the conversation that it was to bring back. */
@@ -64,13 +77,13 @@ export interface Agent extends AsyncDisposable {
   /** Whether a message from the inbox may be submitted now. */
   readonly ready: boolean;
   /**
-   * Submits an inbox message as the turn of the same id, and resolves when it is confirmed. With
-   * `mayBeCommand`, a slash command that the profile lists is typed as one, and not as text.
+   * Submits an inbox message as the turn of the same id, and resolves when it is confirmed. It is
+   * typed as text, as one of the CLI's commands, or as a command only if the profile lists it.
    */
-  submit(turn: string, text: string, mayBeCommand: boolean): Promise<Submission>;
+  submit(turn: string, text: string, as: SubmitAs): Promise<Submission>;
   /** Whether a start-up dialog was just refused. Some CLIs then exit as if all were well. */
   readonly wasRefused: boolean;
-  /** Whether there is a conversation that the next launch could bring back. */
+  /** Whether the next launch could bring back the conversation, even one that was cleared. */
   readonly remembers: boolean;
   /** The events that bring a new client up to date. */
   catchUp(): AgentEvent[];

@@ -1,10 +1,11 @@
 /** The turn driver: feeds the turn machine what happens, and carries out what it decides. */
 import { decode } from "../bytes.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
-import type { Agent, AgentPort, Submission } from "./agent.ts";
+import type { Agent, AgentLaunch, AgentPort, Submission, SubmitAs } from "./agent.ts";
 import { Alarm } from "./alarm.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
 import type { Cli } from "./clis/cli.ts";
+import { isSameDirectory } from "./directory.ts";
 import { EvidenceReader } from "./evidence/reader.ts";
 import { describeExit, justRefused } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
@@ -32,8 +33,15 @@ const LOOK_MS = 20;
 const UNECHOED_MS = 3000;
 /** Each CLI's true sign of work has a spinner or a clock, so one that is still for this long is text. */
 const STILL_SIGN_MS = 3000;
+/** How long after a person's Enter a CLI may open a new record, as for a prompt or `/resume`. */
+const ENTER_EFFECT_MS = 3000;
 /** How long after a person's Ctrl+Z a busy CLI may take to give the terminal back. */
 const SUSPEND_MS = 30_000;
+
+/** The time since 1970 of a time by `performance.now()`. */
+function wallClock(time: number): number {
+  return Date.now() - (performance.now() - time);
+}
 
 export class Driver implements Agent {
   readonly #port: AgentPort;
@@ -47,6 +55,9 @@ export class Driver implements Agent {
   #state: State;
   #reader: EvidenceReader | undefined;
   #pid = 0;
+  /** Where the agent works, and where it was last said to. */
+  #directory: string;
+  #toldDirectory: string | undefined;
   #typedAt = -Infinity;
   #task: { stop: AbortController; done: Promise<void> } | undefined;
 
@@ -54,6 +65,8 @@ export class Driver implements Agent {
     const { prompt, working, workingTitle } = profile.screen;
     this.#port = port;
     this.#profile = profile;
+    this.#directory = port.cwd;
+    this.#toldDirectory = port.spec.directory === undefined ? port.cwd : undefined;
     this.#cli = BUILT_IN.get(profile.evidence ?? "");
     this.#resumption = new Resumption(port, profile);
     this.#watcher = new Watcher(port.screen, profile.screen);
@@ -65,6 +78,8 @@ export class Driver implements Agent {
       streamScreen: !!port.spec.streamScreen,
       modeWaits: profile.keys.modeWaits,
       options: profile.options,
+      shellDraft: profile.screen.shellDraft,
+      clearCommands: profile.clearCommands,
     };
     const idPrefix = crypto.randomUUID().slice(0, 8);
     this.#state = initialState(traits, idPrefix, port.conversation);
@@ -75,27 +90,29 @@ export class Driver implements Agent {
     return this.#state.queue.length === 0 && isIdle(this.#state);
   }
 
-  launch(resume: boolean): Promise<{ command: string[]; env: Record<string, string> }> {
+  launch(resume: boolean): Promise<AgentLaunch> {
     const isRestart = resume || this.#port.adopts;
-    this.#resumption.beginLaunch(isRestart, this.#state.conversation);
-    const { command, env, evidence } = prepareLaunch(
-      this.#port,
-      this.#profile,
-      { conversation: this.#resumption.conversation, isRestart },
-      () => this.#evidenceArrived(),
-    );
-    this.#reader = evidence && new EvidenceReader(evidence, this.#cli!, this.#port.cwd);
-    return Promise.resolve({ command, env });
+    const plan = this.#resumption.beginLaunch(isRestart, this.#state.conversation);
+    const wake = (): void => this.#evidenceArrived();
+    const { evidence, worksIn, ...launch } = prepareLaunch(this.#port, this.#profile, plan, wake);
+    this.#directory = worksIn;
+    this.#reader = evidence && new EvidenceReader(evidence, this.#cli!, () => this.#directory);
+    return Promise.resolve(launch);
   }
 
   started(pid: number): void {
+    const { plan, notice } = this.#resumption;
     this.#pid = pid;
     this.#watcher.restart();
+    if (plan.missing !== undefined) this.#port.holdInbox();
+    this.#moveTo(this.#directory);
     this.#feed({
       type: "started",
       evidence: !!this.#reader,
-      resumed: this.#resumption.conversation !== undefined,
-      notice: this.#resumption.notice,
+      resumed: plan.choosesConversation && plan.missing === undefined,
+      mode: plan.mode?.onlyAtStart ? undefined : plan.mode?.id,
+      lacksConversation: plan.missing !== undefined,
+      notice,
     });
   }
 
@@ -126,20 +143,22 @@ export class Driver implements Agent {
     this.#typedAt = performance.now();
     if (this.#state.turn && this.#port.lineLimit()) this.#watcher.typedAhead += decode(bytes);
     for (const gesture of gesturesOf(bytes, this.#profile.keys.cancel)) {
-      const { turn, sentAt } = this.#state;
-      if (gesture === "enter" && !turn && sentAt === undefined) this.#watcher.mark();
+      if (gesture === "enter") this.#look();
+      const { turn, sent } = this.#state;
+      if (gesture === "enter" && !turn && !sent) this.#watcher.mark();
       this.#feed({ type: "person", gesture });
     }
   }
 
-  submit(turn: string, text: string, mayBeCommand: boolean): Promise<Submission> {
+  submit(turn: string, text: string, as: SubmitAs): Promise<Submission> {
     this.#look();
     if (!this.ready) return Promise.resolve("untouched");
     return new Promise((resolve) => {
       this.#submissions.set(turn, resolve);
       const name = /^\/([\w-]+)(\s|$)/.exec(text)?.[1] ?? "";
-      const isCommand = mayBeCommand && Object.hasOwn(this.#profile.slashCommands, name);
-      this.#feed({ type: "prompt", turn, text, isCommand });
+      const isListed = as === "listed-command" && Object.hasOwn(this.#profile.slashCommands, name);
+      const kind = as === "command" || isListed ? "command" : undefined;
+      this.#feed({ type: "prompt", turn, text, kind });
       this.#look();
     });
   }
@@ -149,7 +168,7 @@ export class Driver implements Agent {
   }
 
   get remembers(): boolean {
-    return Boolean(this.#profile.resume && this.#state.conversation);
+    return !!this.#profile.resume && this.#state.conversation !== undefined;
   }
 
   catchUp(): AgentEvent[] {
@@ -186,12 +205,31 @@ export class Driver implements Agent {
   }
 
   #poll(): void {
-    const { child, turn, sentAt, reading } = this.#state;
-    const expecting = turn
-      ? !turn.promptConfirmed
-      : sentAt !== undefined || reading.kind === "working";
-    const moment = { pid: this.#pid, up: child === "up" || reading.kind === "working", expecting };
-    for (const signal of this.#reader?.poll(moment) ?? []) this.#feed({ type: "signal", signal });
+    const { child, turn, sent, reading, enterAt } = this.#state;
+    const unconfirmed = turn?.promptConfirmed === false && turn.phase !== "typing"
+      ? { text: turn.prompt, at: turn.enteredAt }
+      : sent;
+    const followsEnter = performance.now() - enterAt < ENTER_EFFECT_MS;
+    const moment = {
+      pid: this.#pid,
+      up: child === "up" || reading.kind === "working",
+      expecting: turn ? !turn.promptConfirmed : followsEnter || reading.kind === "working",
+      sent: unconfirmed && { text: unconfirmed.text, at: wallClock(unconfirmed.at) },
+    };
+    for (const signal of this.#reader?.poll(moment) ?? []) {
+      if (signal.type === "directory") this.#moveTo(signal.path);
+      else this.#feed({ type: "signal", signal });
+    }
+  }
+
+  /** Notes where the agent works, and says so if that is news. */
+  #moveTo(path: string): void {
+    const { cwd } = this.#port;
+    if (this.#toldDirectory !== undefined && isSameDirectory(path, this.#toldDirectory)) return;
+    const isBack = isSameDirectory(path, cwd);
+    this.#directory = this.#toldDirectory = isBack ? cwd : path;
+    this.#resumption.remember({ directory: isBack ? undefined : path });
+    this.#port.emit({ type: "directory", path: this.#directory });
   }
 
   /**
@@ -223,8 +261,8 @@ export class Driver implements Agent {
   #look(): void {
     if (this.#state.child === "absent") return;
     this.#poll();
-    const { turn, sentAt } = this.#state;
-    this.#watcher.following = turn ? !turn.promptConfirmed : sentAt !== undefined;
+    const { turn, sent } = this.#state;
+    this.#watcher.following = turn ? !turn.promptConfirmed : !!sent;
     this.#continueIfSuspended();
     this.#distrustStillSign();
     const reading = this.#watcher.read();
@@ -241,6 +279,7 @@ export class Driver implements Agent {
       quietMs: now - this.#watcher.lastActiveAt,
       blocked: this.#port.drafting() || !!this.#reader?.evidence.connecting,
       gained: (prompt) => this.#watcher.gained(prompt),
+      showsPrompts: () => this.#watcher.showsPrompts(),
       typedPrompt: () => this.#watcher.typedPrompt(),
     });
   }
@@ -254,6 +293,9 @@ export class Driver implements Agent {
     const isPrompt = input.type === "signal" && input.signal.type === "prompt";
     if (turn?.promptConfirmed && state.turn?.id !== turn.id && !isPrompt) {
       this.#reader?.evidence.turnEnded?.();
+    }
+    if (state.child === "up" && state.mode && !state.wantedMode && !state.busy) {
+      this.#resumption.remember({ mode: state.mode });
     }
     for (const effect of effects) this.#carryOut(effect);
     this.#port.emit(statusOf(this.#state));
@@ -270,6 +312,8 @@ export class Driver implements Agent {
         return this.#start(effect);
       case "abandon":
         return this.#task?.stop.abort();
+      case "commandRan":
+        return this.#reader?.evidence.commandRan?.(wallClock(effect.since));
       case "settle":
         this.#submissions.get(effect.turn)?.(effect.submission);
         this.#submissions.delete(effect.turn);

@@ -1,20 +1,20 @@
 /** One start of an agent: its command line, and the source of evidence that goes with it. */
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
 import { makePrivateDir } from "../store/layout.ts";
-import type { AgentPort } from "./agent.ts";
+import type { AgentLaunch, AgentPort } from "./agent.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
 import type { LaunchContext } from "./clis/cli.ts";
-import { modelArgs, resumeArgs } from "./command.ts";
+import { forkArgs, modelArgs, resumeArgs } from "./command.ts";
 import type { Evidence } from "./evidence/evidence.ts";
 import type { LaunchExtras } from "./launch_extras.ts";
 import type { Profile } from "./profile.ts";
-import { restartArgs } from "./restart_args.ts";
+import type { LaunchPlan } from "./resumption.ts";
+import { directoryIn, restartArgs, withoutDirectory, withoutOptions } from "./user_args.ts";
 
-export interface Launch {
-  readonly command: string[];
-  /** The child's whole environment. */
-  readonly env: Record<string, string>;
+export interface Launch extends AgentLaunch {
+  /** Where its arguments tell it to work. */
+  readonly worksIn: string;
   readonly evidence?: Evidence;
 }
 
@@ -34,33 +34,59 @@ function mcpExtras({ spec }: AgentPort, profile: Profile, context: LaunchContext
   throw new Failure(`${profile.name} cannot take MCP servers at launch; set them up in the CLI`);
 }
 
+/** The user's arguments, without those whose place `plan` takes. */
+function usersArgs({ command }: AgentPort, profile: Profile, plan: LaunchPlan): readonly string[] {
+  const grammar = profile.arguments;
+  let args = command;
+  if (plan.isRestart) args = restartArgs(args, grammar, plan.choosesConversation);
+  if (plan.directory !== undefined) args = withoutDirectory(args, grammar);
+  return plan.mode?.args ? withoutOptions(args, grammar, grammar.mode) : args;
+}
+
+/** The profile's command, without a mode of its own if `plan` has one. */
+function profilesCommand({ command, arguments: grammar }: Profile, plan: LaunchPlan): string[] {
+  // A short option there may be a wrapper's, as in `npx -y`.
+  const longOptions = grammar.mode.filter((option) => option.startsWith("--"));
+  return plan.mode?.args ? withoutOptions(command, grammar, longOptions) : command;
+}
+
 export function prepareLaunch(
   port: AgentPort,
   profile: Profile,
-  { conversation, isRestart }: { conversation: string | undefined; isRestart: boolean },
+  plan: LaunchPlan,
   wake: () => void,
 ): Launch {
   const dir = join(port.dir, "agent");
   const env = { ...port.env, ...profile.env };
+  const cwd = plan.directory ?? port.cwd;
+  const { conversation } = plan;
   removeLaunchFiles(port.dir);
   try {
     makePrivateDir(dir);
-    const usersArgs = isRestart
-      ? restartArgs(port.command, profile.arguments, conversation !== undefined)
-      : port.command;
-    const [program, ...args] = [...profile.command, ...usersArgs];
-    const context = { dir, cwd: port.cwd, program, args, env, conversation, wake };
+    const start = profilesCommand(profile, plan);
+    const rest = usersArgs(port, profile, plan);
+    const [program, ...args] = [...start, ...rest];
+    const context = { dir, cwd, program, args, env, conversation, wake };
     const evidence = BUILT_IN.get(profile.evidence ?? "")?.openEvidence(context);
     const mcp = mcpExtras(port, profile, context);
     const command = [
-      ...profile.command,
+      ...start,
       ...resumeArgs(profile, conversation),
+      ...forkArgs(profile, plan.fork),
       ...modelArgs(profile, port.spec.model),
+      ...plan.mode?.args ?? [],
       ...evidence?.launch.args ?? [],
       ...mcp.args ?? [],
-      ...usersArgs,
+      ...rest,
     ];
-    return { command, env: { ...env, ...evidence?.launch.env, ...mcp.env }, evidence };
+    const worksIn = resolve(cwd, directoryIn(rest, profile.arguments) ?? ".");
+    return {
+      command,
+      env: { ...env, ...evidence?.launch.env, ...mcp.env },
+      cwd,
+      worksIn,
+      evidence,
+    };
   } catch (error) {
     if (error instanceof Failure) throw error;
     throw new Failure(`cannot prepare the agent's files in ${dir}: ${messageOf(error)}`);

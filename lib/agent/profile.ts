@@ -29,6 +29,7 @@ const Pattern = z.pipe(
   z.transform((source) => new RegExp(source)),
 );
 const Words = z.array(z.string());
+const Variables = z.record(z.string(), z.string());
 const Count = z.int().check(z.gte(0), z.lte(10_000));
 
 function holding(placeholder: string): typeof Words {
@@ -37,6 +38,15 @@ function holding(placeholder: string): typeof Words {
     `must hold ${placeholder}`,
   ));
 }
+
+const Mode = z.strictObject({
+  id: z.string(),
+  name: z.string(),
+  shows: Pattern,
+  args: z.optional(Words),
+  onlyAtStart: z.optional(z.boolean()),
+});
+export type Mode = z.infer<typeof Mode>;
 
 const ScreenPatterns = z.strictObject({
   prompt: z.optional(Pattern),
@@ -47,6 +57,7 @@ const ScreenPatterns = z.strictObject({
   holdsCursor: z.optional(z.boolean()),
   placeholder: z.optional(Pattern),
   commandMode: z.optional(Pattern),
+  shellDraft: z.optional(Pattern),
   starting: z.optional(Pattern),
   working: z.optional(Pattern),
   workingTitle: z.optional(Pattern),
@@ -57,7 +68,7 @@ const ScreenPatterns = z.strictObject({
   ticking: z.optional(Pattern),
   login: z.optional(Pattern),
   model: z.optional(Pattern),
-  modes: z.optional(z.array(z.strictObject({ id: z.string(), name: z.string(), shows: Pattern }))),
+  modes: z.optional(z.array(Mode)),
   image: z.optional(Pattern),
   noConversation: z.optional(Pattern),
   echo: z.optional(Pattern),
@@ -108,6 +119,11 @@ const Arguments = z.prefault(
     lists: z._default(Words, []),
     once: z._default(Words, []),
     conversation: z._default(Words, []),
+    mode: z._default(Words, []),
+    permissions: z._default(Words, []),
+    directory: z._default(Words, []),
+    worktree: z._default(Words, []),
+    wordIsDirectory: z._default(z.boolean(), false),
     wordsArePrompt: z._default(z.boolean(), false),
   }),
   {},
@@ -117,9 +133,15 @@ export const Profile = z.strictObject({
   version: z.optional(z.literal(PROFILE_VERSION)),
   description: z._default(z.string(), ""),
   command: Words.check(z.minLength(1, "must name a program")),
-  env: z._default(z.record(z.string(), z.string()), {}),
+  env: z._default(Variables, {}),
   model: z.optional(holding("{model}")),
   resume: z.optional(holding("{conversation}")),
+  fork: z.optional(holding("{conversation}")),
+  account: z._default(Words, []),
+  asking: z.optional(
+    z.strictObject({ args: z._default(Words, []), env: z._default(Variables, {}) }),
+  ),
+  clearCommands: z._default(Words, []),
   headless: z.optional(Headless),
   mcp: z.optional(z.enum(MCP_NAMES)),
   mcpSetup: z.optional(z.string()),

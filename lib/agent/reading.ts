@@ -68,6 +68,13 @@ interface Found {
   readonly around: string;
 }
 
+/** In a narrow window a hint takes several rows, and the pattern must then match all of them. */
+function isPlaceholder(placeholder: RegExp | undefined, draft: string): boolean {
+  const line = draft.replace(/\s*\n\s*/g, " ");
+  const match = placeholder?.exec(line)?.[0];
+  return line === draft ? match !== undefined : match === line;
+}
+
 /** The input box. Unless the profile says otherwise it holds the cursor, which a panel takes away. */
 function findBox(patterns: ScreenPatterns, view: View, text: string): Found | undefined {
   const { placeholder, showsCursor, holdsCursor = true } = patterns;
@@ -91,7 +98,7 @@ function findBox(patterns: ScreenPatterns, view: View, text: string): Found | un
     return own.replace(/^\s*[│┃]|\s*│$/g, "");
   }).join("\n").trim();
   // A hint stands after the cursor, and the same words that were typed stand before it.
-  const isHint = placeholder?.test(draft) && !/[^\s│┃]/.test(beforeCursor) && !draft.includes("\n");
+  const isHint = isPlaceholder(placeholder, draft) && !/[^\s│┃]/.test(beforeCursor);
 
   const around = view.rows.map((row, at) =>
     !isHint && draft !== "" && at >= first && at <= last ? row.replace(/\p{L}/gu, "x") : row

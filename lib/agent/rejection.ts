@@ -15,7 +15,8 @@ export function rejectionOf(
     return message ? { type: "rejected", id: request.request, message } : undefined;
   }
   if (request.type !== "mode") return undefined;
-  const modes = profile.screen.modes?.map(({ id }) => id) ?? [];
+  const modes = (profile.screen.modes ?? []).filter(({ onlyAtStart }) => !onlyAtStart)
+    .map(({ id }) => id);
   if (modes.includes(request.mode)) return undefined;
   const known = modes.join(", ") || "none";
   const message = `there is no mode "${request.mode}"; this agent has ${known}`;

@@ -1,47 +1,92 @@
-/** Decides whether a launch of an agent brings its conversation back, and notices when that fails. */
+/** Decides what a launch of an agent brings back, and notices when its conversation is not found. */
+import { existsSync } from "node:fs";
 import { Failure } from "../failure.ts";
+import { amendLaunch } from "../store/launch_file.ts";
 import type { AgentPort } from "./agent.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
-import type { Profile } from "./profile.ts";
+import { modeOf } from "./command.ts";
+import { CLEARED } from "./machine/state.ts";
+import type { Mode, Profile } from "./profile.ts";
 import { screenLines } from "./view.ts";
 
 const NEW_CONVERSATION =
   "the agent was restarted in a new conversation, and does not remember the last";
 
+/** What one launch is to bring back. */
+export interface LaunchPlan {
+  readonly isRestart: boolean;
+  /** The conversation to resume, or the one to copy. */
+  readonly conversation?: string;
+  readonly fork?: string;
+  /** Whether relaykit knows which conversation is wanted, so that the user's choice is outdated. */
+  readonly choosesConversation: boolean;
+  /** The conversation that should have been resumed, but was not found. */
+  readonly missing?: string;
+  readonly mode?: Mode;
+  /** Where the agent had moved to. */
+  readonly directory?: string;
+}
+
+/** The settings that the agent changes as it runs. */
+type Settings = Pick<AgentPort["spec"], "mode" | "directory">;
+
 export class Resumption {
-  /** The conversation that the latest launch was to bring back, if any. */
-  conversation: string | undefined;
-  /** What to tell of a launch that had to do without the conversation. */
-  notice: string | undefined;
-  #isLost = false;
+  /** The plan of the latest launch. */
+  plan: LaunchPlan = { isRestart: false, choosesConversation: false };
+  #settings: Settings;
+  #wasNotFound = false;
 
-  constructor(private readonly port: AgentPort, private readonly profile: Profile) {}
-
-  /** A child is about to start. `known` is the CLI's id for the conversation so far. */
-  beginLaunch(isRestart: boolean, known: string | undefined): void {
-    const shouldResume = isRestart && !!this.profile.resume;
-    this.conversation = shouldResume && !this.#isLost ? this.#unlessGone(known) : undefined;
-    this.#isLost = false;
-    const forgets = shouldResume && this.port.hasHadTurns() && !this.conversation;
-    this.notice = forgets ? NEW_CONVERSATION : undefined;
+  constructor(private readonly port: AgentPort, private readonly profile: Profile) {
+    this.#settings = { mode: port.spec.mode, directory: port.spec.directory };
   }
 
-  /** Looks for the conversation where the CLI itself would not say that it is gone. */
-  #unlessGone(conversation: string | undefined): string | undefined {
-    if (conversation === undefined) return undefined;
-    const { evidence = "", env } = this.profile;
-    const place = { cwd: this.port.cwd, env: { ...this.port.env, ...env } };
-    const isThere = BUILT_IN.get(evidence)?.hasConversation?.(conversation, place) ?? true;
-    if (isThere) return conversation;
-    // Whoever named the conversation counts on it.
-    if (this.port.spec.conversation === undefined) return undefined;
-    throw new Failure(`${this.profile.name} does not have the conversation ${conversation}`);
+  /** A child is about to start. `current` is the CLI's id for the conversation so far. */
+  beginLaunch(isRestart: boolean, current: string | undefined): LaunchPlan {
+    const { mode, directory: moved } = this.#settings;
+    const directory = moved !== undefined && existsSync(moved) ? moved : undefined;
+    const known = isRestart && this.profile.resume ? current ?? this.plan.missing : undefined;
+    const wanted = known === CLEARED ? undefined : known;
+    const isFound = wanted !== undefined && !this.#wasNotFound && this.#exists(wanted, directory);
+    this.#wasNotFound = false;
+    return this.plan = {
+      isRestart,
+      conversation: isFound ? wanted : undefined,
+      fork: known === undefined ? this.port.spec.fork : undefined,
+      choosesConversation: known !== undefined,
+      missing: isFound ? undefined : wanted,
+      mode: mode === undefined ? undefined : modeOf(this.profile, mode),
+      directory,
+    };
+  }
+
+  /** What to tell of a launch that has to do without the conversation. */
+  get notice(): string | undefined {
+    const { isRestart, choosesConversation, missing, fork } = this.plan;
+    if (missing !== undefined) {
+      const { name } = this.port;
+      return `${this.profile.name} did not find the conversation ${missing}, so messages are held; ` +
+        `bring it back and restart, or go on in a new conversation with 'relaykit inbox ${name} auto'`;
+    }
+    const neverKnown = isRestart && this.profile.resume && !choosesConversation && !fork;
+    return neverKnown && this.port.hasHadTurns() ? NEW_CONVERSATION : undefined;
+  }
+
+  /** Keeps a setting that has changed for the next launch, by this host or a later one. */
+  remember(change: Settings): void {
+    const settings = { ...this.#settings, ...change };
+    if (JSON.stringify(settings) === JSON.stringify(this.#settings)) return;
+    this.#settings = settings;
+    try {
+      amendLaunch(this.port.dir, this.port.session, settings);
+    } catch {
+      // The disk is full, which the log reports. The agent must go on.
+    }
   }
 
   /** Whether the CLI says on its screen that it lacks the conversation. */
   isRefused(): boolean {
     const { noConversation } = this.profile.screen;
-    if (this.conversation === undefined || !noConversation) return false;
+    if (this.plan.conversation === undefined || !noConversation) return false;
     return noConversation.test(screenLines(this.port.screen).join("\n"));
   }
 
@@ -51,7 +96,17 @@ export class Resumption {
    * restarts cannot loop.
    */
   noteFailedStart(): void {
-    if (this.conversation === undefined) return;
-    this.#isLost = !this.profile.screen.noConversation || this.isRefused();
+    if (this.plan.conversation === undefined) return;
+    this.#wasNotFound = !this.profile.screen.noConversation || this.isRefused();
+  }
+
+  /** Looks for the conversation where the CLI itself would not say that it is gone. */
+  #exists(conversation: string, cwd = this.port.cwd): boolean {
+    const { evidence = "", env } = this.profile;
+    const place = { cwd, env: { ...this.port.env, ...env } };
+    if (BUILT_IN.get(evidence)?.hasConversation?.(conversation, place) ?? true) return true;
+    // Whoever named the conversation counts on it.
+    if (this.port.spec.conversation === undefined) return false;
+    throw new Failure(`${this.profile.name} does not have the conversation ${conversation}`);
   }
 }

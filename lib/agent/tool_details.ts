@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import type { FileDiff, PlanEntry, ToolEvent, ToolKind } from "../protocol/agent_messages.ts";
+import { printable, shellQuote } from "../terminal/printable.ts";
 import { diffsInPatch } from "./patch.ts";
 
 /** Diffs that hold more text than this together are left out. The input still shows the edit. */
@@ -29,7 +30,34 @@ export interface ToolShape {
   readonly plan?: { readonly list: string; readonly text: string };
 }
 
-export type ToolDetails = Pick<ToolEvent, "kind" | "title" | "paths" | "line" | "diffs">;
+export interface ToolDetails
+  extends Pick<ToolEvent, "kind" | "title" | "command" | "paths" | "line" | "diffs"> {
+  readonly summary?: string;
+}
+
+/** How the summary of a request starts, for each kind of tool. */
+const VERBS: Partial<Record<ToolKind, string>> = {
+  execute: "run",
+  edit: "edit",
+  read: "read",
+  search: "search",
+  fetch: "fetch",
+  delegate: "delegate",
+};
+
+/** A line such as `run: npm test`. It shows where lines were joined, and where it was cut. */
+export function summaryOf(verb: string, subject: string): string {
+  const line = printable(subject.trim().replace(/\s*[\r\n]\s*/g, " ↵ "));
+  const isCut = line.length > MAX_TITLE_LENGTH;
+  return `${verb}: ${isCut ? `${line.slice(0, MAX_TITLE_LENGTH).toWellFormed()}…` : line}`;
+}
+
+/** A command may be given as its words. */
+function subjectOf(shape: ToolShape, input: unknown): string | undefined {
+  const value = fieldOf(input, shape.subject);
+  if (Array.isArray(value)) return value.map((word) => shellQuote(String(word))).join(" ");
+  return textOf(input, shape.subject);
+}
 
 function fieldOf(input: unknown, name: string | undefined): unknown {
   return name && input && typeof input === "object" ? Reflect.get(input, name) : undefined;
@@ -97,7 +125,8 @@ export function detailsOf(shape: ToolShape, input: unknown, cwd: string): ToolDe
 
   const files = paths.map((path) => shortPath(path, cwd)).join(", ");
   const verb = kind === "edit" ? "Edit" : kind === "read" ? "Read" : undefined;
-  const title = verb && files ? `${verb} ${files}` : textOf(input, shape.subject);
+  const subject = verb && files ? files : subjectOf(shape, input);
+  const title = verb && files ? `${verb} ${files}` : subject;
   const size = diffs.reduce(
     (sum, diff) => sum + (diff.oldText?.length ?? 0) + diff.newText.length,
     0,
@@ -105,6 +134,8 @@ export function detailsOf(shape: ToolShape, input: unknown, cwd: string): ToolDe
   return {
     kind,
     title: title?.trim().slice(0, MAX_TITLE_LENGTH + 1).toWellFormed(),
+    command: kind === "execute" ? subject : undefined,
+    summary: subject && VERBS[kind] ? summaryOf(VERBS[kind], subject) : undefined,
     paths: paths.length > 0 ? paths : undefined,
     line: diffs.length > 0 ? lineOfEdit(diffs[0]) : lineOfRead(shape, input),
     diffs: diffs.length > 0 && size <= MAX_DIFF_TEXT ? diffs : undefined,

@@ -87,6 +87,14 @@ export class Watcher {
     return this.#gained = { ...rest, text, error: this.#patterns.error?.exec(text)?.[0] };
   }
 
+  /** Whether a row above the input is the echo of a prompt, other than of a command. */
+  showsPrompts(): boolean {
+    const reading = this.read();
+    const { echo } = this.#patterns;
+    const above = this.#screen.lines().slice(0, "top" in reading ? reading.top : undefined);
+    return !echo || above.some((row) => echo.test(row) && !row.replace(echo, "").startsWith("/"));
+  }
+
   typedPrompt(): string | undefined {
     return this.#reply?.typedPrompt(this.read());
   }

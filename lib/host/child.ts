@@ -149,7 +149,7 @@ export class Child implements Disposable {
     const { cwd, step, tethered, restart } = this.spec;
     this.#pty = new Pty({
       ...withRawVariables(launch),
-      cwd,
+      cwd: launch.cwd ?? cwd,
       size: this.screen.size,
       onOutput: (bytes) => this.#output(bytes),
       room: () => this.#backlog ? 0 : this.room(),

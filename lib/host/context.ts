@@ -175,6 +175,7 @@ export async function addAgent(
     command: spec.command,
     dir: spec.dir,
     session: identity.id,
+    name: spec.name,
     cwd: spec.cwd,
     env: child.env,
     screen: child.screen,
@@ -196,6 +197,8 @@ export async function addAgent(
       }
     },
     logFault: () => reporter.fault,
+    // A flow's step has one prompt, which says all that it needs.
+    holdInbox: () => spec.step ? undefined : delivery.hold(),
     readyChanged: () => delivery.poke(),
   };
   const { openAgent } = await import("../agent/open.ts");
@@ -234,7 +237,8 @@ function agentRecipient(
     obstacle: () => child.agent!.ready ? undefined : "agent",
     async submit(id, text, { from }): Promise<Handover> {
       reporter.attribute("prompt", id, from);
-      const submission = await child.agent!.submit(id, withNote(text), from?.kind === "editor");
+      const as = from?.kind === "editor" ? "listed-command" : "text";
+      const submission = await child.agent!.submit(id, withNote(text), as);
       const cancelled = reporter.turns.turn(id)?.cancelledBy === "caller";
       return submission === "uncertain" && cancelled ? "withdrawn" : submission;
     },

@@ -55,6 +55,7 @@ export class Delivery {
   #shown: Status["inbox"] | undefined;
   #wakeDue = false;
   #submitting = false;
+  #isHeldByHost = false;
   #fault: string | undefined;
 
   constructor(private readonly options: DeliveryOptions) {}
@@ -103,11 +104,18 @@ export class Delivery {
 
   /** Switches to auto for a driver. With no inbox there is no other mode to leave or restore. */
   lease(client: string): void {
+    if (this.#isHeldByHost) return;
     this.write((inbox) => inbox.lease(client), false);
   }
 
   release(client: string): void {
     this.write((inbox) => inbox.release(client), false);
+  }
+
+  /** Holds the inbox until someone says otherwise. To attach and look is not to say so. */
+  hold(): void {
+    this.#isHeldByHost = true;
+    this.write((inbox) => inbox.setHold(true));
   }
 
   toggleHold(): void {

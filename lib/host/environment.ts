@@ -18,6 +18,8 @@ const NO_PAGERS = Object.fromEntries(
 export interface Launch {
   readonly command: string[];
   readonly env: Record<string, string>;
+  /** Where it starts, if not in the session's directory. */
+  readonly cwd?: string;
 }
 
 export function childEnvironment(
@@ -27,7 +29,12 @@ export function childEnvironment(
   const env = inheritedEnvironment();
   for (const name of OUTER_TERMINAL) delete env[name];
   if (step) Object.assign(env, NO_PAGERS);
-  return { ...env, TERM: "xterm-256color", [SESSION_VARIABLE]: session, ...added };
+  Object.assign(env, { TERM: "xterm-256color", [SESSION_VARIABLE]: session });
+  for (const [name, value] of Object.entries(added ?? {})) {
+    if (value === null) delete env[name];
+    else env[name] = value;
+  }
+  return env;
 }
 
 /**

@@ -4,6 +4,7 @@ import type { HostSpec } from "../protocol/host_spec.ts";
 import { readLaunch, type StoredLaunch } from "../store/launch_file.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord } from "../store/record.ts";
+import { withSameAgent } from "./same_agent.ts";
 
 /** Completes `given` from the interrupted session that it carries on, if there is one. */
 export async function settleProgram(
@@ -17,10 +18,21 @@ export async function settleProgram(
   }
   const namesProgram = given.command.length > 0 || given.agent?.profile !== undefined;
   if (!last || readOutcome(dir, last.id)) {
-    return namesProgram ? given : { ...given, command: [Deno.env.get("SHELL") || "/bin/sh"] };
+    const spec = namesProgram ? given : { ...given, command: [Deno.env.get("SHELL") || "/bin/sh"] };
+    const resumed = given.agent?.resume ? readRecord(dir) : undefined;
+    return await withSameAgent(spec, resumed && await readLaunch(dir, resumed), warn);
   }
+  const stored = await readLaunch(dir, last);
+  return await withSameAgent(carryOn(given, stored, namesProgram, warn), stored, warn);
+}
 
-  const { id: _, ...stored } = await readLaunch(dir, last);
+function carryOn(
+  given: HostSpec,
+  { id: _, ...stored }: StoredLaunch,
+  namesProgram: boolean,
+  warn: (message: string) => void,
+): HostSpec {
+  const { name } = given;
   const { cwd } = stored;
   if (cwd !== given.cwd) warn(`"${name}" carries on in its own directory, ${cwd}`);
   const labels = given.labels ?? stored.labels;

@@ -197,7 +197,7 @@ export const AgentEvent = z.discriminatedUnion("type", [
   /** What came of a request that was answered at the terminal, once the CLI's own record shows it. */
   z.object({ type: z.literal("verdict"), request: z.string(), verdict: Verdict }),
   TurnEnd,
-  /** The CLI's own id for the conversation, by which it can be resumed. */
+  /** The CLI's id for the conversation, by which it is resumed. It is empty after a `/clear`. */
   z.object({ type: z.literal("conversation"), id: z.string() }),
   /** Something that the user should know, such as that a conversation could not be resumed. */
   z.object({ type: z.literal("notice"), text: z.string() }),

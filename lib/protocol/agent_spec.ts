@@ -31,6 +31,15 @@ export const AgentSpec = z.object({
   resume: z.optional(z.union([z.boolean(), z.literal("if-able")])),
   /** Start in the conversation that has this id of the CLI's. Refused unless the profile has `resume`. */
   conversation: z.optional(z.string().check(z.regex(/^[^-]/))),
+  /**
+   * Start in a copy of the conversation that has this id, as it now stands, in any directory.
+   * Refused unless the profile has `fork`.
+   */
+  fork: z.optional(z.string().check(z.regex(/^[^-]/))),
+  /** The id of the profile's mode in which to start. A restart gets the mode that it was last in. */
+  mode: z.optional(z.string()),
+  /** Where the agent had moved to, such as a worktree of its own making. A restart gives this. */
+  directory: z.optional(z.string()),
   /** Send a screen-read reply line by line as well as at its end. */
   streamScreen: z.optional(z.boolean()),
 });

@@ -13,7 +13,7 @@ export const StartSpecSchema = z.object({
   agent: z.optional(AgentSpec),
   command: z.optional(z.array(z.string())),
   cwd: z.optional(z.string()),
-  env: z.optional(Strings),
+  env: z.optional(z.record(z.string(), z.nullable(z.string()))),
   size: z.optional(Size),
   socket: z.optional(z.string()),
   record: z.optional(z.string()),

@@ -23,8 +23,8 @@ export interface StartSpec {
     /** What a new branch starts from, and the work is to land on. By default, `HEAD`. */
     readonly base?: string;
   };
-  /** Added to this process's environment. */
-  readonly env?: Readonly<Record<string, string>>;
+  /** Added to this process's environment; `null` takes a variable away. No secret is stored. */
+  readonly env?: Readonly<Record<string, string | null>>;
   /** The size until someone drives; by default 80x24. */
   readonly size?: { readonly cols: number; readonly rows: number };
   /** Where to listen; by default, in the session's directory. */

@@ -1,8 +1,10 @@
 /** `launch.json`: how a session was started, so that it can be started again. */
 import * as z from "../deps/zod.ts";
+import type { AgentSpec } from "../protocol/agent_spec.ts";
 import { type HostSpec, StartSpecSchema } from "../protocol/host_spec.ts";
 import { sessionFile } from "./layout.ts";
 import type { SessionRecord } from "./record.ts";
+import { checksumOf, mayBeSecret } from "./secrets.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";
 
 const FOR_ONE_START = {
@@ -19,17 +21,38 @@ const StoredLaunch = z.extend(z.omit(StartSpecSchema, FOR_ONE_START), {
   id: z.string(),
   command: z.array(z.string()),
   cwd: z.string(),
+  /** The variables that are left out of `env` as secrets, each with its checksum. */
+  secrets: z.optional(z.record(z.string(), z.int())),
 });
 export type StoredLaunch = z.infer<typeof StoredLaunch>;
 
-const FORMAT: Format<StoredLaunch> = { what: "launch file", version: 1, schema: StoredLaunch };
+/** Version 1 had no unset variables, and kept secret ones. */
+const FORMAT: Format<StoredLaunch> = { what: "launch file", version: 2, schema: StoredLaunch };
 
-/** What held for one start only is left out, and so are an editor's servers, with their secrets. */
+/** What held for one start only is left out, and so are secrets and an editor's servers. */
 export function writeLaunch(spec: HostSpec, id: string): void {
-  const { profile, promptPattern, model, delegate } = spec.agent ?? {};
-  const agent = spec.agent && { profile, promptPattern, model, delegate };
-  const launch = StoredLaunch.parse({ ...spec, id, agent });
+  const { profile, promptPattern, model, delegate, fork, mode, directory } = spec.agent ?? {};
+  const agent = spec.agent && { profile, promptPattern, model, delegate, fork, mode, directory };
+  const env: StoredLaunch["env"] = {};
+  const secrets: StoredLaunch["secrets"] = {};
+  for (const [name, value] of Object.entries(spec.env ?? {})) {
+    if (value !== null && mayBeSecret(name, value)) secrets[name] = checksumOf(value);
+    else env[name] = value;
+  }
+  const launch = StoredLaunch.parse({ ...spec, id, agent, env, secrets });
   writeStored(sessionFile(spec.dir, "launch.json"), FORMAT, launch);
+}
+
+/** Notes what the agent of session `id` has changed as it ran. A flow's step has no such file. */
+export function amendLaunch(
+  dir: string,
+  id: string,
+  change: Pick<AgentSpec, "mode" | "directory">,
+): void {
+  const path = sessionFile(dir, "launch.json");
+  const launch = readStored(path, FORMAT);
+  if (launch?.id !== id) return;
+  writeStored(path, FORMAT, { ...launch, agent: { ...launch.agent, ...change } });
 }
 
 /** How the session of `record` was started. */

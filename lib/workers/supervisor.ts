@@ -7,6 +7,7 @@ import { Failure, messageOf, NameTaken } from "../failure.ts";
 import type { Listed, SessionInfo } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import { pause } from "../wait.ts";
+import { workerPermissions } from "./permissions.ts";
 import { reportResults, requeueResults, standingOf } from "./tasks.ts";
 import {
   isWorkerOf,
@@ -33,6 +34,9 @@ export type WorkerRequest = z.infer<typeof WorkerRequest>;
 export interface SupervisorOptions {
   /** What was added to the lead's environment. */
   readonly env?: StartSpec["env"];
+  /** The lead's profile, and its arguments. */
+  readonly profile?: string;
+  readonly command?: readonly string[];
   warn(message: string): void;
 }
 
@@ -89,10 +93,13 @@ export class Supervisor implements AsyncDisposable {
     if (model?.startsWith("-")) throw new Failure(`"${model}" is not the name of a model`);
 
     this.#reporting ??= this.#report();
+    const leadMode = (await lead.session?.info())?.agent?.mode;
+    const { mode, command, env } = workerPermissions(found, { ...this.options, mode: leadMode });
     const spec: StartSpec = {
-      agent: { profile, model, delegate: found.mcp !== undefined },
+      command,
+      agent: { profile, model, mode, delegate: found.mcp !== undefined },
       cwd: lead.cwd,
-      env: this.options.env,
+      env: { ...this.options.env, ...env },
       size: ROOMY_SIZE,
       worktree: worktree ? {} : undefined,
       labels: workerLabels(lead),

@@ -149,8 +149,11 @@ Deno.test("an edit's permission request has its diff, and in words only what tha
     assertEquals(diff.newText, input.new_string);
     return words.content.text;
   };
-  const rest = "Edit file\nThis is outside the project.\nGo on?";
+  const rest = "This is outside the project.";
   assertEquals(wordsBelowDiff({ replace_all: false }), fenced(rest));
   assertEquals(wordsBelowDiff({ replace_all: true }), fenced(`replace_all: true\n${rest}`));
-  assertEquals(wordsBelowDiff({ new_string: "new\x1b" }), fenced(`new_string: new␛\n${rest}`));
+  assertEquals(
+    wordsBelowDiff({ new_string: "new\x1b" }),
+    fenced(`--- /a/file\n+++ /a/file\n-old\n+new␛\n${rest}`),
+  );
 });

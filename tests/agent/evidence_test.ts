@@ -21,7 +21,9 @@ function told(reader, records) {
 /** A reader of Claude Code's hooks and transcript, mixed. */
 function claude() {
   const turns = new ClaudeTurns();
-  return { take: (line) => line?.inTranscript ? turns.takeRecord(line) : turns.takeHook(line) };
+  return {
+    take: (line) => line?.inTranscript ? turns.take([], [line], 0) : turns.take([line], [], 0),
+  };
 }
 
 function codex() {
@@ -113,15 +115,16 @@ Deno.test("codex: an earlier run's records and a subagent's rollout say nothing"
   });
   const rollout = (source) => [
     { type: "session_meta", payload: { id: "c", source } },
-    { timestamp: OLD, payload: item("AgentMessage", "old") },
+    { type: "event_msg", timestamp: OLD, payload: item("AgentMessage", "old") },
     ...[
       { type: "task_started" },
       item("UserMessage", "hi"),
       item("UserMessage", "and"),
       { type: "task_complete", error: { message: '{"error":{"message":"no \\"credit\\""}}' } },
-    ].map((payload) => ({ timestamp, payload })),
+    ].map((payload) => ({ type: "event_msg", timestamp, payload })),
   ];
   assertEquals(told(codex(), rollout("cli")), [
+    "conversation",
     "prompt hi",
     "prompt joins and",
     'end failed no "credit"',

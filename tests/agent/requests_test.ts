@@ -4,7 +4,7 @@ import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
 import { callShownBy, describeApproval, MAX_REQUEST_TEXT } from "../../lib/agent/approval_text.ts";
 import { offeredOptions } from "../../lib/agent/options.ts";
 import { findProfile } from "../../lib/agent/profiles.ts";
-import { restartArgs } from "../../lib/agent/restart_args.ts";
+import { restartArgs } from "../../lib/agent/user_args.ts";
 
 const profile = (name) => findProfile(name, "/nonexistent");
 const call = (id, command, more) => ({ id, name: "Bash", input: { command }, ...more });

@@ -21,7 +21,9 @@ export interface Answer {
   stop?: "length" | "refusal";
   text: string;
   calls: Call[];
+  /** All of the input, and the part of it that came from the cache. */
   inputTokens: number;
+  cachedTokens: number;
 }
 
 /** Reads one API's requests and writes its server-sent events. */
@@ -72,7 +74,7 @@ const anthropic: Dialect = {
   conversation: (body) => body.messages.flatMap(({ role, content }: any) => said(role, content)),
   tools: (body) => (body.tools ?? []).map((tool: any) => tool.name),
   shell: (command) => ({ name: "Bash", input: { command } }),
-  begin: ({ id, thinking, inputTokens }) => [
+  begin: ({ id, thinking, inputTokens, cachedTokens }) => [
     {
       type: "message_start",
       message: {
@@ -81,7 +83,11 @@ const anthropic: Dialect = {
         role: "assistant",
         model: "mock-model",
         content: [],
-        usage: { input_tokens: inputTokens, output_tokens: 1 },
+        usage: {
+          input_tokens: inputTokens - cachedTokens,
+          cache_read_input_tokens: cachedTokens,
+          output_tokens: 1,
+        },
       },
     },
     ...thinking
@@ -165,7 +171,12 @@ const responses: Dialect = {
   ],
   end(answer) {
     const { id, text, calls, inputTokens } = answer;
-    const usage = { input_tokens: inputTokens, output_tokens: 5, total_tokens: inputTokens + 5 };
+    const usage = {
+      input_tokens: inputTokens,
+      input_tokens_details: { cached_tokens: answer.cachedTokens },
+      output_tokens: 5,
+      total_tokens: inputTokens + 5,
+    };
     const reason = finish(answer, { length: "max_output_tokens", refusal: "content_filter" });
     return [
       ...text ? [done(message(id, [{ type: "output_text", text }]))] : [],
@@ -186,10 +197,15 @@ const responses: Dialect = {
   },
 };
 
-const candidate = ({ inputTokens }: Answer, parts: object[], finishReason?: string) => ({
+const candidate = (
+  { inputTokens, cachedTokens }: Answer,
+  parts: object[],
+  finishReason?: string,
+) => ({
   candidates: [{ content: { role: "model", parts }, finishReason }],
   usageMetadata: {
     promptTokenCount: inputTokens,
+    cachedContentTokenCount: cachedTokens,
     candidatesTokenCount: 5,
     totalTokenCount: inputTokens + 5,
   },
@@ -226,8 +242,9 @@ const chunk = ({ id }: Answer, delta: object, finish_reason: string | null = nul
   choices: [{ index: 0, delta, finish_reason }],
 });
 
-const chatUsage = ({ inputTokens }: Answer) => ({
+const chatUsage = ({ inputTokens, cachedTokens }: Answer) => ({
   prompt_tokens: inputTokens,
+  prompt_tokens_details: { cached_tokens: cachedTokens },
   completion_tokens: 5,
   total_tokens: inputTokens + 5,
 });

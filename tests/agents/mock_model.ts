@@ -34,6 +34,9 @@ export interface Step {
   /** An HTTP error, in place of all that follows. */
   status?: number;
   error?: string;
+  /** More fields of that error, and the headers that come with it. */
+  errorFields?: object;
+  headers?: Record<string, string>;
   thinking?: string;
   /** A list is streamed slowly, piece by piece. */
   text?: string | string[];
@@ -44,6 +47,8 @@ export interface Step {
   stop?: Answer["stop"];
   /** How full the model says that its context is. */
   inputTokens?: number;
+  /** How many of those came from the cache. */
+  cachedTokens?: number;
 }
 
 /** A step may depend on the request, as for an id that a tool has returned. */
@@ -94,9 +99,11 @@ function fixedStep(verb: string, word: string, shell: Call, toolHasRun: boolean)
   return { wait: verb === "stall" ? 120_000 : 0, text: replyTo(word) };
 }
 
-function answerOf({ thinking, stop, calls = [], inputTokens = 10 }: Step): Answer {
+function answerOf(
+  { thinking, stop, calls = [], inputTokens = 10, cachedTokens = 0 }: Step,
+): Answer {
   const id = `msg_${crypto.randomUUID().replaceAll("-", "")}`;
-  return { id, thinking, stop, text: "", calls, inputTokens };
+  return { id, thinking, stop, text: "", calls, inputTokens, cachedTokens };
 }
 
 async function* events(dialect: Dialect, step: Step, dropped: AbortSignal) {
@@ -153,8 +160,16 @@ class Model {
     const body = await request.json();
     const step = this.#stepFor(dialect, body, body.model ?? pathname.match(/models\/(.*):/)?.[1]);
     if (step.status) {
-      const error = { type: "invalid_request_error", code: step.status, message: step.error };
-      return Response.json({ type: "error", error }, { status: step.status });
+      const error = {
+        type: "invalid_request_error",
+        code: step.status,
+        message: step.error,
+        ...step.errorFields,
+      };
+      return Response.json({ type: "error", error }, {
+        status: step.status,
+        headers: step.headers,
+      });
     }
     if (dialect.whole && !body.stream && !pathname.endsWith(":streamGenerateContent")) {
       return Response.json(

@@ -1,4 +1,5 @@
 /** A sandbox in which relaykit runs one real CLI. */
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { AgentClient } from "../agent/client.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -47,4 +48,16 @@ export function processesIn(dir: string): string[] {
       return []; // It has ended, or is another user's.
     }
   });
+}
+
+/** Gives the rig's project a first commit. Returns a function that runs Git there. */
+export function makeRepository(cwd: string): (...args: string[]) => void {
+  const git = (...args: string[]): void => {
+    const env = { PATH: "/usr/bin:/bin", GIT_CONFIG_NOSYSTEM: "1" };
+    const user = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
+    execFileSync("git", [...user, ...args], { cwd, env, stdio: "pipe" });
+  };
+  git("init");
+  git("commit", "--allow-empty", "--message=First");
+  return git;
 }

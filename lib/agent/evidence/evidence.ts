@@ -1,5 +1,5 @@
 /** The one interface behind which each CLI's own account of its turns is read. */
-import type { PlanEntry, ToolEvent } from "../../protocol/agent_messages.ts";
+import type { PlanEntry, ToolEvent, Usage, Verdict } from "../../protocol/agent_messages.ts";
 import type { TurnEnd } from "../../protocol/turn_end.ts";
 import type { LaunchExtras } from "../launch_extras.ts";
 import type { Question } from "../questions.ts";
@@ -7,6 +7,10 @@ import type { Question } from "../questions.ts";
 /** A tool call, or news of one. The CLI gives its name and input, and the reader adds the rest. */
 export interface ToolSignal extends Omit<ToolEvent, "turn" | "name"> {
   readonly name?: string;
+  /** What a request about the call says on one line. */
+  readonly summary?: string;
+  /** With `failed`: whether it had been let run or was refused, if the CLI says. */
+  readonly verdict?: Verdict;
   readonly questions?: readonly Question[];
   /** The plan that holds once the call has completed. */
   readonly plan?: PlanEntry[];
@@ -19,6 +23,14 @@ export type Signal =
    * `automatic` one that the CLI gave itself.
    */
   | { type: "prompt"; text: string; conversation: string; joins?: boolean; automatic?: boolean }
+  /** It has gone over to this conversation, as by `/clear` or `/resume`. */
+  | { type: "conversation"; id: string }
+  /** It works in this directory. */
+  | { type: "directory"; path: string }
+  /** What the model call of this id took, whoever made it. */
+  | ({ type: "tokens"; id: string } & Usage)
+  /** What was answered to the approval of this call. */
+  | { type: "verdict"; call: string; verdict: Verdict }
   /** Words of the CLI's own. If it never takes the prompt that was just sent, they say why. */
   | { type: "complaint"; text?: string }
   /** More of the model's message of this id. */
@@ -64,6 +76,8 @@ export interface Moment {
   readonly up: boolean;
   /** Whether a prompt may have just been sent, so that a new file is worth looking for. */
   readonly expecting: boolean;
+  /** That prompt, as far as it is known, and when it was sent, in milliseconds since 1970. */
+  readonly sent?: { readonly text: string; readonly at: number };
 }
 
 /** A source is polled only while the child prints or a turn is open, so it costs nothing idle. */
@@ -76,6 +90,8 @@ export interface Evidence {
   poll(moment: Moment): Iterable<Signal>;
   /** A turn has ended, perhaps by a cancel that the CLI does not record. Later work is not its. */
   turnEnded?(): void;
+  /** A command of the CLI's own, sent at `since`, is over. It may have changed the conversation. */
+  commandRan?(since: number): void;
   close?(): void;
 }
 
@@ -93,6 +109,12 @@ export function providerMessage(text: string): string {
   } catch {
     return text;
   }
+}
+
+/** Whether a shell tool's `output` ends with a status other than 0, in Gemini CLI's words. */
+export function endsInFailure(output: string | undefined): boolean {
+  const status = output?.match(/^Exit Code: .*/gm)?.at(-1);
+  return status !== undefined && /: -?[1-9]/.test(status);
 }
 
 /** Whether a record with this ISO time was written before `since`, in an earlier run of the CLI. */

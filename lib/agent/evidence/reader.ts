@@ -7,23 +7,33 @@ import type { Evidence, Moment, Signal, ToolSignal } from "./evidence.ts";
 export class EvidenceReader {
   /** Why the evidence has been given up, if it has. The screen then takes over. */
   fault: string | undefined;
+  readonly #counts = new Map<string, string>();
 
   constructor(
     readonly evidence: Evidence,
     private readonly cli: Cli,
-    private readonly cwd: string,
+    private readonly directory: () => string,
   ) {}
 
   *poll(moment: Moment): Generator<Signal> {
     if (this.fault) return;
     try {
       for (const signal of this.evidence.poll(moment)) {
-        yield signal.type === "tool" ? this.#explained(signal) : signal;
+        if (signal.type === "tool") yield this.#explained(signal);
+        else if (signal.type !== "tokens" || this.#isNews(signal)) yield signal;
       }
     } catch (error) {
       this.fault = `lost: ${messageOf(error)}`;
       yield { type: "lost" };
     }
+  }
+
+  /** CLIs write the tokens of a model call again with each of its parts. */
+  #isNews(tokens: Extract<Signal, { type: "tokens" }>): boolean {
+    const counts = `${tokens.input} ${tokens.cached} ${tokens.output}`;
+    const isNews = this.#counts.get(tokens.id) !== counts;
+    this.#counts.set(tokens.id, counts);
+    return isNews;
   }
 
   #explained(call: ToolSignal): ToolSignal {
@@ -33,7 +43,7 @@ export class EvidenceReader {
     if (!Object.hasOwn(tools, name)) return call;
     return {
       ...call,
-      ...detailsOf(tools[name], input, this.cwd),
+      ...detailsOf(tools[name], input, this.directory()),
       plan: call.plan ?? planOf(tools[name], input),
     };
   }

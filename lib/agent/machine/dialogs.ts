@@ -1,16 +1,24 @@
 /** Turns the dialog on the screen into a request, and a caller's answer into keys. */
-import type { AgentRequest, DialogRequest } from "../../protocol/agent_messages.ts";
+import type {
+  AgentRequest,
+  DialogRequest,
+  ToolKind,
+  Verdict,
+} from "../../protocol/agent_messages.ts";
 import { callShownBy, describeApproval } from "../approval_text.ts";
 import { type Dialog, questionOf } from "../dialog.ts";
+import type { ToolSignal } from "../evidence/evidence.ts";
 import { offeredOptions, REFUSAL_ID } from "../options.ts";
 import { answerOf, describeQuestion } from "../questions.ts";
 import { keyOfDialog } from "../reading.ts";
-import type { Change, Form, OpenDialog, State, Typed } from "./state.ts";
+import type { Change, Form, OpenDialog, State, Turn, Typed } from "./state.ts";
 import { ANSWERED_DIALOG_LINGERS_MS, CALL_RECORD_MS, DIALOG_SETTLE_MS } from "./timings.ts";
 import { EVIDENCE_MS, REDRAW_MS } from "./timings.ts";
-import { advance, emit, newId, openCalls, press, resolve } from "./transitions.ts";
+import { advance, emit, isLocal, newId, openCalls, press, resolve } from "./transitions.ts";
 
 type CallersAnswer = Extract<AgentRequest, { type: "answer" }>;
+
+const TURNED_DOWN = /^.{0,60}\b(declined?|dismissed|cancell?ed|rejected|not approved)\b/is;
 
 function announce(
   change: Change,
@@ -24,7 +32,11 @@ function announce(
     turn: state.turn?.id,
     ...content,
   };
-  state.dialog = { request, dialog, seenAt: state.now };
+  state.dialog = { request, dialog, isForm: !!state.form, seenAt: state.now };
+  if (state.turn) {
+    // An earlier key in the dialog of this call has decided nothing.
+    state.turn.answeredByKey = state.turn.answeredByKey.filter(({ call }) => call !== request.tool);
+  }
   if (state.turn) advance(change, state.turn, "waiting");
   emit(change, request);
 }
@@ -53,7 +65,7 @@ export function watchForDialog(change: Change): void {
   if (state.dialog || state.busy) return;
   const calls = openCalls(turn);
   if (!calls.some(({ id }) => id === state.form?.tool)) state.form = undefined;
-  if (reading.kind !== "dialog" || turn?.stoppedBy === "caller") return;
+  if (reading.kind !== "dialog" || turn?.mayBeStoppedBy === "caller") return;
   if (now - state.since < DIALOG_SETTLE_MS || now < state.answeredUntil) return;
 
   const { dialog, approval, isForm } = reading;
@@ -66,17 +78,23 @@ export function watchForDialog(change: Change): void {
   state.form = undefined;
   const call = callShownBy(dialog, calls);
   if (!call && turn?.promptConfirmed && now - state.since < CALL_RECORD_MS) return;
-  const { text, truncated } = call
+  const { summary, text, truncated }: Partial<DialogRequest> & { text: string } = call
     ? describeApproval(dialog, call)
-    : { text: dialog.text, truncated: undefined };
+    : { text: dialog.text };
+  // The menu of a command such as `/model` changes settings, as one between turns does.
+  const inTurn = !!turn && !isLocal(turn);
+  // The rows of a form that the profile does not recognise cannot be chosen as a menu's are.
+  const mayBeForm = isForm || (!approval && calls.some(({ questions }) => questions));
+  const onlyRefusals = !!truncated || (!!mayBeForm && !!turn?.promptConfirmed);
   announce(change, dialog, {
-    kind: approval && turn ? "approval" : "dialog",
+    kind: approval && inTurn ? "approval" : "dialog",
     tool: call?.id,
+    summary,
     question: questionOf(dialog),
     text,
     source: call ? "exact" : "screen",
     truncated,
-    options: offeredOptions(dialog, traits.options, { inTurn: !!turn, onlyRefusals: !!truncated }),
+    options: offeredOptions(dialog, traits.options, { inTurn, onlyRefusals }),
   });
 }
 
@@ -132,8 +150,8 @@ export function onAnswerTyped(change: Change, typed: Typed): void {
   state.answeredUntil = now + (turn ? EVIDENCE_MS : ANSWERED_DIALOG_LINGERS_MS);
   const refused = request.options.find(({ id }) => id === choosing)?.kind.startsWith("reject");
   state.refused = refused && !turn ? { question: request.question, at: now } : undefined;
-  if (!turn || turn.stoppedBy === "caller") return;
-  turn.stoppedBy = refused ? "denial" : undefined;
+  if (!turn || turn.mayBeStoppedBy === "caller") return;
+  turn.mayBeStoppedBy = refused ? "denial" : undefined;
   turn.cancelledAt = now;
 }
 
@@ -141,12 +159,42 @@ export function onAnswerTyped(change: Change, typed: Typed): void {
 export function onPersonInDialog(change: Change, cancels: boolean): void {
   const { state } = change;
   const { turn, now } = state;
+  const { request, isForm = false } = state.dialog ?? {};
+  if (turn && request?.tool !== undefined) {
+    const answered = { request: request.request, call: request.tool, isForm };
+    turn.answeredByKey = [...turn.answeredByKey, answered];
+  }
   // Close the request before the redraw, so that no caller's answer can follow theirs.
   resolve(change);
   state.answeredUntil = now + EVIDENCE_MS;
   if (state.form) state.form = { ...state.form, touched: true };
-  if (turn && !turn.stoppedBy && (turn.promptConfirmed || cancels)) {
-    turn.stoppedBy = "denial";
+  if (turn && !turn.mayBeStoppedBy && (turn.promptConfirmed || cancels)) {
+    turn.mayBeStoppedBy = "denial";
     turn.cancelledAt = now;
   }
+}
+
+/** Says what came of the request about `call`, if a key at the terminal closed that. */
+export function onVerdict(change: Change, turn: Turn, call: string, verdict?: Verdict): void {
+  const answered = turn.answeredByKey.find((answered) => answered.call === call);
+  if (!answered || !verdict) return;
+  turn.answeredByKey = turn.answeredByKey.filter((other) => other !== answered);
+  const isAnswer = answered.isForm && verdict === "allowed";
+  emit(change, {
+    type: "verdict",
+    request: answered.request,
+    verdict: isAnswer ? "answered" : verdict,
+  });
+}
+
+/** A call has ended, which may show what was answered in its dialog. */
+export function onCallEnded(change: Change, turn: Turn, call: ToolSignal, kind?: ToolKind): void {
+  const { state } = change;
+  const isCompleted = call.status === "completed";
+  // A form that is filled in may be gone, and its answer with the model, before its last key ends.
+  if (isCompleted && state.dialog?.request.tool === call.id) onAnswerTyped(change, "done");
+  // Some CLIs complete the call of a question or a plan with the news that it was turned down.
+  const mayBeRefusal = (!kind || kind === "switch_mode") && TURNED_DOWN.test(call.output ?? "");
+  const ran = isCompleted && !mayBeRefusal;
+  onVerdict(change, turn, call.id, call.verdict ?? (ran ? "allowed" : undefined));
 }

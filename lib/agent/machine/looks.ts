@@ -1,7 +1,8 @@
 /** What one look at the screen leads to. */
 import { keyOf } from "../reading.ts";
+import { watchSentCommand } from "./commands.ts";
 import { watchForDialog, watchOpenDialog } from "./dialogs.ts";
-import type { Change, Look, State } from "./state.ts";
+import type { Change, Look, Sent, State } from "./state.ts";
 import { isIdle } from "./status.ts";
 import * as wait from "./timings.ts";
 import { begin, observe, press } from "./transitions.ts";
@@ -18,15 +19,16 @@ function clearLeftover(change: Change, { prompt, cleared }: NonNullable<State["l
 }
 
 /** Finds out whether a person's Enter has started a turn. */
-function watchPerson(change: Change, sentAt: number, look: Look): void {
+function watchPerson(change: Change, sent: Sent, look: Look): void {
+  if (sent.kind) return watchSentCommand(change, sent);
   const { state } = change;
   const { evidence } = state.traits;
-  const overdue = state.now - sentAt >= wait.EVIDENCE_MS;
+  const overdue = state.now - sent.at >= wait.EVIDENCE_MS;
   // A CLI that has been reporting prompts would report this one, so it was a command of its own.
   const reports = evidence && !!state.conversation && state.unconfirmedPrompt === undefined;
   const prompt = reports || (evidence && !overdue) ? undefined : look.typedPrompt();
   if (prompt?.trim()) observe(change, prompt, "person").sawWork = state.reading.kind === "working";
-  else if (overdue) state.sentAt = undefined;
+  else if (overdue) state.sent = undefined;
 }
 
 /** The key that changes modes means something else in a dialog, so it waits for the box. */
@@ -36,7 +38,7 @@ function changeMode(change: Change, mode: string): void {
   if (state.busy || state.child !== "up" || !showsMode || state.turn?.phase === "entered") return;
   if (state.traits.modeWaits && state.turn) return;
   state.wantedMode = undefined;
-  press(change, { task: "mode", mode });
+  if (state.mode !== mode) press(change, { task: "mode", mode });
 }
 
 /** Whether the first input has shown for so long that no start-up dialog is still to come. */
@@ -67,7 +69,7 @@ export function onLook(change: Change, look: Look): void {
   if (hasComeUp(state)) state.child = "up";
 
   if (state.dialog) watchOpenDialog(change, state.dialog);
-  if (!state.turn && state.sentAt !== undefined) watchPerson(change, state.sentAt, look);
+  if (!state.turn && state.sent) watchPerson(change, state.sent, look);
   if (state.turn) watchTurn(change, state.turn, look);
   watchForDialog(change);
   if (state.wantedMode !== undefined) changeMode(change, state.wantedMode);
@@ -82,5 +84,5 @@ export function onLook(change: Change, look: Look): void {
   state.leftover = undefined;
   state.personsPrompts = 0;
   begin(change, next, "caller");
-  press(change, { task: "prompt", text: next.prompt, isCommand: next.isCommand });
+  press(change, { task: "prompt", text: next.prompt, isCommand: next.kind === "command" });
 }

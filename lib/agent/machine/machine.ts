@@ -1,5 +1,6 @@
 /** The turn machine: a pure function from a state and an input to the next state and its effects. */
 import { faultOfPrompt, withoutKeys } from "../prompt_text.ts";
+import { isExit, sentByEnter } from "./commands.ts";
 import { onAnswer, onAnswerTyped, onPersonInDialog } from "./dialogs.ts";
 import { onLook } from "./looks.ts";
 import { onSignal } from "./signals.ts";
@@ -10,15 +11,15 @@ import { drop, emit, end, enter, queuedAgain, resolve } from "./transitions.ts";
 
 function onPrompt(
   change: Change,
-  { turn: id, text: prompt, isCommand }: Extract<Input, { type: "prompt" }>,
+  { turn: id, text: prompt, kind }: Extract<Input, { type: "prompt" }>,
 ): void {
   const error = faultOfPrompt(prompt);
-  emit(change, { type: "prompt", turn: id, text: prompt, by: "caller" });
+  emit(change, { type: "prompt", turn: id, text: prompt, by: "caller", kind });
   if (error) return drop(change, id, { result: "failed", error });
   change.state.queue = [...change.state.queue, {
     id,
     prompt: withoutKeys(prompt),
-    isCommand,
+    kind,
     attempts: 0,
   }];
   emit(change, { type: "turn", turn: id, state: "queued" });
@@ -30,9 +31,9 @@ function onCancel(change: Change, id: string): void {
     state.queue = state.queue.filter((queued) => queued.id !== id);
     drop(change, id, { result: "cancelled" });
   } else if (state.overtaken?.id === id) {
-    state.overtaken = { ...state.overtaken, stoppedBy: "caller" };
+    state.overtaken = { ...state.overtaken, mayBeStoppedBy: "caller" };
   } else if (state.turn?.id === id) {
-    state.turn.stoppedBy = "caller";
+    state.turn.mayBeStoppedBy = "caller";
     if (state.turn.phase === "typing") change.effects.push({ type: "abandon" });
   }
 }
@@ -41,6 +42,7 @@ function onPerson(change: Change, gesture: Gesture): void {
   const { state } = change;
   const { turn, reading, now } = state;
   state.calmAt = now + CALM_AFTER_KEY_MS;
+  if (gesture === "enter") state.enterAt = now;
   if (reading.kind === "dialog") {
     // A menu is answered from wherever its pointer is, but a form only from its start.
     if (gesture !== "move" || state.form) onPersonInDialog(change, gesture === "cancel");
@@ -48,10 +50,13 @@ function onPerson(change: Change, gesture: Gesture): void {
   }
   state.leftover = undefined;
   if (gesture === "enter") state.personsPrompts++;
-  if (turn && gesture === "cancel" && turn.stoppedBy !== "caller") {
-    turn.stoppedBy = "person";
+  if (turn && gesture === "cancel" && turn.mayBeStoppedBy !== "caller") {
+    turn.mayBeStoppedBy = "person";
     turn.cancelledAt = now;
-  } else if (!turn && gesture === "enter" && reading.kind === "input") state.sentAt ??= now;
+  } else if (!turn && gesture === "enter" && reading.kind === "input") {
+    // The first Enter on a command may only have completed its name.
+    if (!state.sent || state.sent.kind) state.sent = sentByEnter(state);
+  }
 }
 
 function onPromptTyped(change: Change, typed: Typed): void {
@@ -59,7 +64,7 @@ function onPromptTyped(change: Change, typed: Typed): void {
   const { turn } = state;
   if (turn?.phase !== "typing") return;
   if (typed === "done") return enter(change, turn);
-  if (turn.stoppedBy === "caller") return end(change, turn, { result: "cancelled" });
+  if (turn.mayBeStoppedBy === "caller") return end(change, turn, { result: "cancelled" });
   if (turn.attempts + 1 === MAX_ATTEMPTS) {
     const error = "the prompt did not appear in the agent's input; attach to see its screen";
     return end(change, turn, { result: "failed", error });
@@ -71,12 +76,13 @@ function onPromptTyped(change: Change, typed: Typed): void {
 function onStarted(change: Change, input: Extract<Input, { type: "started" }>): void {
   const { state } = change;
   state.traits = { ...state.traits, evidence: input.evidence };
-  state.resumed = input.resumed;
   if (!input.resumed) state.conversation = undefined;
   state.child = "starting";
   state.startedAt = state.since = state.kindSince = state.now;
+  state.lacksConversation = input.lacksConversation;
   state.refused = undefined;
   state.mode = undefined;
+  state.wantedMode ??= input.mode;
   // The person may have given a first prompt among the CLI's arguments.
   state.personsPrompts = 1;
   if (input.notice === undefined) return;
@@ -94,14 +100,15 @@ function onExited(change: Change, input: Extract<Input, { type: "exited" }>): vo
     interrupted: true,
   } as const;
   resolve(change);
-  const hadFinished = turn?.closing?.graceMs === 0 && !turn.closing.error;
+  const hadFinished = turn &&
+    (isExit(turn) || (turn.closing?.graceMs === 0 && !turn.closing.error));
   if (turn) end(change, turn, hadFinished ? { result: "finished" } : ending, gained);
   if (state.turn) end(change, { ...state.turn }, ending);
   if (!willRestart) {
     for (const { id } of state.queue) drop(change, id, ending);
     state.queue = [];
   }
-  Object.assign(state, { child: "absent", reading: BLANK, sentAt: undefined, leftover: undefined });
+  Object.assign(state, { child: "absent", reading: BLANK, sent: undefined, leftover: undefined });
 }
 
 function apply(change: Change, input: Input): void {

@@ -1,13 +1,17 @@
 /** What a CLI's own record does to the turn. */
 import type { Signal, ToolSignal } from "../evidence/evidence.ts";
 import { squash } from "../reply_text.ts";
+import { endCommand } from "./commands.ts";
+import { onCallEnded, onVerdict } from "./dialogs.ts";
 import type { Call, Change, Turn } from "./state.ts";
 import {
   advance,
   emit,
   end,
   enter,
+  enterConversation,
   eventOf,
+  isLocal,
   MAX_TOOL_TEXT,
   observe,
   queuedAgain,
@@ -45,8 +49,8 @@ function giveWay(change: Change, turn: Turn): void {
 
 /** Ends a turn because the CLI has taken the next prompt. */
 function endOvertaken(change: Change, turn: Turn): void {
-  const { closing, stoppedBy } = turn;
-  if (stoppedBy && (!closing || closing.mayBeCancel || closing.brokenOff)) {
+  const { closing, mayBeStoppedBy } = turn;
+  if (mayBeStoppedBy && (!closing || closing.mayBeCancel || closing.brokenOff)) {
     return end(change, turn, { result: "cancelled" });
   }
   const error = closing?.brokenOff ? UNEXPLAINED_STOP : closing?.error;
@@ -55,15 +59,19 @@ function endOvertaken(change: Change, turn: Turn): void {
 
 function onPrompt(change: Change, signal: Of<"prompt">): void {
   const { state } = change;
-  const { conversation } = signal;
-  if (conversation !== state.conversation) emit(change, { type: "conversation", id: conversation });
-  state.conversation = conversation;
+  // A person has sent this prompt right after their command.
+  if (isLocal(state.turn) && state.turn!.by === "person" && state.enterAt > state.turn!.enteredAt) {
+    if (!signal.automatic && signal.text !== "") endCommand(change, state.turn!);
+  }
+  enterConversation(change, signal.conversation);
 
-  const byPerson = !signal.automatic && state.personsPrompts > 0;
+  // A CLI may tell its model of a shell line in words of its own.
+  const isShellLine = (state.turn ?? state.sent)?.kind === "shell";
+  const byPerson = (!signal.automatic || isShellLine) && state.personsPrompts > 0;
   const { turn } = state;
   if (turn?.promptConfirmed) {
     // A prompt that nobody sent is a hook's or a subagent's, and belongs to the turn that is open.
-    const joins = turn.delegated || signal.joins || (!byPerson && !turn.stoppedBy);
+    const joins = turn.delegated || signal.joins || (!byPerson && !turn.mayBeStoppedBy);
     if (joins && !reports(signal, state.overtaken?.prompt)) {
       if (byPerson) state.personsPrompts--;
       return carryOn(turn);
@@ -71,7 +79,7 @@ function onPrompt(change: Change, signal: Of<"prompt">): void {
     endOvertaken(change, turn);
   } else {
     const isOurs = !!turn && turn.phase !== "typing" && reports(signal, turn.prompt);
-    const isLate = !isOurs && state.sentAt === undefined &&
+    const isLate = !isOurs && !state.sent &&
       reports(signal, state.unconfirmedPrompt);
     state.unconfirmedPrompt = undefined;
     if (isLate) {
@@ -79,10 +87,12 @@ function onPrompt(change: Change, signal: Of<"prompt">): void {
       return;
     }
     const isAnothers = turn?.phase === "typing" ? !reports(signal, turn.prompt) : signal.automatic;
-    if (turn && isAnothers) giveWay(change, turn);
+    if (turn && isAnothers && !isShellLine) giveWay(change, turn);
   }
 
-  const confirmed = state.turn ?? observe(change, signal.text, byPerson ? "person" : "agent");
+  const command = byPerson && state.sent?.kind ? state.sent : undefined;
+  const confirmed = state.turn ??
+    observe(change, command?.text ?? signal.text, byPerson ? "person" : "agent", command?.kind);
   confirmed.promptConfirmed = true;
   state.ignoreLateEvents = false;
   enter(change, confirmed);
@@ -116,7 +126,7 @@ function onMessages(change: Change, turn: Turn, { texts }: Of<"messages">): void
   turn.lastMessageAt = texts.length > 1 ? whole.length - texts.at(-1)!.length : undefined;
 }
 
-function onTool(change: Change, turn: Turn, signal: ToolSignal): void {
+function onTool(change: Change, turn: Turn, { verdict, ...signal }: ToolSignal): void {
   const known = turn.tools.get(signal.id);
   if (known && known.status !== "started") return;
   const sameInput = JSON.stringify(signal.input) === JSON.stringify(known?.input);
@@ -129,11 +139,13 @@ function onTool(change: Change, turn: Turn, signal: ToolSignal): void {
   // A subagent's calls go on while the model itself waits.
   if (!turn.delegated) turn.closing = undefined;
   // A person's key in a dialog counts as a refusal until the tool is seen to have run.
-  if (signal.status === "completed" && turn.stoppedBy === "denial") turn.stoppedBy = undefined;
+  const ran = signal.status === "completed" || verdict === "allowed";
+  if (ran && turn.mayBeStoppedBy === "denial") turn.mayBeStoppedBy = undefined;
   const kept = signal.status === "started"
     ? call
     : { type: call.type, turn: turn.id, id, status, name };
   turn.tools = new Map(turn.tools).set(call.id, kept);
+  if (status !== "started") onCallEnded(change, turn, { ...signal, verdict }, call.kind);
   emit(change, eventOf(call));
   const entries = signal.plan ?? known?.plan;
   if (entries && status === "completed") emit(change, { type: "plan", turn: turn.id, entries });
@@ -146,7 +158,16 @@ function onAnswer(change: Change, turn: Turn, signal: Of<"answer">): void {
   if (used) emit(change, { type: "usage", turn: turn.id, used, size });
 }
 
+/** A model call may be recorded after its turn has ended, as when that was cancelled. */
+function onTokens(change: Change, signal: Of<"tokens">): void {
+  const { turn, lastTurn } = change.state;
+  const id = turn && (turn.promptConfirmed || isLocal(turn)) ? turn.id : lastTurn ?? turn?.id;
+  if (id !== undefined) emit(change, { ...signal, turn: id });
+}
+
 export function onSignal(change: Change, signal: Signal): void {
+  if (signal.type === "tokens") return onTokens(change, signal);
+  if (signal.type === "conversation") return enterConversation(change, signal.id);
   if (signal.type === "prompt") return onPrompt(change, signal);
   const { turn, traits, ignoreLateEvents, now } = change.state;
   if (signal.type === "lost") change.state.traits = { ...traits, evidence: false };
@@ -167,6 +188,8 @@ export function onSignal(change: Change, signal: Signal): void {
       return onMessages(change, turn, signal);
     case "tool":
       return onTool(change, turn, signal);
+    case "verdict":
+      return onVerdict(change, turn, signal.call, signal.verdict);
     case "stop": {
       const { graceMs, error, mayBeCancel, brokenOff } = signal;
       turn.delegated = false;
@@ -178,7 +201,7 @@ export function onSignal(change: Change, signal: Signal): void {
       turn.closing = undefined;
       return;
     case "end":
-      if (signal.subagentsGoOn && turn.stoppedBy === "caller" && !turn.subagentsStopped) {
+      if (signal.subagentsGoOn && turn.mayBeStoppedBy === "caller" && !turn.subagentsStopped) {
         return onSignal(change, { type: "delegated" });
       }
       return end(change, turn, { result: signal.result, error: signal.error });

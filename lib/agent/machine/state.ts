@@ -27,20 +27,44 @@ export interface Traits {
   readonly modeWaits?: boolean;
   /** What its dialogs' options mean. */
   readonly options: readonly OptionRule[];
+  /** A draft that it would run as a shell line, if that is not one that starts with `!`. */
+  readonly shellDraft?: RegExp;
+  /** The names of its commands that start a new conversation. */
+  readonly clearCommands?: readonly string[];
+}
+
+/** Stands for the id of a conversation that a command has started, and that has nothing in it yet. */
+export const CLEARED = "";
+
+/** What a prompt is, if it is not for the model. */
+export type PromptKind = NonNullable<Extract<AgentEvent, { type: "prompt" }>["kind"]>;
+
+/** What a person's Enter has sent, as far as the input box showed it. */
+export interface Sent {
+  readonly at: number;
+  readonly text: string;
+  readonly kind?: PromptKind;
+}
+
+/** A request that was closed by a key at the terminal, whose effect is not known yet. */
+export interface AnsweredByKey {
+  readonly request: string;
+  readonly call: string;
+  readonly isForm: boolean;
 }
 
 /** A caller's prompt that has not been sent. */
 export interface Queued {
   readonly id: string;
   readonly prompt: string;
-  /** It is one of the CLI's slash commands, and is typed as such. */
-  readonly isCommand?: boolean;
+  readonly kind?: PromptKind;
   /** How often typing it has been broken off. */
   readonly attempts: number;
 }
 
 /** A tool call of the turn. Its input is whole while it is open, and is dropped afterwards. */
 export interface Call extends ToolEvent {
+  readonly summary?: string;
   readonly questions?: readonly Question[];
   readonly plan?: PlanEntry[];
 }
@@ -72,8 +96,12 @@ export interface Turn extends Queued {
   stopReason?: TurnEnd["stopReason"];
   streamedAt: number;
   tools: ReadonlyMap<string, Call>;
-  /** Who did something that may have ended the turn early. */
-  stoppedBy?: "caller" | "person" | "denial";
+  answeredByKey: readonly AnsweredByKey[];
+  /**
+   * What may have ended the turn early: a caller's cancel, a person's cancel key, or an answer that
+   * was or may have been a refusal.
+   */
+  mayBeStoppedBy?: "caller" | "person" | "denial";
   /** How often the cancel keys have been pressed for a caller, and when last. */
   cancels: number;
   cancelledAt: number;
@@ -83,6 +111,8 @@ export interface Turn extends Queued {
 export interface OpenDialog {
   readonly request: DialogRequest;
   readonly dialog: Dialog;
+  /** It is a question of the CLI's question tool. */
+  readonly isForm: boolean;
   /** When it was last on the screen. */
   readonly seenAt: number;
   /** The option that a caller is choosing. */
@@ -124,8 +154,12 @@ export interface State {
   refused?: { readonly question: string; readonly at: number };
   /** The dialog on the screen has been answered, and is not announced again before this time. */
   answeredUntil: number;
-  /** When a person last pressed Enter outside a turn. */
-  sentAt?: number;
+  /** What a person has sent outside a turn, until it is known what came of it. */
+  sent?: Sent;
+  /** When a person last pressed Enter. */
+  enterAt: number;
+  /** The last turn that ended, to which the tokens of a late model call belong. */
+  lastTurn?: string;
   /** How many prompts a person may have sent that the CLI has not reported yet. */
   personsPrompts: number;
   /** A prompt of ours that may be left in the input box, and the draft that was last cleared. */
@@ -135,8 +169,8 @@ export interface State {
   /** The signals that now arrive are about a turn that has ended. */
   ignoreLateEvents: boolean;
   conversation?: string;
-  /** This child was asked to bring the conversation back. */
-  resumed: boolean;
+  /** The conversation that this child was to bring back was not found, and no other has begun. */
+  lacksConversation?: boolean;
   notice?: string;
   model?: string;
   mode?: string;
@@ -168,6 +202,8 @@ export interface Look {
   readonly quietMs: number;
   readonly blocked: boolean;
   gained(prompt: string): Gained;
+  /** Whether the conversation on the screen shows any prompt. */
+  showsPrompts(): boolean;
   /** The prompt that the screen shows a person to have sent. */
   typedPrompt(): string | undefined;
 }
@@ -180,7 +216,7 @@ export type Typed = "done" | "abandoned";
 
 export type Input =
   | Exclude<AgentRequest, { type: "explain" | "prompt" }>
-  | (Extract<AgentRequest, { type: "prompt" }> & Pick<Queued, "isCommand">)
+  | (Extract<AgentRequest, { type: "prompt" }> & Pick<Queued, "kind">)
   | Look
   | { readonly type: "signal"; readonly signal: Signal }
   | { readonly type: "person"; readonly gesture: Gesture }
@@ -189,6 +225,9 @@ export type Input =
     readonly type: "started";
     readonly evidence: boolean;
     readonly resumed: boolean;
+    /** The mode that it should be in before it gets a prompt. */
+    readonly mode?: string;
+    readonly lacksConversation?: boolean;
     readonly notice?: string;
   }
   | {
@@ -213,6 +252,7 @@ export type Effect =
   | ({ readonly type: "type" } & KeyTask)
   /** Stops the key presser before Enter. */
   | { readonly type: "abandon" }
+  | { readonly type: "commandRan"; readonly since: number }
   | { readonly type: "settle"; readonly turn: string; readonly submission: Submission };
 
 /** A copy of the state that one input is changing, and the effects so far. */
@@ -233,13 +273,13 @@ export function initialState(traits: Traits, idPrefix: string, conversation?: st
     since: 0,
     kindSince: 0,
     calmAt: 0,
+    enterAt: -Infinity,
     busy: false,
     queue: [],
     answeredUntil: 0,
     personsPrompts: 0,
     ignoreLateEvents: false,
     conversation,
-    resumed: false,
     idPrefix,
     ids: 0,
   };

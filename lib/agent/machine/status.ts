@@ -15,7 +15,7 @@ const QUICK_MS = 30, SLOW_MS = 250;
 export function isIdle(state: State): boolean {
   const { reading, now } = state;
   return state.child === "up" && !state.turn && !state.busy && state.blockedSince === undefined &&
-    state.sentAt === undefined && now >= state.calmAt && now - state.since >= IDLE_MS &&
+    !state.sent && now >= state.calmAt && now - state.since >= IDLE_MS &&
     reading.kind === "input" && reading.draft === "";
 }
 
@@ -24,7 +24,7 @@ export function lookAgainIn(state: State): number | undefined {
   const restMs = state.now -
     Math.max(state.since, state.calmAt, state.answeredUntil, state.blockedSince ?? 0);
   if (state.turn) return state.turn.phase === "waiting" ? SLOW_MS : QUICK_MS;
-  if (state.sentAt !== undefined || restMs < 1000) return QUICK_MS;
+  if (state.sent || restMs < 1000) return QUICK_MS;
   return restMs < UNKNOWN_MS + SLOW_MS ? SLOW_MS : undefined;
 }
 
@@ -37,6 +37,9 @@ function attention(state: State): Pick<AgentStatus, "need" | "reason"> | undefin
     return { need: "unknown", reason: "a question is half answered at the terminal" };
   }
   if (reading.kind === "login") return { need: "login", reason: "the agent is not signed in" };
+  if (state.lacksConversation && state.notice && state.child === "up" && !state.turn) {
+    return { need: "unknown", reason: state.notice };
+  }
   if (reading.kind !== "unknown") return undefined;
   const still = reading.text !== "" && now - state.since >= UNKNOWN_STILL_MS;
   const last = reading.text.slice(reading.text.lastIndexOf("\n") + 1).trim();
@@ -55,7 +58,7 @@ function whyWaiting(state: State): string | undefined {
   const isLong = (since: number): boolean => now - since >= EXPLAIN_WAIT_MS;
   if (state.child === "absent") return undefined;
   if (turn) {
-    const expectsReport = traits.evidence && state.unconfirmedPrompt === undefined;
+    const expectsReport = traits.evidence && !turn.kind && state.unconfirmedPrompt === undefined;
     const untaken = turn.phase === "entered" || (expectsReport && !turn.promptConfirmed);
     if (untaken && isLong(turn.enteredAt)) return "the agent has not reported the prompt yet";
     const looksIdle = reading.kind === "input" && isLong(state.kindSince);
@@ -95,7 +98,7 @@ export function catchUp(state: State): AgentEvent[] {
   if (turn) {
     const { id, phase, reply: text } = turn;
     const shown = phase === "typing" ? "queued" : phase === "entered" ? "submitted" : phase;
-    events.push({ type: "prompt", turn: id, text: turn.prompt, by: turn.by });
+    events.push({ type: "prompt", turn: id, text: turn.prompt, by: turn.by, kind: turn.kind });
     events.push({ type: "turn", turn: id, state: shown });
     if (text) {
       events.push({
@@ -107,8 +110,8 @@ export function catchUp(state: State): AgentEvent[] {
     }
     events.push(...openCalls(turn).map(eventOf));
   }
-  for (const { id, prompt } of state.queue) {
-    events.push({ type: "prompt", turn: id, text: prompt, by: "caller" });
+  for (const { id, prompt, kind } of state.queue) {
+    events.push({ type: "prompt", turn: id, text: prompt, by: "caller", kind });
     events.push({ type: "turn", turn: id, state: "queued" });
   }
   return [...events, ...dialog ? [dialog.request] : [], statusOf(state)];

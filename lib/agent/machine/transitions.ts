@@ -1,7 +1,16 @@
 /** The changes that a turn goes through, whatever causes them. */
-import type { AgentEvent, ToolEvent } from "../../protocol/agent_messages.ts";
+import type { AgentEvent, ToolEvent, Verdict } from "../../protocol/agent_messages.ts";
 import type { TurnEnd } from "../../protocol/turn_end.ts";
-import type { Call, Change, Gained, KeyTask, Queued, Turn } from "./state.ts";
+import type {
+  Call,
+  Change,
+  Gained,
+  KeyTask,
+  OpenDialog,
+  PromptKind,
+  Queued,
+  Turn,
+} from "./state.ts";
 
 export const UNEXPLAINED_STOP =
   "the agent stopped without saying that it had finished; attach to see its screen";
@@ -29,18 +38,37 @@ export function openCalls(turn: Turn | undefined): Call[] {
 }
 
 /** The event for `call`, with long values cut. */
-export function eventOf({ questions: _, plan: _plan, input, output, ...call }: Call): ToolEvent {
+export function eventOf(whole: Call): ToolEvent {
+  const { questions: _, plan: _plan, summary: _summary, input, output, command, ...call } = whole;
   const json = JSON.stringify(input) ?? "";
   return {
     ...call,
+    command: command?.slice(0, MAX_TOOL_TEXT),
     input: json.length > MAX_TOOL_TEXT ? json.slice(0, MAX_TOOL_TEXT) : input,
     output: output?.slice(0, MAX_TOOL_TEXT),
   };
 }
 
 /** `turn` as it goes back into the queue. */
-export function queuedAgain({ id, prompt, isCommand }: Turn, attempts: number): Queued {
-  return { id, prompt, isCommand, attempts };
+export function queuedAgain({ id, prompt, kind }: Turn, attempts: number): Queued {
+  return { id, prompt, kind, attempts };
+}
+
+/** Whether `turn` is a command or a shell line that has not become a prompt for the model. */
+export function isLocal(turn: Turn | undefined): boolean {
+  return turn?.kind !== undefined && !turn.promptConfirmed;
+}
+
+/** Whether a key has been pressed that may have stopped the turn. */
+export function wasStopped(turn: Turn): boolean {
+  return !!turn.mayBeStoppedBy && (turn.mayBeStoppedBy !== "caller" || turn.cancels > 0);
+}
+
+/** Notes which conversation the CLI is in. */
+export function enterConversation(change: Change, id: string): void {
+  if (id !== change.state.conversation) emit(change, { type: "conversation", id });
+  change.state.conversation = id;
+  change.state.lacksConversation = false;
 }
 
 export function newId({ state }: Change): string {
@@ -49,7 +77,7 @@ export function newId({ state }: Change): string {
 
 /** Makes `queued` the turn in progress. */
 export function begin({ state }: Change, queued: Queued, by: Turn["by"]): Turn {
-  state.sentAt = undefined;
+  state.sent = undefined;
   return state.turn = {
     ...queued,
     by,
@@ -61,18 +89,24 @@ export function begin({ state }: Change, queued: Queued, by: Turn["by"]): Turn {
     reply: "",
     streamedAt: 0,
     tools: new Map(),
+    answeredByKey: [],
     cancels: 0,
     cancelledAt: 0,
   };
 }
 
 /** Opens the turn of a prompt that relaykit did not type. */
-export function observe(change: Change, prompt: string, by: "person" | "agent"): Turn {
+export function observe(
+  change: Change,
+  prompt: string,
+  by: "person" | "agent",
+  kind?: PromptKind,
+): Turn {
   const { state } = change;
   if (by === "person") state.personsPrompts = Math.max(state.personsPrompts - 1, 0);
   const text = prompt.slice(0, MAX_REPLY_LENGTH);
-  const turn = begin(change, { id: newId(change), prompt: text, attempts: 0 }, by);
-  emit(change, { type: "prompt", turn: turn.id, text, by });
+  const turn = begin(change, { id: newId(change), prompt: text, kind, attempts: 0 }, by);
+  emit(change, { type: "prompt", turn: turn.id, text, by, kind });
   emit(change, { type: "turn", turn: turn.id, state: "working" });
   return turn;
 }
@@ -108,11 +142,19 @@ export function say(change: Change, turn: Turn, more: string): void {
   });
 }
 
+/** What a caller's choice of `option` means. */
+function verdictOf({ request, isForm }: OpenDialog, option: string): Verdict {
+  const kind = request.options.find(({ id }) => id === option)?.kind ?? "other";
+  if (kind.startsWith("reject")) return "denied";
+  return isForm || kind === "other" ? "answered" : "allowed";
+}
+
 /** Says that the open dialog, if any, needs no answer any more. */
 export function resolve(change: Change, option?: string): void {
   const { state } = change;
   if (!state.dialog) return;
-  emit(change, { type: "resolved", request: state.dialog.request.request, option });
+  const verdict = option === undefined ? undefined : verdictOf(state.dialog, option);
+  emit(change, { type: "resolved", request: state.dialog.request.request, option, verdict });
   state.dialog = undefined;
   if (state.turn?.phase === "waiting") advance(change, state.turn, "working");
 }
@@ -126,7 +168,7 @@ export function drop(change: Change, turn: string, ending: TurnResult): void {
 
 /** Most CLIs say nothing more of a call that was refused or interrupted. */
 function failOpenCalls(change: Change, turn: Turn): void {
-  const output = turn.stoppedBy === "denial"
+  const output = turn.mayBeStoppedBy === "denial"
     ? "The call was refused."
     : "The turn ended before the call did.";
   for (const { id, name, kind } of openCalls(turn)) {
@@ -140,7 +182,15 @@ export function end(change: Change, turn: Turn, seen: TurnResult, shown?: Gained
   const wasCut = seen.result === "finished" && turn.subagentsStopped;
   const ending: TurnResult = wasCut ? { result: "cancelled" } : seen;
   const gained = shown?.repeats && ending.result !== "finished" ? { ...shown, text: "" } : shown;
-  if (state.dialog?.request.turn === turn.id) resolve(change);
+  if (state.dialog?.request.turn === turn.id) {
+    // The model may finish with an answer before its last key is seen to have worked.
+    resolve(change, ending.result === "finished" ? state.dialog.choosing : undefined);
+  }
+  // Nothing but that key has been pressed, and the CLI has dropped the call and the turn.
+  const byKey = turn.answeredByKey.at(-1);
+  if (byKey && seen.result === "cancelled" && turn.mayBeStoppedBy === "denial") {
+    emit(change, { type: "verdict", request: byKey.request, verdict: "denied" });
+  }
   failOpenCalls(change, turn);
   const streams = state.traits.streamScreen && !turn.promptConfirmed;
   if (streams && gained?.text.startsWith(turn.reply)) {
@@ -155,7 +205,7 @@ export function end(change: Change, turn: Turn, seen: TurnResult, shown?: Gained
     lastMessageAt: gained ? undefined : turn.lastMessageAt,
     truncated: (gained ? gained.truncated || reply !== gained.text : turn.truncated) || undefined,
     stopReason: ending.result === "cancelled" ? undefined : turn.stopReason,
-    cancelledBy: ending.result === "cancelled" ? turn.stoppedBy ?? "person" : undefined,
+    cancelledBy: ending.result === "cancelled" ? turn.mayBeStoppedBy ?? "person" : undefined,
     ...ending,
   });
   if (turn.phase === "typing" || turn.phase === "entered") {
@@ -164,11 +214,12 @@ export function end(change: Change, turn: Turn, seen: TurnResult, shown?: Gained
   if (ending.result !== "finished") {
     state.calmAt = state.now + CALM_AFTER_CANCEL_MS;
     // What a person's cancel puts back in the box is theirs to edit.
-    if (turn.stoppedBy !== "person" && turn.by !== "agent") {
+    if (turn.mayBeStoppedBy !== "person" && turn.by !== "agent") {
       state.leftover = { prompt: turn.prompt };
     }
   }
-  state.unconfirmedPrompt = turn.promptConfirmed ? undefined : turn.prompt;
+  if (!isLocal(turn)) state.unconfirmedPrompt = turn.promptConfirmed ? undefined : turn.prompt;
+  state.lastTurn = turn.id;
   state.ignoreLateEvents = true;
   state.form = undefined;
   state.notice = undefined;

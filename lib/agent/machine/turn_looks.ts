@@ -1,8 +1,19 @@
 /** What the screen, and the passing of time, do to the turn in progress. */
 import { squash } from "../reply_text.ts";
+import { watchCommand } from "./commands.ts";
 import type { Change, Gained, Look, Turn } from "./state.ts";
 import * as wait from "./timings.ts";
-import { advance, end, press, queuedAgain, say, UNEXPLAINED_STOP } from "./transitions.ts";
+import {
+  advance,
+  end,
+  isLocal,
+  openCalls,
+  press,
+  queuedAgain,
+  say,
+  UNEXPLAINED_STOP,
+  wasStopped,
+} from "./transitions.ts";
 
 /** What CLIs show in their box for an image. */
 const IMAGE_LABEL = /\[(Image|📷)[^\]]*\]/gu;
@@ -16,29 +27,28 @@ export function isOurs(draft: string, prompt: string): boolean {
   });
 }
 
-/** Whether a key has been pressed that may have stopped the turn. */
-function wasStopped(turn: Turn): boolean {
-  return !!turn.stoppedBy && (turn.stoppedBy !== "caller" || turn.cancels > 0);
-}
-
 /** Waits for a sign that the agent took the prompt. Enter is pressed again only on our own text. */
 function confirm(change: Change, turn: Turn, look: Look): void {
   const { reading, traits, now, since } = change.state;
   const waited = now - turn.enteredAt;
   const unsent = reading.kind === "input" && reading.draft !== "";
+  const isAnswered = (): boolean =>
+    reading.kind === "input" && !unsent && look.gained(turn.prompt).fresh;
   // A line may have been taken without a word, but an empty box may also have lost the prompt.
   const taken = traits.line
     ? !unsent && (reading.kind !== "input" || look.gained(turn.prompt).fresh)
-    : turn.sawWork || (reading.kind === "input" && !unsent && look.gained(turn.prompt).fresh);
+    : turn.sawWork || (turn.kind ? !unsent : isAnswered());
   if (taken) {
-    if (!traits.evidence || waited >= wait.EVIDENCE_MS) advance(change, turn, "working");
+    if (!traits.evidence || turn.kind || waited >= wait.EVIDENCE_MS) {
+      advance(change, turn, "working");
+    }
     return;
   }
-  if (unsent && turn.stoppedBy === "caller" && waited >= wait.ENTER_AGAIN_MS) {
+  if (unsent && turn.mayBeStoppedBy === "caller" && waited >= wait.ENTER_AGAIN_MS) {
     return end(change, turn, { result: "cancelled" });
   }
   const stuck = unsent && !traits.line && Math.min(waited, now - since) >= wait.ENTER_AGAIN_MS;
-  const mayRetry = turn.enters < wait.MAX_ENTERS && !turn.stoppedBy;
+  const mayRetry = turn.enters < wait.MAX_ENTERS && !turn.mayBeStoppedBy;
   if (stuck && mayRetry && isOurs(reading.draft, turn.prompt)) {
     turn.enters++;
     turn.enteredAt = now;
@@ -51,9 +61,12 @@ function confirm(change: Change, turn: Turn, look: Look): void {
 
 /** Cancel keys mean something else to an idle CLI, so they wait until it shows that it works. */
 function interrupt(change: Change, turn: Turn): void {
-  const { reading, traits, now } = change.state;
+  const { reading, traits, now, since } = change.state;
   if (turn.cancels > 0 && now - turn.cancelledAt < wait.CANCEL_AGAIN_MS) return;
-  const surely = reading.kind === "working" || reading.kind === "dialog";
+  // A screen that no pattern knows may be the form of a question, or the panel of a command.
+  const isCovered = !traits.line && reading.kind === "unknown" && now - since >= wait.STILL_MS &&
+    (isLocal(turn) || openCalls(turn).some(({ questions }) => questions));
+  const surely = reading.kind === "working" || reading.kind === "dialog" || isCovered;
   const maybe = traits.line ? reading.kind !== "input" : !traits.showsWork;
   const unreadable = !surely && reading.kind !== "input";
   if (turn.cancels === wait.MAX_CANCELS || (turn.cancels > 0 && unreadable)) {
@@ -72,9 +85,10 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   const { now, reading, traits } = change.state;
   if (turn.closing) {
     const { at, graceMs, error, mayBeCancel, brokenOff } = turn.closing;
-    const neededMs = graceMs === 0
-      ? 0
-      : Math.max(graceMs, turn.stoppedBy ? wait.STILL_MS : turn.sawWork ? 0 : wait.BOX_IDLE_MS);
+    const neededMs = graceMs === 0 ? 0 : Math.max(
+      graceMs,
+      turn.mayBeStoppedBy ? wait.STILL_MS : turn.sawWork ? 0 : wait.BOX_IDLE_MS,
+    );
     // A user's settings can hide each sign of work that the profile knows, but a spinner prints.
     const mayBeSpinning = !turn.sawWork && look.quietMs < Math.min(neededMs, wait.SPINNER_MS);
     if (Math.min(idleMs, now - at) < neededMs || mayBeSpinning) return;
@@ -89,7 +103,7 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   }
   if (turn.delegated) {
     // A refusal in a subagent ends only that. An idle CLI has no key that stops its subagents.
-    const cancelled = turn.stoppedBy === "caller" || turn.stoppedBy === "person";
+    const cancelled = turn.mayBeStoppedBy === "caller" || turn.mayBeStoppedBy === "person";
     if (cancelled && idleMs >= wait.STILL_MS) end(change, turn, { result: "cancelled" });
     return;
   }
@@ -115,7 +129,7 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
 function wasDropped({ state }: Change, turn: Turn, gained: Gained): boolean {
   const { traits, reading, conversation, unconfirmedPrompt } = state;
   const wouldReport = traits.evidence && !!conversation && unconfirmedPrompt === undefined;
-  if (!wouldReport || turn.by !== "caller" || turn.isCommand || gained.truncated) return false;
+  if (!wouldReport || turn.by !== "caller" || gained.truncated) return false;
   const isBack = reading.kind === "input" && isOurs(reading.draft, turn.prompt);
   return isBack || !!gained.lacksEcho;
 }
@@ -173,19 +187,20 @@ export function watchTurn(change: Change, turn: Turn, look: Look): void {
   if (reading.kind === "working" || reading.kind === "dialog") turn.sawWork = true;
   // Work that goes on well after a refusal or a person's key shows that these ended nothing.
   const goesOn = reading.kind === "working" && now - turn.cancelledAt > 2 * wait.CANCEL_AGAIN_MS;
-  if (goesOn && turn.stoppedBy !== "caller") turn.stoppedBy = undefined;
+  if (goesOn && turn.mayBeStoppedBy !== "caller") turn.mayBeStoppedBy = undefined;
   if (state.busy) return;
 
   const idleMs = reading.kind === "input"
     ? now - Math.max(state.kindSince, turn.enteredAt, turn.cancelledAt)
     : undefined;
-  if (turn.complaint && !turn.promptConfirmed && (idleMs ?? 0) >= wait.EVIDENCE_MS) {
+  if (turn.complaint && !turn.promptConfirmed && !turn.kind && (idleMs ?? 0) >= wait.EVIDENCE_MS) {
     return endRejected(change, turn, look);
   }
   if (turn.phase === "entered") confirm(change, turn, look);
-  if (isOpen() && turn.stoppedBy === "caller") interrupt(change, turn);
+  if (isOpen() && turn.mayBeStoppedBy === "caller") interrupt(change, turn);
   if (!isOpen() || turn.phase === "entered") return;
   if (idleMs !== undefined && turn.promptConfirmed) endConfirmed(change, turn, look, idleMs);
+  else if (idleMs !== undefined && turn.kind) watchCommand(change, turn, look, idleMs);
   else if (idleMs !== undefined) endByScreen(change, turn, look, idleMs);
   if (isOpen() && traits.streamScreen && !traits.evidence) stream(change, turn, look);
 }

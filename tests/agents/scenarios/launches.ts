@@ -58,7 +58,9 @@ export const LAUNCHES = [
       rmSync(join(cli.home, cli.features.transcripts), { recursive: true });
       cli.client = await cli.serve("--", ...args);
       const notice = await cli.client.until("a notice", () => cli.client.status?.notice);
-      assertMatch(notice, /new conversation/);
+      assertMatch(notice, /did not find the conversation \S+, so messages are held/);
+      assertEquals((await box.json("inbox", name)).hold, true);
+      await box.ok("inbox", name, "auto");
       await nextWorks(cli);
       assertEquals(model.requests.length, asked + 2);
     },

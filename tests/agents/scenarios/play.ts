@@ -1,5 +1,7 @@
 /** What the scenarios share: playing a script as one turn, and checking how it went. */
 import { assertEquals } from "@std/assert";
+import { setTimeout as delay } from "node:timers/promises";
+import { until } from "../../support/until.ts";
 
 export const numbered = (count, line) =>
   Array.from({ length: count }, (_, at) => line(at + 1)).join("\n");
@@ -66,4 +68,21 @@ export async function nextWorks(cli) {
 /** What the model last got back from a tool. */
 export function lastResult({ model }) {
   return model.requests.at(-1).conversation.findLast(({ role }) => role === "tool").text;
+}
+
+/** Types `text` and Enter as a person would, and gives the `prompt` event that comes of it. */
+export async function typeAsPerson({ client }, text) {
+  await client.idle();
+  const before = client.all("prompt").length;
+  // A CLI enters its shell mode only on a `!` that comes by itself.
+  const [first, rest] = [text[0], text.slice(1)];
+  const blank = await client.screen();
+  client.type(first);
+  await until(async () => await client.screen() !== blank, "the first key's echo");
+  client.type(rest);
+  await until(async () => (await client.screen()).includes(rest), "the echo");
+  // Gemini takes an Enter that closely follows several characters for a line break.
+  await delay(500);
+  client.type("\r");
+  return await client.until("the person's prompt", () => client.all("prompt")[before]);
 }

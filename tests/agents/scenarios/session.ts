@@ -22,12 +22,13 @@ export function probeServer(cli, env = {}) {
 }
 
 /** Starts the session as an editor's would be, with `servers` given at launch where it can. */
-export async function startSession(cli, command = [], servers = []) {
+export async function startSession(cli, command = [], servers = [], more = {}) {
   const { box, name, cwd, features } = cli;
   for (const server of servers) features.addServer?.(cli, server);
-  const agent = { profile: name, mcpServers: features.addServer ? [] : servers };
+  const agent = { profile: name, mcpServers: features.addServer ? [] : servers, ...more.agent };
+  const spec = { dir: box.sessionDir(name), name, command, cwd, ...more, agent };
   const host = box.spawn(["sidechannel", "host"]);
-  await host.write(`${JSON.stringify({ dir: box.sessionDir(name), name, command, cwd, agent })}\n`);
+  await host.write(`${JSON.stringify(spec)}\n`);
   await host.waitFor("socket");
   cli.client = await cli.connect();
 }

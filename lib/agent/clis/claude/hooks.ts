@@ -3,6 +3,7 @@ import * as z from "../../../deps/zod.ts";
 import type { Signal } from "../../evidence/evidence.ts";
 
 export const HOOK_EVENTS = [
+  "SessionStart",
   "UserPromptSubmit",
   "MessageDisplay",
   "PreToolUse",
@@ -20,6 +21,9 @@ export const Hook = z.object({
   hook_event_name: z.enum(HOOK_EVENTS),
   session_id: z.string(),
   transcript_path: Text,
+  cwd: Text,
+  /** Why a session starts. */
+  source: Text,
   prompt_id: Text,
   /** A subagent's hooks have one. */
   agent_id: Text,
@@ -66,7 +70,7 @@ interface Message {
   next: number;
   /** Pieces that overtook an earlier one. */
   readonly early: Map<number, string>;
-  /** `Stop` has given all of it. */
+  /** `Stop` or the transcript has given all of it. */
   complete?: boolean;
 }
 
@@ -74,7 +78,9 @@ interface Message {
 export class StreamedText {
   readonly #messages = new Map<string, Message>();
   #latest: Message | undefined;
-  /** A last message that `Stop` gave before any of its pieces had come. */
+  /** The same, although a tool has run since. */
+  #lastBegun: Message | undefined;
+  /** A message that was given whole before any of its pieces had come. */
   #givenEarly: string | undefined;
 
   *display({ message_id: id, index, delta }: Hook): Generator<Signal> {
@@ -82,7 +88,7 @@ export class StreamedText {
       const complete = !!this.#givenEarly?.includes(delta.trim());
       this.#givenEarly = undefined;
       this.#messages.set(id, { id, text: "", next: 0, early: new Map(), complete });
-      if (!complete) this.#latest = this.#messages.get(id);
+      if (!complete) this.#latest = this.#lastBegun = this.#messages.get(id);
     }
     const message = this.#messages.get(id)!;
     if (message.complete) return;
@@ -97,6 +103,12 @@ export class StreamedText {
   /** A tool has run, so whatever the model says next is a new message. */
   toolRan(): void {
     this.#latest = undefined;
+  }
+
+  /** The transcript holds the `whole` message that a call follows, whose pieces may be late. */
+  *beforeCall(whole: string): Generator<Signal> {
+    this.#latest = this.#lastBegun?.complete ? undefined : this.#lastBegun;
+    yield* this.stop(whole);
   }
 
   /** `Stop` holds the whole last message, so what has not arrived of it need not be waited for. */

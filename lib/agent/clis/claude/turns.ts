@@ -1,11 +1,15 @@
 /** Follows Claude Code's turns. Hooks tell them at once, and the transcript has the last word. */
+import { dirname, join } from "node:path";
 import { REPORT_GRACE_MS, type Signal } from "../../evidence/evidence.ts";
+import { CLEARED } from "../../machine/state.ts";
 import { Hook, outputOf, StreamedText } from "./hooks.ts";
 import { TaskList } from "./tasks.ts";
-import { ClaudeTranscript, type Entry } from "./transcript.ts";
+import { ClaudeTranscript, type Entry, type Rejection, tokensIn } from "./transcript.ts";
 
 /** How long the transcript may trail `Stop` on a busy machine, once the screen is idle. */
 const TRANSCRIPT_MS = 1500;
+/** How long a call waits for its record, which has the words that the model said before it. */
+const CALL_RECORD_MS = 600;
 /** The prompt with which Claude Code wakes its model when a background task has ended. */
 const NOTIFICATION = /^\s*<task-notification>/;
 /** Background tasks that work for a prompt. A shell or a monitor may well be meant to go on. */
@@ -30,6 +34,15 @@ class Turn {
 export class ClaudeTurns {
   /** The transcript that the hooks name. */
   transcriptPath = "";
+  /** The transcripts of the subagents that have just been started. */
+  readonly subagentPaths = new Set<string>();
+  /** What has been read and not told yet, because a call waits for its record. */
+  readonly #hooks: { hook: Hook; at: number }[] = [];
+  readonly #entries: (Entry | Rejection)[] = [];
+  readonly #wordsBeforeCall = new Map<string, string>();
+  /** The folder of the transcript, which Claude Code names after the directory that it works in. */
+  #project: string | undefined;
+  #hasStarted = false;
   /** Whether that transcript is being written. */
   #hasTranscript = false;
   readonly #transcript = new ClaudeTranscript();
@@ -44,12 +57,68 @@ export class ClaudeTurns {
   /** Subagents of earlier turns, which hold no later one open. */
   readonly #earlierTasks = new Set<string>();
 
-  *takeHook(payload: unknown): Generator<Signal> {
-    const hook = Hook.safeParse(payload).data;
-    if (!hook) return;
+  /** Takes what has arrived. Records are told last, so that each comes after the hooks before it. */
+  *take(payloads: readonly unknown[], records: readonly unknown[], now: number): Generator<Signal> {
+    this.#hasTranscript ||= records.length > 0;
+    for (const entry of records.flatMap((record) => [...this.#transcript.take(record)])) {
+      if (entry.type === "call") this.#wordsBeforeCall.set(entry.id, entry.text);
+      else this.#entries.push(entry);
+    }
+    for (const payload of payloads) {
+      const hook = Hook.safeParse(payload).data;
+      if (hook) this.#hooks.push({ hook, at: now });
+    }
+    while (this.#hooks.length > 0) {
+      const [{ hook, at }] = this.#hooks;
+      if (this.#awaitsRecord(hook) && now - at < CALL_RECORD_MS) return;
+      this.#hooks.shift();
+      yield* this.#hook(hook);
+    }
+    for (const entry of this.#entries.splice(0)) {
+      if (entry.type !== "rejected") yield* this.#entry(entry);
+      else if (entry.at >= this.#restingSince) {
+        const error = `the agent rejected the prompt: ${entry.reason}`;
+        yield { type: "end", result: "failed", error };
+      }
+    }
+  }
+
+  /** Takes a record of a subagent's transcript, of which only the tokens count. */
+  *takeSubagents(record: unknown): Generator<Signal> {
+    const tokens = tokensIn(record);
+    if (tokens && this.#transcript.isNew(record)) yield tokens;
+  }
+
+  /** The hook of a call may overtake the hook of the words before it. */
+  #awaitsRecord({ hook_event_name, agent_id, tool_use_id, transcript_path }: Hook): boolean {
+    return hook_event_name === "PreToolUse" && !agent_id && transcript_path !== "" &&
+      !this.#wordsBeforeCall.has(tool_use_id);
+  }
+
+  /** A hook's `cwd` also follows each `cd` of the model's, so it counts only when the project moves. */
+  *#followDirectory({ cwd, transcript_path }: Hook): Generator<Signal> {
+    const project = dirname(transcript_path);
+    if (project !== this.#project && cwd) yield { type: "directory", path: cwd };
+    this.#project = project;
+  }
+
+  *#sessionStart(hook: Hook): Generator<Signal> {
+    const { source, session_id: id } = hook;
+    const isFirst = !this.#hasStarted;
+    this.#hasStarted = true;
+    // A conversation that is resumed goes back to its worktree only afterwards.
+    if (source === "startup" || source === "fork") yield* this.#followDirectory(hook);
+    if (source === "clear") yield { type: "conversation", id: CLEARED };
+    // A fork at the start is not saved until its first prompt.
+    if (source === "resume" || (source === "fork" && !isFirst)) yield { type: "conversation", id };
+  }
+
+  *#hook(hook: Hook): Generator<Signal> {
     if (hook.agent_id) return yield* this.#subagentHook(hook);
+    if (hook.hook_event_name === "SessionStart") return yield* this.#sessionStart(hook);
     if (this.#retired.has(hook.prompt_id)) return;
     this.transcriptPath = hook.transcript_path;
+    yield* this.#followDirectory(hook);
     this.#contextSize = hook.context_window?.context_window_size ?? this.#contextSize;
     const submitted = hook.hook_event_name === "UserPromptSubmit";
     if (hook.prompt_id !== this.#prompt || (submitted && !hook.prompt_id)) {
@@ -69,22 +138,17 @@ export class ClaudeTurns {
           ? { type: "stop", graceMs: TRANSCRIPT_MS, error }
           : { type: "end", result: "failed", error };
       }
+      case "PreToolUse": {
+        const words = this.#wordsBeforeCall.get(hook.tool_use_id);
+        this.#wordsBeforeCall.delete(hook.tool_use_id);
+        if (words) yield* turn.text.beforeCall(words);
+        break;
+      }
       case "PostToolUse":
       case "PostToolUseFailure":
         turn.text.toolRan();
     }
     yield* this.#toolHook(hook);
-  }
-
-  *takeRecord(record: unknown): Generator<Signal> {
-    this.#hasTranscript = true;
-    for (const entry of this.#transcript.take(record)) {
-      if (entry.type !== "rejected") yield* this.#entry(entry);
-      else if (entry.at >= this.#restingSince) {
-        const error = `the agent rejected the prompt: ${entry.reason}`;
-        yield { type: "end", result: "failed", error };
-      }
-    }
   }
 
   #begin(hook: Hook, text: string): Signal {
@@ -102,6 +166,8 @@ export class ClaudeTurns {
     if (this.#earlierTasks.has(hook.agent_id)) return;
     const { unreported, running } = this.#turn;
     if (hook.hook_event_name === "SubagentStart") {
+      const folder = join(dirname(hook.transcript_path), hook.session_id, "subagents");
+      this.subagentPaths.add(join(folder, `agent-${hook.agent_id}.jsonl`));
       unreported.add(hook.agent_id);
       running.add(hook.agent_id);
     } else if (hook.hook_event_name === "SubagentStop") running.delete(hook.agent_id);
@@ -134,7 +200,14 @@ export class ClaudeTurns {
         };
       case "PostToolUseFailure":
         openCalls.delete(id);
-        return yield { type: "tool", id, name, status: "failed", output: hook.error };
+        return yield {
+          type: "tool",
+          id,
+          name,
+          status: "failed",
+          output: hook.error,
+          verdict: "allowed",
+        };
     }
   }
 
@@ -157,7 +230,8 @@ export class ClaudeTurns {
 
   *#entry(entry: Entry): Generator<Signal> {
     const { prompts, messages, openCalls } = this.#turn;
-    if (!prompts.has(entry.prompt)) return;
+    if (entry.type === "tokens") return yield entry.signal;
+    if (!prompts.has(entry.prompt) || entry.type === "call") return;
     if (entry.type === "message") {
       const before = messages.get(entry.id);
       messages.set(entry.id, before ? `${before}\n\n${entry.text}` : entry.text);
@@ -178,7 +252,8 @@ export class ClaudeTurns {
     }
     if (entry.type === "failedCall") {
       if (!openCalls.delete(entry.id)) return;
-      return yield { type: "tool", id: entry.id, status: "failed", output: entry.output };
+      const verdict = entry.wasRefused ? "denied" : undefined;
+      return yield { type: "tool", id: entry.id, status: "failed", output: entry.output, verdict };
     }
     if (entry.prompt !== this.#prompt) return;
     if (entry.type === "interrupted") {

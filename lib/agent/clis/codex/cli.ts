@@ -10,7 +10,7 @@ export const codex: Cli = {
   openEvidence: openCodex,
   tools: {
     exec_command: { kind: "execute", subject: "cmd", patch: "cmd" },
-    shell: { kind: "execute" },
+    shell: { kind: "execute", subject: "command" },
     shell_command: { kind: "execute", subject: "command" },
     apply_patch: { kind: "edit", patch: "input" },
     view_image: { kind: "read", path: "path" },

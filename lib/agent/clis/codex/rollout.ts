@@ -20,6 +20,7 @@ const Item = z.discriminatedUnion("type", [
     type: z.literal(["CommandExecution", "FileChange", "McpToolCall"]),
     id: z.string(),
     status: z.string(),
+    exit_code: z.nullish(z.int()),
     aggregated_output: z.nullish(z.string()),
     result: z.catch(z.optional(z.object({ content: Parts })), undefined),
     error: z.catch(z.optional(z.object({ message: z.string() })), undefined),
@@ -59,16 +60,42 @@ const Payload = z.discriminatedUnion("type", [
     }),
   }),
 ]);
-const Line = z.object({ timestamp: z.string(), payload: Payload });
+const Line = z.object({
+  type: z.literal(["event_msg", "response_item"]),
+  timestamp: z.string(),
+  payload: Payload,
+});
 const Meta = z.object({
   type: z.literal("session_meta"),
   payload: z.object({ id: z.string(), source: z.unknown() }),
 });
+const Context = z.object({
+  type: z.literal("turn_context"),
+  timestamp: z.string(),
+  payload: z.object({ cwd: z.string() }),
+});
+const Count = z.catch(z.int(), 0);
+const Tokens = z.object({
+  type: z.literal("token_usage_record"),
+  timestamp: z.string(),
+  payload: z.object({
+    response_id: z.string(),
+    model: z.string(),
+    usage: z.object({ input_tokens: Count, cached_input_tokens: Count, output_tokens: Count }),
+  }),
+});
+const AnyLine = z.discriminatedUnion("type", [Line, Context, Tokens]);
 
 type Payload = z.infer<typeof Payload>;
 
 function textOf(parts: z.infer<typeof Parts>): string {
   return parts.map(({ text }) => text).join("");
+}
+
+function tokensSignal({ payload }: z.infer<typeof Tokens>): Signal {
+  const { response_id: id, model, usage } = payload;
+  const { cached_input_tokens: cached, output_tokens: output } = usage;
+  return { type: "tokens", id, model, input: usage.input_tokens - cached, cached, output };
 }
 
 function toolSignal(payload: Payload): Signal | undefined {
@@ -89,11 +116,13 @@ function toolSignal(payload: Payload): Signal | undefined {
     }
     case "item_completed": {
       if (!("status" in payload.item)) return undefined;
-      const { id, status, aggregated_output, result, error } = payload.item;
+      const { id, status, aggregated_output, exit_code, result, error } = payload.item;
       const output = aggregated_output ?? (result && textOf(result.content)) ?? error?.message;
       // Without a result here, the call's own output follows.
       if (output === undefined && status === "completed") return undefined;
-      return { type: "tool", id, status: status === "completed" ? "completed" : "failed", output };
+      if (status === "completed") return { type: "tool", id, status, output };
+      const verdict = status === "declined" ? "denied" : exit_code ? "allowed" : undefined;
+      return { type: "tool", id, status: "failed", output, verdict };
     }
     default:
       return undefined;
@@ -106,6 +135,7 @@ export class CodexRollouts {
   readonly #metas = new Map<string, z.infer<typeof Meta>["payload"]>();
   /** The subagents that are at work for this turn. Codex does not wake the model when they end. */
   readonly #working = new Set<string>();
+  readonly #counted = new Set<string>();
   #goalIsActive = false;
   #prompted = false;
   #modelRests = false;
@@ -124,14 +154,21 @@ export class CodexRollouts {
   *take(path: string, record: unknown): Generator<Signal> {
     const meta = this.#metas.get(path) ?? Meta.safeParse(record).data?.payload;
     if (!meta) return;
+    const isOpening = !this.#metas.has(path);
     this.#metas.set(path, meta);
-    const line = Line.safeParse(record).data;
-    if (!line || meta.source === "exec" || isOld(line.timestamp, this.#since)) return;
+    if (meta.source === "exec") return;
+    const isSubagents = typeof meta.source !== "string";
+    if (isOpening && !isSubagents) yield { type: "conversation", id: meta.id };
+    const line = AnyLine.safeParse(record).data;
+    if (!line || isOld(line.timestamp, this.#since)) return;
+    if (line.type === "token_usage_record") return yield* this.#countOnce(line);
+    if (line.type === "turn_context") {
+      return isSubagents ? undefined : yield { type: "directory", path: line.payload.cwd };
+    }
     const { payload } = line;
     const tool = toolSignal(payload);
     if (tool) yield tool;
     if ("output" in payload) this.#noteResult(parseJson(payload.output));
-    const isSubagents = typeof meta.source !== "string";
     const error = payload.type === "task_complete" && !isSubagents ? payload.error : undefined;
     const cutFor = /Incomplete response returned, reason: (\w+)/.exec(error?.message ?? "")?.[1];
     if (cutFor) yield { type: "answer", stopReason: STOP_REASONS.get(cutFor) };
@@ -142,6 +179,12 @@ export class CodexRollouts {
   turnEnded(): void {
     this.#working.clear();
     this.#modelRests = false;
+  }
+
+  /** A fork, or a subagent that is given the conversation, may repeat its records. */
+  *#countOnce(line: z.infer<typeof Tokens>): Generator<Signal> {
+    if (!this.#counted.has(line.payload.response_id)) yield tokensSignal(line);
+    this.#counted.add(line.payload.response_id);
   }
 
   #noteResult(result: unknown): void {

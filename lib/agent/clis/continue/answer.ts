@@ -29,6 +29,17 @@ const Logged = z.object({
     usage: z.catch(z.optional(z.object({ total_tokens: z.int() })), undefined),
   }),
 });
+const Counted = z.object({
+  chunk: z.object({
+    id: z.string(),
+    model: z.string(),
+    usage: z.object({
+      prompt_tokens: z.int(),
+      completion_tokens: z.int(),
+      prompt_tokens_details: z.nullish(z.object({ cached_tokens: z.nullish(z.int()) })),
+    }),
+  }),
+});
 const Checklist = z.object({ checklist: z.string() });
 
 /** A checklist is Markdown, in which an item is either done or not. */
@@ -37,6 +48,16 @@ function planOf(input: unknown): PlanEntry[] | undefined {
   return items?.map(([, mark, text]): PlanEntry => (
     { text, status: mark === " " ? "pending" : "completed" }
   )).toArray();
+}
+
+/** What a model call took, if this chunk of its answer says. */
+export function* tokensIn(data: unknown): Generator<Signal> {
+  const chunk = Counted.safeParse(data).data?.chunk;
+  if (!chunk) return;
+  const { id, model, usage } = chunk;
+  const cached = usage.prompt_tokens_details?.cached_tokens ?? 0;
+  const input = usage.prompt_tokens - cached;
+  yield { type: "tokens", id, model, input, cached, output: usage.completion_tokens };
 }
 
 export class Answer {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as z from "../../../deps/zod.ts";
 import type { Evidence, Signal } from "../../evidence/evidence.ts";
 import type { LaunchContext } from "../cli.ts";
+import { tokensIn } from "./answer.ts";
 import { linkHome } from "./home.ts";
 import { Log, type LogLine } from "./log.ts";
 import { ServerStart } from "./server_start.ts";
@@ -45,6 +46,7 @@ export function openContinue(launch: LaunchContext): Evidence {
           if (session) own = { process: line.process, session };
         }
         if (line.process !== own?.process) continue;
+        if (line.message === "Received chunk") yield* tokensIn(line.data);
         if (line.message === "Context usage check") checkedAt = line.at;
         if (line.message === "Starting chat response stream") {
           own.session = sessions.savedSince(checkedAt, own.session);

@@ -83,11 +83,17 @@ export class ContinueTurn {
     const update = CallUpdate.safeParse(data).data;
     if (!update || !this.#openCalls.delete(update.toolCallId)) return;
     const { status, output } = update.updates;
+    const text = output?.map(({ content }) => content).join("\n");
     yield {
       type: "tool",
       id: update.toolCallId,
       status: status === "done" ? "completed" : "failed",
-      output: output?.map(({ content }) => content).join("\n"),
+      output: text,
+      verdict: text === "Permission denied by user"
+        ? "denied"
+        : status === "errored"
+        ? "allowed"
+        : undefined,
     };
   }
 }

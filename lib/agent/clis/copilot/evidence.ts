@@ -31,9 +31,10 @@ const Event = z.discriminatedUnion("type", [
   event("session.usage_record", {
     usage: z.object({
       model: z.string(),
-      interactionType: z.literal("conversation-agent"),
+      interactionType: Text,
       inputTokens: z.int(),
       outputTokens: z.int(),
+      cacheReadTokens: z.catch(z.int(), 0),
       maxPromptTokens: z.optional(z.int()),
       finishReason: Text,
     }),
@@ -46,9 +47,11 @@ const Event = z.discriminatedUnion("type", [
   event("tool.execution_complete", {
     toolCallId: z.string(),
     success: z.boolean(),
+    shellExecution: z.catch(z.optional(z.object({ exitCode: z.int() })), undefined),
     result: z.optional(z.object({ content: Text })),
     error: z.optional(z.object({ message: Text })),
   }),
+  event("permission.completed", { toolCallId: z.string(), result: z.object({ kind: Text }) }),
   event("hook.end", {
     hookType: z.literal(["agentStop", "userPromptSubmitted"]),
     output: z.nullish(z.object({ decision: Text, reason: Text })),
@@ -60,13 +63,13 @@ const Event = z.discriminatedUnion("type", [
   event("session.error", { message: z.string() }),
 ]);
 type Event = z.infer<typeof Event>;
-const Hook = z.object({ sessionId: z.string().check(z.regex(/^[\w-]+$/)) });
+const Hook = z.object({ sessionId: z.string().check(z.regex(/^[\w-]+$/)), cwd: Text });
 
 /** Reads one session's events. Taking a prompt back rewrites the file, so ids are remembered. */
 export class CopilotEvents {
   readonly #conversation: string;
   readonly #since: number;
-  readonly #seen = new Set<string>();
+  readonly #seen: Set<string>;
   /** A user's hook has refused the stop, and its reason comes as the next prompt. */
   #sentOn = false;
   /** This turn's subagents: those at work, and those in the background that have not reported. */
@@ -74,7 +77,9 @@ export class CopilotEvents {
   readonly #unreported = new Set<string>();
   #modelRests = false;
 
-  constructor(conversation: string, since: number) {
+  /** `seen` is shared by the sessions of one launch, since a fork repeats its parent's events. */
+  constructor(conversation: string, since: number, seen = new Set<string>()) {
+    this.#seen = seen;
     this.#conversation = conversation;
     this.#since = since;
   }
@@ -83,6 +88,11 @@ export class CopilotEvents {
     const event = Event.safeParse(record).data;
     if (!event || isOld(event.timestamp, this.#since) || this.#seen.has(event.id)) return;
     this.#seen.add(event.id);
+    if (event.type === "session.usage_record") {
+      const { model, inputTokens, cacheReadTokens: cached, outputTokens: output } =
+        event.data.usage;
+      yield { type: "tokens", id: event.id, model, input: inputTokens - cached, cached, output };
+    }
     const isSubagents = event.agentId || event.data.parentToolCallId;
     if (event.type === "assistant.message" && !isSubagents) {
       yield { type: "thought", text: event.data.reasoningText };
@@ -135,6 +145,7 @@ export class CopilotEvents {
         return { type: "text", message: data.messageId, text: data.content };
       case "session.usage_record": {
         const { model, inputTokens, outputTokens, maxPromptTokens, finishReason } = data.usage;
+        if (data.usage.interactionType !== "conversation-agent") return undefined;
         const tokens = inputTokens + outputTokens;
         const stopReason = stopReasonOf(finishReason);
         return { type: "answer", model, tokens, contextSize: maxPromptTokens, stopReason };
@@ -163,8 +174,13 @@ function toolSignal({ type, data }: Event): Signal | undefined {
     const { toolCallId: id, toolName: name, arguments: input } = data;
     return { type: "tool", id, name, status: "started", input };
   }
+  if (type === "permission.completed") {
+    const { kind } = data.result;
+    const verdict = /^approved/.test(kind) ? "allowed" : /^denied/.test(kind) && "denied";
+    return verdict ? { type: "verdict", call: data.toolCallId, verdict } : undefined;
+  }
   if (type !== "tool.execution_complete") return undefined;
-  const status = data.success ? "completed" : "failed";
+  const status = data.success && !data.shellExecution?.exitCode ? "completed" : "failed";
   const output = data.result?.content ?? data.error?.message;
   return { type: "tool", id: data.toolCallId, status, output };
 }
@@ -183,6 +199,7 @@ export function openCopilot({ dir, env }: LaunchContext): Evidence {
     "hooks.json": { version: 1, hooks: { userPromptSubmitted: hook, agentStop: hook } },
   });
   const sessions = new Map<string, { tail: Tail; events: CopilotEvents }>();
+  const seen = new Set<string>();
   const fileOf = (id: string): string => eventFile(id, env);
   return {
     launch: { args: [plugin] },
@@ -192,9 +209,13 @@ export function openCopilot({ dir, env }: LaunchContext): Evidence {
     turnEnded: () => sessions.forEach(({ events }) => events.turnEnded()),
     *poll(): Generator<Signal> {
       for (const payload of spool.read()) {
-        const id = Hook.safeParse(payload).data?.sessionId;
+        const { sessionId: id, cwd } = Hook.safeParse(payload).data ?? {};
+        if (cwd) yield { type: "directory", path: cwd };
         if (!id || sessions.has(id)) continue;
-        sessions.set(id, { tail: new Tail(fileOf(id)), events: new CopilotEvents(id, since) });
+        sessions.set(id, {
+          tail: new Tail(fileOf(id)),
+          events: new CopilotEvents(id, since, seen),
+        });
       }
       for (const { tail, events } of sessions.values()) {
         for (const record of tail.read()) yield* events.take(record);

@@ -1,86 +1,133 @@
-/** Gemini CLI: the transcript of a session whose id relaykit chose. */
-import { existsSync, readdirSync } from "node:fs";
+/** Gemini CLI: the transcript of a session whose id relaykit chose, or that took its prompt. */
 import { dirname, join } from "node:path";
-import { subdirectories } from "../../../store/layout.ts";
+import { isSameDirectory } from "../../directory.ts";
 import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
 import { Tail } from "../../tail.ts";
 import type { LaunchContext } from "../cli.ts";
+import { allTranscripts, filesIn, projectOf, withPrompt } from "./files.ts";
 import { Plans } from "./plans.ts";
-import { GeminiTranscript, subagentCalls } from "./transcript.ts";
+import { GeminiTranscript, subagentWork } from "./transcript.ts";
 
 const SEARCH_GAP_MS = 100;
+/** How long the known transcript gets to show a prompt, before the others are searched for it. */
+const OWN_RECORD_MS = 700;
+/** A prompt's record, or a new conversation, may be stamped a moment before its Enter is. */
+const CLOCK_SLACK_MS = 1000;
 const OWN_SESSION = /^(-r|--resume|--session-id|--session-file)(=|$)/;
 
-function filesIn(dir: string): string[] {
-  return existsSync(dir) ? readdirSync(dir).map((name) => join(dir, name)) : [];
-}
-
-function transcripts(conversation: string, env: LaunchContext["env"]): string[] {
-  const root = join(env.GEMINI_CLI_HOME || env.HOME || "/", ".gemini", "tmp");
-  return subdirectories(root)
-    .flatMap((project) => filesIn(join(root, project, "chats")))
-    .filter((path) => path.endsWith(`-${conversation.slice(0, 8)}.jsonl`));
-}
-
-export function openGemini({ args, env, conversation: resumed }: LaunchContext): Evidence {
-  const usersId = /(?:^|\n)--session-id[=\n](.+)/.exec(args.join("\n"))?.[1];
-  const conversation = resumed ?? usersId ?? crypto.randomUUID();
-  const named = !resumed && !args.some((arg) => OWN_SESSION.test(arg));
-  const transcript = new GeminiTranscript(conversation, Date.now());
-  const plans = new Plans();
-  const tails = new Map<string, Tail>();
+class GeminiEvidence implements Evidence {
+  readonly launch: Evidence["launch"];
+  readonly #env: LaunchContext["env"];
+  readonly #launchedAt = Date.now();
+  readonly #plans = new Plans();
+  readonly #tails = new Map<string, Tail>();
   /** The transcripts of the subagents that are at work, and the calls that started them. */
-  const subagents = new Map<string, Tail>();
-  const delegations = new Set<string>();
-  const finished = new Set<string>();
-  let searchedAt = -Infinity;
-  let found = false;
+  readonly #subagents = new Map<string, Tail>();
+  readonly #delegations = new Set<string>();
+  readonly #finished = new Set<string>();
+  #directory: string;
+  #conversation: string;
+  #transcript: GeminiTranscript;
+  #searchedAt = -Infinity;
+  #hasPrompt = false;
+  /** When Gemini may have gone over to another conversation, by a command or the user's arguments. */
+  #switches: { from: number; to: number }[] = [];
 
-  function subagentFiles(): string[] {
-    return [...tails.keys()].flatMap((path) => filesIn(join(dirname(path), conversation)));
+  constructor({ args, env, cwd, conversation: resumed }: LaunchContext) {
+    const usersId = /(?:^|\n)--session-id[=\n](.+)/.exec(args.join("\n"))?.[1];
+    const isUsersChoice = !resumed && args.some((arg) => OWN_SESSION.test(arg));
+    this.#env = env;
+    this.#directory = cwd;
+    this.#conversation = resumed ?? usersId ?? crypto.randomUUID();
+    this.#transcript = new GeminiTranscript(this.#conversation, this.#launchedAt);
+    this.launch = { args: resumed || isUsersChoice ? [] : [`--session-id=${this.#conversation}`] };
+    if (isUsersChoice && !usersId) this.#switches.push({ from: this.#launchedAt, to: Infinity });
   }
 
-  function* readSubagents(): Generator<Signal> {
-    for (const path of subagentFiles()) {
-      if (!subagents.has(path) && !finished.has(path)) subagents.set(path, new Tail(path));
+  get origin(): string {
+    return [...this.#tails.keys()].at(-1) ?? "its transcript, not found yet";
+  }
+
+  turnEnded(): void {
+    for (const path of this.#subagentFiles()) this.#finished.add(path);
+    this.#subagents.clear();
+    this.#delegations.clear();
+  }
+
+  commandRan(since: number): void {
+    this.#switches.push({ from: since - CLOCK_SLACK_MS, to: Date.now() });
+  }
+
+  *poll({ expecting, sent }: Moment): Generator<Signal> {
+    if (expecting && performance.now() - this.#searchedAt > SEARCH_GAP_MS) {
+      if (!this.#hasPrompt) yield* this.#findById();
+      if (sent && this.#switches.length > 0) this.#findByPrompt(sent);
+      this.#searchedAt = performance.now();
     }
-    for (const tail of subagents.values()) yield* tail.read().flatMap(subagentCalls);
+    for (const signal of this.#readOwn()) {
+      if (signal.type === "prompt") [this.#hasPrompt, this.#switches] = [true, []];
+      if (signal.type === "tool" && signal.name === "invoke_agent") {
+        if (signal.status === "started") this.#delegations.add(signal.id);
+        // The subagent's last calls end before the call that started it does.
+        else if (this.#delegations.delete(signal.id)) yield* this.#readSubagents();
+      }
+      yield signal.type === "tool" ? this.#plans.withPlan(signal) : signal;
+    }
+    if (this.#delegations.size > 0) yield* this.#readSubagents();
   }
 
-  function* readOwn(): Generator<Signal> {
-    const records = [...tails.values()].flatMap((tail) => [...tail.read()]);
-    if (records.length === 0) yield* transcript.settle(Date.now());
-    for (const record of records) yield* transcript.take(record);
+  *#findById(): Generator<Signal> {
+    const ending = `-${this.#conversation.slice(0, 8)}.jsonl`;
+    for (const path of allTranscripts(this.#env)) {
+      if (!path.endsWith(ending) || this.#tails.has(path)) continue;
+      this.#follow(path);
+      this.#directory = projectOf(path) ?? this.#directory;
+      yield { type: "directory", path: this.#directory };
+    }
   }
 
-  return {
-    launch: { args: named ? [`--session-id=${conversation}`] : [] },
-    get origin(): string {
-      return [...tails.keys()].at(-1) ?? "its transcript, not found yet";
-    },
-    turnEnded(): void {
-      for (const path of subagentFiles()) finished.add(path);
-      subagents.clear();
-      delegations.clear();
-    },
-    *poll({ expecting }: Moment): Generator<Signal> {
-      if (expecting && !found && performance.now() - searchedAt > SEARCH_GAP_MS) {
-        for (const path of transcripts(conversation, env)) {
-          if (!tails.has(path)) tails.set(path, new Tail(path));
-        }
-        for (const path of subagentFiles()) finished.add(path);
-        searchedAt = performance.now();
-      }
-      for (const signal of readOwn()) {
-        found ||= signal.type === "prompt";
-        if (signal.type === "tool" && signal.name === "invoke_agent") {
-          if (signal.status === "started") delegations.add(signal.id);
-          // The subagent's last calls end before the call that started it does.
-          else if (delegations.delete(signal.id)) yield* readSubagents();
-        }
-        yield signal.type === "tool" ? plans.withPlan(signal) : signal;
-      }
-      if (delegations.size > 0) yield* readSubagents();
-    },
-  };
+  /** Takes up the one transcript that has the prompt, and that a switch can have led to. */
+  #findByPrompt({ text, at }: NonNullable<Moment["sent"]>): void {
+    if (text === "" || Date.now() - at < OWN_RECORD_MS) return;
+    const here = allTranscripts(this.#env)
+      .filter((path) => isSameDirectory(projectOf(path) ?? "", this.#directory));
+    const since = at - CLOCK_SLACK_MS;
+    const found = withPrompt(here, text, since).filter(({ startedAt }) =>
+      startedAt < this.#launchedAt ||
+      this.#switches.some(({ from, to }) => from <= startedAt && startedAt <= to)
+    );
+    if (found.length !== 1 || this.#tails.has(found[0].path)) return;
+    this.#conversation = found[0].conversation;
+    this.#transcript = new GeminiTranscript(this.#conversation, since);
+    this.#tails.clear();
+    this.#follow(found[0].path);
+  }
+
+  #follow(path: string): void {
+    this.#tails.set(path, new Tail(path));
+    for (const earlier of this.#subagentFiles()) this.#finished.add(earlier);
+  }
+
+  #subagentFiles(): string[] {
+    const folders = [...this.#tails.keys()].map((path) => join(dirname(path), this.#conversation));
+    return folders.flatMap(filesIn);
+  }
+
+  *#readSubagents(): Generator<Signal> {
+    for (const path of this.#subagentFiles()) {
+      const isNew = !this.#subagents.has(path) && !this.#finished.has(path);
+      if (isNew) this.#subagents.set(path, new Tail(path));
+    }
+    for (const tail of this.#subagents.values()) yield* tail.read().flatMap(subagentWork);
+  }
+
+  *#readOwn(): Generator<Signal> {
+    const records = [...this.#tails.values()].flatMap((tail) => [...tail.read()]);
+    if (records.length === 0) yield* this.#transcript.settle(Date.now());
+    for (const record of records) yield* this.#transcript.take(record);
+  }
+}
+
+export function openGemini(launch: LaunchContext): Evidence {
+  return new GeminiEvidence(launch);
 }

@@ -1,7 +1,7 @@
 /** Reads Gemini CLI's transcript, in which a message is written again whenever it changes. */
 import * as z from "../../../deps/zod.ts";
 import type { TurnEnd } from "../../../protocol/turn_end.ts";
-import { isOld, providerMessage, type Signal } from "../../evidence/evidence.ts";
+import { endsInFailure, isOld, providerMessage, type Signal } from "../../evidence/evidence.ts";
 
 /** Gemini marks no turn's end. A call, which would carry the turn on, follows its message at once. */
 const CALL_GRACE_MS = 60;
@@ -24,6 +24,7 @@ const STATUSES: Record<string, "completed" | "failed"> = {
 };
 
 const Text = z.catch(z.optional(z.string()), undefined);
+const Count = z.catch(z.int(), 0);
 const Result = z.array(z.object({
   functionResponse: z.optional(z.object({ response: z.object({ output: Text, error: Text }) })),
 }));
@@ -33,7 +34,12 @@ const Message = z.object({
   type: z.enum(["user", "gemini", "info", "warning", "error"]),
   content: z.union([z.string(), z.array(z.object({ text: z.catch(z.string(), "") }))]),
   model: Text,
-  tokens: z.catch(z.optional(z.object({ total: z.int() })), undefined),
+  tokens: z.catch(
+    z.optional(
+      z.object({ total: z.int(), input: Count, output: Count, cached: Count, thoughts: Count }),
+    ),
+    undefined,
+  ),
   thoughts: z.catch(z.array(z.object({ subject: z.string(), description: z.string() })), []),
   toolCalls: z._default(
     z.array(z.object({
@@ -52,18 +58,36 @@ type Message = z.infer<typeof Message>;
 const Restart = z.object({ $set: z.object({ sessionId: z.string() }) });
 const Patch = z.object({ $patch: z.object({}) });
 
-function* toolSignals({ toolCalls }: Message): Generator<Signal> {
+/** The tokens and the calls of a message, which a subagent's has too. */
+function* workOf({ id, model, tokens, toolCalls }: Message): Generator<Signal> {
+  if (model && tokens) {
+    const { input, cached, output, thoughts } = tokens;
+    yield { type: "tokens", id, model, input: input - cached, cached, output: output + thoughts };
+  }
   for (const { id, name, args: input, status, resultDisplay, result } of toolCalls) {
     const response = result[0]?.functionResponse?.response;
     const output = response?.error ?? (resultDisplay || response?.output);
-    yield { type: "tool", id, name, input, output, status: STATUSES[status] ?? "started" };
+    const call = { type: "tool", id, name, input, output } as const;
+    if (name === "run_shell_command" && endsInFailure(response?.output)) {
+      yield { ...call, status: "failed", verdict: "allowed" };
+    } else {
+      const verdict = response?.error?.includes("User denied") ? "denied" : undefined;
+      yield { ...call, status: STATUSES[status] ?? "started", verdict };
+    }
   }
 }
 
-/** The calls in a record of a subagent's transcript. Its words are not the reply. */
-export function* subagentCalls(record: unknown): Generator<Signal> {
+/** The work in a record of a subagent's transcript. Its words are not the reply. */
+export function* subagentWork(record: unknown): Generator<Signal> {
   const message = Message.safeParse(record).data;
-  if (message) yield* toolSignals(message);
+  if (message) yield* workOf(message);
+}
+
+/** The text of a prompt, if `record` is one that was written at `since` or later. */
+export function promptIn(record: unknown, since: number): string | undefined {
+  const message = Message.safeParse(record).data;
+  if (message?.type !== "user" || isOld(message.timestamp, since)) return undefined;
+  return typeof message.content === "string" ? message.content : message.content[0]?.text;
 }
 
 /**
@@ -77,6 +101,7 @@ export class GeminiTranscript {
   #held: { text: string; at: number } | undefined;
   /** The latest message, if it reads like a note. Only an answer would show it to be a prompt. */
   #note: string | undefined;
+  #lastPrompt: string | undefined;
   #rewriting = false;
   /** Gemini notes why an answer was cut short before it writes that answer. */
   #stopReason: TurnEnd["stopReason"];
@@ -88,14 +113,18 @@ export class GeminiTranscript {
 
   *take(record: unknown): Generator<Signal> {
     if (Restart.safeParse(record).success) this.#rewriting = true;
-    else if (Patch.safeParse(record).success) this.#rewriting = false;
+    else if (Patch.safeParse(record).success) {
+      // A history that ends in a prompt with no answer, as after a cancel, has written that again.
+      if (this.#rewriting && this.#held?.text === this.#lastPrompt) this.#held = undefined;
+      this.#rewriting = false;
+    }
     const message = Message.safeParse(record).data;
     if (!message || isOld(message.timestamp, this.#since)) return;
     if (!this.#seen.has(message.id)) {
       this.#seen.add(message.id);
       yield* this.#first(message);
     }
-    yield* toolSignals(message);
+    yield* workOf(message);
   }
 
   /** No record has come since the last call, so a prompt that is held is a true one. */
@@ -110,6 +139,7 @@ export class GeminiTranscript {
     if (text === undefined) return;
     this.#rewriting = false;
     this.#stopReason = undefined;
+    this.#lastPrompt = text;
     yield { type: "prompt", text, conversation: this.#conversation };
   }
 

@@ -30,9 +30,18 @@ const Part = z.discriminatedUnion("type", [
       input: z.unknown(),
       output: z.optional(z.string()),
       error: z.optional(z.string()),
+      metadata: z.catch(z.optional(z.object({ exit: z.nullish(z.int()) })), undefined),
     }),
   }),
 ]);
+const Count = z.catch(z.int(), 0);
+const Tokens = z.object({
+  total: z.optional(z.int()),
+  input: Count,
+  output: Count,
+  reasoning: Count,
+  cache: z.catch(z.object({ read: Count, write: Count }), { read: 0, write: 0 }),
+});
 const Event = z.discriminatedUnion("type", [
   event("session.created", { info: z.object({ parentID: z.string() }) }),
   event("message.updated", {
@@ -43,18 +52,40 @@ const Event = z.discriminatedUnion("type", [
       providerID: z.optional(z.string()),
       modelID: z.optional(z.string()),
       finish: z.optional(z.string()),
-      tokens: z.optional(z.object({ total: z.optional(z.int()) })),
+      time: z.optional(z.object({ created: z.number() })),
+      cost: z.optional(z.number()),
+      tokens: z.optional(Tokens),
     }),
   }),
   event("message.part.updated", { part: Part }),
   event("message.part.delta", { partID: z.string(), delta: z.string() }),
-  event("permission.replied", { reply: z.literal("reject") }),
+  event("permission.asked", { id: z.string(), tool: z.object({ callID: z.string() }) }),
+  event("permission.replied", { requestID: z.optional(z.string()), reply: z.string() }),
+  event("session.status", { status: z.object({ type: z.string() }) }),
   event("question.rejected", {}),
   event("session.error", {
     error: z.object({ name: z.string(), data: z.object({ message: z.optional(z.string()) }) }),
   }),
   event("session.idle", {}),
 ]);
+
+type Event = z.infer<typeof Event>;
+type Message = Extract<Event, { type: "message.updated" }>["properties"]["info"];
+
+function* tokensOf({ id, finish, modelID: model, tokens, cost }: Message): Generator<Signal> {
+  if (!finish || !model || !tokens) return;
+  const { input, output, reasoning, cache } = tokens;
+  yield {
+    type: "tokens",
+    id,
+    model,
+    input: input + cache.write,
+    cached: cache.read,
+    output: output + reasoning,
+    // It says 0 for a model whose price it does not know.
+    dollars: cost || undefined,
+  };
+}
 
 /** Follows the session in which the last prompt was sent. */
 export class OpenCodeEvents {
@@ -66,6 +97,11 @@ export class OpenCodeEvents {
   readonly #messages = new Map<string, "prompt" | "reply" | "other">();
   /** How much of each text part has been told. */
   readonly #told = new Map<string, number>();
+  /** The call that each open request for a permission is about. */
+  readonly #asked = new Map<string, string>();
+  readonly #since = Date.now();
+  /** The model's last request has failed, and OpenCode waits to try it again. */
+  #waitsToRetry = false;
   #session: string | undefined;
   #ending: Signal | undefined;
 
@@ -74,6 +110,14 @@ export class OpenCodeEvents {
     if (!event) return;
     const { type, properties } = event;
     if (type === "session.created") this.#subagents.add(properties.sessionID);
+    if (type === "message.updated") {
+      // A fork tells of each message that it copies.
+      const isCopy = (properties.info.time?.created ?? Infinity) < this.#since;
+      if (isCopy) return void this.#messages.set(properties.info.id, "other");
+      yield* tokensOf(properties.info);
+    }
+    if (type === "permission.asked") this.#asked.set(properties.id, properties.tool.callID);
+    if (type === "permission.replied") yield* this.#verdict(properties.requestID, properties.reply);
     // A subagent's words are not the reply, but its calls are approved and shown like any other.
     const isCall = type === "message.part.updated" && properties.part.type === "tool";
     if (this.#subagents.has(properties.sessionID) && !isCall) return;
@@ -97,7 +141,12 @@ export class OpenCodeEvents {
       const { partID, delta } = properties;
       this.#told.set(partID, this.#told.get(partID)! + delta.length);
       yield this.#words(partID, delta);
-    } else if (type === "permission.replied" || type === "question.rejected") {
+    } else if (type === "session.status" && properties.status.type !== "idle") {
+      this.#waitsToRetry = properties.status.type === "retry";
+    } else if (
+      type === "question.rejected" ||
+      (type === "permission.replied" && properties.reply === "reject")
+    ) {
       this.#ending = { type: "end", result: "cancelled" };
     } else if (type === "session.error") {
       const { name, data } = properties.error;
@@ -107,8 +156,16 @@ export class OpenCodeEvents {
     } else if (type === "session.idle") {
       // It comes twice after an error.
       this.#session = undefined;
-      yield this.#ending ?? { type: "end", result: "finished" };
+      // Only a cancel ends the wait for a retry with no error.
+      yield this.#ending ?? { type: "end", result: this.#waitsToRetry ? "cancelled" : "finished" };
+      this.#waitsToRetry = false;
     }
+  }
+
+  *#verdict(request = "", reply: string): Generator<Signal> {
+    const call = this.#asked.get(request);
+    this.#asked.delete(request);
+    if (call) yield { type: "verdict", call, verdict: reply === "reject" ? "denied" : "allowed" };
   }
 
   #words(part: string, text: string): Signal {
@@ -119,10 +176,11 @@ export class OpenCodeEvents {
 
   *#part(part: z.infer<typeof Part>, session: string): Generator<Signal> {
     if (part.type === "tool") {
-      const { status, input, output, error } = part.state;
+      const { status, input, output, error, metadata } = part.state;
       if (!STATUSES[status] || !(session === this.#session || this.#subagents.has(session))) return;
       const { callID: id, tool: name } = part;
-      yield { type: "tool", id, name, status: STATUSES[status], input, output: output ?? error };
+      const ending = status === "completed" && metadata?.exit ? "failed" : STATUSES[status];
+      yield { type: "tool", id, name, status: ending, input, output: output ?? error };
     } else if (this.#messages.get(part.messageID) === "prompt") {
       // OpenCode writes such a part itself, as to send the model on after a compaction.
       if (part.synthetic && session === this.#session) return;

@@ -2,7 +2,8 @@
  * OpenCode: the event stream of its own server, on loopback and behind a password made for this
  * launch. A plugin would need no port, but offline it keeps OpenCode from starting.
  */
-import { LineStream } from "../../../lines.ts";
+import * as z from "../../../deps/zod.ts";
+import { linesOf } from "../../../lines.ts";
 import { messageOf } from "../../../failure.ts";
 import { pause } from "../../../wait.ts";
 import { parseJson } from "../../tail.ts";
@@ -16,6 +17,8 @@ const ATTEMPTS = 20;
 const RETRY_MS = 250;
 /** Prompts wait this long for the stream. After that they go ahead, and the screen is read. */
 const CONNECT_MS = 45_000;
+
+const Paths = z.object({ directory: z.string() });
 
 class OpenCodeServer implements Evidence {
   readonly launch: Evidence["launch"];
@@ -86,13 +89,18 @@ class OpenCodeServer implements Evidence {
     this.#events.contextSizes = contextSizesIn(await response.json());
   }
 
+  async #readDirectory(client: Deno.HttpClient): Promise<void> {
+    const { directory } = Paths.parse(await (await this.#get(client, "/path")).json());
+    this.#signals.push({ type: "directory", path: directory });
+    this.#context.wake();
+  }
+
   async #stream(client: Deno.HttpClient): Promise<void> {
     const response = await this.#get(client, "/event");
-    this.#readContextSizes(client).catch(() => {
-      // Turns are followed without them.
-    });
+    // Turns are followed without these, if need be.
+    Promise.allSettled([this.#readContextSizes(client), this.#readDirectory(client)]);
     const text = response.body!.pipeThrough(new TextDecoderStream());
-    for await (const line of text.pipeThrough(new LineStream())) {
+    for await (const line of linesOf(text)) {
       this.#signals.push(...this.#events.take(parseJson(line.replace(/^data:/, ""))));
       if (this.connecting || this.#signals.length > 0) this.#context.wake();
       this.connecting = false;

@@ -1,6 +1,6 @@
 /** Qwen Code's transcript. It has only prompts that were taken, and only the model's own words. */
 import * as z from "../../../deps/zod.ts";
-import { isOld } from "../../evidence/evidence.ts";
+import { endsInFailure, isOld, type Signal, type ToolSignal } from "../../evidence/evidence.ts";
 
 export type Entry =
   /** An `automatic` one is the report of a subagent, a monitor or a timer. */
@@ -15,6 +15,9 @@ export type Entry =
   }
   /** The call of this id has left a subagent at work. */
   | { type: "background"; id: string }
+  /** One of the model's own calls has ended. Only here does a command have its exit status. */
+  | { type: "result"; call: ToolSignal }
+  | Extract<Signal, { type: "tokens" }>
   /** A call has ended, which may be a subagent's. */
   | { type: "called"; name: string; input: unknown; succeeded: boolean };
 
@@ -26,6 +29,11 @@ const Message = z.object({
     functionCall: z.optional(z.unknown()),
   })),
 });
+const Text = z.catch(z.string(), "");
+const Response = z.object({
+  functionResponse: z.object({ response: z.object({ output: Text, error: Text }) }),
+});
+const Background = z.object({ status: z.literal("background") });
 const Stamped = z.object({ timestamp: z.string(), sessionId: z.string() });
 const Record = z.discriminatedUnion("type", [
   z.object({ type: z.literal("user"), subtype: z.optional(z.string()), message: Message }),
@@ -38,19 +46,26 @@ const Record = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("tool_result"),
+    message: z.catch(z.object({ parts: z.array(Response) }), { parts: [] }),
     toolCallResult: z.object({
       callId: z.string(),
-      resultDisplay: z.object({ status: z.literal("background") }),
+      status: Text,
+      resultDisplay: z.optional(z.unknown()),
     }),
   }),
   z.object({
     type: z.literal("system"),
     systemPayload: z.object({
-      uiEvent: z.object({
-        function_name: z.string(),
-        function_args: z.unknown(),
-        success: z.boolean(),
-      }),
+      uiEvent: z.union([
+        z.object({ function_name: z.string(), function_args: z.unknown(), success: z.boolean() }),
+        z.object({
+          response_id: z.string(),
+          model: z.string(),
+          input_token_count: z.int(),
+          output_token_count: z.int(),
+          cached_content_token_count: Count,
+        }),
+      ]),
     }),
   }),
 ]);
@@ -80,11 +95,29 @@ export function entryOf(line: unknown, since: number): Entry | undefined {
         contextSize: record.contextWindowSize,
       };
     }
-    case "tool_result":
-      return { type: "background", id: record.toolCallResult.callId };
+    case "tool_result": {
+      const { callId: id, status, resultDisplay: shown } = record.toolCallResult;
+      if (Background.safeParse(shown).success) return { type: "background", id };
+      const { output = "", error = "" } = record.message.parts[0]?.functionResponse.response ?? {};
+      const ran = status === "success";
+      const call: ToolSignal = {
+        type: "tool",
+        id,
+        status: ran && !endsInFailure(output) ? "completed" : "failed",
+        output: error || (typeof shown === "string" ? shown : output),
+        verdict: ran ? "allowed" : error.includes("User did not allow") ? "denied" : undefined,
+      };
+      return { type: "result", call };
+    }
     case "system": {
-      const { function_name, function_args, success } = record.systemPayload.uiEvent;
-      return { type: "called", name: function_name, input: function_args, succeeded: success };
+      const event = record.systemPayload.uiEvent;
+      if ("function_name" in event) {
+        const { function_name: name, function_args: input, success: succeeded } = event;
+        return { type: "called", name, input, succeeded };
+      }
+      const { response_id: id, model, output_token_count: output } = event;
+      const cached = event.cached_content_token_count ?? 0;
+      return { type: "tokens", id, model, input: event.input_token_count - cached, cached, output };
     }
   }
 }

@@ -15,6 +15,8 @@ const ERROR = /^(\[API Error: |Qwen OAuth (quota exceeded|free tier))/;
 /** How long the transcript gets to show that such words were the model's after all. */
 const ERROR_GRACE_MS = 300;
 
+const SHELL_TOOL = "run_shell_command";
+
 type Answer = Extract<Entry, { type: "answer" }> & Pick<Response, "stopReason">;
 type Prompt = Extract<Entry, { type: "prompt" }>;
 
@@ -26,6 +28,8 @@ class Exchange {
   /** The last piece of text, held back because it looks like an error. */
   error = "";
   isCalling = false;
+  /** The calls of the shell, whose ends the transcript tells. */
+  readonly commands = new Set<string>();
   /** The text that the stream ended with, while it has nothing open and no call to make. */
   lastWords: string | undefined;
 
@@ -132,6 +136,8 @@ export class QwenTurns {
       case "tool":
         exchange.isCalling ||= event.status === "started";
         this.#subagents.noteOwn(event);
+        if (event.name === SHELL_TOOL) exchange.commands.add(event.id);
+        else if (exchange.commands.has(event.id)) return;
         return yield event;
       case "closed":
         if (exchange.isCalling) return;
@@ -150,6 +156,8 @@ export class QwenTurns {
   }
 
   *#onEntry(entry: Entry): Generator<Signal> {
+    if (entry.type === "tokens") yield entry;
+    if (entry.type === "result" && this.#exchange.commands.has(entry.call.id)) yield entry.call;
     if (entry.type === "background") this.#unreported.add(entry.id);
     if (entry.type === "called") yield* this.#subagents.ended(entry);
     if (entry.type !== "answer") return;
