@@ -45,3 +45,20 @@ export async function compareCheckpoints(
     : await readPatch(view.git, ["diff-tree", ...await treesOf(view, work.recorded)], form);
   return { ...patch, leftOut: work.leftOut.map(({ path }) => path.toWellFormed()), notes };
 }
+
+/** The paths that a turn changed, those whose contents are left out too. A rename has two. */
+export async function changedPaths(
+  owner: Omit<Place, "top">,
+  before: Checkpoint,
+  after: Checkpoint,
+): Promise<string[]> {
+  const paths = [];
+  for (const stretch of [...before.earlier ?? [], { before, after }]) {
+    const [from, to] = [taken(stretch.before), taken(stretch.after)];
+    if (from.tree === to.tree) continue;
+    using view = new View(owner, [from, to]);
+    const { recorded, leftOut } = await view.workBetween(from, to);
+    for (const { path } of [...recorded, ...leftOut]) paths.push(path.toWellFormed());
+  }
+  return paths;
+}

@@ -1,5 +1,6 @@
 /** Makes changes to a tree that has moved on since they were first made, by a three-way merge. */
-import { type Change, entriesOf, isMarker, isSame } from "./changes.ts";
+import type { Import } from "../protocol/checkpoint.ts";
+import { type Change, changesBetween, entriesOf, isMarker, isSame } from "./changes.ts";
 import { parentsOf } from "./names.ts";
 import type { Entry, Scratch } from "./objects.ts";
 
@@ -34,6 +35,20 @@ export async function mergeInto(
     edits: edits.filter(({ path }) => !blocked.has(path)),
     conflicts: [...conflicts, ...blocked],
   };
+}
+
+/** `tree` as it would be had these commits come in, and nothing else happened. */
+export async function withImports(
+  scratch: Scratch,
+  tree: string,
+  imports: readonly Import[],
+): Promise<string> {
+  for (const { from, to } of imports) {
+    const changes = await changesBetween(scratch.git, from, to);
+    const { edits } = await mergeInto(scratch, tree, changes, true);
+    tree = await scratch.treeOf(edits.map(({ path, after }) => [path, after]), tree);
+  }
+  return tree;
 }
 
 async function mergeEntry(

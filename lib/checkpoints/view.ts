@@ -6,7 +6,7 @@ import type { Checkpoint, Import } from "../protocol/checkpoint.ts";
 import { type Change, changesBetween, type LeftOut, separateLeftOut } from "./changes.ts";
 import { findImports } from "./imports.ts";
 import { MAX_FILE_BYTES } from "./left_out.ts";
-import { mergeInto } from "./merge.ts";
+import { withImports } from "./merge.ts";
 import { Scratch } from "./objects.ts";
 import { MAX_CHECKPOINT_BYTES, type Place } from "./recorder.ts";
 import { headOf, openRepository } from "./repository.ts";
@@ -71,18 +71,9 @@ export class View extends Scratch {
     imports: readonly Import[] = after.imports ?? [],
     pathspecs: readonly string[] = [],
   ): Promise<Work> {
-    const start = await this.withImports(before.tree, imports);
+    const start = await withImports(this, before.tree, imports);
     const changes = await changesBetween(this.git, start, after.tree, pathspecs);
     const importedCommits = imports.reduce((sum, { commits }) => sum + commits, 0);
     return { ...await separateLeftOut(this, changes), importedCommits };
-  }
-
-  /** `tree` as it would be had these commits come in, and nothing else happened. */
-  async withImports(tree: string, imports: readonly Import[]): Promise<string> {
-    for (const { from, to } of imports) {
-      const { edits } = await mergeInto(this, tree, await changesBetween(this.git, from, to), true);
-      tree = await this.treeOf(edits.map(({ path, after }) => [path, after]), tree);
-    }
-    return tree;
   }
 }

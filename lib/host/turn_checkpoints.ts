@@ -1,4 +1,5 @@
 /** Takes a checkpoint of the agent's checkout before and after each turn, and logs it. */
+import { changedPaths } from "../checkpoints/compare.ts";
 import { type Place, Recorder } from "../checkpoints/recorder.ts";
 import { messageOf } from "../failure.ts";
 import { statIfThere } from "../files.ts";
@@ -20,6 +21,7 @@ const PROMPT_WAIT_MS = 300_000, ENTER_WAIT_MS = 5000;
 const LONG_MS = 500;
 /** The most that checkpoints delay the end of a host. `stop` kills one after 10 s. */
 const END_WAIT_MS = 6000;
+const MAX_LOGGED_FILES = 200;
 
 export class TurnCheckpoints implements Checkpoints {
   readonly undos: Undos;
@@ -78,7 +80,9 @@ export class TurnCheckpoints implements Checkpoints {
 
   #see(event: SessionEvent, turn: TurnRecord | undefined): void {
     if (event.type === "directory") this.#enqueue(() => this.#follow(event.path, turn));
-    else if (event.type === "prompt" && event.by !== "caller") {
+    else if (event.type === "undo") {
+      this.#enqueue(async () => this.#log("other", await this.#take()));
+    } else if (event.type === "prompt" && event.by !== "caller") {
       const awaited = event.by === "person" ? this.#atEnter : undefined;
       this.#atEnter = undefined;
       if (!awaited) this.#unawaited++;
@@ -96,9 +100,13 @@ export class TurnCheckpoints implements Checkpoints {
     this.#enqueue(async () => {
       // A prompt that never reached the agent has no checkpoints.
       const checkpoint = turn.changes && await this.#take();
+      const inexact = this.#unawaited !== unawaited;
+      const paths = checkpoint &&
+        await changedPaths(this.#owner, turn.changes!.before, checkpoint).catch(() => undefined);
+      const named = { files: paths?.slice(0, MAX_LOGGED_FILES), fileCount: paths?.length };
       this.#endsDue--;
       if (!this.#isClosed) this.reporter.statusChanged();
-      this.#log("after", checkpoint, { turn: turn.id, inexact: this.#unawaited !== unawaited });
+      this.#log("after", checkpoint, { turn: turn.id, inexact, ...named });
     });
   }
 
@@ -164,7 +172,8 @@ export class TurnCheckpoints implements Checkpoints {
 
   async #take(): Promise<Checkpoint | undefined> {
     if (!this.#recorder || this.#isClosed) return undefined;
-    using _noUndo = await this.undos.settle();
+    // Without the session's directory there is no lock, and the checkpoint says what is wrong.
+    using _noUndo = await this.undos.settle().catch(() => undefined);
     return this.#latest = await this.#recorder.take();
   }
 
@@ -176,10 +185,10 @@ export class TurnCheckpoints implements Checkpoints {
   #log(
     moment: CheckpointEvent["moment"],
     checkpoint: Checkpoint | undefined,
-    { turn, inexact }: Pick<CheckpointEvent, "turn" | "inexact"> = {},
+    { inexact, ...more }: Partial<CheckpointEvent> = {},
   ): void {
     if (!checkpoint || this.#isClosed) return;
-    const event = { type: "checkpoint", moment, turn, checkpoint } as const;
+    const event = { type: "checkpoint", moment, checkpoint, ...more } as const;
     this.reporter.event({ ...event, inexact: inexact || undefined }, { kind: "host" });
   }
 }

@@ -44,5 +44,8 @@ export const CheckpointEvent = z.object({
   checkpoint: Checkpoint,
   /** It was not taken at that very moment, so it may hold more or less than it should. */
   inexact: z.optional(z.boolean()),
+  /** On `after`: the first 200 paths that the turn changed, and how many there are. */
+  files: z.optional(z.array(z.string())),
+  fileCount: z.optional(z.int()),
 });
 export type CheckpointEvent = z.infer<typeof CheckpointEvent>;

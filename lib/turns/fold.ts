@@ -166,7 +166,7 @@ export class TurnFold {
   }
 
   #checkpoint(event: EventOf<"checkpoint">): TurnRecord | undefined {
-    const { moment, checkpoint, inexact } = event;
+    const { moment, checkpoint, inexact, files, fileCount } = event;
     if (moment === "other") return undefined;
     if (moment === "before") {
       const turn = this.turn(event.turn ?? "");
@@ -176,7 +176,7 @@ export class TurnFold {
     // A host that was killed took none after its turn, so the next host's first has what it left.
     const turn = moment === "after" ? this.turn(event.turn ?? "") : this.lastSubmitted;
     if (!turn?.result || !turn.changes || turn.changes.after) return undefined;
-    turn.changes.after = checkpoint;
+    Object.assign(turn.changes, { after: checkpoint, files, fileCount });
     turn.changes.exact &&= !inexact && moment !== "start";
     return turn;
   }

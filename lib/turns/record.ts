@@ -78,7 +78,14 @@ export const TurnRecord = z.extend(z.partial(z.omit(TurnEnd, { type: true, turn:
   context: z.optional(z.object({ used: z.number(), size: z.optional(z.number()) })),
   /** The checkout round it. `after` comes a moment after its end. Absent outside Git. */
   changes: z.optional(
-    z.object({ before: Checkpoint, after: z.optional(Checkpoint), exact: z.boolean() }),
+    z.object({
+      before: Checkpoint,
+      after: z.optional(Checkpoint),
+      exact: z.boolean(),
+      /** The first 200 paths that it changed, and how many there are. Absent if that is not known. */
+      files: z.optional(z.array(z.string())),
+      fileCount: z.optional(z.int()),
+    }),
   ),
   /** The undos and redos that were made after it and before the next turn, of whichever turns. */
   undos: z.optional(z.array(TurnUndo)),

@@ -27,6 +27,7 @@ Deno.test("work in a worktree that the agent made is shown, however late that is
 
   const first = await agent.session.diff(1);
   assertEquals(changed(first), ["added early", "added late", "modified tracked"]);
+  assertEquals(first.turns[0].changes.files, ["in-main", "early", "late", "tracked"]);
   assertEquals(first.notes, [
     `these changes are in ${worktree}`,
     `it also changed files in ${shop.top}: in-main`,
