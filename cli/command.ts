@@ -7,6 +7,8 @@ import { didYouMean } from "../lib/suggest.ts";
 /** One `--flag`. It is a switch unless it names a `value`. */
 export interface Flag {
   readonly help: string;
+  /** A letter that stands for it, as in `-m`. */
+  readonly short?: string;
   /** The placeholder shown in help, such as `PATH`. */
   readonly value?: string;
   /** The value that it has when it is given without one. */
@@ -63,7 +65,7 @@ export function flagsOf(command: Command): Flags {
   return {
     ...command.flags,
     "data-dir": { value: "DIR", help: "Where sessions and runs are kept" },
-    help: { help: "Show this help" },
+    help: { short: "h", help: "Show this help" },
   };
 }
 
@@ -76,7 +78,9 @@ export function parseInvocation(command: Command, args: string[]): Invocation | 
     string: ["_", ...names((flag) => flag.value)],
     boolean: names((flag) => !flag.value),
     collect: names((flag) => flag.repeat),
-    alias: { h: "help" },
+    alias: Object.fromEntries(
+      declared.flatMap(([name, { short }]) => short ? [[short, name]] : []),
+    ),
     "--": true,
     unknown: (arg: string): boolean => {
       if (!arg.startsWith("-") || arg === "-") return true;

@@ -20,8 +20,10 @@ export function overview(prefix = ""): string {
 export function commandHelp(name: string, command: Command): string {
   const words = [name, "[OPTIONS]", ...command.operands ?? []];
   if (command.rest) words.push(`[-- ${command.rest}]`);
-  const options = Object.entries(flagsOf(command)).map(([flag, { value, choices, help }]) => [
-    `  --${flag} ${choices?.join("|") ?? value ?? ""}`,
+  const options = Object.entries(flagsOf(command)).map((
+    [flag, { short, value, choices, help }],
+  ) => [
+    `  --${flag}${short ? `, -${short}` : ""} ${choices?.join("|") ?? value ?? ""}`,
     help,
   ]);
   return [

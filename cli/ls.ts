@@ -1,7 +1,7 @@
 import { commandLine, remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
 import { stepRequest } from "../lib/client/requests.ts";
 import type { StepQuestion } from "../lib/client/session.ts";
-import { latestOf, stateOf, urgencyOf } from "../lib/client/summary.ts";
+import { isLongOver, latestOf, stateOf, urgencyOf } from "../lib/client/summary.ts";
 import { roughly } from "../lib/duration.ts";
 import { describeInbox, type Listed } from "../lib/protocol/session_info.ts";
 import { printable } from "../lib/terminal/printable.ts";
@@ -17,24 +17,32 @@ const LATEST_WIDTH = 60;
 export default defineCommand({
   details: "Lists every session, and the flow steps that are running. Those that need a person\n" +
     "come first, and what to do about each follows the table.",
-  flags: { ...JSON_FLAG, ...SSH_FLAG },
+  flags: {
+    all: { help: "Also those that ended over a day ago, as --json always does" },
+    ...JSON_FLAG,
+    ...SSH_FLAG,
+  },
   examples: ["relaykit ls", "relaykit ls --json"],
   async run(invocation): Promise<number> {
     await using sessions = await sessionsFor(invocation);
     const [listed, questions] = await Promise.all([sessions.list(), sessions.questions()]);
-    const nested = underLeads(listed.toSorted((a, b) => urgencyOf(a) - urgencyOf(b)), (row) => row);
+    const { all, json } = invocation.flags;
+    const shown = all || json ? listed : listed.filter((row) => !isLongOver(row));
+    const nested = underLeads(shown.toSorted((a, b) => urgencyOf(a) - urgencyOf(b)), (row) => row);
     const rows = nested.map(({ row }) => row);
     for (const row of rows) {
       const error = row.state === "damaged" ? row.error : row.inboxError;
       if (error) warn(error);
     }
-    if (invocation.flags.json) printJson([...questions.map(questionJson), ...rows]);
+    if (json) printJson([...questions.map(questionJson), ...rows]);
     else if (rows.length + questions.length === 0) note("No sessions. 'relaykit new' starts one.");
     else {
       print(table([HEADINGS, ...questions.map(questionRow), ...nested.map(sessionRow)]));
       const advice = rows.flatMap((row) => adviceFor(row, whereabouts(invocation)) ?? []);
       if (advice.length > 0) print(["", ...advice.map(printable)].join("\n"));
     }
+    const hidden = listed.length - shown.length;
+    if (hidden > 0) print(`\n${hidden} more ended over a day ago; 'relaykit ls --all' lists them.`);
     return 0;
   },
 });

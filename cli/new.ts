@@ -1,19 +1,18 @@
 import { describeOwnTerminal } from "../lib/attach/terminal_probe.ts";
-import { commandLine } from "../lib/client/command_line.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../lib/client/new_agent.ts";
 import { isWorthKeeping, refuseOtherSession } from "../lib/client/same_session.ts";
 import type { Session, Sessions } from "../lib/client/session.ts";
 import { Failure } from "../lib/failure.ts";
 import { resolve } from "../lib/path.ts";
-import { MAX_MESSAGE_BYTES, type SessionInfo } from "../lib/protocol/session_info.ts";
+import { MAX_MESSAGE_BYTES } from "../lib/protocol/session_info.ts";
 import { readSettings } from "../lib/store/settings.ts";
 import { terminalSize } from "../lib/terminal/own_terminal.ts";
-import { printable } from "../lib/terminal/printable.ts";
 import { AGENT_FLAGS } from "./agent_flags.ts";
 import { defineCommand, type Invocation, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { refuseFailedStart } from "./early_end.ts";
 import { note, print, printJson, warn } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
+import { drives, noteWhereItWorks, showSetup } from "./started.ts";
 import { stdinText } from "./stdin.ts";
 
 const FLAGS = {
@@ -23,6 +22,7 @@ const FLAGS = {
   worktree: { help: "Give it a Git worktree and a branch of its own" },
   branch: { value: "BRANCH", help: "Its branch: new, local or remote (default: relaykit/NAME)" },
   base: { value: "REF", help: "What that branch starts from, and lands on (default: HEAD)" },
+  setup: { value: "CMD", help: "Run this there first (default: git config relaykit.setup)" },
   prompt: { value: "TEXT", help: "Its first prompt; - reads it from stdin" },
   delegate: AGENT_FLAGS.delegate,
   detach: { help: "Print its name and return, instead of driving it" },
@@ -46,23 +46,31 @@ export default defineCommand({
     if (name?.includes("/")) throw new Failure("a session's name has no '/'", "usage");
     // Bad settings must not leave behind a session that nobody has seen.
     await readSettings();
-    const started = await startAndPrompt(invocation);
     const where = whereabouts(invocation);
+    let started;
+    {
+      await using sessions = await sessionsFor(invocation);
+      const session = await startAndPrompt(sessions, invocation);
+      if (drives(invocation.flags)) await showSetup(session, where);
+      started = await session.info();
+    }
     if (flags.json) printJson(started);
-    if (drives(invocation)) return await (await import("./drive.ts")).drive(started.name, where);
+    if (drives(invocation.flags)) {
+      return await (await import("./drive.ts")).drive(started.name, where);
+    }
     if (!flags.json) print(started.name);
-    const place = started.branch ? `${started.cwd} (${started.branch})` : started.cwd;
-    const attach = commandLine(where, "attach", started.name, "--mode", "drive");
-    note(printable(`It works in ${place}. To drive it: ${attach}`));
+    noteWhereItWorks(started, where);
     return 0;
   },
 });
 
-async function startAndPrompt(invocation: Invocation<typeof FLAGS>): Promise<SessionInfo> {
+async function startAndPrompt(
+  sessions: Sessions,
+  invocation: Invocation<typeof FLAGS>,
+): Promise<Session> {
   const { flags } = invocation;
   const prompt = flags.prompt === "-" ? await stdinText() : flags.prompt;
   if (prompt !== undefined) refuseBadPrompt(prompt);
-  await using sessions = await sessionsFor(invocation);
   const earlier = await carryOn(sessions, invocation);
   const session = earlier ?? await start(sessions, invocation);
   session.warnings.forEach(warn);
@@ -71,7 +79,7 @@ async function startAndPrompt(invocation: Invocation<typeof FLAGS>): Promise<Ses
     throw error;
   });
   if (prompt !== undefined) await session.prompt(prompt);
-  return await session.info();
+  return session;
 }
 
 /** A prompt that the inbox would refuse must not leave an agent behind that has nothing to do. */
@@ -82,13 +90,8 @@ function refuseBadPrompt(prompt: string): void {
   }
 }
 
-/** A prompt that was piped in leaves no keyboard to drive with. */
-function drives({ flags }: Invocation<typeof FLAGS>): boolean {
-  return !flags.detach && (flags.prompt !== "-" || Deno.stdin.isTerminal());
-}
-
 function wantsWorktree({ flags }: Invocation<typeof FLAGS>): boolean {
-  return flags.worktree || (flags.branch ?? flags.base) !== undefined;
+  return flags.worktree || (flags.branch ?? flags.base ?? flags.setup) !== undefined;
 }
 
 /** The session that has the name already, running, unless a new one may simply take its place. */
@@ -123,14 +126,16 @@ async function start(sessions: Sessions, invocation: Invocation<typeof FLAGS>): 
   const cwd = ssh ? flags.cwd : resolve(flags.cwd ?? ".");
   const profile = flags.agent ?? await defaultProfile(ssh ? undefined : cwd);
   const { cols, rows } = terminalSize();
-  const isOnScreen = drives(invocation) && Deno.stdout.isTerminal();
+  const isOnScreen = drives(invocation.flags) && Deno.stdout.isTerminal();
   return await sessions.start({
     name,
     nameAfter: readableName(profile, cwd, branch),
     agent: { profile, model, delegate: flags.delegate || undefined },
     command: rest,
     cwd,
-    worktree: wantsWorktree(invocation) ? { branch, base: flags.base } : undefined,
+    worktree: wantsWorktree(invocation)
+      ? { branch, base: flags.base, setup: flags.setup }
+      : undefined,
     // The status line takes the last row.
     size: isOnScreen ? { cols, rows: Math.max(1, rows - 1) } : ROOMY_SIZE,
     terminal: isOnScreen ? describeOwnTerminal() : undefined,

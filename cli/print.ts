@@ -1,5 +1,5 @@
 /** The only place that writes text to stdout and stderr. */
-import { printable } from "../lib/terminal/printable.ts";
+import { printable, printableLines } from "../lib/terminal/printable.ts";
 
 const encoder = new TextEncoder();
 
@@ -27,6 +27,17 @@ export function printJson(value: unknown): void {
 export function note(line: string): void {
   try {
     writeAll(Deno.stderr, `${line}\n`);
+  } catch {
+    // Nobody is left to tell.
+  }
+}
+
+/** Writes a piece of another program's output to stderr, with nothing that a terminal would obey. */
+export function passOn(output: string): void {
+  // deno-lint-ignore no-control-regex
+  const plain = output.replace(/\x1b\[[0-?]*[ -/]*[@-~]/g, "");
+  try {
+    writeAll(Deno.stderr, printableLines(plain));
   } catch {
     // Nobody is left to tell.
   }

@@ -7,6 +7,8 @@ export interface LockOptions {
   readonly shared?: boolean;
   /** How long to wait for it. By default, for ever. */
   readonly waitMs?: number;
+  /** Aborting it ends the wait, and throws. */
+  readonly signal?: AbortSignal;
   /** Called if it is not to be had at once. */
   waiting?(): void;
 }
@@ -14,7 +16,7 @@ export interface LockOptions {
 /** Locks `path`. Gives `undefined` if the time ran out, or if that directory is no longer there. */
 export async function lockDirectory(
   path: string,
-  { shared = false, waitMs = Infinity, waiting }: LockOptions = {},
+  { shared = false, waitMs = Infinity, signal, waiting }: LockOptions = {},
 ): Promise<Disposable | undefined> {
   let dir: Deno.FsFile;
   try {
@@ -27,9 +29,10 @@ export async function lockDirectory(
   let isHeld = take();
   if (!isHeld) {
     waiting?.();
-    isHeld = await pollUntil(take, waitMs);
+    isHeld = await pollUntil(() => signal?.aborted || take(), waitMs) && !signal?.aborted;
   }
   if (isHeld && statIfThere(path)?.ino === dir.statSync().ino) return dir;
   dir.close();
+  signal?.throwIfAborted();
   return undefined;
 }

@@ -164,6 +164,10 @@ export class CaoSession implements api.Session, TurnSource {
   type = (): Promise<never> => notOnCao("typing raw keys");
   inbox = (): Promise<never> => notOnCao("steering an inbox");
   undo = (): Promise<never> => notOnCao("an undo");
+  followSetup = (): Promise<void> => Promise.resolve();
+  exec = (): Promise<never> => notOnCao("running a command");
+  fork = (): Promise<never> => notOnCao("a fork");
+  land = (): Promise<never> => notOnCao("landing");
   diff = (): Promise<never> => notOnCao("a diff");
 
   async gone(signal?: AbortSignal): Promise<void> {

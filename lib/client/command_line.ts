@@ -23,7 +23,7 @@ export function remedyFor(where: Whereabouts, name: string, { kind }: Obstacle):
   if (kind === "down") return commandLine(where, "restart", name);
   if (kind === "failed") {
     const inbox = (...words: string[]): string => commandLine(where, "inbox", name, ...words);
-    return `${inbox("retry")} sends it again, ${inbox("flush")} goes on without it`;
+    return `${inbox("retry")} tries it again, ${inbox("flush")} goes on without it`;
   }
   return kind === "hold" ? `${commandLine(where, "inbox", name, "auto")}, or ${attach}` : attach;
 }

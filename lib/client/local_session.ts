@@ -6,14 +6,24 @@ import { MAX_MESSAGE_BYTES, type Outcome, type SessionInfo } from "../protocol/s
 import { readAgentStatus } from "../store/agent_status.ts";
 import { ringBell } from "../store/bell.ts";
 import type { Undone, UndoOptions } from "../protocol/undo.ts";
+import type {
+  ExecOptions,
+  Executed,
+  ForkOptions,
+  Landed,
+  LandOptions,
+  ProgressOptions,
+} from "../protocol/task_types.ts";
 import { isClosing } from "../store/closing.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
 import { enclosingAgent } from "../store/enclosing_agent.ts";
 import { EMPTY_INBOX, Inbox } from "../store/inbox.ts";
 import { withImages } from "../store/images.ts";
+import { dataDirOf, sessionDir } from "../store/layout.ts";
 import { isHostAlive, wakeFollowers } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
+import { readRecord } from "../store/record.ts";
 import { stopSession } from "../store/stop.ts";
 import { readTurns } from "../store/turn_records.ts";
 import type { TurnRecord } from "../turns/record.ts";
@@ -201,6 +211,26 @@ export class LocalSession implements api.Session, TurnSource {
     return await (await import("./undo_turn.ts")).undoTurn(() => this.info(), options, this.#from);
   }
 
+  async followSetup(options: ProgressOptions = {}): Promise<void> {
+    await (await import("./follow_setup.ts")).followSetup(this, options);
+  }
+
+  async exec(command: readonly string[] = [], options: ExecOptions = {}): Promise<Executed> {
+    return await (await import("./exec.ts")).execHere(await this.info(), command, options);
+  }
+
+  async fork(options: ForkOptions = {}): Promise<api.Forked> {
+    const { forkSession } = await import("./fork.ts");
+    return await forkSession(this.#neighbours(), this, options, ({ name, id, warnings }) => {
+      const dir = sessionDir(dataDirOf(this.#place.dir, this.name), name);
+      return new LocalSession({ dir, name, id }, this.#from, warnings);
+    });
+  }
+
+  async land(options: LandOptions = {}): Promise<Landed> {
+    return await (await import("./land.ts")).landSession(this.#neighbours(), this, options);
+  }
+
   gone(signal?: AbortSignal): Promise<void> {
     return untilGone(this.#place, signal);
   }
@@ -219,6 +249,17 @@ export class LocalSession implements api.Session, TurnSource {
     if (isClosing(dir) && inbox.move(id, ["queued", "stranded"], "dropped")) {
       throw new Failure(`step "${name}" has ended, and did not get the message`);
     }
+  }
+
+  /** The other sessions of its data directory. */
+  #neighbours(): Pick<api.Sessions, "find"> {
+    const dataDir = dataDirOf(this.#place.dir, this.name);
+    const find = (name: string): LocalSession | undefined => {
+      const dir = sessionDir(dataDir, name);
+      const record = readRecord(dir);
+      return record && new LocalSession({ dir, name, id: record.id }, this.#from);
+    };
+    return { find: (name) => Promise.try(find, name) };
   }
 
   #inboxChanged(): void {

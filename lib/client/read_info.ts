@@ -13,7 +13,8 @@ import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { readRecord, type SessionRecord } from "../store/record.ts";
 import { recentEvents } from "../store/turn_log.ts";
-import { taskInfo } from "../tasks/task.ts";
+import { readLanded } from "../tasks/land/landed_file.ts";
+import { SETUP_ID, taskInfo } from "../tasks/task.ts";
 import { waitsForPerson } from "../turns/needs.ts";
 
 const LAST_SAID_LENGTH = 500;
@@ -52,6 +53,8 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
   const { since, directory = record.cwd, ...status } = (profile && readAgentStatus(dir)) || {};
   const agent = running && "state" in status ? status as AgentStatus : undefined;
   const obstacle = obstacleOf({ dir, state, agent, ...inbox });
+  const task = taskInfo(dataDirOf(dir, record.name), record.cwd);
+  const landing = state === "ended" ? readLanded(dir, record.id) : undefined;
   return {
     ...stored,
     directory,
@@ -66,7 +69,8 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
     outcome,
     ...inbox,
     ...readLog(dir, profile !== undefined, agent),
-    task: taskInfo(dataDirOf(dir, record.name), record.cwd),
+    task: task && { ...task, from: task.from ?? landing?.from },
+    landed: landing?.destination,
     branch: branchAt(directory),
     obstacle,
   };
@@ -129,7 +133,8 @@ function obstacleOf(
     const held = inbox?.behindFailure ?? 0;
     const behind = held === 1 ? "; 1 message waits behind it" : `; ${held} messages wait behind it`;
     // A prompt that was sent afterwards is about to go ahead, unless something else holds it up.
-    const text = `a turn failed: ${agent.reason}${held > 0 ? behind : ""}`;
+    const what = inbox?.failed?.id === SETUP_ID ? "" : "a turn failed: ";
+    const text = `${what}${agent.reason}${held > 0 ? behind : ""}`;
     if (!inbox || inbox.pending === held) return { kind: "failed", text };
   }
   if (agent?.waiting) return { kind: "waiting", text: agent.waiting };

@@ -30,7 +30,10 @@ export async function isWorthKeeping(session: Session): Promise<boolean> {
 }
 
 /** Throws if `name` belongs to a session that is worth keeping. */
-export async function refuseUsedName(sessions: Sessions, name: string | undefined): Promise<void> {
+export async function refuseUsedName(
+  sessions: Pick<Sessions, "find">,
+  name: string | undefined,
+): Promise<void> {
   const session = name === undefined ? undefined : await sessions.find(name);
   if (!session || !await isWorthKeeping(session)) return;
   throw new NameTaken(`there is a session "${name}" already; open that, or choose another name`);

@@ -12,7 +12,16 @@ import type {
   SessionInfo,
 } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
-import type { Pruned, PruneOptions } from "../protocol/task_types.ts";
+import type {
+  ExecOptions,
+  Executed,
+  ForkOptions,
+  Landed,
+  LandOptions,
+  ProgressOptions,
+  Pruned,
+  PruneOptions,
+} from "../protocol/task_types.ts";
 import type { Undone, UndoOptions } from "../protocol/undo.ts";
 import type { TurnRange } from "../store/turn_records.ts";
 import type { Diff } from "../turns/diff_text.ts";
@@ -86,10 +95,33 @@ export interface Session {
    * with the code `conflict` or `in-turn`, having changed nothing, if it cannot.
    */
   undo(options?: UndoOptions): Promise<Undone>;
+  /** Resolves once its worktree is set up, at once if it needs no set-up. Throws if that fails. */
+  followSetup(options?: ProgressOptions): Promise<void>;
+  /** Runs a command, by default `$SHELL`, where its agent works. */
+  exec(command?: readonly string[], options?: ExecOptions): Promise<Executed>;
+  /** Starts a session in a new worktree, with this one's files and conversation. */
+  fork(options?: ForkOptions): Promise<Forked>;
+  /**
+   * Brings its work to its base branch or to a pull request, and ends it. A failure leaves both as
+   * they were; its code may be `busy`, `conflict`, `check-failed`, `hook-refused` or `base-blocked`.
+   */
+  land(options?: LandOptions): Promise<Landed>;
   /** Resolves once it has no host, and nothing that its last host ran is left. */
   gone(signal?: AbortSignal): Promise<void>;
   /** Ends it and all its processes. Gives the program's own outcome if it had already ended. */
   stop(): Promise<Outcome>;
+}
+
+/** A session that goes on from another. */
+export interface Forked {
+  /** The new one. */
+  readonly session: Session;
+  /** How many of the other's turns it goes on from. */
+  readonly turn: number;
+  /** It has the CLI's own copy of the conversation, or a written account of it, or there is none. */
+  readonly conversation: "forked" | "account" | "none";
+  /** What of the files it could not be given. */
+  readonly notes: readonly string[];
 }
 
 /** What became of a message that was sent. */

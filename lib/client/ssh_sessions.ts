@@ -4,6 +4,7 @@
  */
 import { Failure } from "../failure.ts";
 import type { Actor } from "../protocol/events.ts";
+import type { Executed } from "../protocol/task_types.ts";
 import { Caller } from "../ssh/caller.ts";
 import type { Call } from "../ssh/calls.ts";
 import { MAX_REQUEST_BYTES } from "../ssh/remote_messages.ts";
@@ -47,7 +48,7 @@ export async function connectOverSsh(target: SshTarget): Promise<api.Sessions> {
   const ssh = resources.use(new Ssh(host, { mayPrompt, settings, tell }));
   resources.use(onAbort(signal, () => ssh.channel.close()));
   await ssh.ask({ type: "sessions", dataDir, from }, signal);
-  const caller = new Caller(ssh.channel, async (method) => {
+  const caller = new Caller(host, ssh.channel, async (method) => {
     await ssh.exit(signal);
     if (signal.aborted) return signal.reason;
     const sends = method === "enqueue" || method === "follow";
@@ -79,6 +80,15 @@ function sessionOver(caller: Caller, { name, id, warnings }: SessionHandle): api
   const own: Partial<api.Session> = {
     watch: (signal) => stream("watch", [SIGNAL], signal),
     events: (options = {}) => stream("events", [{ ...options, signal: SIGNAL }], options.signal),
+    async exec(command = [], options = {}): Promise<Executed> {
+      if (!options.inherit) return await (methods as api.Session).exec(command, options);
+      return await (await import("./exec.ts")).execOverSsh(
+        caller.host,
+        await remote.info(),
+        command,
+        options,
+      );
+    },
     async prompt(...args): Promise<api.Turn> {
       return turnOf(source, await call(caller, { method: "enqueue", session, args }) as Queued);
     },

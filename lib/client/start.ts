@@ -18,11 +18,27 @@ export async function startSession(dataDir: string, spec: HostSpec): Promise<Lau
   return await launchHost(spec);
 }
 
-async function startInNewWorktree(dataDir: string, spec: HostSpec): Promise<LaunchedHost> {
+/** What a fork's worktree starts with, in place of its base. */
+export interface Contents {
+  readonly commit?: string;
+  fill(worktree: string): Promise<void>;
+}
+
+export async function startInNewWorktree(
+  dataDir: string,
+  spec: HostSpec,
+  contents?: Contents,
+): Promise<LaunchedHost> {
   const { withNewWorktree } = await import("../tasks/create.ts");
-  const request = { ...spec.worktree, session: spec.name, from: spec.cwd };
+  const request = {
+    ...spec.worktree,
+    session: spec.name,
+    from: spec.cwd,
+    commit: contents?.commit,
+  };
   try {
-    return await withNewWorktree(dataDir, request, async ({ cwd, warnings }) => {
+    return await withNewWorktree(dataDir, request, async ({ path, cwd, warnings }) => {
+      await contents?.fill(path);
       const host = await launchHost({ ...spec, cwd, worktree: undefined });
       return { ...host, warnings: [...warnings, ...host.warnings] };
     });

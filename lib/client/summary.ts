@@ -1,11 +1,16 @@
 /** A session in a few words, as `ls` and `top` show it. */
 import { describeEnding, type Listed } from "../protocol/session_info.ts";
+import type { Landed } from "../protocol/task_types.ts";
 import { shellQuote } from "../terminal/printable.ts";
 import { needsPerson } from "../turns/needs.ts";
 import { summaryOf } from "../turns/request_text.ts";
+import type { Forked } from "./session.ts";
+
+const LONG_AGO_MS = 24 * 3600 * 1000;
 
 export function stateOf(session: Listed): string {
   if (session.state === "damaged") return "damaged";
+  if (session.landed) return "landed";
   if (session.outcome) return describeEnding(session.outcome).replace(/^was /, "");
   if (session.agent?.state === "failed") return "failed";
   return needsPerson(session) ? "needs attention" : session.agent?.state ?? session.state;
@@ -15,6 +20,7 @@ export function stateOf(session: Listed): string {
 export function latestOf(session: Listed): string {
   if (session.state === "damaged") return "";
   const { request, obstacle, lastSaid, command, profile, outcome } = session;
+  if (session.landed) return session.landed.pullRequest ?? `on ${session.landed.into}`;
   if (request) return `asks: ${summaryOf(request)}`;
   if (session.agent?.state === "failed") return session.agent.reason?.replace(/\s+/g, " ") ?? "";
   if (obstacle && obstacle.kind !== "down") return obstacle.text;
@@ -28,4 +34,31 @@ export function latestOf(session: Listed): string {
 export function urgencyOf(session: Listed): number {
   if (needsPerson(session)) return 0;
   return session.state === "running" && session.obstacle ? 1 : 2;
+}
+
+/** Whether it ended over a day ago, and has left neither a worktree nor a message to see to. */
+export function isLongOver(session: Listed): boolean {
+  if (session.state !== "ended" || Date.now() - session.since < LONG_AGO_MS) return false;
+  const hasWorktree = session.task && session.branch !== undefined;
+  return !hasWorktree && !session.inbox?.stranded;
+}
+
+export function describeLanding(
+  name: string,
+  { into, commit, isNew, pullRequest }: Landed,
+): string {
+  if (pullRequest) return `${name} is offered to ${into} in ${pullRequest}`;
+  if (isNew) return `landed ${name} on ${into}, which is now at ${commit.slice(0, 7)}`;
+  return `${into} has all the work of ${name} already`;
+}
+
+export function describeFork(source: string, { session, turn, conversation }: Forked): string {
+  const how = {
+    forked: "the CLI's own fork of the conversation",
+    account: "a written account of the conversation",
+    none: "no conversation",
+  }[conversation];
+  return `${session.name} goes on from ${source}${
+    turn > 0 ? ` after turn ${turn}` : ""
+  }, with ${how}`;
 }

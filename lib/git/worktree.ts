@@ -88,22 +88,32 @@ export async function rememberCommits(
   if (resting) await point(resting, "HEAD");
 }
 
+/** Makes a commit of the index of `checkout`, on no branch, and with no hook or signature. */
+export async function snapshotIndex(
+  checkout: string,
+  parent: string,
+  message: string,
+): Promise<string> {
+  const identity = ["-c", "user.name=relaykit", "-c", "user.email=relaykit@localhost"];
+  const tree = await git(checkout, ["write-tree"]);
+  return await git(checkout, [...identity, "commit-tree", "-p", parent, "-m", message, tree]);
+}
+
 /**
  * Takes the worktree and its `branch` back to `commit`. Ignored files stay. What it held before
  * becomes a commit in the reflog of {@link REMOVED_REF}.
  */
 export async function resetWorktree(path: string, branch: string, commit: string): Promise<void> {
-  const identity = ["-c", "user.name=relaykit", "-c", "user.email=relaykit@localhost"];
   const origin = `the worktree ${basename(path)}, before it was reset`;
-  const commitIndex = async (parent: string): Promise<string> => {
-    const tree = await git(path, ["write-tree"]);
-    return await git(path, [...identity, "commit-tree", "-p", parent, "-m", origin, tree]);
-  };
   // An index with conflicts cannot be written, and holds nothing but what commits have.
-  const staged = await commitIndex("HEAD").catch(() => "HEAD");
+  const staged = await snapshotIndex(path, "HEAD", origin).catch(() => "HEAD");
   // This passes over a nested repository without a commit. `clean` leaves every nested one alone.
   await tryGit(path, ["add", "--all", "--ignore-errors"]);
-  await rememberCommits(await repositoryOf(path), [await commitIndex(staged)], origin);
+  await rememberCommits(
+    await repositoryOf(path),
+    [await snapshotIndex(path, staged, origin)],
+    origin,
+  );
   // The agent may have gone to someone else's branch, which must stay where it is.
   await git(path, ["symbolic-ref", "HEAD", `refs/heads/${branch}`]);
   await git(path, ["reset", "--quiet", "--hard", commit, "--"]);

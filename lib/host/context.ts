@@ -3,6 +3,7 @@ import type { Agent, AgentPort } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
+import type { Inbox } from "../store/inbox.ts";
 import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
@@ -42,6 +43,14 @@ export interface Checkpoints extends AsyncDisposable {
   };
 }
 
+/** What the other parts know of `setup.ts`, which prepares a new worktree. */
+export interface Preparation {
+  /** No message may be typed yet. */
+  readonly isPending: boolean;
+  complete(status: AgentStatus): AgentStatus;
+  inspect(inbox: Inbox): void;
+}
+
 export interface HostContext {
   readonly spec: HostSpec;
   readonly identity: Identity;
@@ -58,6 +67,8 @@ export interface HostContext {
   readonly drivers: Drivers;
   /** Set for a flow step that runs an agent. */
   keeper?: Keeper;
+  /** Set in a worktree whose set-up has yet to pass. */
+  setup?: Preparation;
   checkpoints?: Checkpoints;
   /** Must return before anyone gets a way to write. It throws if a flow step cannot be marked. */
   markDriven(): void;
@@ -106,7 +117,9 @@ export function buildContext(
     broadcast: (event) => socketPrompts.broadcast(event),
     complete(status): AgentStatus {
       const isBehind = status.state === "idle" && context.checkpoints?.isBehind;
-      return isBehind ? { ...status, state: "working" } : failedTurns.complete(status);
+      if (isBehind) return { ...status, state: "working" };
+      const withFailure = failedTurns.complete(status);
+      return context.setup?.complete(withFailure) ?? withFailure;
     },
   });
   const gate = reporter && new AnswerGate(reporter);
@@ -129,7 +142,9 @@ export function buildContext(
       ? agentRecipient(child, reporter, (text) => context.checkpoints?.undos.withNote(text) ?? text)
       : plainRecipient(spec, child, keyboard, warn),
     beforeTyping: ({ from }) => from?.kind === "flow" ? undefined : markDriven(),
+    isHeld: () => context.setup?.isPending ?? false,
     inspect(inbox): void {
+      context.setup?.inspect(inbox);
       for (const turn of socketPrompts.ids) {
         if (inbox.stateOf(turn) === "dropped") {
           socketPrompts.withdraw(turn, { result: "cancelled" });

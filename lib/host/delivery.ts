@@ -37,6 +37,8 @@ export interface DeliveryOptions {
   readonly recipient: Recipient;
   /** Runs before a message is typed, and forbids that by throwing. */
   beforeTyping(sender: Sender): void;
+  /** Whether nothing may be typed for now. Whoever ends that pokes. */
+  isHeld(): boolean;
   /** Runs each time that the inbox has been brought up to date. */
   inspect(inbox: Inbox): void;
   /** What to send after a restart that finds no backlog. */
@@ -175,6 +177,7 @@ export class Delivery {
     const { recipient, beforeTyping, wake } = this.options;
     using inbox = this.#catchUp();
     if (this.#summary.pending === 0 && !this.#wakeDue) return undefined;
+    if (this.options.isHeld()) return undefined;
     if ((this.#obstacle = recipient.obstacle())) return RECHECK_MS;
     if (this.#wakeDue) {
       const text = this.#summary.pending === 0 ? wake : undefined;
@@ -239,8 +242,8 @@ export class Delivery {
       for (; this.#writes.length > 0; this.#writes.shift()) {
         if (inbox) this.#writes[0].change(inbox);
       }
-      this.#summary = inbox?.summary() ?? EMPTY_INBOX;
       if (inbox) this.options.inspect(inbox);
+      this.#summary = inbox?.summary() ?? EMPTY_INBOX;
       return inbox;
     } catch (error) {
       inbox?.[Symbol.dispose]();

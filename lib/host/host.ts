@@ -8,6 +8,7 @@ import { dataDirOf, sessionFile } from "../store/layout.ts";
 import type { Outcome } from "../store/outcome.ts";
 import { takeStopRequest } from "../store/stop.ts";
 import { discard } from "../store/stored.ts";
+import { readTask, worktreeAround } from "../tasks/task.ts";
 import { describeEnding } from "../wire/messages.ts";
 import { type EndRequest, runToEnd } from "./ending.ts";
 import { chooseIdentity, lockSession, publishIdentity } from "./identity.ts";
@@ -77,6 +78,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   await queueFirstPrompt(context);
   publishIdentity(spec, identity, launch.command);
   resources.use(await addCheckpoints(context));
+  resources.use(await startSetup(context));
   const stop = (): void => asked.resolve({ reason: "stopped" });
   resources.use(await delegation?.startDelegation(spec, identity, stop, warn));
   const exited = child.start(launch).finally(keepFinishedWork);
@@ -123,6 +125,17 @@ async function addCheckpoints(context: HostContext): Promise<AsyncDisposable | u
   if (!context.reporter) return undefined;
   const { TurnCheckpoints } = await import("./turn_checkpoints.ts");
   return context.checkpoints = new TurnCheckpoints(context, context.reporter);
+}
+
+/** Runs the set-up of the worktree that was made for this session, unless that has been done. */
+async function startSetup(context: HostContext): Promise<Disposable | undefined> {
+  const { dir, name, cwd } = context.spec;
+  const worktree = worktreeAround(dataDirOf(dir, name), cwd);
+  const task = worktree ? readTask(worktree) : undefined;
+  if (!worktree || !task?.setup || task.isSetUp || task.session !== name) return undefined;
+  const setup = context.setup = new (await import("./setup.ts")).Setup(context, worktree, task);
+  setup.start();
+  return setup;
 }
 
 /** A failed step is its flow's business, and a clean exit or a stop is no news. */

@@ -9,7 +9,13 @@ const Strings = z.record(z.string(), z.string());
 export const StartSpecSchema = z.object({
   name: z.optional(z.string()),
   nameAfter: z.optional(z.string()),
-  worktree: z.optional(z.object({ branch: z.optional(z.string()), base: z.optional(z.string()) })),
+  worktree: z.optional(
+    z.object({
+      branch: z.optional(z.string()),
+      base: z.optional(z.string()),
+      setup: z.optional(z.string()),
+    }),
+  ),
   agent: z.optional(AgentSpec),
   command: z.optional(z.array(z.string())),
   cwd: z.optional(z.string()),

@@ -3,7 +3,7 @@ import * as z from "../deps/zod.ts";
 import { Ending } from "../wire/messages.ts";
 import { AgentStatus, DialogRequest } from "./agent_messages.ts";
 import { Stamp } from "./events.ts";
-import type { TaskInfo } from "./task_types.ts";
+import { Destination, TaskInfo } from "./task_types.ts";
 import { TurnEnd } from "./turn_end.ts";
 
 export { describeEnding, describeInbox } from "../wire/messages.ts";
@@ -94,12 +94,6 @@ export const Obstacle = z.object({
 });
 export type Obstacle = z.infer<typeof Obstacle>;
 
-const Task: z.ZodMiniType<TaskInfo> = z.object({
-  worktree: z.string(),
-  from: z.optional(z.string()),
-  base: z.optional(z.string()),
-});
-
 /** A session, as it is now. */
 export const SessionInfo = z.object({
   /** Its name, or `RUN/STEP` for a flow's step. A later session may take the same. */
@@ -153,7 +147,9 @@ export const SessionInfo = z.object({
   /** The Git branch that is checked out in `directory`. */
   branch: z.optional(z.string()),
   /** The worktree that relaykit made, if it works in one. */
-  task: z.optional(Task),
+  task: z.optional(TaskInfo),
+  /** Where its work went, if it was ended by landing. */
+  landed: z.optional(Destination),
   /** What whoever started it has noted about it, such as the `parent` that it works for. */
   labels: z.optional(z.record(z.string(), z.string())),
 });

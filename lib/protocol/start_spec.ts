@@ -22,6 +22,8 @@ export interface StartSpec {
     readonly branch?: string;
     /** What a new branch starts from, and the work is to land on. By default, `HEAD`. */
     readonly base?: string;
+    /** A shell command to run there before the first prompt. By default, `git config relaykit.setup`. */
+    readonly setup?: string;
   };
   /** Added to this process's environment; `null` takes a variable away. No secret is stored. */
   readonly env?: Readonly<Record<string, string | null>>;

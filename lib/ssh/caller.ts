@@ -16,6 +16,7 @@ export class Caller {
 
   /** `whyBroken` gives what to throw from a call of `method` that the end of the link cut short. */
   constructor(
+    readonly host: string,
     private readonly channel: Channel,
     private readonly whyBroken: (method: string) => Promise<Error>,
   ) {

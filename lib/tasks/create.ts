@@ -4,7 +4,7 @@ import { lockDirectory } from "../directory_lock.ts";
 import { Failure } from "../failure.ts";
 import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
-import { git, tryGit } from "../git/git.ts";
+import { askGit, git, tryGit } from "../git/git.ts";
 import { checkOut, commitOf, lockWorktreeList, repositoryOf } from "../git/worktree.ts";
 import { basename, join } from "../path.ts";
 import { makePrivateDir } from "../store/layout.ts";
@@ -22,6 +22,8 @@ export interface WorktreeRequest {
   readonly branch?: string;
   /** What a new branch starts from, and the work is to land on. By default, `HEAD`. */
   readonly base?: string;
+  /** By default, `git config relaykit.setup`, which no clone brings along. */
+  readonly setup?: string;
   /** Where a new branch starts, if not at its base. */
   readonly commit?: string;
 }
@@ -56,8 +58,9 @@ export async function withNewWorktree<Started>(
   const branch: BranchChoice = given ?? { kind: "new", name: BRANCH_PREFIX + basename(path) };
   const startAt = branch.kind === "tracking" ? branch.upstream : request.commit ?? baseCommit;
   try {
+    const setup = (request.setup ?? await askGit(from, ["config", "relaykit.setup"])) || undefined;
     const ownBranch = given ? undefined : branch.name;
-    writeTask(path, { from, repository, session, ownBranch, base });
+    writeTask(path, { from, repository, session, ownBranch, base, setup });
     const tracking = branch.kind === "tracking" ? "--track" : "--no-track";
     const { cwd, warning } = branch.kind === "existing"
       ? await checkOut(from, path, [], branch.name)

@@ -63,7 +63,7 @@ export async function survey(path: string, landedOn?: string): Promise<Survey> {
 }
 
 /** Throws unless `path` and a Git directory each name the other, as in a linked worktree. */
-async function ownGitDir(path: string): Promise<string> {
+export async function ownGitDir(path: string): Promise<string> {
   // Without this file, Git would answer for whatever repository holds the data directory.
   if (!exists(join(path, ".git"))) throw new Failure("it is not a Git worktree");
   const gitDir = await askGit(path, ["rev-parse", "--absolute-git-dir"]);

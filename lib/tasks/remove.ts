@@ -21,7 +21,7 @@ const LOCK_WAIT_MS = 1000;
 /** What Git keeps for any worktree, and the survey has accounted for. The rest goes to the trash. */
 const ACCOUNTED_FOR = new RegExp(
   "^(\\w*HEAD|AUTO_MERGE|MERGE_RR|\\w+_(EDIT)?MSG|commondir|gitdir|index|sharedindex\\..*|" +
-    "logs|refs|reftable|info|config\\.worktree|modules|fsmonitor.*)$",
+    "logs|refs|reftable|info|config\\.worktree|modules|fsmonitor.*|relaykit-.*)$",
 );
 
 export interface RemovalOptions {

@@ -9,6 +9,9 @@ import { type Format, readStored, writeStored } from "../store/stored.ts";
 /** Starts the name of a branch that relaykit made up. */
 export const BRANCH_PREFIX = "relaykit/";
 
+/** What an inbox calls a set-up that has failed, and the file in which a session has its output. */
+export const SETUP_ID = "set-up", SETUP_LOG = "setup.log";
+
 const Task = z.object({
   /** The directory from which it was started. */
   from: z.string(),
@@ -20,6 +23,9 @@ const Task = z.object({
   ownBranch: z.optional(z.string()),
   /** The branch that it started from, such as `refs/heads/main`; or a commit, if there was none. */
   base: z.optional(z.string()),
+  setup: z.optional(z.string()),
+  /** The set-up command has passed, or a person has chosen to do without it. */
+  isSetUp: z.optional(z.boolean()),
   /** Set as its removal begins: the commit of `ownBranch`, which has been shown to be safe. */
   removing: z.optional(z.object({ tip: z.optional(z.string()) })),
 });
@@ -53,8 +59,8 @@ export function worktreesIn(root: string): string[] {
 export function taskInfo(dataDir: string, cwd: string): TaskInfo | undefined {
   const worktree = cwd.includes("/worktrees/") ? worktreeAround(dataDir, cwd) : undefined;
   if (!worktree || dirname(worktree) !== worktreesRoot(dataDir)) return undefined;
-  const { from, base } = readTask(worktree) ?? {};
-  return { worktree, from, base: base && shortRef(base) };
+  const { from, base, setup, isSetUp } = readTask(worktree) ?? {};
+  return { worktree, from, base: base && shortRef(base), setup: isSetUp ? undefined : setup };
 }
 
 export function taskFile(worktree: string): string {

@@ -40,7 +40,9 @@ export class Shop {
     this.repo = `${this.dir}/shop`;
     sh(
       this.dir,
-      `git init -q shop; cd shop; seq 30 >lines; printf '.env\\nignored/\\n' >.gitignore
+      `git init -q shop; cd shop; git config user.name Test; git config user.email t@example.com
+       git config commit.gpgSign false; git config core.hooksPath "$PWD/.git/hooks"
+       seq 30 >lines; printf '.env\\nignored/\\n' >.gitignore
        git add .; commit tracked`,
     );
     if (!submodule) return;

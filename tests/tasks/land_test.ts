@@ -1,0 +1,183 @@
+/** Landing a worktree, with no session round it. */
+import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
+import { existsSync } from "node:fs";
+import { landWorktree } from "../../lib/tasks/land/land.ts";
+import { removeWorktree } from "../../lib/tasks/remove.ts";
+import { sh, shopTest } from "./shop.ts";
+
+const land = (path, options) =>
+  landWorktree(path, {
+    subject: "Do the task",
+    description: "",
+    refuseIfBusy: () => Promise.resolve(),
+    ...options,
+  });
+
+/** All that a person could see of a checkout. */
+const stateOf = (path) =>
+  sh(
+    path,
+    `git rev-parse HEAD --symbolic-full-name HEAD; git status --porcelain=v2 --ignored; git ls-files -v
+     git diff; git rev-parse -q --verify MERGE_HEAD || :`,
+  );
+
+const hook = (shop, name, script) =>
+  Deno.writeTextFileSync(`${shop.repo}/.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, {
+    mode: 0o755,
+  });
+
+const UNTIDY =
+  `commit work; echo staged >>lines; git add lines; echo later >>lines; echo new >'né w'
+  echo key >.env; touch intent; git add -N intent`;
+
+async function assertRefused(shop, path, options, expected) {
+  const before = { main: stateOf(shop.repo), worktree: stateOf(path) };
+  const error = await assertRejects(() => land(path, options));
+  assertMatch(`${error.code}: ${error.message}`, expected);
+  assertEquals({ main: stateOf(shop.repo), worktree: stateOf(path) }, before);
+}
+
+shopTest(
+  "work lands on a base that has moved, beside changes in the main checkout",
+  async (shop) => {
+    const path = await shop.worktree("a", UNTIDY);
+    shop.sh("commit theirs; echo mine >>tracked; echo staged >mine; git add mine");
+    const base = shop.sh("git rev-parse HEAD");
+    const check = 'test -e theirs -a -e .env -a -e "né w" && ! git cat-file -e main:work';
+    const { commit } = await land(path, { check });
+    assertEquals(shop.sh("git rev-parse HEAD HEAD^"), `${commit}\n${base}`);
+    assertEquals(shop.sh("git log -1 --format=%s HEAD^2"), "Do the task");
+    assertEquals(
+      shop.sh("git status --porcelain; tail -2 lines"),
+      "A  mine\n M tracked\nstaged\nlater",
+    );
+    assertEquals(shop.sh("git show 'relaykit-removed@{1}:lines' | tail -1"), "staged");
+    assertEquals((await land(path, { check: "false" })).isNew, false);
+    assertEquals((await removeWorktree(shop.dataDir, path)).kept, undefined);
+  },
+);
+
+shopTest("a conflict, a failed check and a refusing hook leave all as it was", async (shop) => {
+  const path = await shop.worktree("a", UNTIDY);
+  shop.sh("commit theirs");
+  for (const squash of [false, true]) {
+    await assertRefused(
+      shop,
+      path,
+      { squash, check: "echo 1 failed; exit 3" },
+      /^check-failed.*3 \(1 failed/,
+    );
+  }
+  for (const name of ["pre-commit", "commit-msg", "pre-merge-commit"]) {
+    hook(shop, name, "echo no >&2; exit 1");
+    await assertRefused(shop, path, {}, /^hook-refused/);
+    hook(shop, name, "");
+  }
+  hook(shop, "commit-msg", '! grep -q "^\\* " "$1"');
+  await assertRefused(shop, path, { squash: true }, /^hook-refused/);
+  shop.sh("echo mine >work");
+  await assertRefused(shop, path, {}, /^base-blocked.*changes of its own to work/);
+  shop.sh("echo work >>.git/info/exclude");
+  await assertRefused(shop, path, {}, /^base-blocked.*changes of its own to work/);
+  shop.sh("rm work; commit lines theirs");
+  await assertRefused(shop, path, {}, /^conflict.*main in lines/);
+  shop.sh("git reset -q --hard HEAD~; echo theirs >.env; git add -f .env; git commit -qm env");
+  await assertRefused(shop, path, {}, /would replace an ignored file/);
+});
+
+shopTest("what a commit would leave out, or must not hold, is refused", async (shop) => {
+  const nested = await shop.worktree("a", "git init -q site; cd site; commit page");
+  await assertRefused(shop, nested, {}, /^inner-repository.*site/);
+  const dirty = await shop.worktree("b", "git submodule -q update --init; echo more >>sub/code");
+  await assertRefused(shop, dirty, {}, /^inner-repository.*in sub,/);
+  shop.sh("echo key >.env; echo .env >.worktreeinclude");
+  const exposed = await shop.worktree("c", "git rm -q .gitignore");
+  await assertRefused(shop, exposed, {}, /\.env came by \.worktreeinclude/);
+}, { submodule: true });
+
+shopTest("a submodule follows the base, and is not taken back by the landing", async (shop) => {
+  const path = await shop.worktree("a", "git submodule -q update --init; commit work");
+  shop.sh("(cd ../library; commit newer); git -C sub pull -q; git commit -qam bump");
+  sh(path, "git -C sub config protocol.file.allow never");
+  await assertRefused(shop, path, {}, /submodules could not follow/);
+  sh(path, "git -C sub config protocol.file.allow always");
+  await assertRefused(shop, path, { check: "false" }, /^check-failed/);
+  await land(path, { check: "test -e sub/newer" });
+  assertEquals(shop.sh("git status --porcelain"), "");
+  assertEquals((await removeWorktree(shop.dataDir, path)).kept, undefined);
+}, { submodule: true });
+
+shopTest(
+  "every commit is signed, and a squash is one, which spares a user's own branch",
+  async (shop) => {
+    shop.sh(`ssh-keygen -q -t ed25519 -N '' -f ../key; git config gpg.format ssh
+           git config user.signingKey "$PWD/../key"; git config commit.gpgSign true`);
+    const start = shop.sh("git rev-parse HEAD");
+    const merged = await shop.worktree("a", "echo a >a");
+    const squashed = await shop.worktree("b", "commit one; echo two >two", { branch: "topic" });
+    shop.sh("commit theirs");
+    await land(merged);
+    await land(squashed, { squash: true, message: "Both" });
+    assertEquals(
+      shop.sh("git log --first-parent --format=%s -3"),
+      "Both\nMerge branch 'relaykit/a' into main\ntheirs",
+    );
+    assertEquals(shop.sh("git show --format= --name-only"), "one\ntwo");
+    shop.sh(
+      `for each in $(git rev-list ${start}..); do git cat-file commit $each | grep -q ^gpgsig; done`,
+    );
+    assertMatch(shop.sh("git log --format=%s topic"), /^one$/m);
+
+    shop.sh("rm ../key");
+    await assertRefused(shop, await shop.worktree("c", "echo c >c"), {}, /^no-commit/);
+  },
+);
+
+shopTest("landings take turns, and one starts over if a person moves the base", async (shop) => {
+  const paths = [await shop.worktree("a", "commit a"), await shop.worktree("b", "commit b")];
+  const check = `mkdir '${shop.dir}/checking' && ls >>'${shop.dir}/seen' && sleep 0.2 &&
+    { cd '${shop.repo}'; test -e late || { touch late; git add late; git commit -qm late; }; } &&
+    rmdir '${shop.dir}/checking'`;
+  await Promise.all(paths.map((path) => land(path, { check })));
+  assertEquals(shop.sh("ls"), "a\nb\nlate\nlines\ntracked");
+  assertEquals(shop.sh("tail -5 ../seen"), shop.sh("ls"));
+});
+
+shopTest(
+  "a base that is checked out nowhere, or that only origin has, is moved too",
+  async (shop) => {
+    shop.sh(
+      `git branch release; git clone -q --bare . ../origin; git remote add origin "$PWD/../origin"
+           git push -q origin main:theirs; git tag v1`,
+    );
+    const before = stateOf(shop.repo);
+    await land(await shop.worktree("a", "commit a", { base: "release" }));
+    await land(await shop.worktree("b", "commit b", { base: "origin/theirs" }));
+    const tagged = await shop.worktree("c", "git checkout -q --detach; commit c", { base: "v1" });
+    await assertRefused(shop, tagged, {}, /with --into/);
+    await assertRefused(shop, tagged, { into: "typo" }, /no branch typo/);
+    await land(tagged, { into: "release", squash: true });
+    assertEquals(shop.sh("git show release:a release:c theirs:b"), "a\nc\nb");
+    assertEquals(stateOf(shop.repo), before);
+  },
+);
+
+shopTest(
+  "what is written during the check stays, and an abort takes the rest back",
+  async (shop) => {
+    const path = await shop.worktree("a", "echo a >a");
+    shop.sh("commit theirs");
+    const aborting = new AbortController();
+    const onProgress = (text) => text === "begun\n" && aborting.abort(new Error("aborted"));
+    await assertRefused(shop, path, {
+      check: "echo begun; sleep 60",
+      onProgress,
+      signal: aborting.signal,
+    }, /aborted/);
+    await assertRejects(() => land(path, { check: "echo edit >>a; false" }));
+    assertEquals(sh(path, "cat a; git status --porcelain"), "a\nedit\n?? a");
+    await land(path, { check: "echo late >late" });
+    assert(!existsSync(`${shop.repo}/late`));
+    assertMatch((await removeWorktree(shop.dataDir, path)).kept, /uncommitted changes \(late\)/);
+  },
+);
