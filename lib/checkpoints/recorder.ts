@@ -109,7 +109,7 @@ export class Recorder implements AsyncDisposable {
   }
 
   async #open(): Promise<Opened> {
-    const repository = await openRepository(this.place.top);
+    const repository = await openRepository(this.place.top, this.place.dataDir);
     const store = await Store.of(this.place.dataDir, repository);
     const index = await SessionIndex.of(this.place.sessionDir, this.place.top, store);
     // Making the directories below must not bring back a session that has been removed.

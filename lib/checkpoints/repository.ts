@@ -1,4 +1,5 @@
 /** The user's repository, which checkpoints only read. */
+import { exists } from "../files.ts";
 import { checkGitVersion } from "../git/git.ts";
 import { dirname, resolve } from "../path.ts";
 import { Git } from "./plumbing.ts";
@@ -13,6 +14,8 @@ export interface Repository {
   /** `sha1` or `sha256`. */
   readonly format: string;
   readonly git: Git;
+  /** Options of `ls-files` that hide the data directory, if it lies in the checkout. */
+  readonly hiding: readonly string[];
 }
 
 /** `git` in the checkout at `top`. It starts no hook or monitor, and refreshes no index. */
@@ -29,13 +32,16 @@ export function readingGit(top: string): Git {
   });
 }
 
-export async function openRepository(top: string): Promise<Repository> {
+export async function openRepository(top: string, dataDir?: string): Promise<Repository> {
   await checkGitVersion();
   const git = readingGit(top);
   const asked = ["--git-dir", "--git-common-dir", "--show-object-format"];
   const [gitDir, commonDir, format] = await git.lines(["rev-parse", ...asked]);
   const real = (path: string): string => Deno.realPathSync(resolve(top, path));
-  return { top, gitDir: real(gitDir), commonDir: real(commonDir), format, git };
+  const [realTop, data] = [real(top), dataDir && exists(dataDir) ? real(dataDir) : ""];
+  const inside = data.startsWith(`${realTop}/`) && data.slice(realTop.length);
+  const hiding = inside ? [`--exclude=${inside.replace(/[\\*?[ ]/g, "\\$&")}/`] : [];
+  return { top, gitDir: real(gitDir), commonDir: real(commonDir), format, git, hiding };
 }
 
 /** The commit that is checked out. A new repository has none. */

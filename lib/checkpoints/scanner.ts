@@ -3,6 +3,7 @@
  * paths count: those that it tracks, and those that it does not ignore. Their bytes are read with
  * none of its settings.
  */
+import { Failure } from "../failure.ts";
 import { exists } from "../files.ts";
 import { dirname, join } from "../path.ts";
 import { yieldToEventLoop } from "../wait.ts";
@@ -25,6 +26,10 @@ import type { Repository } from "./repository.ts";
 const BLOCK_BYTES = 4096;
 /** Looking at this many files keeps a host from its terminal for a few milliseconds. */
 const LOOKS_AT_A_TIME = 500;
+/** More than this is a directory that should have been ignored, and would take minutes. */
+const MAX_LOOKS = 200_000;
+/** Each repository inside the checkout takes a run of `git status`. */
+const REPOSITORIES_AT_A_TIME = 8;
 /** Past this many files that cannot be read, the fault is taken to be the disk's. */
 const MAX_UNREADABLE = 100;
 
@@ -65,13 +70,16 @@ export class Scanner {
   /** Brings the index up to date, and gives its tree. */
   async scan(options: ScanOptions = {}): Promise<string> {
     const [listing, changed, earlier] = await Promise.all([
-      this.repository.git.bytes(LIST),
+      this.repository.git.bytes([...LIST, ...this.repository.hiding]),
       this.#git.records(LIST_CHANGED),
       this.#listing ?? this.#readIndex(),
     ]);
     const { added, dropped } = compareListings(earlier, listing);
     this.#listing = listing;
     const paths = new Set([...dropped, ...changed, ...added, ...this.#watched.keys()]);
+    if (paths.size > MAX_LOOKS) {
+      throw new Failure(`over ${MAX_LOOKS} files are new or changed; add some to .gitignore`);
+    }
     const plan = await this.#plan(paths, dropped);
     const toRead = this.#fit(plan, options.room ?? Infinity);
     if (plan.entries.size > 0 || toRead.length > 0) this.#tree = undefined;
@@ -118,9 +126,13 @@ export class Scanner {
       } else this.#watch(plan, path, undefined);
     }
     // These come last, to replace whatever was recorded inside them.
-    for (const path of nested) {
-      const fingerprint = await fingerprintOfRepository(join(this.repository.top, path));
-      this.#watch(plan, path, this.#marker("repository", fingerprint));
+    while (nested.length > 0) {
+      await Promise.all(
+        nested.splice(0, REPOSITORIES_AT_A_TIME).map(async (path) => {
+          const fingerprint = await fingerprintOfRepository(join(this.repository.top, path));
+          this.#watch(plan, path, this.#marker("repository", fingerprint));
+        }),
+      );
     }
     return plan;
   }

@@ -44,7 +44,7 @@ export class View extends Scratch {
 
   /** The checkout at `top` as it is now. Its new objects last as long as this view. */
   async now(top: string): Promise<Taken> {
-    const repository = await openRepository(top);
+    const repository = await openRepository(top, this.owner.dataDir);
     const store = await Store.of(this.owner.dataDir, repository);
     const index = this.path(`index-${crypto.randomUUID()}`);
     const sessionIndex = await SessionIndex.of(this.owner.sessionDir, top, store);

@@ -6,12 +6,15 @@ import { finishUndo, resultOf, undo } from "../checkpoints/undo.ts";
 import { taken, View } from "../checkpoints/view.ts";
 import { describeLeftOut, nameSome } from "../checkpoints/wording.ts";
 import { Failure } from "../failure.ts";
+import { exists } from "../files.ts";
+import { join } from "../path.ts";
 import type { Actor } from "../protocol/actor.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
 import type { Undone, UndoOptions } from "../protocol/undo.ts";
 import { ringBell } from "../store/bell.ts";
 import { isHostAlive, takeLock, wakeFollowers } from "../store/lock.ts";
-import { readLogSpan, TurnLog } from "../store/turn_log.ts";
+import { LogFiles } from "../store/log_files.ts";
+import { readLogSpan, recentEvents, TurnLog } from "../store/turn_log.ts";
 import { readTurns } from "../store/turn_records.ts";
 import type { TurnRecord, TurnUndo } from "../turns/record.ts";
 import { pollUntil } from "../wait.ts";
@@ -132,13 +135,24 @@ async function takeUndoBack(info: SessionInfo, last: TurnUndo, by: Actor): Promi
   return await undo({ ...ownerOf(info), top }, view, request);
 }
 
-function refuseInTurn({ name, state, agent }: SessionInfo, last: TurnRecord): void {
+function refuseInTurn({ name, dir, state, agent }: SessionInfo, last: TurnRecord): void {
   if (state !== "running") return;
   if (name.includes("/")) throw new Failure(`"${name}" is a step of a flow that is at work`);
+  if (last.submitted && !last.changes && hasOlderHost(dir)) {
+    const next = `'relaykit stop ${name}', then 'relaykit restart ${name}'`;
+    throw new Failure(`the host of "${name}" is of an earlier release, and has no undo; ${next}`);
+  }
   if (!last.result || agent?.turn || (last.changes && !last.changes.after)) {
     const next = `wait for its end, or 'relaykit cancel ${name}'`;
     throw new Failure(`"${name}" is in a turn; ${next}`, "failed", "in-turn");
   }
+}
+
+/** Such a host has taken snapshots, and no later one has taken a checkpoint. */
+function hasOlderHost(dir: string): boolean {
+  using files = new LogFiles(dir);
+  const [checkpoint] = recentEvents(files, /^\{"type":"checkpoint"/, () => Infinity);
+  return !checkpoint && exists(join(dir, "snapshots"));
 }
 
 /** `top`, unless it is gone or another session's agent is at work there. */

@@ -16,6 +16,8 @@ const ENTERS = [0x0d, 0x0a];
 export class Keyboard {
   /** When a person last typed, by `performance.now()`. */
   typedAt = -Infinity;
+  /** May give something to put before the first key of a line. */
+  beforeDraft: ((key: Key) => Key | undefined) | undefined;
   #draft = NO_DRAFT;
   /** The cursor's row before the draft, and whether the draft has been seen to echo in it. */
   #emptyRow = { text: "", echoed: false };
@@ -54,6 +56,8 @@ export class Keyboard {
       for (const { bytes } of keys) this.#heldBytes += bytes.length;
       return;
     }
+    const first = this.#draft.length === 0 && keys.length > 0 && this.beforeDraft?.(keys[0]);
+    if (first) keys = [first, ...keys];
     const enter = keys.findIndex(({ kind, code }) => kind === "key" && ENTERS.includes(code!));
     const leave = enter < 0 ? undefined : this.beforeEnter();
     if (!leave) return this.#pass(keys, from);

@@ -13,6 +13,7 @@ import type { TurnRecord } from "../turns/record.ts";
 import { within } from "../wait.ts";
 import type { Checkpoints, HostContext } from "./context.ts";
 import type { Reporter } from "./reporter.ts";
+import { UndoNotes } from "./undo_notes.ts";
 import { Undos } from "./undos.ts";
 
 /** The most that a prompt waits: one from the inbox, and a person's Enter with the keys behind it. */
@@ -45,7 +46,9 @@ export class TurnCheckpoints implements Checkpoints {
   constructor(private readonly context: HostContext, private readonly reporter: Reporter) {
     const { dir, name } = context.spec;
     this.#owner = { dataDir: dataDirOf(dir, name), sessionDir: dir };
-    this.undos = new Undos(this.#owner, reporter);
+    const notes = new UndoNotes(context);
+    context.keyboard.beforeDraft = (key) => notes.before(key);
+    this.undos = new Undos(this.#owner, reporter, notes);
     this.#enter(checkoutOf(reporter.turns.directory));
     this.#enqueue(async () => this.#log("start", await this.#take()));
     reporter.listeners.push((event, { turn }) => this.#see(event, turn));

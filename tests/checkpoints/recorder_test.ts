@@ -226,6 +226,13 @@ recorderTest("many versions of one file are packed as differences", async (sessi
   assertEquals((await session.diff(first)).files[0].added, 1);
 });
 
+Deno.test("a data directory inside the checkout is not recorded", async () => {
+  using shop = new Checkout();
+  shop.dataDir = `${shop.top}/my [data]`;
+  await using session = new Recorded(shop);
+  assertEquals(changed(await session.diffOf("touch new")), ["added new"]);
+});
+
 Deno.test("past the cap, a changed file is named and not copied", async () => {
   using shop = new Checkout();
   await using session = new Recorded(shop, { maxStoreBytes: 1 << 20 });

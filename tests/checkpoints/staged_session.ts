@@ -39,7 +39,7 @@ export class StagedSession {
     const warn = (message) => {
       throw new Error(message);
     };
-    this.checkpoints = new TurnCheckpoints({ spec, warn }, this.reporter);
+    this.checkpoints = new TurnCheckpoints({ spec, warn, keyboard: {} }, this.reporter);
     this.emit({ type: "status", state: "idle" });
   }
 

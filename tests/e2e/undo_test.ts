@@ -37,3 +37,24 @@ fleetTest("a session that has ended can be undone and redone", async ({ box }) =
   assert(existsSync(box.path("shop/made")));
   assertEquals((await box.json("ls"))[0].state, "ended");
 });
+
+fleetTest("a prompt that a person types after an undo begins with the note", async ({ box }) => {
+  await box.ok("new", "a", "--detach", "--cwd", "shop", "--prompt", "mock-run made");
+  await box.ok("wait", "a", "--for", "attention");
+  await box.ok("answer", "a", "allow");
+  await box.ok("wait", "a");
+  await box.ok("undo", "a");
+  const prompts = async () =>
+    (await box.ok("log", "a", "--turns", "--json")).trim().split("\n").map(JSON.parse)
+      .filter(({ result }) => result).map(({ prompt }) => prompt);
+  for (const count of [2, 3]) {
+    await box.ok("wait", "a");
+    await box.ok("send", "a", "--raw", "mock-say typed");
+    await box.screenShows("a", /typed *\n(?![^]*The word)/);
+    await box.ok("send", "a", "--raw", "\\r");
+    await until(async () => (await prompts()).length === count);
+  }
+  const [, second, third] = await prompts();
+  assertMatch(second, /^\(Note from relaykit: .* undone on purpose, in made\..*\) mock-say typed$/);
+  assertEquals(third, "mock-say typed");
+});

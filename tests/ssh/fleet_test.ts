@@ -32,6 +32,7 @@ overSsh(
     await ok("answer", "a", "allow");
     await ok("wait", "a");
     assertMatch(await ok("diff", "a", "--turn", "1"), /b\/made/);
+    assertMatch(await ok("undo", "a"), /deleted +made\n.*--redo --ssh far/);
     assertMatch(await ok("log", "a"), /The tool has answered/);
   },
 );
