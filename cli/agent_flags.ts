@@ -13,6 +13,7 @@ export const AGENT_FLAGS = {
     help: "Follow the turns of any program, by its input prompt",
   },
   model: { value: "MODEL", help: "The model for the agent to use" },
+  mode: { value: "MODE", help: "The CLI's own mode to start in, such as plan" },
   delegate: { help: "Let the agent hand tasks to other agents, through 'relaykit mcp'" },
 } as const;
 
@@ -20,8 +21,9 @@ export const AGENT_FLAGS = {
 export function agentSpecFrom(
   flags: Invocation<typeof AGENT_FLAGS>["flags"],
 ): AgentSpec | undefined {
-  const { agent: profile, "prompt-pattern": promptPattern, model } = flags;
+  const { agent: profile, "prompt-pattern": promptPattern, model, mode } = flags;
   if (model !== undefined && !profile) throw new Failure("--model needs --agent", "usage");
+  if (mode !== undefined && !profile) throw new Failure("--mode needs --agent", "usage");
   const delegate = flags.delegate || undefined;
-  return profile || promptPattern ? { profile, promptPattern, model, delegate } : undefined;
+  return profile || promptPattern ? { profile, promptPattern, model, mode, delegate } : undefined;
 }

@@ -22,12 +22,17 @@ export default defineCommand({
     request: { value: "ID", help: "Answer only if this is still the open request" },
     text: {
       value: "TEXT",
-      help: "The answer for an option that takes text, or a human step's note",
+      help: "An answer in words, the reason for a refusal, or a human step's note",
     },
     ...JSON_FLAG,
     ...SSH_FLAG,
   },
-  examples: ["relaykit answer", "relaykit answer work allow", "relaykit answer demo/approve yes"],
+  examples: [
+    "relaykit answer",
+    "relaykit answer work allow",
+    "relaykit answer work deny --text 'Use yarn'",
+    "relaykit answer demo/approve yes",
+  ],
   async run(invocation): Promise<number> {
     const { operands: [name, option], flags } = invocation;
     if (option === undefined && flags.text !== undefined) {

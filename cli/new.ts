@@ -24,6 +24,7 @@ const FLAGS = {
   base: { value: "REF", help: "What that branch starts from, and lands on (default: HEAD)" },
   setup: { value: "CMD", help: "Run this there first (default: git config relaykit.setup)" },
   prompt: { value: "TEXT", help: "Its first prompt; - reads it from stdin" },
+  mode: AGENT_FLAGS.mode,
   delegate: AGENT_FLAGS.delegate,
   detach: { help: "Print its name and return, instead of driving it" },
   ...JSON_FLAG,
@@ -113,8 +114,10 @@ async function carryOn(
     worktree: wantsWorktree(invocation),
     hasPrompt: flags.prompt !== undefined,
   });
-  if (model || (delegate && !info.labels?.leadId) || rest.length > 0) {
-    warn(`"${name}" exists, and goes on with the model and the arguments that it was started with`);
+  if (model || flags.mode || (delegate && !info.labels?.leadId) || rest.length > 0) {
+    warn(
+      `"${name}" exists, and goes on with the model, the mode and the arguments that it was started with`,
+    );
   }
   if (info.state === "running") return session;
   if (info.state === "ended") note(`"${name}" had ended, and is started again.`);
@@ -130,7 +133,7 @@ async function start(sessions: Sessions, invocation: Invocation<typeof FLAGS>): 
   return await sessions.start({
     name,
     nameAfter: readableName(profile, cwd, branch),
-    agent: { profile, model, delegate: flags.delegate || undefined },
+    agent: { profile, model, mode: flags.mode, delegate: flags.delegate || undefined },
     command: rest,
     cwd,
     worktree: wantsWorktree(invocation)

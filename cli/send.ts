@@ -19,6 +19,7 @@ export default defineCommand({
     "take it. With - for TEXT, it is read from stdin.",
   flags: {
     id: { value: "ID", help: "Name the message, so that sending it again does nothing" },
+    command: { help: "TEXT is one of the CLI's own commands, such as /compact" },
     wait: { help: "Wait for the agent's reply, and print it" },
     timeout: {
       value: "SECONDS",
@@ -33,14 +34,18 @@ export default defineCommand({
   examples: [
     "relaykit send work 'run the tests'",
     "git diff | relaykit send work - --wait",
+    "relaykit send work --command /compact --wait",
     "relaykit send work --raw '\\e'",
   ],
   async run(invocation): Promise<number> {
-    const { operands: [name, operand], flags: { id, json, raw, ...flags } } = invocation;
+    const { operands: [name, operand], flags: { id, json, raw, command, ...flags } } = invocation;
     const timeoutSeconds = timeoutFlag(flags.timeout);
     const wait = flags.wait || timeoutSeconds !== undefined;
-    if (raw && (wait || id !== undefined)) {
-      throw new Failure("--raw skips the inbox, so it takes no --wait, --timeout or --id", "usage");
+    if (raw && (wait || command || id !== undefined)) {
+      throw new Failure(
+        "--raw skips the inbox, so it takes no --wait, --timeout, --command or --id",
+        "usage",
+      );
     }
     await using sessions = await sessionsFor(invocation);
     const session = await sessions.open(name);
@@ -57,9 +62,11 @@ export default defineCommand({
       const needs = "a session started with --agent or --prompt-pattern";
       throw new Failure(`--wait needs ${needs}, and "${name}" was not`, "usage");
     }
-    const turn = await session.prompt(operand === "-" ? await stdinText() : operand, {
-      id,
-    });
+    const text = operand === "-" ? await stdinText() : operand;
+    const turn = await session.prompt(text, { id, command: command || undefined });
+    if (!command && profile && profile !== "pattern" && /^\/[\w:-]+(\s|$)/.test(text)) {
+      warn("this is sent as text; to run one of the CLI's own commands, add --command");
+    }
     if (turn.state === "queued" && state === "interrupted") {
       warn(`the host of "${name}" is down; the message waits for its return`);
     }

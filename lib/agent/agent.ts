@@ -38,6 +38,8 @@ export interface AgentPort {
   emit(event: AgentEvent): void;
   /** Why the log or the status file is incomplete, if one is. */
   logFault(): string | undefined;
+  /** Queues the reason for the refusal that has just been given, ahead of all other messages. */
+  followUp(text: string): void;
   /** Keeps every message back until someone lets them go. */
   holdInbox(): void;
   /** Says that {@linkcode Agent.ready} may have become true. */

@@ -6,6 +6,7 @@ import { Alarm } from "./alarm.ts";
 import { BUILT_IN } from "./clis/built_in.ts";
 import type { Cli } from "./clis/cli.ts";
 import { isSameDirectory } from "./directory.ts";
+import { limitIn } from "./evidence/limits.ts";
 import { EvidenceReader } from "./evidence/reader.ts";
 import { describeExit, justRefused } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
@@ -41,6 +42,13 @@ const SUSPEND_MS = 30_000;
 /** The time since 1970 of a time by `performance.now()`. */
 function wallClock(time: number): number {
   return Date.now() - (performance.now() - time);
+}
+
+/** The end of a failed turn, with the limit that its error tells of. */
+function withLimit(event: AgentEvent): AgentEvent {
+  if (event.type !== "end" || event.limit || event.error === undefined) return event;
+  const limit = limitIn(event.error, Date.now());
+  return limit ? { ...event, limit } : event;
 }
 
 export class Driver implements Agent {
@@ -79,6 +87,8 @@ export class Driver implements Agent {
       modeWaits: profile.keys.modeWaits,
       options: profile.options,
       shellDraft: profile.screen.shellDraft,
+      limitMenu: profile.screen.limitMenu,
+      reasonLabel: profile.keys.reason?.label,
       clearCommands: profile.clearCommands,
     };
     const idPrefix = crypto.randomUUID().slice(0, 8);
@@ -307,7 +317,9 @@ export class Driver implements Agent {
   #carryOut(effect: Effect): void {
     switch (effect.type) {
       case "emit":
-        return this.#port.emit(effect.event);
+        return this.#port.emit(withLimit(effect.event));
+      case "followUp":
+        return this.#port.followUp(effect.text);
       case "type":
         return this.#start(effect);
       case "abandon":

@@ -7,7 +7,7 @@ import type { Dialog } from "./dialog.ts";
 import { arrowKey, FormFiller } from "./form_filler.ts";
 import type { KeyTask, Typed } from "./machine/state.ts";
 import type { Profile } from "./profile.ts";
-import { asText, pieces, withDoubles, withinLineLimit } from "./prompt_text.ts";
+import { asText, pieces, withDoubles, withinLineLimit, withoutKeys } from "./prompt_text.ts";
 import type { QuestionTool } from "./questions.ts";
 import { keyOf, keyOfDialog, type Reading } from "./reading.ts";
 
@@ -53,7 +53,7 @@ export class KeyPresser {
       case "prompt":
         return await this.#prompt(task.text, !!task.isCommand, stop);
       case "choose":
-        return await this.#choose(task.dialog, task.index, stop);
+        return await this.#choose(task, stop);
       case "fill":
         return await this.#forms.fill(task.form, stop);
       case "mode":
@@ -223,7 +223,30 @@ export class KeyPresser {
     return shows ? await this.#keys([key], stop) : "abandoned";
   }
 
-  async #choose(dialog: Dialog, index: number, stop: AbortSignal): Promise<Typed> {
+  /** Opens the field of the refusal at `index`, which is pointed at, and sends `reason` in it. */
+  async #refuseWith(reason: string, index: number, stop: AbortSignal): Promise<Typed> {
+    const label = (): string | undefined => {
+      const reading = this.#read();
+      const isThere = reading.kind === "dialog" && reading.dialog.selected === index;
+      return isThere ? reading.dialog.labels[index] : undefined;
+    };
+    const paste = PASTE_START + withoutKeys(reason) + PASTE_END;
+    for (const keys of [this.#profile.keys.reason!.key, paste]) {
+      const before = label();
+      await this.#port.write(keys);
+      const hasChanged = (): boolean => (label() ?? before) !== before;
+      if (!await pollUntil(() => stop.aborted || hasChanged(), ECHO_MS) || stop.aborted) {
+        return "abandoned";
+      }
+    }
+    await this.#port.write("\r");
+    return "done";
+  }
+
+  async #choose(
+    { dialog, index, reason }: Extract<KeyTask, { task: "choose" }>,
+    stop: AbortSignal,
+  ): Promise<Typed> {
     const key = keyOfDialog(dialog);
     const showing = (): Dialog | undefined => {
       const reading = this.#read();
@@ -236,6 +259,9 @@ export class KeyPresser {
       if (!now) break;
       const { selected } = now;
       if (selected === undefined && dialog.layout !== "numbered") break;
+      if (reason !== undefined && selected === index) {
+        return await this.#refuseWith(reason, index, stop);
+      }
       if (byEscape || selected === undefined || selected === index) {
         await this.#press(byEscape ? "\x1b" : selected === index ? "\r" : `${index + 1}\r`);
         return "done";

@@ -8,6 +8,8 @@ import type { View } from "./view.ts";
 interface Settings {
   readonly model?: string;
   readonly mode?: string;
+  /** It says that it will go on by itself when a usage limit ends. */
+  readonly waitsAtLimit?: boolean;
 }
 
 /** What the screen shows. `top` is the input's first row; an `early` one is a stand-in. */
@@ -132,7 +134,8 @@ function findInput(patterns: ScreenPatterns, view: View, text: string): Found | 
     if (!box) return undefined;
     const model = patterns.model?.exec(box.around)?.groups?.model;
     const mode = patterns.modes?.find(({ shows }) => shows.test(box.around))?.id;
-    return { input: { ...box.input, model, mode }, around: box.around };
+    const waits = patterns.limitWait?.test(box.around) && { waitsAtLimit: true };
+    return { input: { ...box.input, model, mode, ...waits }, around: box.around };
   }
   const input = findPrompt(patterns.prompt, view);
   return input && { input, around: text };

@@ -23,7 +23,7 @@ import { dataDirOf, sessionDir } from "../store/layout.ts";
 import { isHostAlive, wakeFollowers } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
 import { readOutcome } from "../store/outcome.ts";
-import { readRecord } from "../store/record.ts";
+import { readRecord, type SessionRecord } from "../store/record.ts";
 import { stopSession } from "../store/stop.ts";
 import { readTurns } from "../store/turn_records.ts";
 import type { TurnRecord } from "../turns/record.ts";
@@ -97,11 +97,12 @@ export class LocalSession implements api.Session, TurnSource {
 
   /** The part of `prompt` that writes. The host may be down. */
   async enqueue(text: string, options: api.PromptOptions = {}): Promise<Queued> {
-    const { id = crypto.randomUUID(), from = this.#from, transient } = options;
+    const { id = crypto.randomUUID(), from = this.#from, transient, command } = options;
     const { dir, name } = this.#place;
     const record = ownRecord(this.#place);
     if (options.images?.length) text = await withImages(dir, text, options.images);
     if (record.agent && text.trim() === "") throw new Failure("the prompt is empty", "usage");
+    if (command) checkCommand(text, record, enclosingAgent() ?? from);
     const outcome = readOutcome(dir, record.id);
     using inbox = outcome ? Inbox.existing(dir) : new Inbox(dir);
     // A retry is harmless even if the message itself made the session end.
@@ -116,7 +117,7 @@ export class LocalSession implements api.Session, TurnSource {
     if (record.step && !outcome && from.kind !== "flow") writeDriveMark(dir);
     using log = new LogFiles(dir);
     const end = log.lastSeq;
-    const { state, duplicate } = await inbox.add(id, text, { from, transient });
+    const { state, duplicate } = await inbox.add(id, text, { from, transient, command });
     this.#inboxChanged();
     if (record.step && state === "queued") await this.#refuseIfTooLate(inbox, id);
     const earlier = state === "queued" ? undefined : findTurn(dir, id, inbox.queuedAt(id) ?? 0);
@@ -275,4 +276,17 @@ function apply(inbox: Inbox, action: api.InboxAction): unknown {
   if (inbox[type](id)) return;
   const state = inbox.stateOf(id);
   throw new Failure(state ? `cannot ${type} "${id}": it is ${state}` : `no message "${id}"`);
+}
+
+/** A command can change what an agent may do unasked, so no agent sends one. */
+function checkCommand(text: string, { name, agent }: SessionRecord, from: Actor): void {
+  if (from.kind === "agent") {
+    throw new Failure("an agent cannot send a command; send text", "denied");
+  }
+  if (!agent) {
+    throw new Failure(`"${name}" was started with no --agent; send that as text`, "usage");
+  }
+  if (!/^\/[\w:.-]+(\s|$)/.test(text)) {
+    throw new Failure("a command starts with / and its name, as in '/compact'", "usage");
+  }
 }

@@ -77,7 +77,7 @@ export async function answerRequest(
   const options = optionsFor(request, word);
   const takesText = options.find((option) => option.takesText);
   if (takesText && !text) throw new Failure(`"${takesText.label}" needs --text`, "usage");
-  if (!takesText && text !== undefined) {
+  if (!takesText && text !== undefined && !options[0].kind.startsWith("reject")) {
     throw new Failure(`"${options[0].label}" takes no text; send that as a prompt`, "usage");
   }
   const ids = [...new Set(options.map(({ id }) => id))].join(",");

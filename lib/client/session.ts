@@ -162,13 +162,15 @@ export interface PromptOptions {
   readonly from?: Actor;
   /** Drop it if the present host leaves before typing it. By default it waits for the next. */
   readonly transient?: boolean;
+  /** Type it as one of the CLI's own commands, such as `/compact`. By default a prompt is text. */
+  readonly command?: boolean;
   /** PNG, JPEG, GIF or WebP, as base64. An agent whose profile takes none gets their files' paths. */
   readonly images?: readonly { readonly mimeType: string; readonly data: string }[];
 }
 
 /** How to answer a request. */
 export interface AnswerOptions {
-  /** The answer, for an option that `takesText`. */
+  /** The answer, for an option that `takesText`; or the reason for a refusal, which the agent is told. */
   readonly text?: string;
   /** Who answers, if not whoever opened these sessions. */
   readonly from?: Actor;

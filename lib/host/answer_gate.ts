@@ -36,6 +36,11 @@ export class AnswerGate {
     this.#inHand = { answer, from };
   }
 
+  /** Who gave the latest answer that has passed. */
+  get answerer(): Actor | undefined {
+    return this.#inHand?.from;
+  }
+
   /** `event` as it is to be logged. If it resolves a request, that is with the verdict. */
   withVerdict(event: AgentEvent): AgentEvent {
     const request = event.type === "resolved" && this.reporter.turns.findRequest(event.request);

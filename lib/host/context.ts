@@ -212,6 +212,10 @@ export async function addAgent(
       }
     },
     logFault: () => reporter.fault,
+    followUp(text): void {
+      const { answerer } = gate;
+      delivery.write((inbox) => inbox.addFirst(`reason-${crypto.randomUUID()}`, text, answerer));
+    },
     // A flow's step has one prompt, which says all that it needs.
     holdInbox: () => spec.step ? undefined : delivery.hold(),
     readyChanged: () => delivery.poke(),
@@ -250,10 +254,10 @@ function agentRecipient(
 ): Recipient {
   return {
     obstacle: () => child.agent!.ready ? undefined : "agent",
-    async submit(id, text, { from }): Promise<Handover> {
+    async submit(id, text, { from, command }): Promise<Handover> {
       reporter.attribute("prompt", id, from);
-      const as = from?.kind === "editor" ? "listed-command" : "text";
-      const submission = await child.agent!.submit(id, withNote(text), as);
+      const as = command ? "command" : from?.kind === "editor" ? "listed-command" : "text";
+      const submission = await child.agent!.submit(id, command ? text : withNote(text), as);
       const cancelled = reporter.turns.turn(id)?.cancelledBy === "caller";
       return submission === "uncertain" && cancelled ? "withdrawn" : submission;
     },

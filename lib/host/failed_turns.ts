@@ -25,6 +25,11 @@ export interface Crash {
   readonly wake: string | undefined;
 }
 
+/** Whoever types `!ls` or `/model` sees what comes of it, and nothing that is queued builds on it. */
+function isPersonsCommand({ kind, by }: TurnRecord): boolean {
+  return kind !== undefined && by === "person";
+}
+
 export class FailedTurns {
   /** Changes that the inbox was too busy to take. Until it has, nobody may see the agent at rest. */
   #unwritten = 0;
@@ -43,7 +48,9 @@ export class FailedTurns {
     return failed ? { ...status, state: "failed", reason: failed.error } : status;
   }
 
-  turnEnded({ id, prompt, from, result, error, interrupted, submitted }: TurnRecord): void {
+  turnEnded(turn: TurnRecord): void {
+    if (isPersonsCommand(turn)) return;
+    const { id, prompt, from, result, error, interrupted, submitted } = turn;
     // Whether a turn that a crash cut short can be taken up is for `afterCrash` to say.
     if (result === "failed" && !(interrupted && submitted)) {
       this.hold({ id, prompt, error: error ?? "the agent gave no reason" });
@@ -63,14 +70,14 @@ export class FailedTurns {
 
   /** Decides what comes first when the agent is started again. */
   afterCrash({ last, halfTyped, remembers, wake }: Crash): void {
-    const cut = last?.interrupted ? last : undefined;
+    const cut = last?.interrupted && !isPersonsCommand(last) ? last : undefined;
     if (halfTyped !== undefined && halfTyped !== cut?.id) {
       this.hold({ id: halfTyped, error: "its host went away while it was being typed" });
     }
     if (!cut) return;
     const { id, prompt, number, error = "it was cut short" } = cut;
     // An agent that dies each time it takes a turn up would otherwise be woken for ever.
-    const canTakeUp = remembers && !id.startsWith(WAKE_ID);
+    const canTakeUp = remembers && !cut.kind && !id.startsWith(WAKE_ID);
     const message = { id: WAKE_ID + crypto.randomUUID(), text: wake ?? WAKE + prompt };
     this.#write((inbox) => {
       if (inbox.failures.isNoted(number)) return;

@@ -1,7 +1,7 @@
 /** What clients ask of a hosted agent, and what the agent reports, on the framed socket. */
 import * as z from "../deps/zod.ts";
 import { CheckpointEvent } from "./checkpoint.ts";
-import { Source, TurnEnd } from "./turn_end.ts";
+import { Limit, Source, TurnEnd } from "./turn_end.ts";
 import { UndoEvent } from "./undo.ts";
 
 const Id = z.string().check(z.minLength(1), z.maxLength(256));
@@ -14,7 +14,7 @@ export const AgentRequest = z.discriminatedUnion("type", [
   z.object({ type: z.literal("cancel"), turn: Id }),
   /**
    * Chooses an option by its id, or several as `1,3` where the request is `multiple`. `text` is the
-   * answer for an option that `takesText`.
+   * answer for an option that `takesText`, or the reason for a refusal.
    */
   z.object({ type: z.literal("answer"), request: Id, option: Id, text: z.optional(z.string()) }),
   /** Switches to one of the profile's modes, as soon as the input box shows. */
@@ -34,6 +34,8 @@ export const AgentStatus = z.object({
   draft: z.optional(z.boolean()),
   /** Why nothing has moved for some seconds, when that is neither `attention` nor a `draft`. */
   waiting: z.optional(z.string()),
+  /** The limit that the CLI itself waits out, in its turn or after it. A cancel of that turn ends this. */
+  limit: z.optional(Limit),
   /** The text of a `notice` event, until the next turn has ended. */
   notice: z.optional(z.string()),
   /** The model that last answered or that the screen names, and the id of the profile's mode. */
@@ -134,6 +136,8 @@ export const Usage = z.object({
   /** Tokens of input that were not read from the provider's cache, and those that were. */
   input: z.int(),
   cached: z.int(),
+  /** The part of `input` that was written to that cache, if the CLI says that there was one. */
+  written: z.optional(z.int()),
   /** Reasoning included. */
   output: z.int(),
   /** Only if the CLI itself says what it cost. */

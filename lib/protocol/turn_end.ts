@@ -5,6 +5,15 @@ import * as z from "../deps/zod.ts";
 export const Source = z.enum(["exact", "screen"]);
 export type Source = z.infer<typeof Source>;
 
+/** A provider's limit on usage, which has been reached. */
+export const Limit = z.object({
+  /** When it ends, in milliseconds since 1970, if the CLI says. */
+  resetAt: z.optional(z.number()),
+  /** The CLI will then go on by itself. */
+  waits: z.optional(z.boolean()),
+});
+export type Limit = z.infer<typeof Limit>;
+
 /** How a turn ended. */
 export const TurnEnd = z.object({
   type: z.literal("end"),
@@ -24,5 +33,7 @@ export const TurnEnd = z.object({
   /** The provider cut the model's last message short, or the model refused. */
   stopReason: z.optional(z.enum(["max_tokens", "refusal"])),
   error: z.optional(z.string()),
+  /** It has failed at this limit. */
+  limit: z.optional(Limit),
 });
 export type TurnEnd = z.infer<typeof TurnEnd>;

@@ -35,6 +35,8 @@ export interface Sender {
   readonly from?: Actor;
   /** Its sender takes it as failed when the host leaves, so no later host may type it. */
   readonly transient?: boolean;
+  /** It is one of the CLI's own commands, and is typed as one. */
+  readonly command?: boolean;
 }
 
 /** A message that is within the limits, and ready to be queued. */
@@ -91,7 +93,7 @@ export class Inbox implements Disposable {
   }
 
   /** The part of `add` that does not wait. */
-  insert({ id, body, digest, from, transient = false }: NewMessage): Added {
+  insert({ id, body, digest, from, transient = false, command }: NewMessage): Added {
     return this.#database.transaction(() => {
       const [known] = this.#database.run("SELECT state, digest FROM messages WHERE id = ?", id);
       if (known?.digest === digest) return { state: known.state as MessageState, duplicate: true };
@@ -129,6 +131,7 @@ export class Inbox implements Disposable {
         actor,
         Number(transient),
       );
+      if (command) this.#database.run("INSERT INTO commands VALUES (?)", Number(seq));
       return { state: "queued", duplicate: false };
     });
   }
@@ -170,12 +173,12 @@ export class Inbox implements Disposable {
 
   senderOf(id: string): Sender {
     const [row] = this.#database.run(
-      "SELECT * FROM senders JOIN messages USING (seq) WHERE id = ?",
+      "SELECT actor, transient, seq IN commands command FROM senders JOIN messages USING (seq) WHERE id = ?",
       id,
     );
     if (!row) return {};
     const from = ActorSchema.safeParse(JSON.parse(row.actor as string)).data;
-    return { from, transient: row.transient === 1 };
+    return { from, transient: row.transient === 1, ...row.command === 1 && { command: true } };
   }
 
   /** The id of the message to deliver next. */
@@ -232,15 +235,22 @@ export class Inbox implements Disposable {
     return this.#database.transaction(() => this.stateOf(id) === "queued" && this.drop(id));
   }
 
+  /** Queues `text` ahead of all else. */
+  addFirst(id: string, text: string, from: Actor | undefined): void {
+    this.#database.transaction(() => {
+      this.#queueFirst(id, text);
+      this.#database.run(
+        "INSERT OR REPLACE INTO senders SELECT seq, ?, 0 FROM messages WHERE id = ?",
+        ...[JSON.stringify(from ?? null), id],
+      );
+    });
+  }
+
   /** Queues `wake` ahead of all else, to finish the turn `id` that a crash has cut short. */
   takeUp(id: string, number: number, wake: { id: string; text: string }): void {
     this.#database.transaction(() => {
       this.move(id, ["uncertain"], "delivered");
-      this.#queueFirst(wake.id, wake.text);
-      this.#database.run(
-        "INSERT OR REPLACE INTO senders SELECT seq, ?, 0 FROM messages WHERE id = ?",
-        ...[JSON.stringify({ kind: "host" }), wake.id],
-      );
+      this.addFirst(wake.id, wake.text, { kind: "host" });
       this.failures.noteCutTurn(number);
     });
   }

@@ -38,6 +38,8 @@ const LATER_TABLES = `
     id TEXT NOT NULL UNIQUE, error TEXT NOT NULL, prompt TEXT, failed_at INTEGER NOT NULL
   );
   CREATE TABLE IF NOT EXISTS behind_failure (seq INTEGER PRIMARY KEY);
+  -- The messages that are commands of the CLI's own.
+  CREATE TABLE IF NOT EXISTS commands (seq INTEGER PRIMARY KEY);
   -- The last turn that a crash cut short, once it has been taken up or noted as a failure.
   CREATE TABLE IF NOT EXISTS cut_turn (one INTEGER PRIMARY KEY, number INTEGER NOT NULL);
 `;
@@ -78,7 +80,7 @@ function openInboxDatabase(path: string, waitMs: number): DatabaseSync {
     // SQLite reads a missing part of its last page as zeros.
     const pageSize = Number(database.prepare("PRAGMA page_size").get()!.page_size);
     if (version === 0 || Deno.statSync(path).size % pageSize) throw new Error("it is malformed");
-    const hasAll = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'cut_turn'").get();
+    const hasAll = database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'commands'").get();
     if (!hasAll) database.exec(`BEGIN IMMEDIATE; ${LATER_TABLES} COMMIT;`);
     return database;
   } catch (error) {

@@ -8,6 +8,7 @@ export function usageLimit(cli, resetsAt) {
     const unified = {
       status: "rejected",
       reset: `${resetsAt}`,
+      "overage-status": "rejected",
       "representative-claim": "five_hour",
     };
     const headers = Object.entries(unified)
@@ -21,7 +22,12 @@ export function usageLimit(cli, resetsAt) {
   if (cli === "codex") {
     return {
       ...limit,
-      errorFields: { type: "usage_limit_reached", plan_type: "plus", resets_at: resetsAt },
+      errorFields: {
+        type: "usage_limit_reached",
+        code: undefined,
+        plan_type: "plus",
+        resets_at: resetsAt,
+      },
       headers: {
         "x-codex-primary-used-percent": "100",
         "x-codex-primary-window-minutes": "300",

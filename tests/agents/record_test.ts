@@ -8,6 +8,7 @@ import { allowAll, callsOf, finishes, fresh, lastResult, nextWorks } from "./sce
 import { openRequest, start, typeAsPerson } from "./scenarios/play.ts";
 import { prepared, startSession } from "./scenarios/session.ts";
 
+const COMPACT = { gemini: "/compress", qwen: "/compress" };
 const COLOURS = { text: "Which colour?", choices: ["Red", "Green", "Blue"] };
 
 function resolutionOf({ client }, { request }) {
@@ -109,7 +110,7 @@ const CASES = {
   async "a person's shell line and command are shown as what they were"(cli) {
     const { client, name } = cli;
     const word = fresh("said");
-    const compact = name === "gemini" || name === "qwen" ? "/compress" : "/compact";
+    const compact = COMPACT[name] ?? "/compact";
     const before = client.all("prompt").length;
     // Claude Code has its model answer a shell line.
     if (name === "claude") cli.model.unprompted({ text: "Seen." });
@@ -124,11 +125,38 @@ const CASES = {
     assertEquals(client.all("prompt").length, before + 3);
   },
 
+  async "a command is sent as one, and waited for"({ box, client, model, name }) {
+    const before = model.compactions;
+    await box.ok("send", name, "--command", COMPACT[name] ?? "/compact", "--wait");
+    assertEquals(client.all("prompt").at(-1).kind, "command");
+    await client.until("a compaction", () => model.compactions > before);
+  },
+
+  async "a refusal's reason reaches the model before what is queued"(cli) {
+    const { box, client, model, name } = cli;
+    const refused = start(cli, { calls: [cli.features.shell("touch never")] }, { text: "I see." });
+    await openRequest(cli, refused);
+    const queued = start(cli, { text: "Queued." });
+    const asked = model.requests.length;
+    await box.ok("answer", name, "deny", "--text", "Use yarn, café");
+    await finishes(cli, queued, "Queued.");
+    assertStringIncludes(model.requests[asked].json, "Use yarn, café");
+    assert(model.requests.length > asked + 1);
+    assertEquals(
+      client.all("end", refused)[0].result,
+      name === "claude" ? "finished" : "cancelled",
+    );
+    assert(!existsSync(join(cli.cwd, "never")));
+  },
+
   async "a usage limit fails the turn"(cli) {
-    const limit = usageLimit(cli.name, Math.floor(Date.now() / 1000) + 7200);
-    const { result, error } = await cli.client.first("end", start(cli, ...Array(12).fill(limit)));
+    const resetsAt = Math.floor(Date.now() / 1000) + 7200;
+    const turn = start(cli, ...Array(12).fill(usageLimit(cli.name, resetsAt)));
+    const { result, error, limit } = await cli.client.first("end", turn);
     assertEquals(result, "failed");
     assertMatch(error, /limit/);
+    assert(limit);
+    if (cli.name === "codex") assertEquals(limit.resetAt, resetsAt * 1000);
   },
 };
 
@@ -173,9 +201,34 @@ for (const name of RESTARTED_CLIS) {
 Deno.test("opencode, cancelled while it waits to retry, is cancelled", async () => {
   await using cli = await prepared("opencode");
   await startSession(cli);
-  const turn = start(cli, { status: 429, error: "Slow down", headers: { "retry-after": "7200" } });
-  await cli.client.first("turn", turn);
-  await cli.box.screenShows("opencode", /retrying/);
+  const turn = start(cli, {
+    status: 429,
+    error: "Rate limit reached",
+    headers: { "retry-after": "7200" },
+  });
+  const { resetAt } = await cli.client.until("its wait", () => cli.client.status?.limit);
+  assert(resetAt > Date.now() + 3_600_000);
   cli.client.ask({ type: "cancel", turn });
   assertEquals((await cli.client.first("end", turn)).result, "cancelled");
+});
+
+Deno.test("claude on a subscription waits at a limit until it is cancelled, and shows no menu", async () => {
+  await using cli = await prepared("claude");
+  delete cli.box.env.ANTHROPIC_API_KEY;
+  cli.box.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy-token-for-the-mock-model-only";
+  await startSession(cli);
+  const { client } = cli;
+  const soon = Math.floor(Date.now() / 1000) + 3600;
+  const turn = start(cli, usageLimit("claude", soon));
+  assertEquals((await client.first("end", turn)).limit, { resetAt: soon * 1000, waits: true });
+  await client.until("its wait", () => client.status.limit?.waits);
+  client.ask({ type: "cancel", turn });
+  await cli.box.screenShows("claude", "Automatic continue cancelled");
+  assertEquals(client.status.limit, undefined);
+
+  const far = soon + 3 * 86_400;
+  const { limit } = await client.first("end", start(cli, usageLimit("claude", far)));
+  assertEquals(limit, { resetAt: far * 1000 });
+  await nextWorks(cli);
+  assertEquals(client.all("request"), []);
 });

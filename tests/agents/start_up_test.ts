@@ -1,10 +1,11 @@
 /** The dialogs with which real CLIs start, as a caller meets them. */
-import { assertEquals, assertMatch } from "@std/assert";
+import { assert, assertEquals, assertMatch } from "@std/assert";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AcpClient, textOf } from "../acp/client.ts";
+import { until } from "../support/until.ts";
 import { editJson } from "./features.ts";
-import { realCli } from "./real_cli.ts";
+import { makeRepository, realCli } from "./real_cli.ts";
 
 Deno.test("claude's offer to change the saved permission mode can only be declined", async () => {
   await using cli = await realCli("claude");
@@ -45,3 +46,29 @@ Deno.test("a CLI whose interpreter is missing fails with its last output", async
   assertMatch(error.message, /status 127.*node.*No such file/);
   await client.quit();
 });
+
+for (const name of ["claude", "codex"]) {
+  Deno.test(`${name} runs the README's first commands in a repository that it does not trust`, async () => {
+    await using cli = await realCli(name, { trusted: false });
+    const { box, options } = cli;
+    makeRepository(cli.cwd);
+    const run = async (...args) => {
+      const { code, stdout, stderr } = await box.run(args, options);
+      assertEquals(code, 0, stderr);
+      return stdout;
+    };
+    await run("new", "login", "--worktree", "--detach", "--prompt", "mock-run fixed");
+    await run("wait", "login", "--for", "attention");
+    const [trust] = JSON.parse(await run("answer", "--json"));
+    assertMatch(trust.question, /trust/i);
+    await run("answer", "login", trust.options.find(({ kind }) => kind === "allow_always").id);
+    await until(async () => (await run("answer")).includes("touch fixed"), "the approval");
+    await run("answer", "login", "allow");
+    await run("wait", "login");
+    assertMatch(await run("diff", "login"), /diff --git a\/fixed/);
+    await box.killHost("login");
+    assertEquals(await run("restart", "--all"), "restarted login\n");
+    await run("send", "login", "mock-say again", "--wait");
+    assert(cli.model.requests.at(-1).json.includes("mock-run fixed"));
+  });
+}

@@ -1,6 +1,6 @@
 /** The one interface behind which each CLI's own account of its turns is read. */
 import type { PlanEntry, ToolEvent, Usage, Verdict } from "../../protocol/agent_messages.ts";
-import type { TurnEnd } from "../../protocol/turn_end.ts";
+import type { Limit, TurnEnd } from "../../protocol/turn_end.ts";
 import type { LaunchExtras } from "../launch_extras.ts";
 import type { Question } from "../questions.ts";
 
@@ -47,6 +47,8 @@ export type Signal =
     contextSize?: number;
     stopReason?: TurnEnd["stopReason"];
   }
+  /** In its turn it waits at this limit, or without one no longer does. */
+  | { type: "limited"; limit?: Limit }
   /** The record can be read no further. */
   | { type: "lost" }
   /**
@@ -63,6 +65,7 @@ export type Signal =
     type: "end";
     result: "finished" | "cancelled" | "failed";
     error?: string;
+    limit?: Limit;
     subagentsGoOn?: boolean;
   };
 

@@ -9,6 +9,7 @@ import { callShownBy, describeApproval } from "../approval_text.ts";
 import { type Dialog, questionOf } from "../dialog.ts";
 import type { ToolSignal } from "../evidence/evidence.ts";
 import { offeredOptions, REFUSAL_ID } from "../options.ts";
+import { faultOfPrompt } from "../prompt_text.ts";
 import { answerOf, describeQuestion } from "../questions.ts";
 import { keyOfDialog } from "../reading.ts";
 import type { Change, Form, OpenDialog, State, Turn, Typed } from "./state.ts";
@@ -18,6 +19,8 @@ import { advance, emit, isLocal, newId, openCalls, press, resolve } from "./tran
 
 type CallersAnswer = Extract<AgentRequest, { type: "answer" }>;
 
+/** A reason that the field of a dialog takes as it is. Any other is sent as the next prompt. */
+const FITS_FIELD = /^[^\p{Cc}]{1,500}$/u;
 const TURNED_DOWN = /^.{0,60}\b(declined?|dismissed|cancell?ed|rejected|not approved)\b/is;
 
 function announce(
@@ -69,6 +72,9 @@ export function watchForDialog(change: Change): void {
   if (now - state.since < DIALOG_SETTLE_MS || now < state.answeredUntil) return;
 
   const { dialog, approval, isForm } = reading;
+  // The record of the limit is about to end the turn.
+  const isAtLimit = traits.limitMenu?.test(dialog.labels.join("\n"));
+  if (isAtLimit && turn && now - state.since < EVIDENCE_MS) return;
   const asking = isForm ? calls.find(({ questions }) => questions) : undefined;
   if (asking) {
     state.form ??= { tool: asking.id, questions: asking.questions!, answers: [] };
@@ -113,8 +119,10 @@ export function whyNoAnswer(state: State, answer: CallersAnswer): string | undef
   if (ids.length > 1 && ids.includes(REFUSAL_ID)) return "a refusal goes with no other option";
   const needsText = chosen.some(({ takesText }) => takesText);
   if (needsText && !answer.text?.trim()) return "that option needs a text";
-  if (!needsText && answer.text !== undefined) return "that option takes no text";
-  return undefined;
+  if (needsText || answer.text === undefined) return undefined;
+  if (!chosen[0].kind.startsWith("reject")) return "that option takes no text";
+  if (request.turn === undefined) return "only a refusal in a turn takes a reason";
+  return faultOfPrompt(answer.text);
 }
 
 export function onAnswer(change: Change, answer: CallersAnswer): void {
@@ -122,7 +130,13 @@ export function onAnswer(change: Change, answer: CallersAnswer): void {
   if (!state.dialog || whyNoAnswer(state, answer)) return;
   const { dialog } = state.dialog;
   const { option, text } = answer;
-  state.dialog = { ...state.dialog, choosing: option };
+  const { kind, label } = state.dialog.request.options.find(({ id }) => id === option) ?? {};
+  const reason = kind?.startsWith("reject") ? text?.trim() : undefined;
+  if (reason && FITS_FIELD.test(reason) && state.traits.reasonLabel?.test(label!)) {
+    state.dialog = { ...state.dialog, choosing: option };
+    return press(change, { task: "choose", dialog, index: Number(option) - 1, reason });
+  }
+  state.dialog = { ...state.dialog, choosing: option, reason };
   if (option === REFUSAL_ID) return press(change, { task: "dismiss", dialog });
   if (!state.form) return press(change, { task: "choose", dialog, index: Number(option) - 1 });
 

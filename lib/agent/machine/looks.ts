@@ -41,6 +41,26 @@ function changeMode(change: Change, mode: string): void {
   if (state.mode !== mode) press(change, { task: "mode", mode });
 }
 
+/**
+ * Follows a CLI that has failed at a usage limit. Its menu there is closed, which chooses nothing,
+ * since it would keep every prompt out after the reset. Its own wait ends on a caller's cancel.
+ */
+function watchLimit(change: Change, limit: NonNullable<State["limit"]>): void {
+  const { state } = change;
+  const { reading, traits, now } = state;
+  if (state.busy || state.dialog) return;
+  if (reading.kind === "dialog" && traits.limitMenu?.test(reading.dialog.labels.join("\n"))) {
+    state.limit = undefined;
+    press(change, { task: "dismiss", dialog: reading.dialog });
+    state.answeredUntil = now + wait.EVIDENCE_MS;
+  } else if (reading.kind !== "input") return;
+  else if (reading.waitsAtLimit && limit.isCancelled) {
+    state.limit = undefined;
+    press(change, { task: "cancel" });
+  } else if (reading.waitsAtLimit) state.limit = { ...limit, since: now, waits: true };
+  else if (now - limit.since >= wait.EVIDENCE_MS) state.limit = undefined;
+}
+
 /** Whether the first input has shown for so long that no start-up dialog is still to come. */
 function hasComeUp({ reading, traits, now, since, startedAt }: State): boolean {
   if (reading.kind !== "input") return false;
@@ -71,6 +91,7 @@ export function onLook(change: Change, look: Look): void {
   if (state.dialog) watchOpenDialog(change, state.dialog);
   if (!state.turn && state.sent) watchPerson(change, state.sent, look);
   if (state.turn) watchTurn(change, state.turn, look);
+  if (!state.turn && state.limit) watchLimit(change, state.limit);
   watchForDialog(change);
   if (state.wantedMode !== undefined) changeMode(change, state.wantedMode);
   if (state.turn || state.busy) return;

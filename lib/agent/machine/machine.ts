@@ -35,6 +35,8 @@ function onCancel(change: Change, id: string): void {
   } else if (state.turn?.id === id) {
     state.turn.mayBeStoppedBy = "caller";
     if (state.turn.phase === "typing") change.effects.push({ type: "abandon" });
+  } else if (state.lastTurn === id && state.limit && !state.turn) {
+    state.limit = { ...state.limit, isCancelled: true };
   }
 }
 
@@ -108,7 +110,13 @@ function onExited(change: Change, input: Extract<Input, { type: "exited" }>): vo
     for (const { id } of state.queue) drop(change, id, ending);
     state.queue = [];
   }
-  Object.assign(state, { child: "absent", reading: BLANK, sent: undefined, leftover: undefined });
+  Object.assign(state, {
+    child: "absent",
+    reading: BLANK,
+    sent: undefined,
+    limit: undefined,
+    leftover: undefined,
+  });
 }
 
 function apply(change: Change, input: Input): void {

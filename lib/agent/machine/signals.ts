@@ -188,6 +188,9 @@ export function onSignal(change: Change, signal: Signal): void {
       return onMessages(change, turn, signal);
     case "tool":
       return onTool(change, turn, signal);
+    case "limited":
+      change.state.limit = signal.limit && { ...signal.limit, since: now };
+      return;
     case "verdict":
       return onVerdict(change, turn, signal.call, signal.verdict);
     case "stop": {
@@ -204,6 +207,6 @@ export function onSignal(change: Change, signal: Signal): void {
       if (signal.subagentsGoOn && turn.mayBeStoppedBy === "caller" && !turn.subagentsStopped) {
         return onSignal(change, { type: "delegated" });
       }
-      return end(change, turn, { result: signal.result, error: signal.error });
+      return end(change, turn, { result: signal.result, error: signal.error, limit: signal.limit });
   }
 }

@@ -6,7 +6,7 @@ import type {
   PlanEntry,
   ToolEvent,
 } from "../../protocol/agent_messages.ts";
-import type { TurnEnd } from "../../protocol/turn_end.ts";
+import type { Limit, TurnEnd } from "../../protocol/turn_end.ts";
 import type { Submission } from "../agent.ts";
 import type { Dialog } from "../dialog.ts";
 import type { Signal } from "../evidence/evidence.ts";
@@ -29,6 +29,9 @@ export interface Traits {
   readonly options: readonly OptionRule[];
   /** A draft that it would run as a shell line, if that is not one that starts with `!`. */
   readonly shellDraft?: RegExp;
+  /** The menu that it opens at a usage limit, and the refusal that takes a reason. */
+  readonly limitMenu?: RegExp;
+  readonly reasonLabel?: RegExp;
   /** The names of its commands that start a new conversation. */
   readonly clearCommands?: readonly string[];
 }
@@ -117,6 +120,8 @@ export interface OpenDialog {
   readonly seenAt: number;
   /** The option that a caller is choosing. */
   readonly choosing?: string;
+  /** The reason for that refusal, if the dialog does not take it. */
+  readonly reason?: string;
 }
 
 /** The questions of one call of the CLI's question tool. They are typed in once all are answered. */
@@ -158,6 +163,8 @@ export interface State {
   sent?: Sent;
   /** When a person last pressed Enter. */
   enterAt: number;
+  /** The limit that the last turn has failed at, or that this one waits at. */
+  limit?: Limit & { readonly since: number; readonly isCancelled?: boolean };
   /** The last turn that ended, to which the tokens of a late model call belong. */
   lastTurn?: string;
   /** How many prompts a person may have sent that the CLI has not reported yet. */
@@ -242,7 +249,12 @@ export type Input =
 export type KeyTask =
   | { readonly task: "prompt"; readonly text: string; readonly isCommand?: boolean }
   | { readonly task: "mode"; readonly mode: string }
-  | { readonly task: "choose"; readonly dialog: Dialog; readonly index: number }
+  | {
+    readonly task: "choose";
+    readonly dialog: Dialog;
+    readonly index: number;
+    readonly reason?: string;
+  }
   | { readonly task: "fill"; readonly form: Form }
   | { readonly task: "dismiss"; readonly dialog: Dialog }
   | { readonly task: "enter" | "cancel" | "stopSubagents" | "clear" };
@@ -252,6 +264,7 @@ export type Effect =
   | ({ readonly type: "type" } & KeyTask)
   /** Stops the key presser before Enter. */
   | { readonly type: "abandon" }
+  | { readonly type: "followUp"; readonly text: string }
   | { readonly type: "commandRan"; readonly since: number }
   | { readonly type: "settle"; readonly turn: string; readonly submission: Submission };
 

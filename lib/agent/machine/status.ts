@@ -25,6 +25,7 @@ export function lookAgainIn(state: State): number | undefined {
     Math.max(state.since, state.calmAt, state.answeredUntil, state.blockedSince ?? 0);
   if (state.turn) return state.turn.phase === "waiting" ? SLOW_MS : QUICK_MS;
   if (state.sent || restMs < 1000) return QUICK_MS;
+  if (state.limit && !("waitsAtLimit" in state.reading)) return SLOW_MS;
   return restMs < UNKNOWN_MS + SLOW_MS ? SLOW_MS : undefined;
 }
 
@@ -82,7 +83,8 @@ function whyWaiting(state: State): string | undefined {
 export function statusOf(state: State): AgentStatus {
   const { reading, child } = state;
   const { notice, model, mode } = state;
-  const always = { type: "status", turn: state.turn?.id, notice, model, mode } as const;
+  const limit = state.limit?.waits ? { resetAt: state.limit.resetAt, waits: true } : undefined;
+  const always = { type: "status", turn: state.turn?.id, notice, model, mode, limit } as const;
   const needed = child === "absent" ? undefined : attention(state);
   if (needed) return { ...always, state: "attention", ...needed };
   const base = { ...always, waiting: whyWaiting(state) };

@@ -22,7 +22,7 @@ export const MAX_TOOL_TEXT = 64 << 10;
 /** After an early end a CLI may put the prompt back in its box, a moment after it looks idle. */
 const CALM_AFTER_CANCEL_MS = 600;
 
-export type TurnResult = Pick<TurnEnd, "result" | "error" | "interrupted">;
+export type TurnResult = Pick<TurnEnd, "result" | "error" | "interrupted" | "limit">;
 
 export function emit({ effects }: Change, event: AgentEvent): void {
   effects.push({ type: "emit", event });
@@ -77,7 +77,7 @@ export function newId({ state }: Change): string {
 
 /** Makes `queued` the turn in progress. */
 export function begin({ state }: Change, queued: Queued, by: Turn["by"]): Turn {
-  state.sent = undefined;
+  state.sent = state.limit = undefined;
   return state.turn = {
     ...queued,
     by,
@@ -155,6 +155,8 @@ export function resolve(change: Change, option?: string): void {
   if (!state.dialog) return;
   const verdict = option === undefined ? undefined : verdictOf(state.dialog, option);
   emit(change, { type: "resolved", request: state.dialog.request.request, option, verdict });
+  const { reason } = state.dialog;
+  if (verdict === "denied" && reason) change.effects.push({ type: "followUp", text: reason });
   state.dialog = undefined;
   if (state.turn?.phase === "waiting") advance(change, state.turn, "working");
 }
@@ -220,6 +222,7 @@ export function end(change: Change, turn: Turn, seen: TurnResult, shown?: Gained
   }
   if (!isLocal(turn)) state.unconfirmedPrompt = turn.promptConfirmed ? undefined : turn.prompt;
   state.lastTurn = turn.id;
+  state.limit = ending.limit && { ...ending.limit, since: state.now };
   state.ignoreLateEvents = true;
   state.form = undefined;
   state.notice = undefined;

@@ -1,5 +1,6 @@
 /** Claude Code's transcript. It trails the hooks, but has what they lack, and has it in order. */
 import * as z from "../../../deps/zod.ts";
+import type { Limit } from "../../../protocol/turn_end.ts";
 import { isOld, type Signal } from "../../evidence/evidence.ts";
 
 /** What the transcript says of the prompt with the id `prompt`. */
@@ -17,7 +18,9 @@ export type Entry =
     /** The user's hooks have all run, and none has sent the model on. */
     | { type: "done" }
     | { type: "interrupted" }
-    | { type: "failed"; error: string }
+    | { type: "failed"; error: string; limit?: Limit }
+    /** It will go on by itself when the limit ends. */
+    | { type: "waits" }
   );
 
 /** A prompt that a hook has rejected has no id in the transcript. */
@@ -54,6 +57,7 @@ const Record = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("assistant"),
+    quotaLimits: z.catch(z.optional(z.object({ resetsAt: z.number() })), undefined),
     isApiErrorMessage: z.catch(z.boolean(), false),
     message: z.object({
       id: z.string(),
@@ -89,7 +93,15 @@ export function tokensIn(line: unknown): Signal | undefined {
   if (!usage || model === NO_MODEL) return undefined;
   const input = usage.input_tokens + usage.cache_creation_input_tokens;
   const { cache_read_input_tokens: cached, output_tokens: output } = usage;
-  return { type: "tokens", id, model, input, cached, output };
+  return {
+    type: "tokens",
+    id,
+    model,
+    input,
+    cached,
+    written: usage.cache_creation_input_tokens || undefined,
+    output,
+  };
 }
 
 export class ClaudeTranscript {
@@ -144,10 +156,13 @@ export class ClaudeTranscript {
         yield* this.#calls(id, content);
         yield { prompt, type: "answer", id, model, tokens, stopReason };
       } else if (stopReason === "refusal") yield { prompt, type: "answer", id, tokens, stopReason };
-      if (record.isApiErrorMessage) yield { prompt, type: "failed", error: text };
+      const limit = record.quotaLimits && { resetAt: record.quotaLimits.resetsAt * 1000 };
+      if (record.isApiErrorMessage) yield { prompt, type: "failed", error: text, limit };
     } else if (record.promptSubmitEnding) {
       const reason = record.promptSubmitEnding.ending.reason || record.content;
       yield { type: "rejected", at: Date.parse(record.timestamp), reason };
+    } else if (record.content.includes("set to continue automatically")) {
+      yield { prompt, type: "waits" };
     } else if (record.subtype === "turn_duration") yield { prompt, type: "done" };
   }
 

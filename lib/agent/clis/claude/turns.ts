@@ -10,6 +10,8 @@ import { ClaudeTranscript, type Entry, type Rejection, tokensIn } from "./transc
 const TRANSCRIPT_MS = 1500;
 /** How long a call waits for its record, which has the words that the model said before it. */
 const CALL_RECORD_MS = 600;
+/** How long after a failure at a limit Claude Code may say that it will go on by itself. */
+const LIMIT_NOTE_MS = 700;
 /** The prompt with which Claude Code wakes its model when a background task has ended. */
 const NOTIFICATION = /^\s*<task-notification>/;
 /** Background tasks that work for a prompt. A shell or a monitor may well be meant to go on. */
@@ -43,6 +45,7 @@ export class ClaudeTurns {
   /** The folder of the transcript, which Claude Code names after the directory that it works in. */
   #project: string | undefined;
   #hasStarted = false;
+  #atLimit: { end: Extract<Signal, { type: "end" }>; at: number } | undefined;
   /** Whether that transcript is being written. */
   #hasTranscript = false;
   readonly #transcript = new ClaudeTranscript();
@@ -75,12 +78,19 @@ export class ClaudeTurns {
       yield* this.#hook(hook);
     }
     for (const entry of this.#entries.splice(0)) {
-      if (entry.type !== "rejected") yield* this.#entry(entry);
+      if (entry.type !== "rejected") yield* this.#entry(entry, now);
       else if (entry.at >= this.#restingSince) {
         const error = `the agent rejected the prompt: ${entry.reason}`;
         yield { type: "end", result: "failed", error };
       }
     }
+    if (this.#atLimit && now - this.#atLimit.at >= LIMIT_NOTE_MS) yield* this.#endAtLimit();
+  }
+
+  *#endAtLimit(waits?: true): Generator<Signal> {
+    const end = this.#atLimit?.end;
+    this.#atLimit = undefined;
+    if (end) yield { ...end, limit: { ...end.limit, waits } };
   }
 
   /** Takes a record of a subagent's transcript, of which only the tokens count. */
@@ -228,7 +238,7 @@ export class ClaudeTurns {
     return this.#turn.unreported.size > 0 ? { type: "stop", graceMs: REPORT_GRACE_MS } : undefined;
   }
 
-  *#entry(entry: Entry): Generator<Signal> {
+  *#entry(entry: Entry, now: number): Generator<Signal> {
     const { prompts, messages, openCalls } = this.#turn;
     if (entry.type === "tokens") return yield entry.signal;
     if (!prompts.has(entry.prompt) || entry.type === "call") return;
@@ -256,14 +266,20 @@ export class ClaudeTurns {
       return yield { type: "tool", id: entry.id, status: "failed", output: entry.output, verdict };
     }
     if (entry.prompt !== this.#prompt) return;
+    if (entry.type === "waits") return yield* this.#endAtLimit(true);
+    if (this.#atLimit) return;
     if (entry.type === "interrupted") {
       return yield { type: "end", result: "cancelled", subagentsGoOn: this.#turn.running.size > 0 };
     }
     // Only the hooks have the context's size, and a turn with no call has none before `Stop`.
     if (this.#turn.answer) yield { ...this.#turn.answer.signal, contextSize: this.#contextSize };
     yield { type: "messages", texts: [...messages.values()] };
-    if (entry.type === "failed") yield { type: "end", result: "failed", error: entry.error };
-    else yield this.#afterStop() ?? { type: "end", result: "finished" };
+    if (entry.type === "done") {
+      return yield this.#afterStop() ?? { type: "end", result: "finished" };
+    }
+    const end = { type: "end", result: "failed", error: entry.error, limit: entry.limit } as const;
+    if (entry.limit) this.#atLimit = { end, at: now };
+    else yield end;
   }
 
   /** The turn has ended, whatever its subagents still do. */
@@ -275,5 +291,6 @@ export class ClaudeTurns {
   #leaveTurn(): void {
     for (const id of this.#turn.unreported) this.#earlierTasks.add(id);
     this.#turn = new Turn();
+    this.#atLimit = undefined;
   }
 }

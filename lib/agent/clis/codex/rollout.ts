@@ -29,6 +29,10 @@ const Item = z.discriminatedUnion("type", [
 const Output = z.union([z.string(), z.pipe(Parts, z.transform(textOf))]);
 const Goal = z.object({ goal: z.object({ status: z.string() }) });
 const Spawned = z.object({ agent_id: z.string() });
+const Window = z.catch(
+  z.optional(z.object({ used_percent: z.number(), resets_at: z.number() })),
+  undefined,
+);
 const Payload = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("task_started"),
@@ -49,15 +53,16 @@ const Payload = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("task_complete"),
-    error: z.nullish(z.object({ message: z.string() })),
+    error: z.nullish(z.object({ message: z.string(), codex_error_info: z.optional(z.unknown()) })),
   }),
   z.object({ type: z.literal("turn_aborted") }),
   z.object({
     type: z.literal("token_count"),
-    info: z.object({
+    info: z.nullish(z.object({
       last_token_usage: z.object({ total_tokens: z.int() }),
       model_context_window: z.nullish(z.int()),
-    }),
+    })),
+    rate_limits: z.catch(z.optional(z.object({ primary: Window, secondary: Window })), undefined),
   }),
 ]);
 const Line = z.object({
@@ -138,6 +143,8 @@ export class CodexRollouts {
   readonly #counted = new Set<string>();
   #goalIsActive = false;
   #prompted = false;
+  /** When the last of the limits that are used up ends. */
+  #resetAt: number | undefined;
   #modelRests = false;
 
   constructor(since: number) {
@@ -235,9 +242,17 @@ export class CodexRollouts {
         // A hook of the user's has blocked the prompt, and only the screen has its reason.
         if (!this.#prompted) return { type: "complaint", text: error };
         this.#modelRests = true;
-        return error ? { type: "end", result: "failed", error } : this.#afterStop();
+        const isLimit = payload.error?.codex_error_info === "usage_limit_exceeded";
+        const limit = isLimit ? { resetAt: this.#resetAt } : undefined;
+        return error ? { type: "end", result: "failed", error, limit } : this.#afterStop();
       }
       case "token_count": {
+        const resets = Object.values(payload.rate_limits ?? {})
+          .flatMap((window) =>
+            window && window.used_percent >= 100 ? [window.resets_at * 1000] : []
+          );
+        this.#resetAt = resets.length > 0 ? Math.max(...resets) : undefined;
+        if (!payload.info) return undefined;
         const { last_token_usage: usage, model_context_window: size } = payload.info;
         return { type: "answer", tokens: usage.total_tokens, contextSize: size ?? undefined };
       }

@@ -1,6 +1,7 @@
 /** Reads the events of OpenCode's server. */
 import * as z from "../../../deps/zod.ts";
 import { type Signal, stopReasonOf } from "../../evidence/evidence.ts";
+import { limitIn } from "../../evidence/limits.ts";
 
 const STATUSES: Record<string, "started" | "completed" | "failed"> = {
   running: "started",
@@ -61,7 +62,13 @@ const Event = z.discriminatedUnion("type", [
   event("message.part.delta", { partID: z.string(), delta: z.string() }),
   event("permission.asked", { id: z.string(), tool: z.object({ callID: z.string() }) }),
   event("permission.replied", { requestID: z.optional(z.string()), reply: z.string() }),
-  event("session.status", { status: z.object({ type: z.string() }) }),
+  event("session.status", {
+    status: z.object({
+      type: z.string(),
+      message: z.catch(z.string(), ""),
+      next: z.optional(z.number()),
+    }),
+  }),
   event("question.rejected", {}),
   event("session.error", {
     error: z.object({ name: z.string(), data: z.object({ message: z.optional(z.string()) }) }),
@@ -81,6 +88,7 @@ function* tokensOf({ id, finish, modelID: model, tokens, cost }: Message): Gener
     model,
     input: input + cache.write,
     cached: cache.read,
+    written: cache.write || undefined,
     output: output + reasoning,
     // It says 0 for a model whose price it does not know.
     dollars: cost || undefined,
@@ -142,7 +150,11 @@ export class OpenCodeEvents {
       this.#told.set(partID, this.#told.get(partID)! + delta.length);
       yield this.#words(partID, delta);
     } else if (type === "session.status" && properties.status.type !== "idle") {
-      this.#waitsToRetry = properties.status.type === "retry";
+      const { type, message, next: resetAt } = properties.status;
+      const isLimit = type === "retry" && limitIn(message, Date.now());
+      if (isLimit) yield { type: "limited", limit: { resetAt, waits: true } };
+      else if (this.#waitsToRetry) yield { type: "limited" };
+      this.#waitsToRetry = type === "retry";
     } else if (
       type === "question.rejected" ||
       (type === "permission.replied" && properties.reply === "reject")
