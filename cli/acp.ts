@@ -47,7 +47,7 @@ export default defineCommand({
         throw new Failure("--join takes the session as it runs; drop the other options", "usage");
       }
     } else if (agent) {
-      const { screen, mcp } = (await import("../lib/agent/profiles.ts")).profileFor(agent);
+      const { screen, mcp } = (await import("../lib/agent/profiles/lookup.ts")).profileFor(agent);
       takes = { takesImages: !!screen.image, takesMcpServers: !!mcp };
       if (!agent.profile && command.length === 0) {
         throw new Failure("--prompt-pattern needs --agent, or a command after --", "usage");

@@ -1,4 +1,4 @@
-import { findProfile, profileDir, profileNames } from "../lib/agent/profiles.ts";
+import { findProfile, profileDir, profileNames } from "../lib/agent/profiles/lookup.ts";
 import { Failure } from "../lib/failure.ts";
 import { findExecutable } from "../lib/terminal/executable.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";

@@ -1,5 +1,5 @@
-import { installedProfiles } from "../lib/agent/installed.ts";
-import { profileFor } from "../lib/agent/profiles.ts";
+import { installedProfiles } from "../lib/agent/profiles/installed.ts";
+import { profileFor } from "../lib/agent/profiles/lookup.ts";
 import { checkAgent, type Finding } from "../lib/client/check_agent.ts";
 import { LocalSessions } from "../lib/client/local_sessions.ts";
 import { Failure } from "../lib/failure.ts";

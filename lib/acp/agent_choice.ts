@@ -1,7 +1,7 @@
 /** Which agent a session runs, and what that agent can be given. */
 import type { McpServer as EditorServer, SessionConfigOption } from "@agentclientprotocol/sdk";
-import type { Profile } from "../agent/profile.ts";
-import { installedProfiles } from "../agent/installed.ts";
+import type { Profile } from "../agent/profiles/profile.ts";
+import { installedProfiles } from "../agent/profiles/installed.ts";
 import type { McpServer } from "../protocol/agent_spec.ts";
 import { selfCommand, selfVariables } from "../self.ts";
 

@@ -1,7 +1,7 @@
 /** Makes the one text that is typed into an agent out of a prompt's blocks. */
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { fileURLToPath } from "node:url";
-import { faultOfPrompt } from "../agent/prompt_text.ts";
+import { faultOfPrompt } from "../agent/keys/prompt_text.ts";
 import type { PromptOptions } from "../client/session.ts";
 import { rpcError } from "./errors.ts";
 

@@ -7,7 +7,7 @@ import { bringBack, erase, putAway } from "../client/closed.ts";
 import { LocalSessions } from "../client/local_sessions.ts";
 import { discardSession } from "../client/prune.ts";
 import type { Sessions } from "../client/session.ts";
-import { installedProfiles } from "../agent/installed.ts";
+import { installedProfiles } from "../agent/profiles/installed.ts";
 import { AGENT_OPTION } from "./agent_choice.ts";
 import { findEntry, joinedId, listEntries, newName } from "./catalog.ts";
 import { promptOf } from "./content.ts";

@@ -1,7 +1,7 @@
 /** Keeps an editor's view of an agent's model, mode and slash commands true. */
 import type { SessionConfigOption } from "@agentclientprotocol/sdk";
-import type { Profile } from "../agent/profile.ts";
-import { findProfile } from "../agent/profiles.ts";
+import type { Profile } from "../agent/profiles/profile.ts";
+import { findProfile } from "../agent/profiles/lookup.ts";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
 import { agentOption } from "./agent_choice.ts";

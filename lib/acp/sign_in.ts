@@ -1,8 +1,8 @@
 /** Signing in: the editor runs `relaykit acp` in a terminal, and that opens the CLI's own login. */
 import type { AuthMethod } from "@agentclientprotocol/sdk";
-import { installedProfiles } from "../agent/installed.ts";
-import type { Profile } from "../agent/profile.ts";
-import { findProfile, profileFor, profileNames } from "../agent/profiles.ts";
+import { installedProfiles } from "../agent/profiles/installed.ts";
+import type { Profile } from "../agent/profiles/profile.ts";
+import { findProfile, profileFor, profileNames } from "../agent/profiles/lookup.ts";
 import { Failure } from "../failure.ts";
 import { selfCommand, selfVariables } from "../self.ts";
 import { findExecutable } from "../terminal/executable.ts";

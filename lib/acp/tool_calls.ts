@@ -1,6 +1,6 @@
 /** Tool calls and dialogs, in ACP's terms. */
 import type { ToolCall, ToolCallContent } from "@agentclientprotocol/sdk";
-import { beyondDiffs } from "../agent/approval_text.ts";
+import { beyondDiffs } from "../agent/requests/approval_text.ts";
 import type { ToolPart } from "../turns/record.ts";
 import { shellCommandOf } from "../turns/request_text.ts";
 import { printable } from "../terminal/printable.ts";

@@ -1,6 +1,6 @@
 /** The keys that answer a dialog, cancel a turn and clear the input, each after a fresh look. */
-import type { Dialog } from "../agent/dialog.ts";
-import { keyOfDialog } from "../agent/reading.ts";
+import type { Dialog } from "../agent/screen/dialog.ts";
+import { keyOfDialog } from "../agent/screen/reading.ts";
 import { Failure } from "../failure.ts";
 import type { Option } from "../protocol/agent_messages.ts";
 import { pause } from "../wait.ts";

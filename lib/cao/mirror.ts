@@ -5,11 +5,11 @@
  * agent has died. So the screen decides. For an agent that relaykit has a profile for, it is read by
  * that profile. Any other is ready when the cursor is after the prompt that it showed at its start.
  */
-import { asksForConsent, type Dialog, findMenu, looksLikeDialog } from "../agent/dialog.ts";
-import type { Profile } from "../agent/profile.ts";
-import { findProfile } from "../agent/profiles.ts";
-import { cursorLine, linesBetween, type View, viewOf } from "../agent/view.ts";
-import { Watcher } from "../agent/watcher.ts";
+import { asksForConsent, type Dialog, findMenu, looksLikeDialog } from "../agent/screen/dialog.ts";
+import type { Profile } from "../agent/profiles/profile.ts";
+import { findProfile } from "../agent/profiles/lookup.ts";
+import { cursorLine, linesBetween, type View, viewOf } from "../agent/screen/view.ts";
+import { Watcher } from "../agent/screen/watcher.ts";
 import { Screen } from "../terminal/screen.ts";
 import type { CaoApi, Terminal } from "./api.ts";
 

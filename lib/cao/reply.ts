@@ -2,7 +2,7 @@
  * Finds the reply to one prompt. The server's "last reply" has no tie to a prompt, and stays the
  * previous one until another appears. So it is taken only if the screen shows it below this prompt.
  */
-import { linesBetween, topLine } from "../agent/view.ts";
+import { linesBetween, topLine } from "../agent/screen/view.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** This much of a prompt's start is enough to know its echo by. */

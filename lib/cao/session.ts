@@ -1,6 +1,6 @@
 /** A `Session` that is a terminal on a CAO server. Its log and its queue live in this process. */
-import { Profile } from "../agent/profile.ts";
-import { asText, faultOfPrompt } from "../agent/prompt_text.ts";
+import { Profile } from "../agent/profiles/profile.ts";
+import { asText, faultOfPrompt } from "../agent/keys/prompt_text.ts";
 import type * as api from "../client/session.ts";
 import { type Queued, type TurnNews, turnOf, type TurnSource } from "../client/turn.ts";
 import { Failure, messageOf } from "../failure.ts";

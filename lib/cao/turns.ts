@@ -1,7 +1,7 @@
 /** Follows the turns of one CAO terminal. Each `step` looks at it once, and does what is due. */
-import { type Dialog, questionOf } from "../agent/dialog.ts";
-import { offeredOptions } from "../agent/options.ts";
-import { keyOfDialog } from "../agent/reading.ts";
+import { type Dialog, questionOf } from "../agent/screen/dialog.ts";
+import { offeredOptions } from "../agent/requests/options.ts";
+import { keyOfDialog } from "../agent/screen/reading.ts";
 import { Failure, messageOf } from "../failure.ts";
 import type { AgentEvent, AgentStatus, DialogRequest } from "../protocol/agent_messages.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";

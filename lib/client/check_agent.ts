@@ -1,5 +1,5 @@
 /** Tries an installed CLI against its profile, step by step, as far as it gets. */
-import type { Profile } from "../agent/profile.ts";
+import type { Profile } from "../agent/profiles/profile.ts";
 import { decode } from "../bytes.ts";
 import { messageOf } from "../failure.ts";
 import type { AgentStatus } from "../protocol/agent_messages.ts";

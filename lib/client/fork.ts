@@ -1,7 +1,7 @@
 /** Starts a session in a new worktree, with the files and the conversation that another has had. */
 import { rmSync } from "node:fs";
-import { profileFor } from "../agent/profiles.ts";
-import { restartArgs, withoutDirectory } from "../agent/user_args.ts";
+import { profileFor } from "../agent/profiles/lookup.ts";
+import { restartArgs, withoutDirectory } from "../agent/launch/user_args.ts";
 import { Recorder } from "../checkpoints/recorder.ts";
 import { restoreCheckpoint } from "../checkpoints/restore.ts";
 import { Failure } from "../failure.ts";

@@ -1,5 +1,5 @@
 /** The defaults with which `new` and `top` start an agent. */
-import { installedProfiles } from "../agent/installed.ts";
+import { installedProfiles } from "../agent/profiles/installed.ts";
 import { Failure } from "../failure.ts";
 import { basename } from "../path.ts";
 import { readSettings } from "../store/settings.ts";

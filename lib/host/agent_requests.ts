@@ -1,5 +1,5 @@
 /** Serves what a client on the socket asks of the agent. A prompt goes to the inbox, like any other. */
-import { faultOfPrompt } from "../agent/prompt_text.ts";
+import { faultOfPrompt } from "../agent/keys/prompt_text.ts";
 import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
 import { type Actor, whyNotSteering } from "../protocol/actor.ts";

@@ -1,5 +1,5 @@
 /** The way from every person's keys to the child. */
-import { findMenu, looksLikeDialog } from "../agent/dialog.ts";
+import { findMenu, looksLikeDialog } from "../agent/screen/dialog.ts";
 import type { Actor } from "../protocol/actor.ts";
 import { bytesOf, isTyping, type Key } from "../terminal/keys.ts";
 import { AFTER_KEY_MS, attend } from "../terminal/poller.ts";

@@ -17,7 +17,7 @@ function inherited(name: string): string | null {
 /** The variables that choose the account of the agent that `spec` starts. */
 async function accountVariables({ agent }: HostSpec): Promise<readonly string[]> {
   if (agent?.profile === undefined) return [];
-  const { account, env } = (await import("../agent/profiles.ts")).profileFor(agent);
+  const { account, env } = (await import("../agent/profiles/lookup.ts")).profileFor(agent);
   return account.filter((name) => !Object.hasOwn(env, name));
 }
 

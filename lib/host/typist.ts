@@ -1,7 +1,7 @@
 /** Types messages into a program whose turns relaykit does not follow. */
 import type { Submission } from "../agent/agent.ts";
-import { asksForConsent, looksLikeDialog } from "../agent/dialog.ts";
-import { viewOf } from "../agent/view.ts";
+import { asksForConsent, looksLikeDialog } from "../agent/screen/dialog.ts";
+import { viewOf } from "../agent/screen/view.ts";
 import { concat, encode } from "../bytes.ts";
 import { printableLines } from "../terminal/printable.ts";
 import type { Pty } from "../terminal/pty.ts";

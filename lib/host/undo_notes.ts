@@ -62,7 +62,7 @@ export class UndoNotes {
   async #lookForBox(): Promise<void> {
     const name = this.context.spec.agent?.profile;
     if (!name) return;
-    const { findProfile } = await import("../agent/profiles.ts");
+    const { findProfile } = await import("../agent/profiles/lookup.ts");
     this.#hasBox = Boolean(findProfile(name)?.screen.input);
   }
 }

@@ -4,7 +4,7 @@
  */
 import type { Submission } from "../agent/agent.ts";
 import { PROFILE_OF_PROGRAM } from "../agent/clis/catalogue.ts";
-import { viewOf } from "../agent/view.ts";
+import { viewOf } from "../agent/screen/view.ts";
 import { basename } from "../path.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import { pollUntil } from "../wait.ts";

@@ -1,6 +1,6 @@
 /** Says when a flow step's program, whose turns are not followed, is waiting for a person. */
-import { asksForConsent, looksLikeDialog } from "../agent/dialog.ts";
-import { viewOf } from "../agent/view.ts";
+import { asksForConsent, looksLikeDialog } from "../agent/screen/dialog.ts";
+import { viewOf } from "../agent/screen/view.ts";
 import { setBlocked } from "../store/blocked.ts";
 import { wakeFollowers } from "../store/lock.ts";
 import type { Child } from "./child.ts";

@@ -1,5 +1,5 @@
 /** What each tool does. Each gives the texts of its result, or throws what the model is to read. */
-import { faultOfPrompt } from "../agent/prompt_text.ts";
+import { faultOfPrompt } from "../agent/keys/prompt_text.ts";
 import type { Session } from "../client/session.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { describeEnding, type Obstacle, type SessionInfo } from "../protocol/session_info.ts";

@@ -3,7 +3,7 @@ import process from "node:process";
 import { type CallToolResult, McpServer, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import * as z from "zod";
-import { installedProfiles } from "../agent/installed.ts";
+import { installedProfiles } from "../agent/profiles/installed.ts";
 import { messageOf } from "../failure.ts";
 import { VERSION } from "../version.ts";
 import { onAbort } from "../wait.ts";

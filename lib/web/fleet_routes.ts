@@ -1,6 +1,6 @@
 /** The routes that concern all sessions at once. */
 import * as z from "zod";
-import { installedProfiles } from "../agent/installed.ts";
+import { installedProfiles } from "../agent/profiles/installed.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../client/new_agent.ts";
 import { type OpenRequest, openRequests, stepRequest } from "../client/requests.ts";
 import { refuseUsedName } from "../client/same_session.ts";

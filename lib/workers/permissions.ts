@@ -1,6 +1,6 @@
 /** What a worker may do unasked: no more than its lead. */
-import type { Profile } from "../agent/profile.ts";
-import { onlyOptions } from "../agent/user_args.ts";
+import type { Profile } from "../agent/profiles/profile.ts";
+import { onlyOptions } from "../agent/launch/user_args.ts";
 
 /** How a lead runs. Nothing is known of one that relaykit does not host. */
 export interface LeadLaunch {

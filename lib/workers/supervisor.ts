@@ -1,5 +1,5 @@
 /** Starts one lead's workers, and carries their results to its inbox. */
-import { installedProfiles } from "../agent/installed.ts";
+import { installedProfiles } from "../agent/profiles/installed.ts";
 import { ROOMY_SIZE } from "../client/new_agent.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import * as z from "../deps/zod.ts";

@@ -1,6 +1,6 @@
 import { assertEquals } from "@std/assert";
 import { choiceIn, formOf } from "../../lib/acp/elicitation.ts";
-import { describeQuestion } from "../../lib/agent/questions.ts";
+import { describeQuestion } from "../../lib/agent/requests/questions.ts";
 
 const question = (multiple) =>
   describeQuestion(

@@ -4,9 +4,9 @@ import { fenced, promptText } from "../../lib/acp/content.ts";
 import { questionOf, toolCallOf } from "../../lib/acp/tool_calls.ts";
 import { Transcript } from "../../lib/acp/transcript.ts";
 import { text, textOf } from "./client.ts";
-import { describeApproval } from "../../lib/agent/approval_text.ts";
+import { describeApproval } from "../../lib/agent/requests/approval_text.ts";
 import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
-import { detailsOf } from "../../lib/agent/tool_details.ts";
+import { detailsOf } from "../../lib/agent/evidence/tool_details.ts";
 import { checkMessage } from "./schema.ts";
 
 const SEEDED = { seed: 6, numRuns: 200 };

@@ -1,6 +1,6 @@
 import { assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { diffsInPatch } from "../../lib/agent/patch.ts";
+import { diffsInPatch } from "../../lib/agent/evidence/patch.ts";
 
 const patch = (body) => `*** Begin Patch\n${body}\n*** End Patch`;
 const command = (body) => `apply_patch <<'E'\n${patch(body)}\nE`;

@@ -1,9 +1,9 @@
 import { assertEquals } from "@std/assert";
-import { looksLikeDialog, questionOf } from "../../lib/agent/dialog.ts";
-import { kindByWords } from "../../lib/agent/options.ts";
-import { findProfile } from "../../lib/agent/profiles.ts";
-import { readScreen } from "../../lib/agent/reading.ts";
-import { viewOf } from "../../lib/agent/view.ts";
+import { looksLikeDialog, questionOf } from "../../lib/agent/screen/dialog.ts";
+import { kindByWords } from "../../lib/agent/requests/options.ts";
+import { findProfile } from "../../lib/agent/profiles/lookup.ts";
+import { readScreen } from "../../lib/agent/screen/reading.ts";
+import { viewOf } from "../../lib/agent/screen/view.ts";
 import { encode } from "../../lib/bytes.ts";
 import { Screen } from "../../lib/terminal/screen.ts";
 

@@ -1,10 +1,14 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import * as fc from "fast-check";
 import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
-import { callShownBy, describeApproval, MAX_REQUEST_TEXT } from "../../lib/agent/approval_text.ts";
-import { offeredOptions } from "../../lib/agent/options.ts";
-import { findProfile } from "../../lib/agent/profiles.ts";
-import { restartArgs } from "../../lib/agent/user_args.ts";
+import {
+  callShownBy,
+  describeApproval,
+  MAX_REQUEST_TEXT,
+} from "../../lib/agent/requests/approval_text.ts";
+import { offeredOptions } from "../../lib/agent/requests/options.ts";
+import { findProfile } from "../../lib/agent/profiles/lookup.ts";
+import { restartArgs } from "../../lib/agent/launch/user_args.ts";
 
 const profile = (name) => findProfile(name, "/nonexistent");
 const call = (id, command, more) => ({ id, name: "Bash", input: { command }, ...more });

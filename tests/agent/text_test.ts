@@ -1,9 +1,9 @@
 // deno-lint-ignore-file no-control-regex
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
-import { gesturesOf } from "../../lib/agent/gesture.ts";
-import { asText, pieces, withinLineLimit } from "../../lib/agent/prompt_text.ts";
-import { replyStart, stitch, unwrap, withoutEchoes } from "../../lib/agent/reply_text.ts";
+import { gesturesOf } from "../../lib/agent/keys/gesture.ts";
+import { asText, pieces, withinLineLimit } from "../../lib/agent/keys/prompt_text.ts";
+import { replyStart, stitch, unwrap, withoutEchoes } from "../../lib/agent/screen/reply_text.ts";
 import { encode } from "../../lib/bytes.ts";
 
 const SEEDED = { seed: 5, numRuns: 300 };

@@ -7,7 +7,7 @@
 import { assert, assertEquals, assertStringIncludes } from "@std/assert";
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findProfile } from "../../lib/agent/profiles.ts";
+import { findProfile } from "../../lib/agent/profiles/lookup.ts";
 import { shellQuote } from "../../lib/terminal/printable.ts";
 import { PAGE_BYTES } from "../../lib/workers/wording.ts";
 import { acpxFor } from "../acp/acpx.ts";

@@ -2,7 +2,7 @@
 import { assert, assertEquals, assertNotEquals, assertStringIncludes } from "@std/assert";
 import { cpSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findProfile } from "../../lib/agent/profiles.ts";
+import { findProfile } from "../../lib/agent/profiles/lookup.ts";
 import { RESTARTED_CLIS } from "./clis.ts";
 import { replyTo } from "./mock_model.ts";
 import { makeRepository } from "./real_cli.ts";

@@ -1,7 +1,7 @@
 /** A session is one program in one directory, with one queue and one log. */
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "node:fs";
-import { findProfile, profileNames } from "../../lib/agent/profiles.ts";
+import { findProfile, profileNames } from "../../lib/agent/profiles/lookup.ts";
 import { PROFILE_OF_PROGRAM } from "../../lib/agent/clis/catalogue.ts";
 import { acpTest, textOf as said } from "../acp/client.ts";
 import { scripted } from "../agent/scripted.ts";

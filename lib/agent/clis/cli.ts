@@ -1,9 +1,9 @@
 /** What relaykit knows about one built-in CLI. Each folder beside this file provides one. */
 import type { McpServer } from "../../protocol/agent_spec.ts";
-import type { LaunchExtras } from "../launch_extras.ts";
+import type { LaunchExtras } from "../launch/extras.ts";
 import type { Evidence } from "../evidence/evidence.ts";
-import type { QuestionTool } from "../questions.ts";
-import type { ToolShape } from "../tool_details.ts";
+import type { QuestionTool } from "../requests/questions.ts";
+import type { ToolShape } from "../evidence/tool_details.ts";
 
 /** One launch of a CLI. */
 export interface LaunchContext {

@@ -1,8 +1,8 @@
 /** The one interface behind which each CLI's own account of its turns is read. */
 import type { PlanEntry, ToolEvent, Usage, Verdict } from "../../protocol/agent_messages.ts";
 import type { Limit, TurnEnd } from "../../protocol/turn_end.ts";
-import type { LaunchExtras } from "../launch_extras.ts";
-import type { Question } from "../questions.ts";
+import type { LaunchExtras } from "../launch/extras.ts";
+import type { Question } from "../requests/questions.ts";
 
 /** A tool call, or news of one. The CLI gives its name and input, and the reader adds the rest. */
 export interface ToolSignal extends Omit<ToolEvent, "turn" | "name"> {

@@ -4,8 +4,8 @@ import { listenToBell } from "../../store/bell.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import { discard } from "../../store/stored.ts";
 import { shellQuote } from "../../terminal/printable.ts";
-import { writeLaunchFile } from "../launch_file.ts";
-import { parseJson, Tail } from "../tail.ts";
+import { writeLaunchFile } from "../launch/files.ts";
+import { parseJson, Tail } from "./tail.ts";
 
 /** A larger payload, such as a tool's output that holds a video, is passed over. */
 const MAX_PAYLOAD_BYTES = 64 << 20;

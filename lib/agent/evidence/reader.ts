@@ -1,7 +1,7 @@
 /** Reads one launch's evidence for the driver, and adds what is known of the CLI's tools. */
 import { messageOf } from "../../failure.ts";
 import type { Cli } from "../clis/cli.ts";
-import { detailsOf, planOf } from "../tool_details.ts";
+import { detailsOf, planOf } from "./tool_details.ts";
 import type { Evidence, Moment, Signal, ToolSignal } from "./evidence.ts";
 
 export class EvidenceReader {

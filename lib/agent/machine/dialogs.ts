@@ -5,13 +5,13 @@ import type {
   ToolKind,
   Verdict,
 } from "../../protocol/agent_messages.ts";
-import { callShownBy, describeApproval } from "../approval_text.ts";
-import { type Dialog, questionOf } from "../dialog.ts";
+import { callShownBy, describeApproval } from "../requests/approval_text.ts";
+import { type Dialog, questionOf } from "../screen/dialog.ts";
 import type { ToolSignal } from "../evidence/evidence.ts";
-import { offeredOptions, REFUSAL_ID } from "../options.ts";
-import { faultOfPrompt } from "../prompt_text.ts";
-import { answerOf, describeQuestion } from "../questions.ts";
-import { keyOfDialog } from "../reading.ts";
+import { offeredOptions, REFUSAL_ID } from "../requests/options.ts";
+import { faultOfPrompt } from "../keys/prompt_text.ts";
+import { answerOf, describeQuestion } from "../requests/questions.ts";
+import { keyOfDialog } from "../screen/reading.ts";
 import type { Change, Form, OpenDialog, State, Turn, Typed } from "./state.ts";
 import { ANSWERED_DIALOG_LINGERS_MS, CALL_RECORD_MS, DIALOG_SETTLE_MS } from "./timings.ts";
 import { EVIDENCE_MS, REDRAW_MS } from "./timings.ts";

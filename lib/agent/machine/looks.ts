@@ -1,5 +1,5 @@
 /** What one look at the screen leads to. */
-import { keyOf } from "../reading.ts";
+import { keyOf } from "../screen/reading.ts";
 import { watchSentCommand } from "./commands.ts";
 import { watchForDialog, watchOpenDialog } from "./dialogs.ts";
 import type { Change, Look, Sent, State } from "./state.ts";

@@ -1,5 +1,5 @@
 /** The turn machine: a pure function from a state and an input to the next state and its effects. */
-import { faultOfPrompt, withoutKeys } from "../prompt_text.ts";
+import { faultOfPrompt, withoutKeys } from "../keys/prompt_text.ts";
 import { isExit, sentByEnter } from "./commands.ts";
 import { onAnswer, onAnswerTyped, onPersonInDialog } from "./dialogs.ts";
 import { onLook } from "./looks.ts";

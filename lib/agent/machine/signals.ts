@@ -1,6 +1,6 @@
 /** What a CLI's own record does to the turn. */
 import type { Signal, ToolSignal } from "../evidence/evidence.ts";
-import { squash } from "../reply_text.ts";
+import { squash } from "../screen/reply_text.ts";
 import { endCommand } from "./commands.ts";
 import { onCallEnded, onVerdict } from "./dialogs.ts";
 import type { Call, Change, Turn } from "./state.ts";

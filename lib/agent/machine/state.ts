@@ -8,11 +8,11 @@ import type {
 } from "../../protocol/agent_messages.ts";
 import type { Limit, TurnEnd } from "../../protocol/turn_end.ts";
 import type { Submission } from "../agent.ts";
-import type { Dialog } from "../dialog.ts";
+import type { Dialog } from "../screen/dialog.ts";
 import type { Signal } from "../evidence/evidence.ts";
-import type { OptionRule } from "../options.ts";
-import type { Answer, Question } from "../questions.ts";
-import type { Reading } from "../reading.ts";
+import type { OptionRule } from "../requests/options.ts";
+import type { Answer, Question } from "../requests/questions.ts";
+import type { Reading } from "../screen/reading.ts";
 
 /** What sort of program is being driven. */
 export interface Traits {

@@ -1,5 +1,5 @@
 /** What the screen, and the passing of time, do to the turn in progress. */
-import { squash } from "../reply_text.ts";
+import { squash } from "../screen/reply_text.ts";
 import { watchCommand } from "./commands.ts";
 import type { Change, Gained, Look, Turn } from "./state.ts";
 import * as wait from "./timings.ts";

@@ -1,8 +1,8 @@
 /** What a step's `cli` names: a profile, or any other program. */
 import { dirname, resolve } from "node:path";
-import { headlessCommand, modelArgs } from "../../agent/command.ts";
-import type { Profile } from "../../agent/profile.ts";
-import { findProfile } from "../../agent/profiles.ts";
+import { headlessCommand, modelArgs } from "../../agent/profiles/command.ts";
+import type { Profile } from "../../agent/profiles/profile.ts";
+import { findProfile } from "../../agent/profiles/lookup.ts";
 import { Failure } from "../../failure.ts";
 import type { CliChoice, ModelStep } from "./spec.ts";
 

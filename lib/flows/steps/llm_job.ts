@@ -2,7 +2,7 @@
 import { inheritedEnvironment } from "../../environment.ts";
 import { join } from "node:path";
 import { BUILT_IN } from "../../agent/clis/built_in.ts";
-import { asText } from "../../agent/prompt_text.ts";
+import { asText } from "../../agent/keys/prompt_text.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import { type Briefing, promptFor } from "./briefing.ts";
 import { resolveCli } from "../file/clis.ts";

@@ -1,6 +1,6 @@
 /** Claude Code. */
-import { writeMcpConfig } from "../../mcp.ts";
-import { chooseOne, parseCommonQuestions, toggleRows } from "../../questions.ts";
+import { writeMcpConfig } from "../../launch/mcp.ts";
+import { chooseOne, parseCommonQuestions, toggleRows } from "../../requests/questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openClaude } from "./evidence.ts";

@@ -1,5 +1,5 @@
 /** Makes a headless Claude Code answer and do nothing else. */
-import type { LaunchExtras } from "../../launch_extras.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
 
 export function confine(): LaunchExtras {
   return {

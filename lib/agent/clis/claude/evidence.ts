@@ -1,7 +1,7 @@
 /** Claude Code: its hooks and its transcript. */
 import type { Evidence, Signal } from "../../evidence/evidence.ts";
 import { HookSpool } from "../../evidence/hooks.ts";
-import { Tail } from "../../tail.ts";
+import { Tail } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 import { addHooks } from "./launch.ts";
 import { ClaudeTurns } from "./turns.ts";

@@ -1,7 +1,7 @@
 /** Adds relaykit's hooks to one launch of Claude Code, beside the user's hooks and settings. */
 import { findExecutable } from "../../../terminal/executable.ts";
 import { writePlugin } from "../../evidence/hooks.ts";
-import { writeLaunchFile } from "../../launch_file.ts";
+import { writeLaunchFile } from "../../launch/files.ts";
 import type { LaunchContext } from "../cli.ts";
 import { HOOK_EVENTS } from "./hooks.ts";
 

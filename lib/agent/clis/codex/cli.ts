@@ -1,5 +1,5 @@
 /** Codex. */
-import { chooseOne, parseCommonQuestions } from "../../questions.ts";
+import { chooseOne, parseCommonQuestions } from "../../requests/questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openCodex } from "./evidence.ts";

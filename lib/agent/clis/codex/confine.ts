@@ -1,6 +1,6 @@
 /** Makes a headless Codex answer and do nothing else. */
 import { Failure } from "../../../failure.ts";
-import type { LaunchExtras } from "../../launch_extras.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
 import type { HeadlessContext } from "../cli.ts";
 
 /** Listing the servers asks each remote one whether it needs a login. */

@@ -1,7 +1,7 @@
 /** Codex: the rollout files that its process has open. Hooks would need the user's trust. */
 import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
 import { openFiles } from "../../evidence/open_files.ts";
-import { Tail } from "../../tail.ts";
+import { Tail } from "../../evidence/tail.ts";
 import { CodexRollouts } from "./rollout.ts";
 
 const ROLLOUT = /\/rollout-[^/]*\.jsonl$/;

@@ -1,8 +1,8 @@
 /** Gives Codex MCP servers, which it takes only as arguments. */
 import { join } from "node:path";
 import type { McpServer } from "../../../protocol/agent_spec.ts";
-import type { LaunchExtras } from "../../launch_extras.ts";
-import { textOfFiles, upwardsFrom, writeStarters } from "../../mcp.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
+import { textOfFiles, upwardsFrom, writeStarters } from "../../launch/mcp.ts";
 import type { LaunchContext } from "../cli.ts";
 
 export function addMcpServers(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras {

@@ -2,7 +2,7 @@
 import * as z from "../../../deps/zod.ts";
 import type { PlanEntry } from "../../../protocol/agent_messages.ts";
 import { type Signal, stopReasonOf, type ToolSignal } from "../../evidence/evidence.ts";
-import { parseJson } from "../../tail.ts";
+import { parseJson } from "../../evidence/tail.ts";
 
 const Text = z.catch(z.string(), "");
 const CallDelta = z.object({

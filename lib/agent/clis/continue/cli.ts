@@ -1,6 +1,6 @@
 /** Continue, whose command is `cn`. */
 import * as z from "../../../deps/zod.ts";
-import { move, type Question } from "../../questions.ts";
+import { move, type Question } from "../../requests/questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openContinue } from "./evidence.ts";

@@ -1,7 +1,7 @@
 /** Makes a headless Continue answer and do nothing else. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { LaunchExtras } from "../../launch_extras.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
 import type { HeadlessContext } from "../cli.ts";
 import { homeOf } from "./home.ts";
 

@@ -1,7 +1,7 @@
 /** Continue's verbose log. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseJson, Tail } from "../../tail.ts";
+import { parseJson, Tail } from "../../evidence/tail.ts";
 
 export interface LogLine {
   readonly at: number;

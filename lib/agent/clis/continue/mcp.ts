@@ -1,8 +1,8 @@
 /** Continue adds each file that `--mcp` names to the user's configuration, for that launch. */
 import { join } from "node:path";
 import type { McpServer } from "../../../protocol/agent_spec.ts";
-import type { LaunchExtras } from "../../launch_extras.ts";
-import { textOfFiles, writeStarters } from "../../mcp.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
+import { textOfFiles, writeStarters } from "../../launch/mcp.ts";
 import type { LaunchContext } from "../cli.ts";
 import { homeOf } from "./home.ts";
 

@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import * as z from "../../../deps/zod.ts";
-import { parseJson } from "../../tail.ts";
+import { parseJson } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 import { homeOf } from "./home.ts";
 

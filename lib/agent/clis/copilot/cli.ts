@@ -1,5 +1,5 @@
 /** GitHub Copilot CLI. */
-import { writeMcpConfig } from "../../mcp.ts";
+import { writeMcpConfig } from "../../launch/mcp.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openCopilot } from "./evidence.ts";

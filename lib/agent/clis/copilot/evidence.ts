@@ -9,7 +9,7 @@ import {
   stopReasonOf,
 } from "../../evidence/evidence.ts";
 import { HookSpool, writePlugin } from "../../evidence/hooks.ts";
-import { Tail } from "../../tail.ts";
+import { Tail } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 
 function event<Type extends string, Shape extends z.core.$ZodLooseShape>(type: Type, data: Shape) {

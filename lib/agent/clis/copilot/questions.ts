@@ -1,6 +1,11 @@
 /** Copilot's question tool, whose input is a JSON Schema with one property for each question. */
 import * as z from "../../../deps/zod.ts";
-import { chooseOne, type Question, type QuestionTool, toggleRows } from "../../questions.ts";
+import {
+  chooseOne,
+  type Question,
+  type QuestionTool,
+  toggleRows,
+} from "../../requests/questions.ts";
 
 const Titled = z.array(z.object({ const: z.string(), title: z.optional(z.string()) }));
 const Choices = z.object({

@@ -1,5 +1,5 @@
 /** Gemini CLI. It has no way to take MCP servers for one launch. */
-import { chooseOne, parseCommonQuestions, toggleRows } from "../../questions.ts";
+import { chooseOne, parseCommonQuestions, toggleRows } from "../../requests/questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openGemini } from "./evidence.ts";

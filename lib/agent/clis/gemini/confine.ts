@@ -1,6 +1,6 @@
 /** Makes a headless Gemini CLI answer and do nothing else. */
-import type { LaunchExtras } from "../../launch_extras.ts";
-import { writeLaunchFile } from "../../launch_file.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
+import { writeLaunchFile } from "../../launch/files.ts";
 import type { HeadlessContext } from "../cli.ts";
 
 const DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n';

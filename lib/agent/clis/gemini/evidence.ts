@@ -1,8 +1,8 @@
 /** Gemini CLI: the transcript of a session whose id relaykit chose, or that took its prompt. */
 import { dirname, join } from "node:path";
-import { isSameDirectory } from "../../directory.ts";
+import { isSameDirectory } from "../../evidence/same_directory.ts";
 import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
-import { Tail } from "../../tail.ts";
+import { Tail } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 import { allTranscripts, filesIn, projectOf, withPrompt } from "./files.ts";
 import { Plans } from "./plans.ts";

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "../../../deps/zod.ts";
 import { subdirectories } from "../../../store/layout.ts";
-import { squash } from "../../reply_text.ts";
-import { Tail } from "../../tail.ts";
+import { squash } from "../../screen/reply_text.ts";
+import { Tail } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 import { promptIn } from "./transcript.ts";
 

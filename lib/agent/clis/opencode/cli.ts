@@ -1,5 +1,5 @@
 /** OpenCode. */
-import { type FormKey, move, parseCommonQuestions, toggleRows } from "../../questions.ts";
+import { type FormKey, move, parseCommonQuestions, toggleRows } from "../../requests/questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openOpenCode } from "./evidence.ts";

@@ -1,6 +1,6 @@
 /** Makes a headless OpenCode answer and do nothing else. */
 import { parse } from "../../../deps/jsonc.ts";
-import type { LaunchExtras } from "../../launch_extras.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
 import type { HeadlessContext } from "../cli.ts";
 
 const AGENT = "relaykit-llm";

@@ -6,7 +6,7 @@ import * as z from "../../../deps/zod.ts";
 import { linesOf } from "../../../lines.ts";
 import { messageOf } from "../../../failure.ts";
 import { pause } from "../../../wait.ts";
-import { parseJson } from "../../tail.ts";
+import { parseJson } from "../../evidence/tail.ts";
 import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
 import type { LaunchContext } from "../cli.ts";
 import { OpenCodeEvents } from "./events.ts";

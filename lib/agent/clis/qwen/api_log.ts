@@ -7,7 +7,7 @@ import * as z from "../../../deps/zod.ts";
 import type { TurnEnd } from "../../../protocol/turn_end.ts";
 import { discard } from "../../../store/stored.ts";
 import { stopReasonOf, type ToolSignal } from "../../evidence/evidence.ts";
-import { parseJson } from "../../tail.ts";
+import { parseJson } from "../../evidence/tail.ts";
 
 export interface Response {
   readonly text: string;

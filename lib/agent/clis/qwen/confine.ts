@@ -1,9 +1,9 @@
 /** Makes a headless Qwen Code answer and do nothing else. `--bare` would lose its sign-in too. */
 import { dirname, join } from "node:path";
 import { parse } from "../../../deps/jsonc.ts";
-import type { LaunchExtras } from "../../launch_extras.ts";
-import { writeLaunchFile } from "../../launch_file.ts";
-import { textOfFiles } from "../../mcp.ts";
+import type { LaunchExtras } from "../../launch/extras.ts";
+import { writeLaunchFile } from "../../launch/files.ts";
+import { textOfFiles } from "../../launch/mcp.ts";
 import type { HeadlessContext } from "../cli.ts";
 
 /** The tools that `--core-tools` does not govern. */

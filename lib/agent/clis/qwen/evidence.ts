@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { makePrivateDir, subdirectories } from "../../../store/layout.ts";
 import type { Evidence, Signal } from "../../evidence/evidence.ts";
-import { Tail } from "../../tail.ts";
+import { Tail } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 import { takeResponses } from "./api_log.ts";
 import { eventsIn } from "./stream.ts";

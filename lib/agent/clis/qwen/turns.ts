@@ -4,7 +4,7 @@
  * as any other. So a turn starts and finishes only when the transcript agrees.
  */
 import { providerMessage, type Signal } from "../../evidence/evidence.ts";
-import { squash } from "../../reply_text.ts";
+import { squash } from "../../screen/reply_text.ts";
 import type { Response } from "./api_log.ts";
 import type { StreamEvent } from "./stream.ts";
 import { SubagentCalls } from "./subagents.ts";

@@ -1,10 +1,10 @@
 /** What several CLIs share in how they take MCP servers. */
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Failure } from "../failure.ts";
-import type { McpServer } from "../protocol/agent_spec.ts";
-import { shellQuote } from "../terminal/printable.ts";
-import { writeLaunchFile } from "./launch_file.ts";
+import { Failure } from "../../failure.ts";
+import type { McpServer } from "../../protocol/agent_spec.ts";
+import { shellQuote } from "../../terminal/printable.ts";
+import { writeLaunchFile } from "./files.ts";
 
 /**
  * Writes `servers` as `{"mcpServers": {NAME: ...}}`, each with `fields` too, and gives the path.

@@ -1,8 +1,8 @@
 /** Which of a client's requests the driver rejects. */
-import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
-import { whyNoAnswer } from "./machine/dialogs.ts";
-import type { State } from "./machine/state.ts";
-import type { Profile } from "./profile.ts";
+import type { AgentEvent, AgentRequest } from "../../protocol/agent_messages.ts";
+import { whyNoAnswer } from "../machine/dialogs.ts";
+import type { State } from "../machine/state.ts";
+import type { Profile } from "../profiles/profile.ts";
 
 /** The event that rejects `request`, if it cannot be carried out. */
 export function rejectionOf(

@@ -1,5 +1,5 @@
 /** Reads the user's arguments for a CLI, and leaves out those that a restart must not repeat. */
-import type { Profile } from "./profile.ts";
+import type { Profile } from "../profiles/profile.ts";
 
 type Grammar = Profile["arguments"];
 

@@ -1,8 +1,8 @@
 /** Reads from a tool's input what a person wants to see of the call: a title, files, diffs, a plan. */
 import { readFileSync, statSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
-import type { FileDiff, PlanEntry, ToolEvent, ToolKind } from "../protocol/agent_messages.ts";
-import { printable, shellQuote } from "../terminal/printable.ts";
+import type { FileDiff, PlanEntry, ToolEvent, ToolKind } from "../../protocol/agent_messages.ts";
+import { printable, shellQuote } from "../../terminal/printable.ts";
 import { diffsInPatch } from "./patch.ts";
 
 /** Diffs that hold more text than this together are left out. The input still shows the edit. */

@@ -1,7 +1,7 @@
 /** Says in words why the agent is in its state, and why a prompt would or would not be typed. */
-import type { State } from "./machine/state.ts";
-import { isIdle, statusOf } from "./machine/status.ts";
-import type { Profile } from "./profile.ts";
+import type { State } from "../machine/state.ts";
+import { isIdle, statusOf } from "../machine/status.ts";
+import type { Profile } from "../profiles/profile.ts";
 
 const MAX_QUOTE_LENGTH = 80;
 

@@ -1,7 +1,7 @@
-import { Failure } from "../failure.ts";
-import { findExecutable } from "../terminal/executable.ts";
+import { Failure } from "../../failure.ts";
+import { findExecutable } from "../../terminal/executable.ts";
 import type { Profile } from "./profile.ts";
-import { findProfile, profileNames } from "./profiles.ts";
+import { findProfile, profileNames } from "./lookup.ts";
 
 /** The profiles whose program can be started in `cwd`. `relaykit agents` reports faulty ones. */
 export function installedProfiles(cwd: string): Profile[] {

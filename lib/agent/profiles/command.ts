@@ -1,5 +1,5 @@
 /** The command lines of a profile. */
-import { Failure } from "../failure.ts";
+import { Failure } from "../../failure.ts";
 import type { Mode, Profile } from "./profile.ts";
 
 function fill(words: readonly string[], placeholder: string, value: string): string[] {

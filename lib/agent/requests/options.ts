@@ -1,5 +1,5 @@
 /** Decides what each option of a dialog means, and which of them a caller is offered. */
-import type { Option } from "../protocol/agent_messages.ts";
+import type { Option } from "../../protocol/agent_messages.ts";
 
 /** The id of the refusal that relaykit adds where a dialog has none. It presses the cancel key. */
 export const REFUSAL_ID = "0";

@@ -1,5 +1,5 @@
 /** Finds a menu in the rows of a screen. */
-import { kindByWords } from "./options.ts";
+import { kindByWords } from "../requests/options.ts";
 
 /** A question with choices. */
 export interface Dialog {

@@ -1,7 +1,7 @@
 /** Says why an agent has gone, where its exit status alone would not. */
-import { printable } from "../terminal/printable.ts";
-import type { State } from "./machine/state.ts";
-import { ANSWERED_DIALOG_LINGERS_MS } from "./machine/timings.ts";
+import { printable } from "../../terminal/printable.ts";
+import type { State } from "../machine/state.ts";
+import { ANSWERED_DIALOG_LINGERS_MS } from "../machine/timings.ts";
 
 const QUOTED_ROWS = 3;
 const MAX_QUOTE_LENGTH = 300;

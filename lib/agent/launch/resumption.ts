@@ -1,13 +1,13 @@
 /** Decides what a launch of an agent brings back, and notices when its conversation is not found. */
 import { existsSync } from "node:fs";
-import { Failure } from "../failure.ts";
-import { amendLaunch } from "../store/launch_file.ts";
-import type { AgentPort } from "./agent.ts";
-import { BUILT_IN } from "./clis/built_in.ts";
-import { modeOf } from "./command.ts";
-import { CLEARED } from "./machine/state.ts";
-import type { Mode, Profile } from "./profile.ts";
-import { screenLines } from "./view.ts";
+import { Failure } from "../../failure.ts";
+import { amendLaunch } from "../../store/launch_file.ts";
+import type { AgentPort } from "../agent.ts";
+import { BUILT_IN } from "../clis/built_in.ts";
+import { modeOf } from "../profiles/command.ts";
+import { CLEARED } from "../machine/state.ts";
+import type { Mode, Profile } from "../profiles/profile.ts";
+import { screenLines } from "../screen/view.ts";
 
 const NEW_CONVERSATION =
   "the agent was restarted in a new conversation, and does not remember the last";

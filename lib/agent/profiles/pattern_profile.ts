@@ -1,6 +1,6 @@
 /** The profile of a program that is known only by its prompt. It needs no file to be read. */
-import { Failure } from "../failure.ts";
-import type { AgentSpec } from "../protocol/agent_spec.ts";
+import { Failure } from "../../failure.ts";
+import type { AgentSpec } from "../../protocol/agent_spec.ts";
 import { Profile, promptPattern } from "./profile.ts";
 
 export function patternProfile(spec: AgentSpec): Profile {

@@ -1,10 +1,10 @@
 /** Ties a dialog to the tool call that it asks about, since the screen may show only a part of that. */
-import { printableLines } from "../terminal/printable.ts";
-import type { FileDiff, ToolEvent } from "../protocol/agent_messages.ts";
-import type { Dialog } from "./dialog.ts";
-import { diffsInPatch } from "./patch.ts";
-import { squash } from "./reply_text.ts";
-import { summaryOf } from "./tool_details.ts";
+import { printableLines } from "../../terminal/printable.ts";
+import type { FileDiff, ToolEvent } from "../../protocol/agent_messages.ts";
+import type { Dialog } from "../screen/dialog.ts";
+import { diffsInPatch } from "../evidence/patch.ts";
+import { squash } from "../screen/reply_text.ts";
+import { summaryOf } from "../evidence/tool_details.ts";
 
 /** Even with every character escaped, a request with a text of this length fits one frame. */
 export const MAX_REQUEST_TEXT = 1 << 20;

@@ -1,8 +1,8 @@
 /** The driver's eyes: reads the screen once for each change, and follows a reply across frames. */
-import { decode } from "../bytes.ts";
-import type { Screen } from "../terminal/screen.ts";
-import { BLANK, type Gained } from "./machine/state.ts";
-import type { ScreenPatterns } from "./profile.ts";
+import { decode } from "../../bytes.ts";
+import type { Screen } from "../../terminal/screen.ts";
+import { BLANK, type Gained } from "../machine/state.ts";
+import type { ScreenPatterns } from "../profiles/profile.ts";
 import { type Reading, readScreen, stillRows } from "./reading.ts";
 import { joinLines } from "./reply_text.ts";
 import { type ScreenReply, screenReply } from "./screen_reply.ts";

@@ -1,15 +1,15 @@
 /** Presses keys in a child, checking the screen before each one that commits to something. */
-import { splitImages } from "../store/images.ts";
-import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
-import { onAbort, pause, pollUntil } from "../wait.ts";
-import type { AgentPort } from "./agent.ts";
-import type { Dialog } from "./dialog.ts";
+import { splitImages } from "../../store/images.ts";
+import { PASTE_END, PASTE_START } from "../../terminal/sequences.ts";
+import { onAbort, pause, pollUntil } from "../../wait.ts";
+import type { AgentPort } from "../agent.ts";
+import type { Dialog } from "../screen/dialog.ts";
 import { arrowKey, FormFiller } from "./form_filler.ts";
-import type { KeyTask, Typed } from "./machine/state.ts";
-import type { Profile } from "./profile.ts";
+import type { KeyTask, Typed } from "../machine/state.ts";
+import type { Profile } from "../profiles/profile.ts";
 import { asText, pieces, withDoubles, withinLineLimit, withoutKeys } from "./prompt_text.ts";
-import type { QuestionTool } from "./questions.ts";
-import { keyOf, keyOfDialog, type Reading } from "./reading.ts";
+import type { QuestionTool } from "../requests/questions.ts";
+import { keyOf, keyOfDialog, type Reading } from "../screen/reading.ts";
 
 /** How long a busy machine may take to show a paste, or to move a menu's pointer. */
 const ECHO_MS = 10_000, MOVE_MS = 3000;

@@ -1,7 +1,7 @@
 /** Judges what a person's keys may have done to a turn. */
-import { decode } from "../bytes.ts";
-import { type Key, KeySplitter } from "../terminal/keys.ts";
-import type { Gesture } from "./machine/state.ts";
+import { decode } from "../../bytes.ts";
+import { type Key, KeySplitter } from "../../terminal/keys.ts";
+import type { Gesture } from "../machine/state.ts";
 
 const TAB = 9, LINE_FEED = 10, RETURN = 13;
 

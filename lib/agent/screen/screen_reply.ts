@@ -1,8 +1,8 @@
 /** Reads a turn's reply off the screen, for when there is nothing better. */
-import type { Followed } from "../terminal/emulator.ts";
-import { HISTORY_LINES, type Screen } from "../terminal/screen.ts";
-import type { Gained } from "./machine/state.ts";
-import type { ScreenPatterns } from "./profile.ts";
+import type { Followed } from "../../terminal/emulator.ts";
+import { HISTORY_LINES, type Screen } from "../../terminal/screen.ts";
+import type { Gained } from "../machine/state.ts";
+import type { ScreenPatterns } from "../profiles/profile.ts";
 import type { Reading } from "./reading.ts";
 import {
   echoEnd,

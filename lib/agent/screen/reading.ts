@@ -1,6 +1,6 @@
 /** Decides what a screen shows, by a profile's patterns. */
 import { type Dialog, findMenu, looksLikeDialog, textAbove } from "./dialog.ts";
-import type { ScreenPatterns } from "./profile.ts";
+import type { ScreenPatterns } from "../profiles/profile.ts";
 import { CONTINUATION } from "./reply_text.ts";
 import type { View } from "./view.ts";
 

@@ -1,7 +1,7 @@
 /** The questions that a model asks through its CLI's question tool, and the keys that answer them. */
-import * as z from "../deps/zod.ts";
-import type { DialogRequest, Option } from "../protocol/agent_messages.ts";
-import { printable, printableLines } from "../terminal/printable.ts";
+import * as z from "../../deps/zod.ts";
+import type { DialogRequest, Option } from "../../protocol/agent_messages.ts";
+import { printable, printableLines } from "../../terminal/printable.ts";
 import { REFUSAL } from "./options.ts";
 
 export interface Question {

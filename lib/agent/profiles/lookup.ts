@@ -1,12 +1,12 @@
 /** Finds profiles: the built-in ones, and the user's files, which add to or override them. */
-import type * as z from "../deps/zod.ts";
-import { Failure, messageOf } from "../failure.ts";
-import { JsoncError, parseJsonc } from "../jsonc.ts";
-import { join } from "../path.ts";
-import { configDir, isSafeName } from "../store/layout.ts";
-import { refuseNewer } from "../store/stored.ts";
-import type { AgentSpec } from "../protocol/agent_spec.ts";
-import { BUILT_IN_PROFILES } from "./clis/catalogue.ts";
+import type * as z from "../../deps/zod.ts";
+import { Failure, messageOf } from "../../failure.ts";
+import { JsoncError, parseJsonc } from "../../jsonc.ts";
+import { join } from "../../path.ts";
+import { configDir, isSafeName } from "../../store/layout.ts";
+import { refuseNewer } from "../../store/stored.ts";
+import type { AgentSpec } from "../../protocol/agent_spec.ts";
+import { BUILT_IN_PROFILES } from "../clis/catalogue.ts";
 import { patternProfile } from "./pattern_profile.ts";
 import { Profile, PROFILE_VERSION, promptPattern } from "./profile.ts";
 

@@ -1,7 +1,7 @@
 /** Makes a prompt safe to type: whatever it holds, the CLI takes it as words for the model. */
-import { encode } from "../bytes.ts";
-import { printableLines } from "../terminal/printable.ts";
-import type { Profile } from "./profile.ts";
+import { encode } from "../../bytes.ts";
+import { printableLines } from "../../terminal/printable.ts";
+import type { Profile } from "../profiles/profile.ts";
 
 const MAX_PROMPT_BYTES = 1 << 20;
 /** At these endings Enter would pick a completion, or add a line. */

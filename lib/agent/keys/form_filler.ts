@@ -1,13 +1,13 @@
 /** Types a caller's answers into the form of a CLI's question tool. */
-import type { Screen } from "../terminal/screen.ts";
-import { PASTE_END, PASTE_START } from "../terminal/sequences.ts";
-import { pollUntil } from "../wait.ts";
-import type { AgentPort } from "./agent.ts";
-import type { Form, Typed } from "./machine/state.ts";
-import type { Profile } from "./profile.ts";
-import type { FormKey, QuestionTool } from "./questions.ts";
-import type { Reading } from "./reading.ts";
-import { viewOf } from "./view.ts";
+import type { Screen } from "../../terminal/screen.ts";
+import { PASTE_END, PASTE_START } from "../../terminal/sequences.ts";
+import { pollUntil } from "../../wait.ts";
+import type { AgentPort } from "../agent.ts";
+import type { Form, Typed } from "../machine/state.ts";
+import type { Profile } from "../profiles/profile.ts";
+import type { FormKey, QuestionTool } from "../requests/questions.ts";
+import type { Reading } from "../screen/reading.ts";
+import { viewOf } from "../screen/view.ts";
 
 /** How long a form must stand still before its next key, and how long a key may show nothing. */
 const FORM_SETTLE_MS = 250, FORM_KEY_MS = 6000;

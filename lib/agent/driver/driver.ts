@@ -1,32 +1,32 @@
 /** The turn driver: feeds the turn machine what happens, and carries out what it decides. */
-import { decode } from "../bytes.ts";
-import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
-import type { Agent, AgentLaunch, AgentPort, Submission, SubmitAs } from "./agent.ts";
+import { decode } from "../../bytes.ts";
+import type { AgentEvent, AgentRequest } from "../../protocol/agent_messages.ts";
+import type { Agent, AgentLaunch, AgentPort, Submission, SubmitAs } from "../agent.ts";
 import { Alarm } from "./alarm.ts";
-import { BUILT_IN } from "./clis/built_in.ts";
-import type { Cli } from "./clis/cli.ts";
-import { isSameDirectory } from "./directory.ts";
-import { limitIn } from "./evidence/limits.ts";
-import { EvidenceReader } from "./evidence/reader.ts";
+import { BUILT_IN } from "../clis/built_in.ts";
+import type { Cli } from "../clis/cli.ts";
+import { isSameDirectory } from "../evidence/same_directory.ts";
+import { limitIn } from "../evidence/limits.ts";
+import { EvidenceReader } from "../evidence/reader.ts";
 import { describeExit, justRefused } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
-import { gesturesOf } from "./gesture.ts";
-import { prepareLaunch, removeLaunchFiles } from "./launcher.ts";
-import { next } from "./machine/machine.ts";
+import { gesturesOf } from "../keys/gesture.ts";
+import { prepareLaunch, removeLaunchFiles } from "../launch/launcher.ts";
+import { next } from "../machine/machine.ts";
 import {
   type Effect,
   initialState,
   type Input,
   type KeyTask,
   type State,
-} from "./machine/state.ts";
-import { catchUp, isIdle, lookAgainIn, statusOf } from "./machine/status.ts";
-import type { Profile } from "./profile.ts";
-import { KeyPresser } from "./key_presser.ts";
+} from "../machine/state.ts";
+import { catchUp, isIdle, lookAgainIn, statusOf } from "../machine/status.ts";
+import type { Profile } from "../profiles/profile.ts";
+import { KeyPresser } from "../keys/key_presser.ts";
 import { rejectionOf } from "./rejection.ts";
-import { Resumption } from "./resumption.ts";
-import { screenLines } from "./view.ts";
-import { Watcher } from "./watcher.ts";
+import { Resumption } from "../launch/resumption.ts";
+import { screenLines } from "../screen/view.ts";
+import { Watcher } from "../screen/watcher.ts";
 
 /** Output is looked at this soon, and so no more often. */
 const LOOK_MS = 20;

@@ -1,6 +1,6 @@
 /** Reads the patch format of the tool `apply_patch`, which OpenAI's models use in several CLIs. */
 import { resolve } from "node:path";
-import type { FileDiff } from "../protocol/agent_messages.ts";
+import type { FileDiff } from "../../protocol/agent_messages.ts";
 
 /** A patch and nothing else: by itself, or as the one here-document of the command `apply_patch`. */
 const WHOLE =

@@ -1,7 +1,7 @@
 /** What relaykit knows about one agent CLI. docs/profiles.md describes each field. */
-import * as z from "../deps/zod.ts";
-import { Failure, messageOf } from "../failure.ts";
-import { BUILT_IN_PROFILES } from "./clis/catalogue.ts";
+import * as z from "../../deps/zod.ts";
+import { Failure, messageOf } from "../../failure.ts";
+import { BUILT_IN_PROFILES } from "../clis/catalogue.ts";
 
 /** The newest profile format that this release reads. */
 export const PROFILE_VERSION = 1;

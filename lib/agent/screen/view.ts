@@ -1,5 +1,5 @@
 /** The screen model as plain data, for the pure code that reads it. */
-import type { Screen } from "../terminal/screen.ts";
+import type { Screen } from "../../terminal/screen.ts";
 
 /** One moment of the screen. */
 export interface View {

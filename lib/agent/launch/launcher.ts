@@ -1,14 +1,14 @@
 /** One start of an agent: its command line, and the source of evidence that goes with it. */
 import { join, resolve } from "node:path";
-import { Failure, messageOf } from "../failure.ts";
-import { makePrivateDir } from "../store/layout.ts";
-import type { AgentLaunch, AgentPort } from "./agent.ts";
-import { BUILT_IN } from "./clis/built_in.ts";
-import type { LaunchContext } from "./clis/cli.ts";
-import { forkArgs, modelArgs, resumeArgs } from "./command.ts";
-import type { Evidence } from "./evidence/evidence.ts";
-import type { LaunchExtras } from "./launch_extras.ts";
-import type { Profile } from "./profile.ts";
+import { Failure, messageOf } from "../../failure.ts";
+import { makePrivateDir } from "../../store/layout.ts";
+import type { AgentLaunch, AgentPort } from "../agent.ts";
+import { BUILT_IN } from "../clis/built_in.ts";
+import type { LaunchContext } from "../clis/cli.ts";
+import { forkArgs, modelArgs, resumeArgs } from "../profiles/command.ts";
+import type { Evidence } from "../evidence/evidence.ts";
+import type { LaunchExtras } from "./extras.ts";
+import type { Profile } from "../profiles/profile.ts";
 import type { LaunchPlan } from "./resumption.ts";
 import { directoryIn, restartArgs, withoutDirectory, withoutOptions } from "./user_args.ts";
 
