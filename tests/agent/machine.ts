@@ -28,7 +28,10 @@ export function machine({ evidence = true, line = false, streamScreen = false } 
   const self = {
     now: 0,
     effects: [],
-    state: initialState({ line, showsWork: !line, evidence, streamScreen, options: [] }, "id"),
+    state: initialState(
+      { readsLines: line, showsWork: !line, evidence, streamScreen, options: [] },
+      "id",
+    ),
     feed(input) {
       const { state, effects } = next(self.state, input, self.now);
       self.state = state;

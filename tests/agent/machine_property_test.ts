@@ -63,7 +63,9 @@ function made(m, input, count) {
   if (input.type === "cancel") return { ...input, turn: m.state.turn?.id ?? `t${count - 1}` };
   if (input.type === "answer") return { ...input, request: m.state.dialog?.request.request ?? "" };
   if (!input.typed) return input;
-  return m.state.busy ? { type: "typed", task: m.tasks().at(-1), typed: input.typed } : undefined;
+  return m.state.isPressingKeys
+    ? { type: "typed", task: m.tasks().at(-1), typed: input.typed }
+    : undefined;
 }
 
 Deno.test("whatever happens, no key is pressed blind, and each turn and request ends once", async () => {
@@ -89,7 +91,7 @@ Deno.test("whatever happens, no key is pressed blind, and each turn and request 
         m.now += ms;
         const tasks = input ? m.feed(input).flatMap(({ task }) => task ?? []) : [];
         assertEquals(before, copy, "the old state is left as it was");
-        assert(tasks.length <= (before.busy ? 0 : 1), "one task at a time");
+        assert(tasks.length <= (before.isPressingKeys ? 0 : 1), "one task at a time");
         const { reading } = m.state;
         for (const task of tasks) reached.set(task, (reached.get(task) ?? 0) + 1);
         if (tasks[0] === "prompt") assertEquals(reading, EMPTY);

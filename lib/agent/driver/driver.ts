@@ -5,8 +5,7 @@ import type { Agent, AgentLaunch, AgentPort, Submission, SubmitAs } from "../age
 import { Alarm } from "./alarm.ts";
 import { BUILT_IN } from "../clis/built_in.ts";
 import type { Cli } from "../clis/cli.ts";
-import { isSameDirectory } from "../evidence/same_directory.ts";
-import { limitIn } from "../evidence/limits.ts";
+import { withLimit } from "../evidence/limits.ts";
 import { EvidenceReader } from "../evidence/reader.ts";
 import { describeExit, justRefused } from "./exit_reason.ts";
 import { explain } from "./explain.ts";
@@ -27,6 +26,8 @@ import { rejectionOf } from "./rejection.ts";
 import { Resumption } from "../launch/resumption.ts";
 import { screenLines } from "../screen/view.ts";
 import { Watcher } from "../screen/watcher.ts";
+import { traitsOf } from "./traits.ts";
+import { WorkingDirectory } from "./working_directory.ts";
 
 /** Output is looked at this soon, and so no more often. */
 const LOOK_MS = 20;
@@ -44,13 +45,6 @@ function wallClock(time: number): number {
   return Date.now() - (performance.now() - time);
 }
 
-/** The end of a failed turn, with the limit that its error tells of. */
-function withLimit(event: AgentEvent): AgentEvent {
-  if (event.type !== "end" || event.limit || event.error === undefined) return event;
-  const limit = limitIn(event.error, Date.now());
-  return limit ? { ...event, limit } : event;
-}
-
 export class Driver implements Agent {
   readonly #port: AgentPort;
   readonly #profile: Profile;
@@ -58,41 +52,25 @@ export class Driver implements Agent {
   readonly #watcher: Watcher;
   readonly #keys: KeyPresser;
   readonly #resumption: Resumption;
+  readonly #directory: WorkingDirectory;
   readonly #nextLook = new Alarm(() => this.#look());
   readonly #submissions = new Map<string, (submission: Submission) => void>();
   #state: State;
   #reader: EvidenceReader | undefined;
   #pid = 0;
-  /** Where the agent works, and where it was last said to. */
-  #directory: string;
-  #toldDirectory: string | undefined;
   #typedAt = -Infinity;
   #task: { stop: AbortController; done: Promise<void> } | undefined;
 
   constructor(port: AgentPort, profile: Profile) {
-    const { prompt, working, workingTitle } = profile.screen;
     this.#port = port;
     this.#profile = profile;
-    this.#directory = port.cwd;
-    this.#toldDirectory = port.spec.directory === undefined ? port.cwd : undefined;
     this.#cli = BUILT_IN.get(profile.evidence ?? "");
     this.#resumption = new Resumption(port, profile);
+    this.#directory = new WorkingDirectory(port, this.#resumption);
     this.#watcher = new Watcher(port.screen, profile.screen);
     this.#keys = new KeyPresser(port, profile, () => this.#watcher.read(), this.#cli?.questionTool);
-    const traits = {
-      line: !!prompt,
-      showsWork: !!(working ?? workingTitle),
-      evidence: false,
-      streamScreen: !!port.spec.streamScreen,
-      modeWaits: profile.keys.modeWaits,
-      options: profile.options,
-      shellDraft: profile.screen.shellDraft,
-      limitMenu: profile.screen.limitMenu,
-      reasonLabel: profile.keys.reason?.label,
-      clearCommands: profile.clearCommands,
-    };
     const idPrefix = crypto.randomUUID().slice(0, 8);
-    this.#state = initialState(traits, idPrefix, port.conversation);
+    this.#state = initialState(traitsOf(profile, port.spec), idPrefix, port.conversation);
     port.emit(statusOf(this.#state));
   }
 
@@ -105,8 +83,8 @@ export class Driver implements Agent {
     const plan = this.#resumption.beginLaunch(isRestart, this.#state.conversation);
     const wake = (): void => this.#evidenceArrived();
     const { evidence, worksIn, ...launch } = prepareLaunch(this.#port, this.#profile, plan, wake);
-    this.#directory = worksIn;
-    this.#reader = evidence && new EvidenceReader(evidence, this.#cli!, () => this.#directory);
+    this.#directory.path = worksIn;
+    this.#reader = evidence && new EvidenceReader(evidence, this.#cli!, () => this.#directory.path);
     return Promise.resolve(launch);
   }
 
@@ -115,7 +93,7 @@ export class Driver implements Agent {
     this.#pid = pid;
     this.#watcher.restart();
     if (plan.missing !== undefined) this.#port.holdInbox();
-    this.#moveTo(this.#directory);
+    this.#directory.moveTo(this.#directory.path);
     this.#feed({
       type: "started",
       evidence: !!this.#reader,
@@ -220,26 +198,16 @@ export class Driver implements Agent {
       ? { text: turn.prompt, at: turn.enteredAt }
       : sent;
     const followsEnter = performance.now() - enterAt < ENTER_EFFECT_MS;
-    const moment = {
+    const context = {
       pid: this.#pid,
       up: child === "up" || reading.kind === "working",
       expecting: turn ? !turn.promptConfirmed : followsEnter || reading.kind === "working",
       sent: unconfirmed && { text: unconfirmed.text, at: wallClock(unconfirmed.at) },
     };
-    for (const signal of this.#reader?.poll(moment) ?? []) {
-      if (signal.type === "directory") this.#moveTo(signal.path);
+    for (const signal of this.#reader?.poll(context) ?? []) {
+      if (signal.type === "directory") this.#directory.moveTo(signal.path);
       else this.#feed({ type: "signal", signal });
     }
-  }
-
-  /** Notes where the agent works, and says so if that is news. */
-  #moveTo(path: string): void {
-    const { cwd } = this.#port;
-    if (this.#toldDirectory !== undefined && isSameDirectory(path, this.#toldDirectory)) return;
-    const isBack = isSameDirectory(path, cwd);
-    this.#directory = this.#toldDirectory = isBack ? cwd : path;
-    this.#resumption.remember({ directory: isBack ? undefined : path });
-    this.#port.emit({ type: "directory", path: this.#directory });
   }
 
   /**
@@ -248,7 +216,9 @@ export class Driver implements Agent {
    */
   #continueIfSuspended(): void {
     const { child, traits } = this.#state;
-    if (child !== "up" || traits.line || performance.now() - this.#typedAt > SUSPEND_MS) return;
+    if (child !== "up" || traits.readsLines || performance.now() - this.#typedAt > SUSPEND_MS) {
+      return;
+    }
     if (this.#port.lineLimit() === undefined) return;
     try {
       Deno.kill(-this.#pid, "SIGCONT");
@@ -258,13 +228,13 @@ export class Driver implements Agent {
   }
 
   /** A reply or a prompt may quote the CLI's sign of work. */
-  #distrustStillSign(): void {
+  #ignoreQuotedSignOfWork(): void {
     const reading = this.#watcher.read();
     const { turn, traits } = this.#state;
-    const modelRests = traits.evidence && (!turn || !!turn.closing);
+    const modelRests = traits.evidence && (!turn || !!turn.modelStop);
     const isStill = performance.now() - this.#port.screen.lastOutputAt >= STILL_SIGN_MS;
     if (reading.kind === "working" && reading.sign && modelRests && isStill) {
-      this.#watcher.distrust(reading.sign);
+      this.#watcher.ignoreSign(reading.sign);
     }
   }
 
@@ -274,13 +244,15 @@ export class Driver implements Agent {
     const { turn, sent } = this.#state;
     this.#watcher.following = turn ? !turn.promptConfirmed : !!sent;
     this.#continueIfSuspended();
-    this.#distrustStillSign();
+    this.#ignoreQuotedSignOfWork();
     const reading = this.#watcher.read();
     const now = performance.now();
     const { lastOutputAt } = this.#port.screen;
     const echoed = lastOutputAt > this.#typedAt ||
-      (!this.#state.traits.line && now - this.#typedAt > UNECHOED_MS);
-    if (reading.kind === "input" && reading.draft === "" && echoed && now >= this.#state.calmAt) {
+      (!this.#state.traits.readsLines && now - this.#typedAt > UNECHOED_MS);
+    if (
+      reading.kind === "input" && reading.draft === "" && echoed && now >= this.#state.mayTypeAt
+    ) {
       this.#port.clearDraft();
     }
     this.#feed({
@@ -304,7 +276,7 @@ export class Driver implements Agent {
     if (turn?.promptConfirmed && state.turn?.id !== turn.id && !isPrompt) {
       this.#reader?.evidence.turnEnded?.();
     }
-    if (state.child === "up" && state.mode && !state.wantedMode && !state.busy) {
+    if (state.child === "up" && state.mode && !state.wantedMode && !state.isPressingKeys) {
       this.#resumption.remember({ mode: state.mode });
     }
     for (const effect of effects) this.#carryOut(effect);

@@ -21,7 +21,7 @@ function describeScreen({ reading, traits }: State): string {
     case "dialog":
       return `a dialog with the options ${reading.dialog.labels.map(quoted).join(", ")}`;
     case "unknown":
-      return `no match for screen.${traits.line ? "prompt" : "input"} at the cursor`;
+      return `no match for screen.${traits.readsLines ? "prompt" : "input"} at the cursor`;
   }
 }
 
@@ -30,7 +30,7 @@ function describeTurn({ turn }: State): string | undefined {
   const phase = {
     typing: "being typed",
     entered: "entered, but not yet confirmed",
-    working: turn.closing
+    working: turn.modelStop
       ? "answered, and ends when the input shows"
       : turn.delegated
       ? "waiting for its subagents"

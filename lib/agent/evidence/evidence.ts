@@ -73,7 +73,7 @@ export type Signal =
 export const REPORT_GRACE_MS = 3000;
 
 /** What the driver knows when it polls. */
-export interface Moment {
+export interface PollContext {
   readonly pid: number;
   /** Whether the CLI has shown its input box. */
   readonly up: boolean;
@@ -90,7 +90,7 @@ export interface Evidence {
   readonly origin: string;
   /** True while a prompt would go unnoticed, or would lack tools that are still starting. */
   readonly connecting?: boolean;
-  poll(moment: Moment): Iterable<Signal>;
+  poll(context: PollContext): Iterable<Signal>;
   /** A turn has ended, perhaps by a cancel that the CLI does not record. Later work is not its. */
   turnEnded?(): void;
   /** A command of the CLI's own, sent at `since`, is over. It may have changed the conversation. */

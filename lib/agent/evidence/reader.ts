@@ -2,7 +2,7 @@
 import { messageOf } from "../../failure.ts";
 import type { Cli } from "../clis/cli.ts";
 import { detailsOf, planOf } from "./tool_details.ts";
-import type { Evidence, Moment, Signal, ToolSignal } from "./evidence.ts";
+import type { Evidence, PollContext, Signal, ToolSignal } from "./evidence.ts";
 
 export class EvidenceReader {
   /** Why the evidence has been given up, if it has. The screen then takes over. */
@@ -15,10 +15,10 @@ export class EvidenceReader {
     private readonly directory: () => string,
   ) {}
 
-  *poll(moment: Moment): Generator<Signal> {
+  *poll(context: PollContext): Generator<Signal> {
     if (this.fault) return;
     try {
-      for (const signal of this.evidence.poll(moment)) {
+      for (const signal of this.evidence.poll(context)) {
         if (signal.type === "tool") yield this.#explained(signal);
         else if (signal.type !== "tokens" || this.#isNews(signal)) yield signal;
       }

@@ -2,7 +2,14 @@
 import { type Change, CLEARED, type Gained, type Look, type Sent, type State } from "./state.ts";
 import type { Turn } from "./state.ts";
 import * as wait from "./timings.ts";
-import { advance, end, enterConversation, isLocal, observe, wasStopped } from "./transitions.ts";
+import {
+  advance,
+  end,
+  enterConversation,
+  isLocalCommand,
+  observe,
+  wasStopped,
+} from "./transitions.ts";
 
 const COMMAND = /^\/(?<name>[\w:.-]*)(\s|$)/;
 const SHELL_DRAFT = /^!\s*(?<line>[^]*)/;
@@ -16,7 +23,7 @@ export function sentByEnter({ reading, traits, now: at }: State): Sent {
   const draft = reading.kind === "input" ? reading.draft : "";
   const text = draft.replace(NOT_TYPED, "");
   // To a program that reads lines, each of them is a command.
-  if (traits.line) return { at, text };
+  if (traits.readsLines) return { at, text };
   const line = (traits.shellDraft ?? SHELL_DRAFT).exec(text)?.groups?.line.trim();
   if (line) return { at, text: `!${line}`, kind: "shell" };
   return { at, text, kind: COMMAND.test(text) ? "command" : undefined };
@@ -30,7 +37,7 @@ function isShortFor(turn: Turn, names: readonly string[] = []): boolean {
 
 /** Whether `turn` tells the CLI to exit. */
 export function isExit(turn: Turn): boolean {
-  return isLocal(turn) && isShortFor(turn, EXIT_COMMANDS);
+  return isLocalCommand(turn) && isShortFor(turn, EXIT_COMMANDS);
 }
 
 /** Opens the turn of a person's command once the input has let it go. Enter may only complete it. */
@@ -63,10 +70,10 @@ export function endCommand(change: Change, turn: Turn, look?: Look): void {
 
 /** Ends a command once the input has been back for `idleMs`, and no prompt has come of it. */
 export function watchCommand(change: Change, turn: Turn, look: Look, idleMs: number): void {
-  const { reading, enterAt, calmAt, now } = change.state;
+  const { reading, enterAt, mayTypeAt, now } = change.state;
   const isQuiet = look.quietMs >= wait.SPINNER_MS || idleMs >= wait.EMPTY_REPLY_MS;
   // Whoever is at the terminal has moved on.
-  const isTyping = now < calmAt && calmAt > enterAt + wait.CALM_AFTER_KEY_MS &&
+  const isTyping = now < mayTypeAt && mayTypeAt > enterAt + wait.NO_TYPING_AFTER_KEY_MS &&
     reading.kind === "input" && reading.draft !== "";
   if (isTyping || (idleMs >= wait.EVIDENCE_MS && isQuiet)) endCommand(change, turn, look);
 }

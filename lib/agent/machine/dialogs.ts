@@ -15,7 +15,7 @@ import { keyOfDialog } from "../screen/reading.ts";
 import type { Change, Form, OpenDialog, State, Turn, Typed } from "./state.ts";
 import { ANSWERED_DIALOG_LINGERS_MS, CALL_RECORD_MS, DIALOG_SETTLE_MS } from "./timings.ts";
 import { EVIDENCE_MS, REDRAW_MS } from "./timings.ts";
-import { advance, emit, isLocal, newId, openCalls, press, resolve } from "./transitions.ts";
+import { advance, emit, isLocalCommand, newId, openCalls, press, resolve } from "./transitions.ts";
 
 type CallersAnswer = Extract<AgentRequest, { type: "answer" }>;
 
@@ -65,7 +65,7 @@ export function watchOpenDialog(change: Change, open: OpenDialog): void {
 export function watchForDialog(change: Change): void {
   const { state } = change;
   const { reading, turn, traits, now } = state;
-  if (state.dialog || state.busy) return;
+  if (state.dialog || state.isPressingKeys) return;
   const calls = openCalls(turn);
   if (!calls.some(({ id }) => id === state.form?.tool)) state.form = undefined;
   if (reading.kind !== "dialog" || turn?.mayBeStoppedBy === "caller") return;
@@ -88,7 +88,7 @@ export function watchForDialog(change: Change): void {
     ? describeApproval(dialog, call)
     : { text: dialog.text };
   // The menu of a command such as `/model` changes settings, as one between turns does.
-  const inTurn = !!turn && !isLocal(turn);
+  const inTurn = !!turn && !isLocalCommand(turn);
   // The rows of a form that the profile does not recognise cannot be chosen as a menu's are.
   const mayBeForm = isForm || (!approval && calls.some(({ questions }) => questions));
   const onlyRefusals = !!truncated || (!!mayBeForm && !!turn?.promptConfirmed);
@@ -107,7 +107,7 @@ export function watchForDialog(change: Change): void {
 /** Why `answer` cannot be given, if it cannot. */
 export function whyNoAnswer(state: State, answer: CallersAnswer): string | undefined {
   const request = state.dialog?.request;
-  if (request?.request !== answer.request || state.busy) {
+  if (request?.request !== answer.request || state.isPressingKeys) {
     return "that dialog has been answered or closed";
   }
   const ids = answer.option.split(",");

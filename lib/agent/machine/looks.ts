@@ -35,7 +35,9 @@ function watchPerson(change: Change, sent: Sent, look: Look): void {
 function changeMode(change: Change, mode: string): void {
   const { state } = change;
   const showsMode = "mode" in state.reading && state.reading.mode !== undefined;
-  if (state.busy || state.child !== "up" || !showsMode || state.turn?.phase === "entered") return;
+  if (
+    state.isPressingKeys || state.child !== "up" || !showsMode || state.turn?.phase === "entered"
+  ) return;
   if (state.traits.modeWaits && state.turn) return;
   state.wantedMode = undefined;
   if (state.mode !== mode) press(change, { task: "mode", mode });
@@ -48,7 +50,7 @@ function changeMode(change: Change, mode: string): void {
 function watchLimit(change: Change, limit: NonNullable<State["limit"]>): void {
   const { state } = change;
   const { reading, traits, now } = state;
-  if (state.busy || state.dialog) return;
+  if (state.isPressingKeys || state.dialog) return;
   if (reading.kind === "dialog" && traits.limitMenu?.test(reading.dialog.labels.join("\n"))) {
     state.limit = undefined;
     press(change, { task: "dismiss", dialog: reading.dialog });
@@ -64,7 +66,7 @@ function watchLimit(change: Change, limit: NonNullable<State["limit"]>): void {
 /** Whether the first input has shown for so long that no start-up dialog is still to come. */
 function hasComeUp({ reading, traits, now, since, startedAt }: State): boolean {
   if (reading.kind !== "input") return false;
-  if (traits.line) return now - since >= wait.LINE_IDLE_MS;
+  if (traits.readsLines) return now - since >= wait.LINE_IDLE_MS;
   if (reading.early) return now - since >= wait.STAND_IN_BOX_MS;
   const inProportion = Math.max((since - startedAt) / 3, wait.FIRST_BOX_LEAST_MS);
   return now - since >= Math.min(inProportion, wait.FIRST_BOX_MOST_MS);
@@ -94,16 +96,16 @@ export function onLook(change: Change, look: Look): void {
   if (!state.turn && state.limit) watchLimit(change, state.limit);
   watchForDialog(change);
   if (state.wantedMode !== undefined) changeMode(change, state.wantedMode);
-  if (state.turn || state.busy) return;
+  if (state.turn || state.isPressingKeys) return;
   if (state.leftover) clearLeftover(change, state.leftover);
   if (!isIdle(state)) return;
   // A CLI that rests has none of a person's prompts in hand.
-  if (state.now - state.since >= wait.EVIDENCE_MS) state.personsPrompts = 0;
+  if (state.now - state.since >= wait.EVIDENCE_MS) state.unreportedEnters = 0;
   if (state.queue.length === 0) return;
   const [next, ...rest] = state.queue;
   state.queue = rest;
   state.leftover = undefined;
-  state.personsPrompts = 0;
+  state.unreportedEnters = 0;
   begin(change, next, "caller");
   press(change, { task: "prompt", text: next.prompt, isCommand: next.kind === "command" });
 }

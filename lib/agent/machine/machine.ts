@@ -6,7 +6,7 @@ import { onLook } from "./looks.ts";
 import { onSignal } from "./signals.ts";
 import { BLANK, type Effect, type Gesture, type Input, type State } from "./state.ts";
 import type { Change, Typed } from "./state.ts";
-import { CALM_AFTER_KEY_MS, MAX_ATTEMPTS } from "./timings.ts";
+import { MAX_ATTEMPTS, NO_TYPING_AFTER_KEY_MS } from "./timings.ts";
 import { drop, emit, end, enter, queuedAgain, resolve } from "./transitions.ts";
 
 function onPrompt(
@@ -43,7 +43,7 @@ function onCancel(change: Change, id: string): void {
 function onPerson(change: Change, gesture: Gesture): void {
   const { state } = change;
   const { turn, reading, now } = state;
-  state.calmAt = now + CALM_AFTER_KEY_MS;
+  state.mayTypeAt = now + NO_TYPING_AFTER_KEY_MS;
   if (gesture === "enter") state.enterAt = now;
   if (reading.kind === "dialog") {
     // A menu is answered from wherever its pointer is, but a form only from its start.
@@ -51,7 +51,7 @@ function onPerson(change: Change, gesture: Gesture): void {
     return;
   }
   state.leftover = undefined;
-  if (gesture === "enter") state.personsPrompts++;
+  if (gesture === "enter") state.unreportedEnters++;
   if (turn && gesture === "cancel" && turn.mayBeStoppedBy !== "caller") {
     turn.mayBeStoppedBy = "person";
     turn.cancelledAt = now;
@@ -86,7 +86,7 @@ function onStarted(change: Change, input: Extract<Input, { type: "started" }>): 
   state.mode = undefined;
   state.wantedMode ??= input.mode;
   // The person may have given a first prompt among the CLI's arguments.
-  state.personsPrompts = 1;
+  state.unreportedEnters = 1;
   if (input.notice === undefined) return;
   state.notice = input.notice;
   emit(change, { type: "notice", text: input.notice });
@@ -103,7 +103,7 @@ function onExited(change: Change, input: Extract<Input, { type: "exited" }>): vo
   } as const;
   resolve(change);
   const hadFinished = turn &&
-    (isExit(turn) || (turn.closing?.graceMs === 0 && !turn.closing.error));
+    (isExit(turn) || (turn.modelStop?.graceMs === 0 && !turn.modelStop.error));
   if (turn) end(change, turn, hadFinished ? { result: "finished" } : ending, gained);
   if (state.turn) end(change, { ...state.turn }, ending);
   if (!willRestart) {
@@ -138,7 +138,7 @@ function apply(change: Change, input: Input): void {
     case "person":
       return onPerson(change, input.gesture);
     case "typed":
-      state.busy = false;
+      state.isPressingKeys = false;
       if (input.task === "prompt") onPromptTyped(change, input.typed);
       else onAnswerTyped(change, input.typed);
       return;

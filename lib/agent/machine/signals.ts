@@ -11,7 +11,7 @@ import {
   enter,
   enterConversation,
   eventOf,
-  isLocal,
+  isLocalCommand,
   MAX_TOOL_TEXT,
   observe,
   queuedAgain,
@@ -30,7 +30,7 @@ function reports({ text, automatic }: Of<"prompt">, prompt: string | undefined):
 
 /** The model is at work again. */
 function carryOn(turn: Turn): void {
-  turn.closing = undefined;
+  turn.modelStop = undefined;
   turn.delegated = false;
 }
 
@@ -49,31 +49,34 @@ function giveWay(change: Change, turn: Turn): void {
 
 /** Ends a turn because the CLI has taken the next prompt. */
 function endOvertaken(change: Change, turn: Turn): void {
-  const { closing, mayBeStoppedBy } = turn;
-  if (mayBeStoppedBy && (!closing || closing.mayBeCancel || closing.brokenOff)) {
+  const { modelStop, mayBeStoppedBy } = turn;
+  if (mayBeStoppedBy && (!modelStop || modelStop.mayBeCancel || modelStop.brokenOff)) {
     return end(change, turn, { result: "cancelled" });
   }
-  const error = closing?.brokenOff ? UNEXPLAINED_STOP : closing?.error;
+  const error = modelStop?.brokenOff ? UNEXPLAINED_STOP : modelStop?.error;
   end(change, turn, { result: error ? "failed" : "finished", error });
 }
 
 function onPrompt(change: Change, signal: Of<"prompt">): void {
   const { state } = change;
   // A person has sent this prompt right after their command.
-  if (isLocal(state.turn) && state.turn!.by === "person" && state.enterAt > state.turn!.enteredAt) {
+  if (
+    isLocalCommand(state.turn) && state.turn!.by === "person" &&
+    state.enterAt > state.turn!.enteredAt
+  ) {
     if (!signal.automatic && signal.text !== "") endCommand(change, state.turn!);
   }
   enterConversation(change, signal.conversation);
 
   // A CLI may tell its model of a shell line in words of its own.
   const isShellLine = (state.turn ?? state.sent)?.kind === "shell";
-  const byPerson = (!signal.automatic || isShellLine) && state.personsPrompts > 0;
+  const byPerson = (!signal.automatic || isShellLine) && state.unreportedEnters > 0;
   const { turn } = state;
   if (turn?.promptConfirmed) {
     // A prompt that nobody sent is a hook's or a subagent's, and belongs to the turn that is open.
     const joins = turn.delegated || signal.joins || (!byPerson && !turn.mayBeStoppedBy);
     if (joins && !reports(signal, state.overtaken?.prompt)) {
-      if (byPerson) state.personsPrompts--;
+      if (byPerson) state.unreportedEnters--;
       return carryOn(turn);
     }
     endOvertaken(change, turn);
@@ -137,7 +140,7 @@ function onTool(change: Change, turn: Turn, { verdict, ...signal }: ToolSignal):
     ? { type: "tool", turn: turn.id, id, status, name, kind: known.kind, output }
     : { ...signal, turn: turn.id, name };
   // A subagent's calls go on while the model itself waits.
-  if (!turn.delegated) turn.closing = undefined;
+  if (!turn.delegated) turn.modelStop = undefined;
   // A person's key in a dialog counts as a refusal until the tool is seen to have run.
   const ran = signal.status === "completed" || verdict === "allowed";
   if (ran && turn.mayBeStoppedBy === "denial") turn.mayBeStoppedBy = undefined;
@@ -161,7 +164,9 @@ function onAnswer(change: Change, turn: Turn, signal: Of<"answer">): void {
 /** A model call may be recorded after its turn has ended, as when that was cancelled. */
 function onTokens(change: Change, signal: Of<"tokens">): void {
   const { turn, lastTurn } = change.state;
-  const id = turn && (turn.promptConfirmed || isLocal(turn)) ? turn.id : lastTurn ?? turn?.id;
+  const id = turn && (turn.promptConfirmed || isLocalCommand(turn))
+    ? turn.id
+    : lastTurn ?? turn?.id;
   if (id !== undefined) emit(change, { ...signal, turn: id });
 }
 
@@ -196,12 +201,12 @@ export function onSignal(change: Change, signal: Signal): void {
     case "stop": {
       const { graceMs, error, mayBeCancel, brokenOff } = signal;
       turn.delegated = false;
-      turn.closing = { at: now, graceMs, error, mayBeCancel, brokenOff };
+      turn.modelStop = { at: now, graceMs, error, mayBeCancel, brokenOff };
       return;
     }
     case "delegated":
       turn.delegated = true;
-      turn.closing = undefined;
+      turn.modelStop = undefined;
       return;
     case "end":
       if (signal.subagentsGoOn && turn.mayBeStoppedBy === "caller" && !turn.subagentsStopped) {

@@ -17,7 +17,7 @@ import type { Reading } from "../screen/reading.ts";
 /** What sort of program is being driven. */
 export interface Traits {
   /** It prints a prompt and reads a line, where others draw an input box. */
-  readonly line: boolean;
+  readonly readsLines: boolean;
   /** The screen shows when it works. */
   readonly showsWork: boolean;
   /** It should give its own account of each turn. */
@@ -84,7 +84,7 @@ export interface Turn extends Queued {
   promptConfirmed: boolean;
   sawWork: boolean;
   /** The CLI has said that the model has stopped. See the signal `stop`. */
-  closing?: Omit<Extract<Signal, { type: "stop" }>, "type"> & { readonly at: number };
+  modelStop?: Omit<Extract<Signal, { type: "stop" }>, "type"> & { readonly at: number };
   /** The model has stopped, and the turn waits for its subagents. */
   delegated?: boolean;
   /** Its subagents were stopped for a caller. The model may still be told so, and answer. */
@@ -146,9 +146,9 @@ export interface State {
   /** Since when a prompt would go unnoticed by the CLI's evidence, or land on unechoed keys. */
   blockedSince?: number;
   /** No prompt is typed before this time. */
-  calmAt: number;
+  mayTypeAt: number;
   /** The key presser is pressing keys. */
-  busy: boolean;
+  isPressingKeys: boolean;
   queue: readonly Queued[];
   turn?: Turn;
   /** A caller's turn that was entered just as the CLI began one of its own, which goes first. */
@@ -168,7 +168,7 @@ export interface State {
   /** The last turn that ended, to which the tokens of a late model call belong. */
   lastTurn?: string;
   /** How many prompts a person may have sent that the CLI has not reported yet. */
-  personsPrompts: number;
+  unreportedEnters: number;
   /** A prompt of ours that may be left in the input box, and the draft that was last cleared. */
   leftover?: { readonly prompt: string; readonly cleared?: string };
   /** The prompt of the last turn, if that ended without the CLI reporting it. */
@@ -285,12 +285,12 @@ export function initialState(traits: Traits, idPrefix: string, conversation?: st
     reading: BLANK,
     since: 0,
     kindSince: 0,
-    calmAt: 0,
+    mayTypeAt: 0,
     enterAt: -Infinity,
-    busy: false,
+    isPressingKeys: false,
     queue: [],
     answeredUntil: 0,
-    personsPrompts: 0,
+    unreportedEnters: 0,
     ignoreLateEvents: false,
     conversation,
     idPrefix,

@@ -14,15 +14,16 @@ const QUICK_MS = 30, SLOW_MS = 250;
 /** Whether a prompt may be typed now. */
 export function isIdle(state: State): boolean {
   const { reading, now } = state;
-  return state.child === "up" && !state.turn && !state.busy && state.blockedSince === undefined &&
-    !state.sent && now >= state.calmAt && now - state.since >= IDLE_MS &&
+  return state.child === "up" && !state.turn && !state.isPressingKeys &&
+    state.blockedSince === undefined &&
+    !state.sent && now >= state.mayTypeAt && now - state.since >= IDLE_MS &&
     reading.kind === "input" && reading.draft === "";
 }
 
 /** When time alone may next change something. An agent at rest is not looked at. */
 export function lookAgainIn(state: State): number | undefined {
   const restMs = state.now -
-    Math.max(state.since, state.calmAt, state.answeredUntil, state.blockedSince ?? 0);
+    Math.max(state.since, state.mayTypeAt, state.answeredUntil, state.blockedSince ?? 0);
   if (state.turn) return state.turn.phase === "waiting" ? SLOW_MS : QUICK_MS;
   if (state.sent || restMs < 1000) return QUICK_MS;
   if (state.limit && !("waitsAtLimit" in state.reading)) return SLOW_MS;
@@ -33,7 +34,8 @@ function attention(state: State): Pick<AgentStatus, "need" | "reason"> | undefin
   const { reading, now, dialog } = state;
   if (dialog) return { need: dialog.request.kind, reason: dialog.request.question };
   if (
-    state.form?.touched && reading.kind === "dialog" && !state.busy && now >= state.answeredUntil
+    state.form?.touched && reading.kind === "dialog" && !state.isPressingKeys &&
+    now >= state.answeredUntil
   ) {
     return { need: "unknown", reason: "a question is half answered at the terminal" };
   }
@@ -48,7 +50,7 @@ function attention(state: State): Pick<AgentStatus, "need" | "reason"> | undefin
     return { need: "unknown", reason: `it waits at "${last}"` };
   }
   // A program that reads lines shows no prompt while it works.
-  if (state.traits.line && state.turn) return undefined;
+  if (state.traits.readsLines && state.turn) return undefined;
   if (!still && now - state.kindSince < UNKNOWN_MS) return undefined;
   return { need: "unknown", reason: "the screen shows no input that the profile knows" };
 }

@@ -39,7 +39,7 @@ export const CANCEL_AGAIN_MS = 2500;
 export const MAX_CANCELS = 4;
 
 /** Keys that a person has just pressed may not show yet, and more are likely. */
-export const CALM_AFTER_KEY_MS = 750;
+export const NO_TYPING_AFTER_KEY_MS = 750;
 /** A reply that is read from the screen is sent on no more often than this. */
 export const STREAM_GAP_MS = 200;
 /** After this long with no progress, the status says what is being waited for. */

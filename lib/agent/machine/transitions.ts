@@ -20,7 +20,7 @@ export const MAX_REPLY_LENGTH = 1 << 20;
 /** A tool's input and output are there to be shown, and the CLI keeps them whole. */
 export const MAX_TOOL_TEXT = 64 << 10;
 /** After an early end a CLI may put the prompt back in its box, a moment after it looks idle. */
-const CALM_AFTER_CANCEL_MS = 600;
+const NO_TYPING_AFTER_CANCEL_MS = 600;
 
 export type TurnResult = Pick<TurnEnd, "result" | "error" | "interrupted" | "limit">;
 
@@ -29,7 +29,7 @@ export function emit({ effects }: Change, event: AgentEvent): void {
 }
 
 export function press({ state, effects }: Change, task: KeyTask): void {
-  state.busy = true;
+  state.isPressingKeys = true;
   effects.push({ type: "type", ...task });
 }
 
@@ -55,7 +55,7 @@ export function queuedAgain({ id, prompt, kind }: Turn, attempts: number): Queue
 }
 
 /** Whether `turn` is a command or a shell line that has not become a prompt for the model. */
-export function isLocal(turn: Turn | undefined): boolean {
+export function isLocalCommand(turn: Turn | undefined): boolean {
   return turn?.kind !== undefined && !turn.promptConfirmed;
 }
 
@@ -103,7 +103,7 @@ export function observe(
   kind?: PromptKind,
 ): Turn {
   const { state } = change;
-  if (by === "person") state.personsPrompts = Math.max(state.personsPrompts - 1, 0);
+  if (by === "person") state.unreportedEnters = Math.max(state.unreportedEnters - 1, 0);
   const text = prompt.slice(0, MAX_REPLY_LENGTH);
   const turn = begin(change, { id: newId(change), prompt: text, kind, attempts: 0 }, by);
   emit(change, { type: "prompt", turn: turn.id, text, by, kind });
@@ -214,13 +214,15 @@ export function end(change: Change, turn: Turn, seen: TurnResult, shown?: Gained
     change.effects.push({ type: "settle", turn: turn.id, submission: "uncertain" });
   }
   if (ending.result !== "finished") {
-    state.calmAt = state.now + CALM_AFTER_CANCEL_MS;
+    state.mayTypeAt = state.now + NO_TYPING_AFTER_CANCEL_MS;
     // What a person's cancel puts back in the box is theirs to edit.
     if (turn.mayBeStoppedBy !== "person" && turn.by !== "agent") {
       state.leftover = { prompt: turn.prompt };
     }
   }
-  if (!isLocal(turn)) state.unconfirmedPrompt = turn.promptConfirmed ? undefined : turn.prompt;
+  if (!isLocalCommand(turn)) {
+    state.unconfirmedPrompt = turn.promptConfirmed ? undefined : turn.prompt;
+  }
   state.lastTurn = turn.id;
   state.limit = ending.limit && { ...ending.limit, since: state.now };
   state.ignoreLateEvents = true;

@@ -6,7 +6,7 @@ import * as wait from "./timings.ts";
 import {
   advance,
   end,
-  isLocal,
+  isLocalCommand,
   openCalls,
   press,
   queuedAgain,
@@ -35,7 +35,7 @@ function confirm(change: Change, turn: Turn, look: Look): void {
   const isAnswered = (): boolean =>
     reading.kind === "input" && !unsent && look.gained(turn.prompt).fresh;
   // A line may have been taken without a word, but an empty box may also have lost the prompt.
-  const taken = traits.line
+  const taken = traits.readsLines
     ? !unsent && (reading.kind !== "input" || look.gained(turn.prompt).fresh)
     : turn.sawWork || (turn.kind ? !unsent : isAnswered());
   if (taken) {
@@ -47,7 +47,8 @@ function confirm(change: Change, turn: Turn, look: Look): void {
   if (unsent && turn.mayBeStoppedBy === "caller" && waited >= wait.ENTER_AGAIN_MS) {
     return end(change, turn, { result: "cancelled" });
   }
-  const stuck = unsent && !traits.line && Math.min(waited, now - since) >= wait.ENTER_AGAIN_MS;
+  const stuck = unsent && !traits.readsLines &&
+    Math.min(waited, now - since) >= wait.ENTER_AGAIN_MS;
   const mayRetry = turn.enters < wait.MAX_ENTERS && !turn.mayBeStoppedBy;
   if (stuck && mayRetry && isOurs(reading.draft, turn.prompt)) {
     turn.enters++;
@@ -64,10 +65,11 @@ function interrupt(change: Change, turn: Turn): void {
   const { reading, traits, now, since } = change.state;
   if (turn.cancels > 0 && now - turn.cancelledAt < wait.CANCEL_AGAIN_MS) return;
   // A screen that no pattern knows may be the form of a question, or the panel of a command.
-  const isCovered = !traits.line && reading.kind === "unknown" && now - since >= wait.STILL_MS &&
-    (isLocal(turn) || openCalls(turn).some(({ questions }) => questions));
+  const isCovered = !traits.readsLines && reading.kind === "unknown" &&
+    now - since >= wait.STILL_MS &&
+    (isLocalCommand(turn) || openCalls(turn).some(({ questions }) => questions));
   const surely = reading.kind === "working" || reading.kind === "dialog" || isCovered;
-  const maybe = traits.line ? reading.kind !== "input" : !traits.showsWork;
+  const maybe = traits.readsLines ? reading.kind !== "input" : !traits.showsWork;
   const unreadable = !surely && reading.kind !== "input";
   if (turn.cancels === wait.MAX_CANCELS || (turn.cancels > 0 && unreadable)) {
     if (now - turn.cancelledAt < wait.MAX_CANCELS * wait.CANCEL_AGAIN_MS) return;
@@ -83,8 +85,8 @@ function interrupt(change: Change, turn: Turn): void {
 /** Ends, now that the input shows, a turn whose prompt the CLI reported but not its end. */
 function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): void {
   const { now, reading, traits } = change.state;
-  if (turn.closing) {
-    const { at, graceMs, error, mayBeCancel, brokenOff } = turn.closing;
+  if (turn.modelStop) {
+    const { at, graceMs, error, mayBeCancel, brokenOff } = turn.modelStop;
     const neededMs = graceMs === 0 ? 0 : Math.max(
       graceMs,
       turn.mayBeStoppedBy ? wait.STILL_MS : turn.sawWork ? 0 : wait.BOX_IDLE_MS,
@@ -114,8 +116,8 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   // The record has broken off. Some CLIs put the prompt back in their box when they give up.
   const theirsToEdit = reading.kind === "input" && reading.draft !== "" &&
     !isOurs(reading.draft, turn.prompt);
-  const patienceMs = (turn.sawWork ? 2 : 5) * wait.EVIDENCE_MS;
-  if (theirsToEdit || Math.min(idleMs, look.quietMs) < patienceMs) return;
+  const giveUpMs = (turn.sawWork ? 2 : 5) * wait.EVIDENCE_MS;
+  if (theirsToEdit || Math.min(idleMs, look.quietMs) < giveUpMs) return;
   const gained = look.gained(turn.prompt);
   if (!traits.evidence && !gained.error) return end(change, turn, { result: "finished" }, gained);
   const error = gained.error ?? turn.complaint?.text ?? UNEXPLAINED_STOP;
@@ -148,9 +150,9 @@ function sendAgain(change: Change, turn: Turn): void {
 /** Ends, now that the input shows, a turn that only the screen knows of. */
 function endByScreen(change: Change, turn: Turn, look: Look, idleMs: number): void {
   const { traits } = change.state;
-  if (idleMs < (traits.line ? wait.LINE_IDLE_MS : wait.BOX_IDLE_MS)) return;
+  if (idleMs < (traits.readsLines ? wait.LINE_IDLE_MS : wait.BOX_IDLE_MS)) return;
   if (traits.evidence && idleMs < wait.EVIDENCE_MS) return;
-  const watched = traits.line || turn.sawWork;
+  const watched = traits.readsLines || turn.sawWork;
   const quiet = look.quietMs >= (watched ? wait.LINE_IDLE_MS : wait.STILL_MS);
   if (!quiet && !(turn.sawWork && idleMs >= wait.STILL_MS)) return;
   const gained = look.gained(turn.prompt);
@@ -175,20 +177,20 @@ function stream(change: Change, turn: Turn, look: Look): void {
   if (now - turn.streamedAt < wait.STREAM_GAP_MS) return;
   turn.streamedAt = now;
   const { text, fresh } = look.gained(turn.prompt);
-  const whole = traits.line ? text : text.slice(0, Math.max(text.lastIndexOf("\n"), 0));
+  const whole = traits.readsLines ? text : text.slice(0, Math.max(text.lastIndexOf("\n"), 0));
   if (fresh && whole.startsWith(turn.reply)) say(change, turn, whole.slice(turn.reply.length));
 }
 
 export function watchTurn(change: Change, turn: Turn, look: Look): void {
   const { state } = change;
   const { reading, traits, now } = state;
-  const isOpen = (): boolean => state.turn === turn && !state.busy;
+  const isOpen = (): boolean => state.turn === turn && !state.isPressingKeys;
   if (turn.phase === "typing") return;
   if (reading.kind === "working" || reading.kind === "dialog") turn.sawWork = true;
   // Work that goes on well after a refusal or a person's key shows that these ended nothing.
   const goesOn = reading.kind === "working" && now - turn.cancelledAt > 2 * wait.CANCEL_AGAIN_MS;
   if (goesOn && turn.mayBeStoppedBy !== "caller") turn.mayBeStoppedBy = undefined;
-  if (state.busy) return;
+  if (state.isPressingKeys) return;
 
   const idleMs = reading.kind === "input"
     ? now - Math.max(state.kindSince, turn.enteredAt, turn.cancelledAt)

@@ -63,7 +63,7 @@ export class Watcher {
   }
 
   /** The row that passes for a sign of work is only part of the conversation. */
-  distrust(sign: string): void {
+  ignoreSign(sign: string): void {
     this.#quoted.add(sign);
     this.#frame = "";
   }

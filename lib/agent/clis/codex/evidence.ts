@@ -1,5 +1,5 @@
 /** Codex: the rollout files that its process has open. Hooks would need the user's trust. */
-import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
+import type { Evidence, PollContext, Signal } from "../../evidence/evidence.ts";
 import { openFiles } from "../../evidence/open_files.ts";
 import { Tail } from "../../evidence/tail.ts";
 import { CodexRollouts } from "./rollout.ts";
@@ -18,7 +18,7 @@ export function openCodex(): Evidence {
       return [...tails.keys()].join(", ") || "its rollout, not found yet";
     },
     turnEnded: () => rollouts.turnEnded(),
-    *poll({ pid, expecting }: Moment): Generator<Signal> {
+    *poll({ pid, expecting }: PollContext): Generator<Signal> {
       if ((expecting || rollouts.missesRollout) && performance.now() - searchedAt > SEARCH_GAP_MS) {
         for (const path of openFiles(pid)) {
           if (ROLLOUT.test(path) && !tails.has(path)) tails.set(path, new Tail(path));

@@ -1,7 +1,7 @@
 /** Continue shows its box while its MCP servers start, and a prompt would then go without their tools. */
 
 /** A server that takes longer is not waited for. */
-const PATIENCE_MS = 20_000;
+const LONGEST_START_MS = 20_000;
 /** The service logs this many changes of its own as it begins, beside one for each server. */
 const OWN_CHANGES = 2;
 
@@ -22,7 +22,7 @@ export class ServerStart {
     if (message === "MCPService initialized successfully" && this.#giveUpAt === 0) {
       const servers = this.#changes - this.#failures - OWN_CHANGES;
       this.#awaited = OWN_CHANGES + 3 * servers;
-      this.#giveUpAt = performance.now() + PATIENCE_MS;
+      this.#giveUpAt = performance.now() + LONGEST_START_MS;
     }
   }
 }

@@ -1,7 +1,7 @@
 /** Gemini CLI: the transcript of a session whose id relaykit chose, or that took its prompt. */
 import { dirname, join } from "node:path";
 import { isSameDirectory } from "../../evidence/same_directory.ts";
-import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
+import type { Evidence, PollContext, Signal } from "../../evidence/evidence.ts";
 import { Tail } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 import { allTranscripts, filesIn, projectOf, withPrompt } from "./files.ts";
@@ -58,7 +58,7 @@ class GeminiEvidence implements Evidence {
     this.#switches.push({ from: since - CLOCK_SLACK_MS, to: Date.now() });
   }
 
-  *poll({ expecting, sent }: Moment): Generator<Signal> {
+  *poll({ expecting, sent }: PollContext): Generator<Signal> {
     if (expecting && performance.now() - this.#searchedAt > SEARCH_GAP_MS) {
       if (!this.#hasPrompt) yield* this.#findById();
       if (sent && this.#switches.length > 0) this.#findByPrompt(sent);
@@ -87,7 +87,7 @@ class GeminiEvidence implements Evidence {
   }
 
   /** Takes up the one transcript that has the prompt, and that a switch can have led to. */
-  #findByPrompt({ text, at }: NonNullable<Moment["sent"]>): void {
+  #findByPrompt({ text, at }: NonNullable<PollContext["sent"]>): void {
     if (text === "" || Date.now() - at < OWN_RECORD_MS) return;
     const here = allTranscripts(this.#env)
       .filter((path) => isSameDirectory(projectOf(path) ?? "", this.#directory));

@@ -7,7 +7,7 @@ import { linesOf } from "../../../lines.ts";
 import { messageOf } from "../../../failure.ts";
 import { pause } from "../../../wait.ts";
 import { parseJson } from "../../evidence/tail.ts";
-import type { Evidence, Moment, Signal } from "../../evidence/evidence.ts";
+import type { Evidence, PollContext, Signal } from "../../evidence/evidence.ts";
 import type { LaunchContext } from "../cli.ts";
 import { OpenCodeEvents } from "./events.ts";
 import { contextSizesIn } from "./models.ts";
@@ -44,7 +44,7 @@ class OpenCodeServer implements Evidence {
   }
 
   /** Once OpenCode is up the port is its own, so the password goes to nobody else. */
-  poll({ up }: Moment): Signal[] {
+  poll({ up }: PollContext): Signal[] {
     if (up) this.#following ??= this.#follow();
     return this.#signals.splice(0);
   }
