@@ -26,6 +26,12 @@ export {
 export { type OpenOptions, openSessions } from "./lib/client/open.ts";
 export type * from "./lib/client/session.ts";
 export { Failure, type FailureKind } from "./lib/failure.ts";
+export type { Fault } from "./lib/flows/file/fault.ts";
+export type { Entry } from "./lib/flows/journal/entries.ts";
+export { openRuns } from "./lib/flows/open.ts";
+export type * from "./lib/flows/runs.ts";
+export type { OutputOptions } from "./lib/flows/views/step_output.ts";
+export type * from "./lib/flows/views/types.ts";
 export {
   type HostedSession,
   type HostOptions,
@@ -66,4 +72,7 @@ export type { Part, ToolPart, TurnRecord, TurnRequest } from "./lib/turns/record
 // host runs here in place of the program's own code.
 if (Deno.build.standalone && Deno.args[0] === "sidechannel" && /^(host|reap)$/.test(Deno.args[1])) {
   await (await import("./lib/host/main.ts")).runHelper(Deno.args);
+}
+if (Deno.build.standalone && Deno.args[0] === "flows" && Deno.args[1] === "runner") {
+  Deno.exit(await (await import("./lib/flows/runner/detached.ts")).runRunnerProcess());
 }

@@ -14,12 +14,14 @@ export function selfCommand(): string[] {
 }
 
 /**
- * The argv prefix for `sidechannel host` and `sidechannel reap`. It also works where relaykit is a
- * library: from source it needs no configuration, and in a compiled program `mod.ts` answers it.
+ * The argv prefix for a host, a reaper or, with its file as `entry`, a flow's runner. It also works
+ * where relaykit is a library: from source it needs no configuration, and in a compiled program
+ * `mod.ts` answers it.
  */
-export function helperCommand(): string[] {
+export function helperCommand(
+  entry: string = new URL("host/main.ts", import.meta.url).href,
+): string[] {
   if (Deno.build.standalone || BUNDLED) return selfCommand();
-  const entry = new URL("host/main.ts", import.meta.url).href;
   // A checkout's configuration may link the stand-ins for `@std`.
   const hasConfig = entry.startsWith("file:") && exists(nearby("../deno.json"));
   const config = hasConfig ? ["--config", nearby("../deno.json"), "--no-lock"] : ["--no-config"];

@@ -109,7 +109,7 @@ Deno.test("no file, and no directory, imports itself through others", () => {
 const INNER = /^lib\/(store\/|wire\/(?!channel)|client\/(connect|ask_host|follow|read_\w+)\.ts)/;
 /** These hold names, settings, or the files of a flow's run, and nothing of a session. */
 const NOT_OF_A_SESSION =
-  /^lib\/store\/(layout|enclosing_agent|settings|stored|notify|questions|ownership)\.ts/;
+  /^lib\/store\/(layout|enclosing_agent|settings|stored|notify|questions|run_cards|ownership)\.ts/;
 /** `attach` keeps its socket, and the others are not front ends, but run a host or its far side. */
 const ATTACH_AND_HOSTS = /^cli\/(attach|attached|serve_attached|remote)\.ts/;
 /** A run and a job have locks of their own. A step's drive mark is the flow's evidence. */
@@ -142,7 +142,12 @@ Deno.test("only the web command reaches the web's libraries", () => {
 });
 
 Deno.test("the library names no package that only this project's import map knows", () => {
-  const reached = reachableFrom(["lib/client/open.ts", "lib/host/main.ts", "lib/host/embed.ts"]);
+  const reached = reachableFrom([
+    "lib/client/open.ts",
+    "lib/flows/open.ts",
+    "lib/host/main.ts",
+    "lib/host/embed.ts",
+  ]);
   assert(reached.includes("lib/terminal/pty.ts"));
   const bare = /(?:from |import\()"(?!\.|node:|npm:|jsr:)[^"]+"/;
   const code = (file) => Deno.readTextFileSync(join(ROOT, file)).replace(/^ \*.*/gm, "");

@@ -1,55 +1,92 @@
-/** What `run` and `resume` share: signals, progress, last words and the exit code. */
+/** What `run`, `resume` and `wait` share: signals, progress, last words and the exit code. */
 import { Failure } from "../../lib/failure.ts";
-import type { Draft } from "../../lib/flows/journal/entries.ts";
-import type { StoredRun } from "../../lib/flows/journal/stored_run.ts";
-import { driveRun } from "../../lib/flows/runner.ts";
-import { numberFlag } from "../command.ts";
+import type { DriveOptions, Run } from "../../lib/flows/runs.ts";
+import type { RunStatus } from "../../lib/flows/views/types.ts";
+import { type Invocation, numberFlag } from "../command.ts";
 import { signalCode } from "../exit_codes.ts";
+import { note, print, printJson, warn } from "../print.ts";
 import { Progress } from "./progress.ts";
+import { noteWarnings } from "./refusal.ts";
+import { commandLine } from "./wording.ts";
 
-const DEFAULT_CAPACITY = 4;
 const MAX_CAPACITY = 256;
-const EXIT_CODES = { succeeded: 0, failed: 1, declined: 1, budget_exceeded: 1, parked: 3 } as const;
 /** SIGHUP is not among them: when its terminal closes, the runner ends and the steps run on. */
 const INTERRUPTS = ["SIGINT", "SIGTERM"] as const;
 
 export const DRIVE_FLAGS = {
-  "agent-capacity": { value: "N", help: `Steps that run at once (default: ${DEFAULT_CAPACITY})` },
-  json: { help: "Print each journal entry as a line of JSON" },
+  detach: { help: "Print the run's id and return, while it goes on" },
+  "non-interactive": { help: "Fail at once whatever would wait for a person, as in CI" },
+  "agent-capacity": { value: "N", help: "Steps that run at once (default: 4)" },
+  json: { help: "Print each journal entry as a line of JSON; with --detach, the run's id" },
 } as const;
 
-/** The value of `--agent-capacity`. */
-export function capacityFrom(text: string = String(DEFAULT_CAPACITY)): number {
+export const EXIT_HELP =
+  "Exits with 0 if the run succeeded, 1 if it failed or was declined, 2 if refused, 3 if parked.";
+
+/** The exit code of the command that ran, or waited for, a run that now has no runner. */
+export function exitCodeOf({ status, signal }: RunStatus): number {
+  if (status === "succeeded") return 0;
+  if (status === "parked") return 3;
+  if (status === "cancelled") return signalCode("SIGINT");
+  const interrupt = INTERRUPTS.find((name) => name === signal);
+  return interrupt ? signalCode(interrupt) : 1;
+}
+
+/** Whether a person is likely to see what this command prints. */
+export function isAtTerminal(): boolean {
+  return Deno.stdout.isTerminal() || Deno.stderr.isTerminal();
+}
+
+function capacityFrom(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
   const capacity = numberFlag("agent-capacity", text, 1, MAX_CAPACITY);
   if (Number.isInteger(capacity)) return capacity;
   throw new Failure(`--agent-capacity takes a whole number, not "${text}"`, "usage");
 }
 
-/** Drives a new run, or an old one after journaling `opening`, and gives the exit code. */
-export async function driveAndReport(
-  run: StoredRun,
-  opening: Draft[] | "new",
-  { capacity, reused, json }: { capacity: number; reused?: StoredRun; json: boolean },
+/** Calls `begin`, which starts or resumes a run, and sees that through as the flags ask. */
+export async function drive(
+  { flags, dataDir }: Pick<Invocation<typeof DRIVE_FLAGS>, "flags" | "dataDir">,
+  begin: (options: DriveOptions) => Promise<Run>,
 ): Promise<number> {
+  const options: DriveOptions = {
+    capacity: capacityFrom(flags["agent-capacity"]),
+    nonInteractive: flags["non-interactive"],
+    onWarning: (warning) => typeof warning === "string" ? warn(warning) : noteWarnings([warning]),
+  };
+  if (flags.detach) {
+    const { id } = await begin(options);
+    if (flags.json) printJson({ run_id: id });
+    else print(id);
+    if (isAtTerminal()) note(`    follow: ${commandLine(dataDir, "flows", "wait", id)}`);
+    return 0;
+  }
+
   using cleanup = new DisposableStack();
   const stop = new AbortController();
-  for (const name of INTERRUPTS) {
-    const listener = (): void => stop.abort(name);
-    Deno.addSignalListener(name, listener);
-    cleanup.defer(() => Deno.removeSignalListener(name, listener));
+  const progress = cleanup.use(new Progress(dataDir, flags.json));
+  let isListening = false;
+  /** Until the run is under way, Ctrl+C ends this process as it ends any other. */
+  function listen(): void {
+    isListening = true;
+    for (const name of INTERRUPTS) {
+      const listener = (): void => stop.abort(name);
+      Deno.addSignalListener(name, listener);
+      cleanup.defer(() => Deno.removeSignalListener(name, listener));
+    }
   }
-  const progress = cleanup.use(new Progress(run, json));
-  if (opening === "new") {
-    for (const entry of run.entries()) progress.show({ type: "entry", entry });
-  }
-  await driveRun(run, opening === "new" ? [] : opening, {
-    capacity,
-    reused,
-    stop: stop.signal,
-    report: (event) => progress.show(event),
+  const run = await begin({
+    ...options,
+    attendant: {
+      signal: stop.signal,
+      isWatched: isAtTerminal(),
+      report(event, id): void {
+        if (!isListening) listen();
+        progress.show(event, id);
+      },
+    },
   });
-  await progress.conclude();
-  const { status } = run.state;
-  if (status === "running" || status === "interrupted") return signalCode(stop.signal.reason);
-  return EXIT_CODES[status];
+  const status = await run.wait();
+  progress.conclude(status);
+  return exitCodeOf(status);
 }

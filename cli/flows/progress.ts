@@ -1,49 +1,58 @@
 /** Shows a run as it happens: a line for each event and, on a terminal, the live steps below. */
-import type { RunEvent } from "../../lib/flows/steps/execution.ts";
+import type { JournalEvent, RunEvent, RunStatus } from "../../lib/flows/views/types.ts";
+import { stepLabel } from "../../lib/flows/views/ways_on.ts";
 import type { Question } from "../../lib/store/questions.ts";
-import type { StoredRun } from "../../lib/flows/journal/stored_run.ts";
-import { choicesOf } from "../../lib/flows/file/spec.ts";
-import type { StepState } from "../../lib/flows/journal/step_state.ts";
-import { statusOf } from "../../lib/flows/status.ts";
 import { printable, printableLines } from "../../lib/terminal/printable.ts";
 import { note, print, printJson, warn, write } from "../print.ts";
-import { Narrator } from "./narrator.ts";
-import { answerCommand, commandLine, duration, nextSteps, summary } from "./wording.ts";
+import { narrate } from "./narrator.ts";
+import { answerCommand, commandLine, duration, lastWords } from "./wording.ts";
 
 const REDRAW_MS = 200;
 const MAX_QUESTION_LINES = 60;
 
+/** An attempt that is under way. */
+interface Live {
+  readonly label: string;
+  readonly attempt: number;
+  readonly sinceMs: number;
+  /** What it asks, if it is a human step. */
+  choices?: string[];
+  /** Set once its agent can be attached to. */
+  agent?: { attention?: string };
+}
+
 /** The reporter of one `run` or `resume`. */
 export class Progress implements Disposable {
-  readonly #run: StoredRun;
+  readonly #dataDir: string;
   readonly #json: boolean;
-  readonly #narrator: Narrator;
-  /** For each agent that can be attached to, why it needs a person, if it does. */
-  readonly #agents = new Map<string, string | undefined>();
+  readonly #live = new Map<string, Live>();
+  #run = "";
   /** Set only when there is a terminal to draw on. */
   #timer: ReturnType<typeof setInterval> | undefined;
   #rowsDrawn = 0;
 
-  constructor(run: StoredRun, json: boolean) {
-    this.#run = run;
+  constructor(dataDir: string, json: boolean) {
+    this.#dataDir = dataDir;
     this.#json = json;
-    this.#narrator = new Narrator(run, { outputs: false });
     if (!json && Deno.stdout.isTerminal() && Deno.env.get("TERM") !== "dumb") {
       this.#timer = setInterval(() => ifHeard(() => this.#redraw()), REDRAW_MS);
     }
   }
 
-  /** Reports one event. */
-  show(event: RunEvent): void {
-    ifHeard(() => this.#show(event));
+  /** Reports one event of the run `id`. */
+  show(event: RunEvent, id: string): void {
+    this.#run = id;
+    ifHeard(() => {
+      write(this.#erasure());
+      this.#show(event);
+      this.#redraw();
+    });
   }
 
   /** Says how the run ended, and what can be done next. */
-  async conclude(): Promise<void> {
+  conclude(status: RunStatus): void {
     this[Symbol.dispose]();
-    const status = await statusOf(this.#run);
-    const lines = [summary(status), ...nextSteps(this.#run.dataDir, status)];
-    ifHeard(() => lines.forEach(this.#json ? note : print));
+    ifHeard(() => lastWords(this.#dataDir, status).forEach(this.#json ? note : print));
   }
 
   /** Takes the live steps off the terminal. */
@@ -54,49 +63,62 @@ export class Progress implements Disposable {
   }
 
   #show(event: RunEvent): void {
-    write(this.#erasure());
-    if (event.type === "warning") warn(`${event.step}: ${event.message}`);
-    else if (event.type === "question") this.#showQuestion(event.step, event.question);
-    else if (event.type === "waiting") {
-      if (event.reason) note(printable(`${event.step} waits: ${event.reason}`));
-    } else if (event.type === "pty") {
-      this.#agents.set(event.step, undefined);
-      note(`PTY ${event.socket}`);
-      if (!this.#json && !this.#timer) print(`    watch: ${this.#attach(event.step)}`);
-    } else if (event.type === "attention") {
-      this.#agents.set(event.step, event.reason);
-      const answer = `answer with: ${this.#attach(event.step, "--mode", "drive")}`;
-      if (event.reason) {
-        note(printable(`${event.step} needs attention: ${event.reason}; ${answer}`));
+    if (event.type === "entry") return this.#showEntry(event);
+    if (event.type === "note") return warn(event.message);
+    const { step } = event;
+    if (event.type === "adopted") return void this.#live.set(step, { ...event, label: step });
+    const live = this.#live.get(step)!;
+    switch (event.type) {
+      case "warning":
+        return warn(`${step}: ${event.message}`);
+      case "question":
+        live.choices = event.question.choices;
+        return this.#showQuestion(step, event.question);
+      case "waiting":
+        if (event.reason) note(printable(`${step} waits: ${event.reason}`));
+        return;
+      case "pty":
+        live.agent = {};
+        note(`PTY ${event.socket}`);
+        if (!this.#json && !this.#timer) print(`    watch: ${this.#about("attach", step)}`);
+        return;
+      case "attention": {
+        live.agent = { attention: event.reason };
+        const answer = `answer with: ${this.#about("attach", step, "--mode", "drive")}`;
+        if (event.reason) note(printable(`${step} needs attention: ${event.reason}; ${answer}`));
+        if (!event.hasOptions) return;
+        note(
+          `    or choose an option, which does not mark the step: ${this.#about("answer", step)}`,
+        );
       }
-      if (event.hasOptions) {
-        const command = commandLine(this.#run.dataDir, "answer", this.#run.sessionName(event.step));
-        note(`    or choose an option, which does not mark the step: ${command}`);
-      }
-    } else {
-      const { entry } = event;
-      if (entry.entry_type === "step.completed") this.#agents.delete(entry.step_id);
-      if (this.#json) return printJson(entry);
-      const lines = this.#narrator.tell(entry);
-      const drawnLive = this.#timer && entry.entry_type === "step.attempt.started";
-      if (!drawnLive) lines.forEach(print);
     }
-    this.#redraw();
+  }
+
+  #showEntry(event: JournalEvent): void {
+    const { entry, step } = event;
+    const isStart = entry.entry_type === "step.attempt.started";
+    if (isStart) {
+      const label = printable(stepLabel(step!));
+      this.#live.set(entry.step_id, { label, attempt: entry.attempt, sinceMs: entry.at_ms });
+    } else if (entry.entry_type === "step.completed") this.#live.delete(entry.step_id);
+    if (this.#json) return printJson(entry);
+    const isDrawnLive = this.#timer && isStart && !entry.payload.not_reused;
+    if (!isDrawnLive) narrate(this.#run, event, false).forEach(print);
   }
 
   #showQuestion(step: string, { name, text, choices }: Question): void {
-    const { dataDir } = this.#run;
     const lines = printableLines(text).split("\n");
     const shown = lines.slice(0, MAX_QUESTION_LINES).map((line) => `    | ${line}`);
     if (lines.length > shown.length) {
-      shown.push(`    read all ${lines.length} lines: ${commandLine(dataDir, "answer", name)}`);
+      shown.push(`    read all ${lines.length} lines: ${this.#about("answer", step)}`);
     }
     note([`? ${step} asks:`, ...shown].join("\n"));
-    if (!this.#timer) note(`    answer with: ${answerCommand(dataDir, name, choices)}`);
+    if (!this.#timer) note(`    answer with: ${answerCommand(this.#dataDir, name, choices)}`);
   }
 
-  #attach(step: string, ...flags: string[]): string {
-    return commandLine(this.#run.dataDir, "attach", this.#run.sessionName(step), ...flags);
+  /** A command that names `step`. */
+  #about(command: string, step: string, ...flags: string[]): string {
+    return commandLine(this.#dataDir, command, `${this.#run}/${step}`, ...flags);
   }
 
   #erasure(): string {
@@ -112,8 +134,9 @@ export class Progress implements Disposable {
     // What scrolls off the top could not be erased.
     const room = (size.rows || 24) - 1;
     let text = this.#erasure();
-    const { asking, running } = this.#run.state;
-    for (const line of [...asking, ...running].flatMap((step) => this.#liveLines(step))) {
+    const questionsFirst = [...this.#live]
+      .sort(([, one], [, other]) => Number(!one.choices) - Number(!other.choices));
+    for (const line of questionsFirst.flatMap(([id, live]) => this.#liveLines(id, live))) {
       const rows = Math.ceil(cellsOf(line) / columns);
       if (this.#rowsDrawn + rows > room) break;
       this.#rowsDrawn += rows;
@@ -122,18 +145,19 @@ export class Progress implements Disposable {
     write(text);
   }
 
-  #liveLines({ step, phase, attempt }: StepState): string[] {
-    const { id } = step;
-    const elapsed = duration(phase.is === "running" ? Date.now() - phase.sinceMs : 0);
-    if (step.type === "human") {
-      const answer = answerCommand(this.#run.dataDir, this.#run.sessionName(id), choicesOf(step));
-      return [`? ${id} waits for an answer, ${elapsed}`, `    ${answer}`];
+  #liveLines(id: string, { label, attempt, sinceMs, choices, agent }: Live): string[] {
+    const elapsed = duration(Date.now() - sinceMs);
+    if (choices) {
+      const answer = answerCommand(this.#dataDir, `${this.#run}/${id}`, choices);
+      return [`? ${label} waits for an answer, ${elapsed}`, `    ${answer}`];
     }
-    const needsPerson = this.#agents.get(id) !== undefined;
-    const doing = needsPerson ? "needs attention" : "running";
-    const line = `> ${id} ${doing}, ${elapsed}${attempt > 1 ? `, attempt ${attempt}` : ""}`;
-    if (!this.#agents.has(id)) return [line];
-    return [line, `    ${needsPerson ? this.#attach(id, "--mode", "drive") : this.#attach(id)}`];
+    const doing = agent?.attention ? "needs attention" : "running";
+    const line = `> ${label} ${doing}, ${elapsed}${attempt > 1 ? `, attempt ${attempt}` : ""}`;
+    if (!agent) return [line];
+    return [
+      line,
+      `    ${this.#about("attach", id, ...agent.attention ? ["--mode", "drive"] : [])}`,
+    ];
   }
 }
 

@@ -1,12 +1,11 @@
 import { existsSync } from "node:fs";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import type { Entry } from "../../lib/flows/journal/entries.ts";
-import { replay } from "../../lib/flows/replay.ts";
-import { StoredRun } from "../../lib/flows/journal/stored_run.ts";
+import type { JournalEvent } from "../../lib/flows/views/types.ts";
 import { defineCommand } from "../command.ts";
 import { type Pace, paceFrom, play, PLAY_FLAGS } from "../player.ts";
 import { print, printJson, warn } from "../print.ts";
-import { Narrator } from "./narrator.ts";
+import { narrate } from "./narrator.ts";
+import { runNamed } from "./open.ts";
 import { ALLOW_FLAG, unlessRefused } from "./refusal.ts";
 import { duration } from "./wording.ts";
 
@@ -14,14 +13,18 @@ import { duration } from "./wording.ts";
 const MARGIN = 8;
 
 /** Prints the timeline and, given a pace, plays each agent's attempt where it starts. */
-async function narrate(run: StoredRun, entries: Iterable<Entry>, pace?: Pace): Promise<number> {
-  const narrator = new Narrator(run, { outputs: true });
-  for (const entry of entries) {
-    const [headline, ...body] = narrator.tell(entry);
-    const time = duration(entry.at_ms - run.state.startedMs).padStart(MARGIN - 2);
+async function showTimeline(
+  id: string,
+  events: AsyncIterable<JournalEvent>,
+  pace?: Pace,
+): Promise<number> {
+  let startedMs: number | undefined;
+  for await (const event of events) {
+    startedMs ??= event.entry.at_ms;
+    const [headline, ...body] = narrate(id, event, true);
+    const time = duration(event.entry.at_ms - startedMs).padStart(MARGIN - 2);
     print([time.padEnd(MARGIN) + headline, ...body].join(`\n${" ".repeat(MARGIN)}`));
-    if (!pace || entry.entry_type !== "step.attempt.started" || !entry.payload.session_id) continue;
-    const code = await playAttempt(run.recordingPath(entry.step_id, entry.attempt), pace);
+    const code = pace && event.recording ? await playAttempt(event.recording, pace) : 0;
     if (code !== 0) return code;
   }
   return 0;
@@ -57,11 +60,10 @@ export default defineCommand({
         throw new Failure("--speed and --idle-limit need --play", "usage");
       }
       const pace = flags.play ? paceFrom(flags) : undefined;
-      using run = StoredRun.read(dataDir, id);
       const allowHumanInfluenced = flags["allow-human-influenced"];
-      const entries = replay(run, { at: flags.at, allowHumanInfluenced });
-      if (!flags.json) return await narrate(run, entries, pace);
-      for (const entry of entries) printJson(entry);
+      const events = (await runNamed(dataDir, id)).events({ at: flags.at, allowHumanInfluenced });
+      if (!flags.json) return await showTimeline(id, events, pace);
+      for await (const { entry } of events) printJson(entry);
       return 0;
     }),
 });

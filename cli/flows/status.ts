@@ -1,53 +1,65 @@
-import { messageOf } from "../../lib/failure.ts";
-import { listRuns, StoredRun } from "../../lib/flows/journal/stored_run.ts";
-import { type RunStatus, statusOf, type StepStatus } from "../../lib/flows/status.ts";
+import type { RunStatus, RunSummary, StepStatus } from "../../lib/flows/views/types.ts";
+import { statusText, stepLabel, stepWord } from "../../lib/flows/views/ways_on.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
 import { note, print, printJson, table, warn } from "../print.ts";
+import { runsIn } from "./open.ts";
 import { unlessRefused } from "./refusal.ts";
-import { commandLine, count, duration, nextSteps, statusText, summary } from "./wording.ts";
+import { commandLine, count, duration, lastWords } from "./wording.ts";
 
 const MAX_ITEMS_SHOWN = 20;
-
-async function readStatus(dataDir: string, id: string): Promise<RunStatus> {
-  using run = StoredRun.read(dataDir, id);
-  return await statusOf(run);
-}
 
 function showRun(dataDir: string, run: RunStatus): void {
   const children = Map.groupBy(run.steps, ({ parent }) => parent);
   const rows = [["STEP", "TYPE", "STATUS", "ATTEMPTS", "TIME", ""]];
   function addRows(steps: StepStatus[], indent: string): void {
     for (const step of steps) {
-      const { id, type, status, attempts, elapsed_ms, items } = step;
+      const { id, type, attempts, elapsed_ms, items } = step;
       const own = children.get(id) ?? [];
       const time = elapsed_ms > 0 ? duration(elapsed_ms) : "";
       const remarks = remarksOn(dataDir, run, step, own);
       const tries = items === undefined && type !== "group" ? String(attempts) : "";
-      rows.push([indent + id, type, status, tries, time, remarks]);
+      rows.push([indent + stepLabel(step), type, stepWord(step), tries, time, remarks]);
+      for (const { attempt, result, elapsed_ms, reason } of earlierAttempts(step)) {
+        const word = result === "interrupted" ? result : result === "unknown" ? "lost" : "failed";
+        rows.push([
+          `${indent}  attempt ${attempt}`,
+          "",
+          word,
+          "",
+          duration(elapsed_ms),
+          reason ?? "",
+        ]);
+      }
       addRows(items === undefined ? own : itemsWorthShowing(own), `${indent}  `);
     }
   }
   addRows(children.get(undefined) ?? [], "");
   print(table(rows));
-  [summary(run), ...nextSteps(dataDir, run)].forEach(print);
+  lastWords(dataDir, run).forEach(print);
+}
+
+/** The attempts whose result is not the one in the step's own row. */
+function earlierAttempts({ status, history }: StepStatus): StepStatus["history"] {
+  const isSettled = ["succeeded", "failed", "parked", "declined"].includes(status);
+  return isSettled ? history.slice(0, -1) : history;
 }
 
 /** Of a long fan-out, only the items that are under way or need a look. `--json` has them all. */
 function itemsWorthShowing(items: StepStatus[]): StepStatus[] {
   if (items.length <= MAX_ITEMS_SHOWN) return items;
-  return items.filter(({ status }) => !["succeeded", "skipped", "pending"].includes(status))
+  return items.filter((item) => !["succeeded", "skipped", "pending"].includes(stepWord(item)))
     .slice(0, MAX_ITEMS_SHOWN);
 }
 
 function remarksOn(dataDir: string, run: RunStatus, step: StepStatus, own: StepStatus[]): string {
   const { id, attempts, max_rounds, items, question, attention, socket, reused_from } = step;
-  const tally = [...Map.groupBy(own, ({ status }) => status)]
-    .map(([status, { length }]) => `, ${length} ${status}`);
+  const tally = [...Map.groupBy(own, stepWord)].map(([word, { length }]) => `, ${length} ${word}`);
   return [
     max_rounds && attempts > 0 && `round ${attempts} of ${max_rounds}`,
     items !== undefined && count(items, "item") + tally.join(""),
     reused_from && `reused from ${reused_from}`,
     step.human_intervention && "human intervention",
+    step.directory && `worked in ${step.directory}`,
     question && `asks: ${question.question}`,
     attention && `needs attention: ${attention}`,
     step.held,
@@ -56,36 +68,22 @@ function remarksOn(dataDir: string, run: RunStatus, step: StepStatus, own: StepS
 }
 
 /** Such as `, waiting for a person at approve`. */
-function waitingFor(steps: StepStatus[]): string {
-  const [first, ...others] = steps.filter(({ question, attention }) => question ?? attention);
+function waitingFor([first, ...others]: string[]): string {
   const more = others.length > 0 ? ` and ${others.length} more` : "";
-  return first ? `, waiting for a person at ${first.id}${more}` : "";
+  return first ? `, waiting for a person at ${first}${more}` : "";
 }
 
-function showRuns(dataDir: string, runs: RunStatus[]): void {
+function showRuns(dataDir: string, runs: RunSummary[]): void {
   if (runs.length === 0) return note(`no runs in ${dataDir}; start one with 'relaykit flows run'`);
-  const rows = runs.map(({ run_id, status, steps, started_at_ms, name, file }) => [
-    run_id,
-    statusText(status) + waitingFor(steps) +
-    (steps.some((step) => step.human_intervention) ? ", human intervention" : ""),
-    `${steps.filter((step) => step.status === "succeeded").length}/${steps.length}`,
-    `${duration(Date.now() - started_at_ms)} ago`,
-    name ?? file,
+  const rows = runs.map((run) => [
+    run.run_id,
+    statusText(run.status) + waitingFor(run.needs_person) +
+    (run.human_intervention ? ", human intervention" : ""),
+    `${run.succeeded}/${run.steps}`,
+    `${duration(Date.now() - run.started_at_ms)} ago`,
+    run.name ?? run.file,
   ]);
   print(table([["RUN", "STATUS", "STEPS", "STARTED", "FLOW"], ...rows]));
-}
-
-/** One unreadable journal does not hide the other runs. */
-async function readAll(dataDir: string): Promise<RunStatus[]> {
-  const runs: RunStatus[] = [];
-  for (const id of listRuns(dataDir)) {
-    try {
-      runs.push(await readStatus(dataDir, id));
-    } catch (error) {
-      warn(messageOf(error).replace(/^REFUSED \S+ /, ""));
-    }
-  }
-  return runs.sort((a, b) => a.started_at_ms - b.started_at_ms);
 }
 
 export default defineCommand({
@@ -96,10 +94,19 @@ export default defineCommand({
   examples: ["relaykit flows status", "relaykit flows status demo --json"],
   run: ({ operands: [id], flags, dataDir }) =>
     unlessRefused(async () => {
-      const found = id === undefined ? await readAll(dataDir) : await readStatus(dataDir, id);
-      if (flags.json) printJson(found);
-      else if (Array.isArray(found)) showRuns(dataDir, found);
-      else showRun(dataDir, found);
+      const runs = await runsIn(dataDir);
+      const statusOf = async (id: string): Promise<RunStatus> =>
+        await (await runs.open(id)).status();
+      if (id !== undefined) {
+        if (flags.json) printJson(await statusOf(id));
+        else showRun(dataDir, await statusOf(id));
+        return 0;
+      }
+      const listed = (await runs.list()).toReversed();
+      for (const { error } of listed) if (error) warn(error);
+      const readable = listed.filter(({ error }) => !error);
+      if (flags.json) printJson(await Array.fromAsync(readable, ({ run_id }) => statusOf(run_id)));
+      else showRuns(dataDir, readable);
       return 0;
     }),
 });

@@ -1,11 +1,17 @@
 /** Phrases that the `flows` commands share. */
 import { styleText } from "node:util";
-import type { RunStatus } from "../../lib/flows/status.ts";
+import type { RunStatus, StepStatus } from "../../lib/flows/views/types.ts";
+import {
+  allowFlags,
+  MAX_NAMED,
+  statusText,
+  stepLabel,
+  stepWord,
+  stoppedBy,
+  waysOn,
+} from "../../lib/flows/views/ways_on.ts";
 import { resolveDataDir } from "../../lib/store/layout.ts";
 import { printable, shellQuote } from "../../lib/terminal/printable.ts";
-
-/** A hint names at most this many steps of a fan-out. */
-const MAX_NAMED = 10;
 
 /** `1 step`, `2 steps`. */
 export function count(number: number, noun: string): string {
@@ -33,60 +39,36 @@ export function commandLine(dataDir: string, ...words: string[]): string {
   return printable(all.map(shellQuote).join(" "));
 }
 
-/** The command that runs the file again as it is now, and keeps what a run has finished. */
-export function reuseCommand(dataDir: string, run: Pick<RunStatus, "run_id" | "file">): string {
-  return commandLine(dataDir, "flows", "run", run.file, "--reuse", run.run_id);
-}
-
 /** The command that answers the human step `name`, and its choices. Pasted as it is, it chooses none. */
 export function answerCommand(dataDir: string, name: string, choices: string[]): string {
   return `${commandLine(dataDir, "answer", name, "CHOICE")}  # ${printable(choices.join(", "))}`;
 }
 
-/** A run's status in words. */
-export function statusText(status: RunStatus["status"]): string {
-  return status === "budget_exceeded" ? "exceeded its budget" : status;
-}
-
 /** Such as `run demo failed: 2 steps succeeded, 1 step failed, 3 steps pending`. */
-export function summary({ run_id, status, steps }: RunStatus): string {
-  const tally = [...Map.groupBy(steps, (step) => step.status)]
+function summary({ run_id, status, cancelled_by, steps }: RunStatus): string {
+  const wordOf = (step: StepStatus): string =>
+    stepWord(step) === step.status ? step.status : "exited non-zero";
+  const tally = [...Map.groupBy(steps, wordOf)]
     .map(([state, { length }]) => `${count(length, "step")} ${state}`);
-  return `run ${run_id} ${statusText(status)}: ${tally.join(", ")}`;
+  const by = cancelled_by ? ` by ${cancelled_by}` : "";
+  return printable(`run ${run_id} ${statusText(status)}${by}: ${tally.join(", ")}`);
 }
 
-/** The commands that make sense for a run in this state. */
-export function nextSteps(dataDir: string, run: RunStatus): string[] {
+/** Where a run stands, why, and the commands that make sense now. */
+export function lastWords(dataDir: string, run: RunStatus): string[] {
   const { run_id, status, steps, worktrees } = run;
-  const allow = steps.some((step) => step.human_intervention) ? ["--allow-human-influenced"] : [];
-  const flows = (verb: string, ...flags: string[]): string =>
-    commandLine(dataDir, "flows", verb, run_id, ...flags, ...allow);
-  const decide = (decision: string): string =>
-    flows("resume", ...undecided(run).flatMap((id) => ["--decide", `${id}=${decision}`]));
+  const causes = stoppedBy(run).slice(0, MAX_NAMED)
+    .map((step) => ["why", printable(`${stepLabel(step)}: ${step.reason ?? step.status}`)]);
   const answers = steps.filter((step) => step.question).slice(0, MAX_NAMED)
     .map(({ id, question }) => answerCommand(dataDir, `${run_id}/${id}`, question!.choices));
-  const outputs = ["outputs", flows("replay")];
-  const hints = {
-    running: () => [],
-    interrupted: () => [["continue", flows("resume")]],
-    parked: () => [["rerun", decide("rerun")], ["or skip", decide("skip")]],
-    failed: () => [outputs, ["rerun", decide("rerun")], ["or edit", reuseCommand(dataDir, run)]],
-    declined: () => [outputs, ["rerun", decide("rerun")]],
-    budget_exceeded: () => [outputs, ["raise it", reuseCommand(dataDir, run)]],
-    succeeded: () => [outputs],
-  }[status]();
-  return [
+  const hasEnded = ["succeeded", "failed", "declined", "budget_exceeded"].includes(status);
+  const replay = commandLine(dataDir, "flows", "replay", run_id, ...allowFlags(run));
+  const hints = [
+    ...causes,
     ...answers.map((command) => ["answer", command]),
     ...worktrees ? [["worktree", printable(worktrees)]] : [],
-    ...hints,
-  ].map(([label, text]) => `    ${`${label}:`.padEnd(9)} ${text}`);
-}
-
-/** The steps that hold the run up. When there are many, the outermost steps around them stand in. */
-function undecided({ status, steps }: RunStatus): string[] {
-  const subjects = steps.filter((step) => step.needs_decision && step.status === status);
-  if (subjects.length <= MAX_NAMED) return subjects.map(({ id }) => id);
-  const parents = new Map(steps.map(({ id, parent }) => [id, parent]));
-  const outermost = (id: string): string => parents.get(id) ? outermost(parents.get(id)!) : id;
-  return [...new Set(subjects.map(({ id }) => outermost(id)))];
+    ...hasEnded ? [["outputs", replay]] : [],
+    ...waysOn(run).map(({ label, words }) => [label, commandLine(dataDir, ...words)]),
+  ];
+  return [summary(run), ...hints.map(([label, text]) => `    ${`${label}:`.padEnd(9)} ${text}`)];
 }

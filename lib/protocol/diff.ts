@@ -1,4 +1,5 @@
 /** What to compare, and the files and patch that come of it. */
+import * as z from "../deps/zod.ts";
 
 /**
  * `readable` is for a person, and only names a binary file. `exact` is for `git apply`. `none` gives
@@ -19,24 +20,26 @@ export interface DiffOptions {
 }
 
 /** A file that changed. */
-export interface DiffFile {
+export const DiffFile = z.object({
   /** From the top of the checkout. */
-  readonly path: string;
-  readonly change: "added" | "modified" | "deleted" | "renamed";
+  path: z.string(),
+  change: z.enum(["added", "modified", "deleted", "renamed"]),
   /** Its path before a rename. */
-  readonly from?: string;
+  from: z.optional(z.string()),
   /** Counts of lines. A binary file has none. */
-  readonly added?: number;
-  readonly removed?: number;
-}
+  added: z.optional(z.int()),
+  removed: z.optional(z.int()),
+});
+export type DiffFile = z.infer<typeof DiffFile>;
 
 /** Changes to a checkout. Files that Git ignores are not among them. */
-export interface Patch {
-  readonly files: readonly DiffFile[];
+export const Patch = z.object({
+  files: z.readonly(z.array(DiffFile)),
   /** As `git diff` prints it. A byte that is not UTF-8 shows as U+FFFD. */
-  readonly patch: string;
+  patch: z.string(),
   /** The very bytes of an `exact` patch, if they are not all UTF-8. */
-  readonly patchBase64?: string;
+  patchBase64: z.optional(z.string()),
   /** The patch passed its limit, and lacks the last of the files. */
-  readonly cut?: boolean;
-}
+  cut: z.optional(z.boolean()),
+});
+export type Patch = z.infer<typeof Patch>;

@@ -43,33 +43,3 @@ export function presumedActor(event: AgentEvent): Actor {
   const answered = event.type === "resolved" && event.option !== undefined;
   return { kind: by === "caller" || answered ? "script" : "self" };
 }
-
-/**
- * The events of one turn, without the text that a later `retract` among them takes back. `shown` is
- * how much of the reply came before them; a `retract` that reaches back into that is kept.
- */
-export function withoutRetracted<Event extends AgentEvent>(
-  events: readonly Event[],
-  shown = 0,
-): Event[] {
-  const kept: Event[] = [];
-  let length = shown;
-  for (const event of events) {
-    if (event.type === "prompt") length = 0;
-    if (event.type === "text") length += event.text.length;
-    if (event.type !== "retract") {
-      kept.push(event);
-      continue;
-    }
-    for (let at = kept.length - 1; at >= 0 && length > event.keep; at--) {
-      const earlier = kept[at];
-      if (earlier.type !== "text") continue;
-      const text = earlier.text.slice(0, Math.max(0, earlier.text.length - (length - event.keep)));
-      length -= earlier.text.length - text.length;
-      kept.splice(at, 1, ...text ? [{ ...earlier, text }] : []);
-    }
-    if (length > event.keep) kept.push(event);
-    length = Math.min(length, event.keep);
-  }
-  return kept;
-}

@@ -9,7 +9,7 @@ import { exists } from "../files.ts";
 import { dirname, join } from "../path.ts";
 import * as z from "../deps/zod.ts";
 import { Failure } from "../failure.ts";
-import { makePrivateDir, sessionDir } from "./layout.ts";
+import { makePrivateDir, sessionDir, subdirectories } from "./layout.ts";
 import { isHostAlive } from "./lock.ts";
 import { createStored, discard, type Format, readStored, writeStored } from "./stored.ts";
 import { didYouMean } from "../suggest.ts";
@@ -36,7 +36,7 @@ const Question = z.object({
 export type Question = z.infer<typeof Question>;
 
 const Answer = z.object({
-  /** Absent if the runner closed the question because its time ran out. */
+  /** Absent if the runner closed the question: its time ran out, or its run was cancelled. */
   choice: z.optional(z.string()),
   note: z.optional(z.string()),
   by: z.string(),
@@ -144,7 +144,7 @@ export function answerQuestion(
   { option, request, text, by }: Reply,
 ): { choice: string; hasRunner: boolean } {
   const question = openQuestion(dataDir, name);
-  if (!question) throw new Failure(`"${name}" has no open question; 'relaykit answer' lists them`);
+  if (!question) throw whyClosed(dataDir, name);
   if (request !== undefined && request !== question.request) {
     throw new Failure(`"${name}" now asks another question; read it with 'relaykit answer'`);
   }
@@ -152,10 +152,20 @@ export function answerQuestion(
     throw new Failure(`the note is over ${MAX_NOTE_CHARS} characters; name a file in it`, "usage");
   }
   const choice = chosen(question.choices, option);
-  if (!storeAnswer(dataDir, question, { choice, note: text, by })) {
-    throw new Failure(`"${name}" has just been answered by someone else`);
-  }
+  if (!storeAnswer(dataDir, question, { choice, note: text, by })) throw whyClosed(dataDir, name);
   return { choice, hasRunner: isHostAlive(join(dataDir, "runs", name.split("/")[0])) };
+}
+
+/** Says what became of the latest question of `name`, to someone whose answer comes too late. */
+function whyClosed(dataDir: string, name: string): Failure {
+  const attempts = subdirectories(sessionDir(dataDir, name))
+    .map((dir) => Number(dir.slice("attempt-".length)) || 0);
+  const { choice, by } = readAnswer(dataDir, name, Math.max(0, ...attempts)) ?? {};
+  if (choice === undefined) {
+    return new Failure(`"${name}" has no open question; 'relaykit answer' lists them`);
+  }
+  const message = `already answered "${choice}" by ${by}; your answer was not used`;
+  return new Failure(message, "failed", "already-answered");
 }
 
 /** A label comes before a number, since the choices may themselves be numbers. */

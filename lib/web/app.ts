@@ -4,8 +4,9 @@ import { compress } from "hono/compress";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
 import { LocalSessions } from "../client/local_sessions.ts";
-import { Failure, type FailureKind, messageOf } from "../failure.ts";
+import { Failure, type FailureKind, hasCode, messageOf } from "../failure.ts";
 import { Refusal } from "../flows/file/fault.ts";
+import { LocalRuns } from "../flows/local_runs.ts";
 import { FLEET_ROUTES } from "./fleet_routes.ts";
 import { ownSiteOnly, refusal, securityHeaders, tokenOnly } from "./guards.ts";
 import { describeApi } from "./openapi.ts";
@@ -23,7 +24,7 @@ export interface AppOptions {
   readonly page: PageFiles;
 }
 
-const ROUTES: readonly Route[] = [
+export const ROUTES: readonly Route[] = [
   ...FLEET_ROUTES,
   ...SESSION_ROUTES,
   ...RUN_ROUTES,
@@ -32,7 +33,7 @@ const ROUTES: readonly Route[] = [
     method: "get",
     path: "/openapi.json",
     summary: "This description",
-    gives: z.object({ openapi: z.string() }),
+    gives: z.looseObject({ openapi: z.string() }),
     handle: () => describeApi(ROUTES),
   }),
 ];
@@ -59,8 +60,9 @@ export function createApp({ dataDir, token, hostNames, page }: AppOptions): Hono
       // Only a browser says where it comes from, and the guard has seen to it that that is our page.
       const kind = context.req.header("Origin") ? "person" : "script";
       const sessions = new LocalSessions(dataDir, { kind });
+      const runs = new LocalRuns({ dataDir, from: { kind } });
       const input = await inputOf(each, context);
-      const result = await each.handle({ context, ...input, sessions, dataDir, openCalls });
+      const result = await each.handle({ context, ...input, sessions, runs, openCalls });
       return result instanceof Response ? result : context.json(result as object);
     });
   }
@@ -72,11 +74,14 @@ export function createApp({ dataDir, token, hostNames, page }: AppOptions): Hono
 }
 
 function respondWithError(error: Error, context: Context): Response {
-  return context.json({ error: messageOf(error).replace(/^REFUSED \S+ /, "") }, statusOf(error));
+  const message = messageOf(error).replace(/^REFUSED \S+ /, "");
+  const code = error instanceof Failure ? error.code : undefined;
+  return context.json({ error: message, code }, statusOf(error));
 }
 
 function statusOf(error: Error): HTTPException["status"] {
   if (error instanceof HTTPException) return error.status;
   if (error instanceof Refusal) return error.refused === "run_not_found" ? 404 : 409;
+  if (hasCode(error, "no-such-step")) return 404;
   return error instanceof Failure ? STATUS_OF[error.kind] : 500;
 }

@@ -10,14 +10,14 @@ import { resolve } from "../path.ts";
 import type { Listed } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import { within } from "../wait.ts";
-import { merged, polled } from "./polling.ts";
+import { merged, polled } from "../polling.ts";
 import { type Route, route } from "./route.ts";
-import { RunList } from "./runs.ts";
+import type { Runs } from "../flows/runs.ts";
+import type { RunSummary } from "../flows/views/types.ts";
 import * as schemas from "./schemas.ts";
 import { respondWithStream } from "./streams.ts";
 
 const QUESTIONS_POLL_MS = 150;
-const RUNS_POLL_MS = 500;
 
 /** A change in the fleet. `sessions`, `questions` and `runs` each replace all that came before. */
 export type FleetNews =
@@ -25,7 +25,7 @@ export type FleetNews =
   | { type: "session"; session: Listed }
   | { type: "removed"; name: string }
   | { type: "questions"; questions: OpenRequest[] }
-  | { type: "runs"; runs: schemas.RunSummary[] };
+  | { type: "runs"; runs: RunSummary[] };
 
 export const FLEET_ROUTES: readonly Route[] = [
   route({
@@ -42,7 +42,7 @@ export const FLEET_ROUTES: readonly Route[] = [
     path: "/sessions",
     summary: "Start an agent, or any program",
     body: schemas.Start,
-    gives: schemas.Session,
+    gives: schemas.Started,
     as: "created",
     async handle({ context, sessions, body }): Promise<Response> {
       const spec = await startSpecOf(body);
@@ -79,8 +79,8 @@ export const FLEET_ROUTES: readonly Route[] = [
     summary: "The sessions, human steps and runs as they are, and then each change",
     gives: schemas.FleetNews,
     as: "events",
-    handle: ({ context, openCalls, sessions, dataDir }) =>
-      respondWithStream(context, openCalls, (signal) => fleetNews(sessions, dataDir, signal)),
+    handle: ({ context, openCalls, sessions, runs }) =>
+      respondWithStream(context, openCalls, (signal) => fleetNews(sessions, runs, signal)),
   }),
 ];
 
@@ -105,18 +105,18 @@ async function startSpecOf(start: schemas.Start): Promise<StartSpec> {
 
 function fleetNews(
   sessions: Sessions,
-  dataDir: string,
+  runs: Runs,
   signal: AbortSignal,
 ): AsyncIterable<FleetNews> {
-  const runs = new RunList(dataDir);
-  const readRuns = async (): Promise<FleetNews> => ({ type: "runs", runs: await runs.read() });
   const readQuestions = async (): Promise<FleetNews> => (
     { type: "questions", questions: (await sessions.questions()).map(stepRequest) }
   );
   return merged<FleetNews>(signal, [
     (signal) => sessionNews(sessions, signal),
     (signal) => polled(readQuestions, { everyMs: QUESTIONS_POLL_MS, signal }),
-    (signal) => polled(readRuns, { everyMs: RUNS_POLL_MS, signal }),
+    async function* (signal): AsyncIterable<FleetNews> {
+      for await (const listed of runs.watch(signal)) yield { type: "runs", runs: listed };
+    },
   ]);
 }
 

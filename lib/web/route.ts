@@ -3,6 +3,7 @@ import type { Context } from "hono";
 import * as z from "zod";
 import type { Session, Sessions } from "../client/session.ts";
 import { messageOf } from "../failure.ts";
+import type { Runs } from "../flows/runs.ts";
 import { refusal, smallBodyOf } from "./guards.ts";
 import type { OpenCalls } from "./streams.ts";
 
@@ -12,7 +13,7 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly query: Query;
   readonly body: Body;
   readonly sessions: Sessions;
-  readonly dataDir: string;
+  readonly runs: Runs;
   readonly openCalls: OpenCalls;
 }
 

@@ -1,9 +1,21 @@
 /** What the API takes and gives. What it gives may gain fields. */
 import * as z from "zod";
-import { AgentEvent, AgentStatus, DialogRequest } from "../protocol/agent_messages.ts";
-import { ActorSchema } from "../protocol/events.ts";
+import { RunSummary } from "../flows/views/types.ts";
+import { AgentEvent, DialogRequest } from "../protocol/agent_messages.ts";
+import { Checkpoint } from "../protocol/checkpoint.ts";
+import { Patch } from "../protocol/diff.ts";
+import { ActorSchema, Stamp } from "../protocol/events.ts";
+import {
+  DamagedSession,
+  InboxSummary,
+  Message,
+  MessageState,
+  Outcome,
+  SessionInfo,
+} from "../protocol/session_info.ts";
 import { TurnEnd } from "../protocol/turn_end.ts";
 import { MAX_SIDE } from "../terminal/size.ts";
+import { TurnRecord } from "../turns/record.ts";
 
 const Id = z.string().min(1).max(256);
 /** A part of a command line or of a path, neither of which can hold a NUL. */
@@ -46,41 +58,25 @@ export const Cancel = z.strictObject({
   turn: Id.optional().describe("By default, the one in progress."),
 });
 
-export const Problem = z.object({ error: z.string() }).meta({ id: "Error" });
+export const InboxAction = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.enum(["hold", "auto", "flush"]) }),
+  z.strictObject({ type: z.enum(["retry", "drop"]), id: Id }),
+]);
 
-export const Outcome = z.object({
-  id: z.string(),
-  reason: z.enum(["exited", "stopped", "timeout", "turn"]),
-  code: z.int().nullable(),
-  signal: z.int().nullable(),
-  endedAt: Time,
-  error: z.string().optional(),
-}).meta({ id: "Outcome" });
+export const Inbox = z.object({ ...InboxSummary.shape, messages: z.array(Message) });
 
-export const Session = z.object({
-  name: z.string(),
-  id: z.string(),
-  state: z.enum(["running", "interrupted", "ended"]),
-  command: z.array(z.string()),
-  cwd: z.string(),
-  branch: z.string().optional(),
-  step: z.boolean().describe("Whether it is a flow's step."),
-  profile: z.string().optional(),
-  startedAt: Time,
-  since: Time,
-  agent: z.optional(AgentStatus),
-  request: z.optional(DialogRequest),
-  lastSaid: z.string().optional(),
-  obstacle: z.object({ kind: z.string(), text: z.string() }).optional(),
-  inbox: z.object({ hold: z.boolean(), pending: z.int() }).optional(),
-  outcome: Outcome.optional(),
-  seq: z.int().describe("The next event comes after this."),
-}).meta({ id: "Session" });
+export const Problem = z.object({
+  error: z.string(),
+  code: z.string().optional().describe("A cause to act on, such as `already-answered`."),
+}).meta({ id: "Error" });
 
-export const Listed = z.union([
-  Session,
-  z.object({ name: z.string(), state: z.literal("damaged"), error: z.string() }),
-]).meta({ id: "Listed" });
+/** The schemas that the library's own types come from, each under the name that it has in OpenAPI. */
+const NAMED = { Outcome, Session: SessionInfo, Turn: TurnRecord, Actor: ActorSchema, Checkpoint };
+for (const [id, schema] of Object.entries(NAMED)) z.globalRegistry.add(schema, { id });
+export { Outcome, SessionInfo as Session, TurnRecord };
+
+export const Started = z.object({ ...SessionInfo.shape, warnings: z.array(z.string()) });
+export const Listed = z.union([SessionInfo, DamagedSession]).meta({ id: "Listed" });
 
 const { type: _request, kind: _kind, ...ofRequest } = DialogRequest.shape;
 export const Request = z.object({
@@ -97,7 +93,7 @@ export const Answered = z.object({
   waitsForResume: z.boolean().describe("The step's run has no runner to take the answer."),
 });
 
-export const Receipt = z.object({ id: z.string(), state: z.string(), duplicate: z.boolean() });
+export const Receipt = z.object({ id: z.string(), state: MessageState, duplicate: z.boolean() });
 const { type: _end, source, ...ofEnd } = TurnEnd.shape;
 export const Reply = z.object({
   ...ofEnd,
@@ -105,17 +101,12 @@ export const Reply = z.object({
   timedOut: z.boolean().optional(),
 }).meta({ id: "Reply" });
 
-export const Event = z.intersection(
-  AgentEvent,
-  z.object({ seq: z.int(), at: Time, from: ActorSchema }),
-).meta({ id: "Event" });
+export const Event = z.intersection(AgentEvent, Stamp).meta({ id: "Event" });
 
 export const Diff = z.object({
-  turns: z.array(
-    z.object({ number: z.int(), id: z.string(), prompt: z.string(), from: ActorSchema }),
-  ),
-  files: z.array(z.object({ path: z.string(), change: z.string() })),
-  patch: z.string(),
+  ...Patch.shape,
+  turns: z.array(TurnRecord),
+  leftOut: z.array(z.string()),
   notes: z.array(z.string()),
 }).meta({ id: "Diff" });
 
@@ -126,50 +117,6 @@ export const Agents = z.object({
 });
 export type Agents = z.infer<typeof Agents>;
 
-const ofRun = {
-  run_id: z.string(),
-  name: z.string().optional(),
-  status: z.string(),
-  started_at_ms: Time,
-};
-
-export const RunSummary = z.object({
-  ...ofRun,
-  steps: z.int(),
-  succeeded: z.int(),
-  human_intervention: z.boolean(),
-  error: z.string().optional().describe("Why its status is `unreadable`."),
-}).meta({ id: "RunSummary" });
-export type RunSummary = z.infer<typeof RunSummary>;
-
-export const Run = z.object({
-  ...ofRun,
-  file: z.string(),
-  steps: z.array(z.object({
-    id: z.string(),
-    type: z.string(),
-    status: z.string(),
-    attempts: z.int(),
-    elapsed_ms: z.number(),
-    human_intervention: z.boolean(),
-    parent: z.string().optional(),
-    needs: z.array(z.string()).describe("The steps that it waits for."),
-    gate: z.string().optional().describe("The kind of check on its output."),
-  })),
-}).meta({ id: "Run" });
-
-export const StepDetail = z.object({
-  id: z.string(),
-  task: z.string().optional().describe("Its command, prompt, instruction or question."),
-  when: z.string().optional(),
-  gate: z.record(z.string(), z.unknown()).optional(),
-  result: z.object({
-    completionReason: z.string(),
-    output: z.unknown().optional(),
-    verification: z.object({ gate: z.string(), verdict: z.enum(["pass", "fail"]) }).optional(),
-  }).optional(),
-});
-
 export const FleetNews = z.discriminatedUnion("type", [
   z.object({ type: z.literal("sessions"), sessions: z.array(Listed) }),
   z.object({ type: z.literal("session"), session: Listed }),
@@ -178,7 +125,8 @@ export const FleetNews = z.discriminatedUnion("type", [
   z.object({ type: z.literal("runs"), runs: z.array(RunSummary) }),
 ]);
 
+const { reason, code, signal, printed } = Outcome.shape;
 export const TerminalNews = z.discriminatedUnion("type", [
   z.object({ type: z.literal("size"), cols: z.int(), rows: z.int() }),
-  z.object({ type: z.literal("end"), reason: z.string() }),
+  z.object({ type: z.literal("end"), reason, code, signal, printed }),
 ]);

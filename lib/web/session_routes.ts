@@ -36,7 +36,7 @@ export const SESSION_ROUTES: readonly Route[] = [
         .describe("Wait this many seconds at most. The turn goes on."),
     }),
     body: schemas.Prompt,
-    gives: z.union([schemas.Receipt, schemas.Reply]),
+    gives: z.union([schemas.Reply, schemas.Receipt]),
     async handle(call): Promise<object> {
       const { body: { text, id }, query: { timeout, wait = timeout !== undefined } } = call;
       if (encode(text).length > MAX_MESSAGE_BYTES) {
@@ -67,10 +67,43 @@ export const SESSION_ROUTES: readonly Route[] = [
       if (!name.includes("/")) await sessionOf(call);
       const open = await openRequest(sessions, name);
       if (open?.request !== request) {
+        // Neither call can answer anything now. Each throws what became of that request.
+        const session = await sessions.find(name);
+        if (session) await session.answer(request, option, { text });
+        else await sessions.answerQuestion(name, { request, option, text });
         throw new Failure(`that request of "${name}" is no longer open, so nothing was answered`);
       }
       return { name, request, ...await answerRequest(sessions, open, option, text) };
     },
+  }),
+  route({
+    id: "listTurns",
+    method: "get",
+    path: "/sessions/{name}/turns",
+    summary: "The record of each turn of its present conversation, oldest first",
+    query: z.strictObject({
+      after: schemas.Count.optional().describe("Only those after the turn of this number."),
+      last: schemas.Count.optional().describe("Only this many, from the end."),
+    }),
+    gives: z.array(schemas.TurnRecord),
+    handle: async (call) => await (await sessionOf(call)).turns(call.query),
+  }),
+  route({
+    id: "getInbox",
+    method: "get",
+    path: "/sessions/{name}/inbox",
+    summary: "The messages that wait, and the prompt of a turn that failed",
+    gives: schemas.Inbox,
+    handle: async (call) => await (await sessionOf(call)).inbox(),
+  }),
+  route({
+    id: "steerInbox",
+    method: "post",
+    path: "/sessions/{name}/inbox",
+    summary: "Hold or release the inbox, or send one message again or drop it",
+    body: schemas.InboxAction,
+    gives: schemas.Inbox,
+    handle: async (call) => await (await sessionOf(call)).inbox(call.body),
   }),
   route({
     id: "cancel",

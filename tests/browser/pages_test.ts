@@ -87,7 +87,7 @@ for (const device of Object.keys(DEVICES)) {
       await send("mock-edit notes.txt");
       const card = page.getByRole("article", { name: "fix asks" });
       assertEquals((await card.locator(".added").innerText()).trim(), "+<2>");
-      assertStringIncludes(await card.innerText(), "new_string:\none\n<2>");
+      assertEquals((await card.innerText()).split("<2>").length, 2, "the diff is shown once");
       await titled(/^\(1\) relaykit$/);
       assertEquals(await rows.allInnerTexts(), ["fix", "a-shell"]);
       const notices = "navigator.serviceWorker.ready.then((worker) => worker.getNotifications())";
@@ -103,7 +103,7 @@ for (const device of Object.keys(DEVICES)) {
 
     await t.step("a turn shows its tool calls, who answered, and its diff", async () => {
       await link(/^fix/).click();
-      await shows("(by a person)");
+      await shows('allowed by a person: "Yes"');
       await page.getByRole("list", { name: "Plan" }).getByText("Edit the file").waitFor();
       await page.locator("summary", { hasText: "notes.txt" }).click();
       await page.locator("pre", { hasText: "old_string" }).waitFor();
@@ -200,7 +200,14 @@ for (const device of Object.keys(DEVICES)) {
       await page.goto(`${web.origin}/#/sessions/nobody`);
       await shows('no session "nobody"');
       await page.goto(`${web.origin}/#token=stale`);
-      await shows("The server refused");
+      await rows.first().waitFor();
+      assertEquals(await page.evaluate('localStorage.getItem("relaykit-token")'), web.token);
+      await page.evaluate('localStorage.setItem("relaykit-token", "expired")');
+      await page.reload();
+      await shows("The server refused this page");
+      await page.getByLabel("Address or token").fill("wrong");
+      await page.keyboard.press("Enter");
+      await shows("refused that token too");
       await check("token");
       await page.getByLabel("Address or token").fill(`${web.origin}/#token=${web.token}`);
       await page.keyboard.press("Enter");

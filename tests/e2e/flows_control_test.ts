@@ -186,7 +186,6 @@ e2e("a run over its time budget starts nothing more", async (box) => {
   const result = await box.run(flow(box, steps, { budget: { wallclock: "0ms", dollars: 1 } }));
   assertExit(result, 1);
   assertStringIncludes(result.stdout, "run r exceeded its budget");
-  assertMatch(result.stderr, /budget: warning: .*does not enforce dollars/);
   assertExit(await resume(box), 1);
   assertEquals(await statuses(box), { run: "budget_exceeded", a: "succeeded", b: "pending" });
   await box.ok(...flow(box, steps, { id: "more", budget: { wallclock: "1h" } }), "--reuse", "r");

@@ -50,9 +50,9 @@ e2e("a profile's step ends with its turn when it has no socket", async (box) => 
 e2e("at an approval the runner says how to answer, and answering marks the step", async (box) => {
   install(box);
   const runner = box.spawn(flow(box, [turn("work", "mock-run made")]));
-  const asking = /^work needs attention: Do you want to proceed\?; answer with: relaykit (.*)$/m;
+  const asking = /^work needs attention: run: touch made; answer with: relaykit (.*)$/m;
   const [, attach] = await runner.waitFor(asking, "stderr");
-  assertMatch(await box.ok("flows", "status", "r"), /needs attention: Do you want/);
+  assertMatch(await box.ok("flows", "status", "r"), /needs attention: run: touch made/);
   assert(!existsSync(box.path("made")));
   const person = box.terminal(attach.split(" "));
   await person.waitFor("1. Yes");
@@ -67,7 +67,7 @@ e2e("an approval that nobody answers is never granted, and the step times out", 
   assertExit(await box.run(flow(box, [turn("work", "mock-run made", { timeoutMs: 8000 })])), 1);
   const [{ completionReason, detail }] = completions(box, "work");
   assertEquals([completionReason, field(log, "chose")], ["timeout", []]);
-  assertStringIncludes(detail, "waiting for a person: Do you want to proceed?");
+  assertStringIncludes(detail, "waiting for a person: run: touch ");
 });
 
 e2e("a provider's error or an early exit fails the attempt, and the next is told", async (box) => {

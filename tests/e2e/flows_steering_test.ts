@@ -152,7 +152,7 @@ e2e("a message that was sent before a turn failed does not hide the failure", as
   await session.prompt("mock-say unaware");
   await session.answer(request, "1");
   assertEquals(await runner.exit(), 1);
-  assertEquals(field(log, "prompt").at(-1), "mock-say unaware");
+  assertEquals(field(log, "prompt").at(-1), "mock-fail quota");
 });
 
 e2e("chosen options are journaled once, with who chose, and mark nothing", async (box) => {

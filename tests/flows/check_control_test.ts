@@ -93,7 +93,7 @@ Deno.test("the older dialect gets one fault that names it", async () => {
 
 Deno.test("what is accepted but not enforced gets a warning", async () => {
   const step = agent("a", { permissions: {}, surfaces: {}, recoveryMode: "reset" });
-  const { warnings } = await load([step], { budget: "$0.10/run" });
+  const { warnings } = await load([step], { budget: "$0.10/day" });
   assertEquals(warnings.map(({ field }) => field), [
     "steps[0].permissions",
     "steps[0].surfaces",

@@ -3,8 +3,8 @@ import { assertEquals, assertMatch, assertRejects } from "@std/assert";
 import { loadFlow } from "../../lib/flows/file/check.ts";
 import { Refusal } from "../../lib/flows/file/fault.ts";
 import { StoredRun } from "../../lib/flows/journal/stored_run.ts";
-import { resumeEntries } from "../../lib/flows/resume.ts";
-import { driveRun } from "../../lib/flows/runner.ts";
+import { resumeEntries } from "../../lib/flows/runner/resume.ts";
+import { openRuns } from "../../lib/flows/open.ts";
 import { answerQuestion } from "../../lib/store/questions.ts";
 import { command, human } from "./runs.ts";
 import { scratch } from "./scratch.ts";
@@ -17,14 +17,14 @@ async function load(files, steps) {
 /** Runs `steps`, answers every question with `option`, and says which commands ran. */
 async function answered(steps, option) {
   using files = scratch();
-  const { flow, file } = await load(files, steps);
-  using run = await StoredRun.create(files.dir, "r", { flow, file, cwd: files.dir });
+  const { file } = await load(files, steps);
   const report = ({ type, question }) =>
     type === "question" && answerQuestion(files.dir, question.name, { option, by: "test" });
-  await driveRun(run, [], { capacity: 1, stop: new AbortController().signal, report });
-  const ran = [...run.state.steps.values()]
-    .filter(({ step, phase }) => step.type === "deterministic" && phase.is === "succeeded");
-  return { status: run.state.status, ran: ran.map(({ step }) => step.id) };
+  const runs = await openRuns({ dataDir: files.dir });
+  const run = await runs.start({ file, cwd: files.dir, capacity: 1, attendant: { report } });
+  const { status, steps: all } = await run.wait();
+  const ran = all.filter((step) => step.type === "deterministic" && step.status === "succeeded");
+  return { status, ran: ran.map(({ id }) => id) };
 }
 
 const gate = (choices, more) => human("gate", { choices, ...more });
@@ -125,6 +125,6 @@ Deno.test("a journal in which a refusal counted as a success opens, and does not
   const output = { choice: "reject", note: null };
   const payload = { completionReason: "success", disposition: "step_done", output };
   run.record({ entry_type: "step.completed", step_id: "gate", attempt: 1, payload });
-  const resuming = async () => await resumeEntries(run, { decisions: new Map() });
+  const resuming = async () => await resumeEntries(run, { decisions: {} });
   await assertRejects(resuming, Error, 'was answered "reject"');
 });

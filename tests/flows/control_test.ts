@@ -2,7 +2,7 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
 import { controlEntry } from "../../lib/flows/steps/control.ts";
-import { resumeEntries } from "../../lib/flows/resume.ts";
+import { resumeEntries } from "../../lib/flows/runner/resume.ts";
 import { dispositionOf, nextMove } from "../../lib/flows/journal/schedule.ts";
 import { apply, fold } from "../../lib/flows/journal/state.ts";
 import { childrenOf, isContainer, isDone, outwards } from "../../lib/flows/journal/step_state.ts";
@@ -45,6 +45,7 @@ class Simulation {
     const payload = { flow: { version: "0.1.0", steps }, file: "f", cwd: "/" };
     this.entries = [{ seq: 1, at_ms: 0, entry_type: "run.spawned", payload }];
     this.state = fold(this.entries);
+    this.attemptDir = () => "";
     this.capacity = capacity;
     this.roll = roll;
   }
@@ -95,7 +96,10 @@ class Simulation {
     const state = open[this.roll() % open.length];
     const unlucky = state.step.type === "human" ? "declined" : "timeout";
     const completionReason = this.roll() % 5 === 0 ? unlucky : "success";
-    const output = { exit_code: this.roll() % 2 };
+    const output = {
+      exit_code: this.roll() % 2,
+      choice: completionReason === "declined" ? "no" : "yes",
+    };
     const payload = { completionReason, output, ...dispositionOf(state, completionReason, 0, 0.5) };
     const { step, attempt } = state;
     this.record({ entry_type: "step.completed", step_id: step.id, attempt, payload });
@@ -105,10 +109,10 @@ class Simulation {
   decide() {
     const stuck = [...this.state.top.steps.values()]
       .filter((step) => !isDone(step) && step.phase.is !== "pending");
-    const decisions = new Map(
+    const decisions = Object.fromEntries(
       stuck.map(({ step }) => [step.id, this.roll() % 3 ? "rerun" : "skip"]),
     );
-    assert(decisions.size > 0, `the run is ${this.state.status}, yet nothing can be decided`);
+    assert(stuck.length > 0, `the run is ${this.state.status}, yet nothing can be decided`);
     for (const draft of resumeEntries(this, { decisions })) this.record(draft);
   }
 }

@@ -1,11 +1,19 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { existsSync } from "node:fs";
+import * as z from "zod";
+import { ROUTES } from "../../lib/web/app.ts";
 import { e2e } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { startFlow, Web, withAgents } from "./server.ts";
 
-/** Gives a function that checks a value against what the OpenAPI document says of an operation. */
+/** The operations whose real replies have been checked against their description. */
+const checked = new Set();
+
+/**
+ * Gives a function that checks a value against what the OpenAPI document says of an operation. It
+ * must fit, and must have no field that the document leaves out.
+ */
 async function describedBy(web) {
   const document = await web.ok("/openapi.json");
   const ajv = new Ajv2020({ strict: false });
@@ -15,6 +23,8 @@ async function describedBy(web) {
     const [{ schema }] = Object.values(Object.values(responses)[0].content);
     const fits = ajv.validate({ ...schema, components: document.components }, value);
     assert(fits, `${id}: ${ajv.errorsText()} in ${JSON.stringify(value)}`);
+    assertEquals(z.parse(ROUTES.find((route) => route.id === id).gives, value), value, id);
+    checked.add(id);
     return value;
   };
 }
@@ -23,6 +33,7 @@ e2e("an agent is started, prompted, answered, cancelled and stopped over HTTP", 
   const { web, start, logged } = await withAgents(box);
   const as = await describedBy(web);
   assertEquals(as("start", await start("a")).profile, "scripted-exact");
+  as("describe", await web.ok("/openapi.json"));
   assert(as("listAgents", await web.ok("/agents")).agents.includes("scripted"));
 
   await t.step("a wait gives what send --wait prints, and an id is delivered once", async () => {
@@ -44,18 +55,32 @@ e2e("an agent is started, prompted, answered, cancelled and stopped over HTTP", 
       const reply = web.ok("/sessions/a/turns?wait=true", { text: "mock-run made.txt" });
       const open = await until(async () => as("listRequests", await web.ok("/requests"))[0]);
       assertStringIncludes(open.text, "touch made.txt");
+      as("getSession", await web.ok("/sessions/a"));
       as("listSessions", await web.ok("/sessions"));
       const answer = (request, option) => web.call("/sessions/a/answer", { request, option });
       assertEquals((await answer("stale", "allow")).status, 409);
       assertEquals((await answer(open.request, "maybe")).status, 400);
       assertEquals(as("answer", (await answer(open.request, "allow")).body).choice, "Yes");
-      assertEquals((await answer(open.request, "allow")).status, 409);
+      const late = await answer(open.request, "deny");
+      assertEquals(late.status, 409);
+      assertEquals(late.body.code, "already-answered");
+      assertMatch(late.body.error, /"Yes" by a script/);
       assertEquals((await reply).result, "finished");
       assertEquals(logged("chose"), ["Yes"]);
       const { files } = as("diff", await web.ok("/sessions/a/diff?turn=2"));
       assertEquals(files, [{ path: "made.txt", change: "added", added: 0, removed: 0 }]);
     },
   );
+
+  await t.step("turns are read as records, and the inbox is steered", async () => {
+    const [turn] = as("listTurns", await web.ok("/sessions/a/turns?last=1"));
+    assertEquals(turn.requests[0].verdict, "allowed");
+    as("steerInbox", await web.ok("/sessions/a/inbox", { type: "hold" }));
+    await web.ok("/sessions/a/turns", { text: "never", id: "held" });
+    assertEquals(as("getInbox", await web.ok("/sessions/a/inbox")).messages[0].text, "never");
+    await web.ok("/sessions/a/inbox", { type: "drop", id: "held" });
+    assertEquals((await web.ok("/sessions/a/inbox", { type: "auto" })).messages, []);
+  });
 
   await t.step("a turn outlasts its wait, and can be cancelled", async () => {
     const prompt = { text: "mock-stream on", id: "long" };
@@ -73,7 +98,7 @@ e2e("an agent is started, prompted, answered, cancelled and stopped over HTTP", 
     const log = (await box.ok("log", "a", "--json")).trim().split("\n").map((l) => JSON.parse(l));
     assertEquals(live.seen.map(({ data }) => data), log);
     for (const [at, { id, data }] of live.seen.entries()) {
-      if (at % 5 === 0) as("sessionEvents", data);
+      as("sessionEvents", data);
       const resumed = await web.events("/sessions/a/events?after=0", { "Last-Event-ID": id });
       await resumed.done;
       assertEquals(resumed.seen, live.seen.slice(at + 1));
@@ -145,6 +170,8 @@ e2e("a terminal can be watched and driven, and only a driver types or resizes", 
   driver.socket.send("exit 3\r");
   await viewer.closed;
   assertEquals(viewer.news.at(-1).code, 3);
+  const as = await describedBy(web);
+  for (const news of viewer.news) if (news.type !== "ping") as("terminal", news);
   assert(!viewer.text.includes("from-the-viewer"));
 });
 
@@ -177,7 +204,19 @@ e2e("a run is followed and answered, and driving its step marks it", async (box)
   const { result } = as("getStep", await web.ok("/runs/demo/steps/build"));
   assertEquals(result.verification, { gate: "output_contains", verdict: "pass" });
 
+  assertEquals((await web.call("/runs/demo/steps/none")).status, 404);
+  const again = { request: question.request, option: "no" };
+  assertEquals(
+    (await web.call("/sessions/demo%2Fapprove/answer", again)).body.code,
+    "already-answered",
+  );
+  assertEquals(as("cancelRun", await web.ok("/runs/demo/cancel", {})).status, "succeeded");
+
   box.write("data/runs/broken/journal.sqlite", "not a journal");
   const statuses = as("listRuns", await web.ok("/runs")).map(({ status }) => status);
   assertEquals(statuses, ["succeeded", "unreadable"]);
+});
+
+Deno.test("the tests above have checked every operation against its description", () => {
+  assertEquals(ROUTES.map(({ id }) => id).filter((id) => !checked.has(id)), []);
 });

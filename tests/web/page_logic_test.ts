@@ -2,7 +2,6 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
 import { layOut } from "../../lib/web/page/lanes.ts";
-import { partsOf, Transcript } from "../../lib/web/page/turns.ts";
 
 Deno.test("following the lanes of any graph gives back exactly its edges", () => {
   const graphs = fc.array(fc.array(fc.nat(), { maxLength: 3 }), { minLength: 1, maxLength: 12 })
@@ -29,37 +28,4 @@ Deno.test("following the lanes of any graph gives back exactly its edges", () =>
     { seed: 18 },
   );
   assert(widest >= 4);
-});
-
-function partsFrom(...events) {
-  const transcript = new Transcript();
-  const prompt = { type: "prompt", text: "go" };
-  for (const [seq, event] of [prompt, ...events].entries()) {
-    transcript.add({ turn: "t", source: "exact", from: { kind: "self" }, seq, ...event });
-  }
-  return partsOf(transcript.turns[0]).slice(1).map((part) => part.text ?? part.status ?? part.type);
-}
-
-Deno.test("a turn shows each tool call once, and no text that was taken back", () => {
-  const parts = partsFrom(
-    { type: "text", text: "First" },
-    { type: "tool", id: "1", status: "started" },
-    { type: "text", text: "Cut o" },
-    { type: "retract", keep: 5 },
-    { type: "tool", id: "1", status: "completed" },
-    { type: "text", text: "Who" },
-    { type: "text", text: "le" },
-    { type: "end", reply: "FirstWhole" },
-  );
-  assertEquals(parts, ["First", "completed", "Whole", "end"]);
-});
-
-Deno.test("a reply read from the screen replaces what was read on the way", () => {
-  const source = "screen";
-  const parts = partsFrom({ type: "text", text: "hal", source }, {
-    type: "end",
-    reply: "all",
-    source,
-  });
-  assertEquals(parts, ["all", "end"]);
 });

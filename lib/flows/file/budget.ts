@@ -1,8 +1,6 @@
-/** A flow's `budget`. Only time is measured: a runner does not learn the tokens or price of a step. */
-import * as z from "zod";
+/** A flow's `budget`. Tokens and dollars count as far as the CLIs of its agent steps tell them. */
+import * as z from "../../deps/zod_classic.ts";
 import { DURATION, durationMs } from "../../duration.ts";
-
-const MEASURED = ["wallclock", "maxWallclockMs"];
 
 const amount = z.int().min(0).optional();
 const dollars = z.union([z.number().min(0), z.string().regex(/^\d+(\.\d+)?$/, "must be an amount")])
@@ -22,18 +20,46 @@ export const Budget = z.union([
     dollars,
     maxDollars: dollars,
   }),
-]).describe("What the run may spend. Time is enforced; tokens and dollars get a warning.");
+]).describe("What the run may spend. No attempt starts once it has spent more.");
 export type Budget = z.infer<typeof Budget>;
 
-/** The time that a run's attempts may take in all. */
-export function timeBudgetMs(budget: Budget | undefined): number {
-  if (typeof budget !== "object") return Infinity;
-  const wallclockMs = durationMs(budget.wallclock ?? "") ?? Infinity;
-  return Math.min(wallclockMs, budget.maxWallclockMs ?? Infinity);
+/** What a run's attempts have taken. `input` leaves out the tokens that were read from a cache. */
+export interface Spent {
+  ms: number;
+  input: number;
+  output: number;
+  dollars: number;
 }
 
-/** The parts of `budget` that cannot be enforced. */
-export function unmeasuredParts(budget: Budget | undefined): string[] {
-  if (typeof budget === "string") return [budget];
-  return Object.keys(budget ?? {}).filter((key) => !MEASURED.includes(key));
+/** The limits of `budget` on each kind of spending, and on `tokens` of both kinds together. */
+export function limitsOf(budget: Budget = {}): Record<keyof Spent | "tokens", number> {
+  const given = typeof budget === "string" ? { dollars: budget.slice(1).split("/")[0] } : budget;
+  const least = (...limits: (number | string | undefined)[]): number =>
+    Math.min(...limits.map((limit) => Number(limit ?? Infinity)));
+  return {
+    ms: least(durationMs(given.wallclock ?? ""), given.maxWallclockMs),
+    input: least(given.maxTokensIn),
+    output: least(given.maxTokensOut),
+    tokens: least(given.tokens, given.maxTokens),
+    dollars: least(given.dollars, given.maxDollars),
+  };
+}
+
+/** Whether another attempt may start. */
+export function isWithinBudget(budget: Budget | undefined, spent: Spent): boolean {
+  if (budget === undefined) return true;
+  const { ms, input, output, tokens, dollars } = limitsOf(budget);
+  return spent.ms <= ms && spent.input <= input && spent.output <= output &&
+    spent.input + spent.output <= tokens && spent.dollars <= dollars;
+}
+
+/** What `budget` limits that an attempt which reports `usage` has left uncounted, if anything. */
+export function uncounted(
+  budget: Budget | undefined,
+  usage: readonly { dollars?: number }[] | undefined,
+): "tokens" | "dollars" | undefined {
+  const { input, output, tokens, dollars } = limitsOf(budget);
+  if (!usage && Math.min(input, output, tokens) < Infinity) return "tokens";
+  const isPriced = usage?.every((each) => each.dollars !== undefined);
+  return !isPriced && dollars < Infinity ? "dollars" : undefined;
 }

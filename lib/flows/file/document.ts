@@ -1,5 +1,5 @@
 /** Turns the text of a flow file into a value, and remembers where each field stood. */
-import { printParseErrorCode, visit as visitJson } from "jsonc-parser";
+import { printParseErrorCode, visit as visitJson } from "../../deps/jsonc.ts";
 import {
   type Document,
   isAlias,
@@ -12,7 +12,7 @@ import {
   parseDocument,
   visit,
   type YAMLError,
-} from "yaml";
+} from "../../deps/yaml.ts";
 import { messageOf } from "../../failure.ts";
 import { type Fault, fieldName, type FieldPath, type Problem } from "./fault.ts";
 import { bindAliases, checkDepth, findCutoff, TOO_DEEP } from "./yaml_limits.ts";

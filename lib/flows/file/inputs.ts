@@ -4,26 +4,21 @@ import { didYouMean } from "../../suggest.ts";
 import type { Flow } from "./spec.ts";
 
 /**
- * The inputs that are given: by `words`, each `NAME=VALUE`, or else to the run that is being
- * reused. Throws if one is unknown, or is missing and has no default.
+ * The inputs that are given: in `values`, or else to the run that is being reused. Throws if one is
+ * unknown, or is missing and has no default.
  */
 export function runInputs(
   flow: Flow,
-  words: readonly string[],
+  values: Readonly<Record<string, string>>,
   earlier: Readonly<Record<string, unknown>> = {},
 ): Record<string, unknown> | undefined {
   const declared = flow.inputs ?? {};
   const names = Object.keys(declared);
-  const given = new Map<string, unknown>();
-  for (const word of words) {
-    const [, name, value] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
-    if (name === undefined) throw new Failure(`--input takes NAME=VALUE, not "${word}"`, "usage");
-    if (given.has(name)) throw new Failure(`--input names "${name}" twice`, "usage");
-    if (!names.includes(name)) {
-      const hint = didYouMean(name, names) || '; declare it under "inputs"';
-      throw new Failure(`the flow has no input "${name}"${hint}`, "usage");
-    }
-    given.set(name, value);
+  const given = new Map<string, unknown>(Object.entries(values));
+  const unknown = given.keys().find((name) => !names.includes(name));
+  if (unknown !== undefined) {
+    const hint = didYouMean(unknown, names) || '; declare it under "inputs"';
+    throw new Failure(`the flow has no input "${unknown}"${hint}`, "usage");
   }
   for (const name of names) {
     if (!given.has(name) && Object.hasOwn(earlier, name)) given.set(name, earlier[name]);

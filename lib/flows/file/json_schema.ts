@@ -1,5 +1,5 @@
 /** Compiles users' JSON Schemas. The validator loads only when a flow has one. */
-import type { ErrorObject, ValidateFunction } from "ajv";
+import type { ErrorObject, ValidateFunction } from "../../deps/ajv.ts";
 
 const MAX_ERRORS_TOLD = 5;
 
@@ -22,7 +22,7 @@ export async function compileSchema(schema: Record<string, unknown>): Promise<Va
 async function compile(schema: Record<string, unknown>): Promise<ValidateFunction> {
   // Such a validator returns a promise, which would pass for success.
   if (schema.$async) throw new Error('"$async" is not supported');
-  const { Ajv, Ajv2020 } = await import("./validators.ts");
+  const { Ajv, Ajv2020 } = await import("../../deps/ajv.ts");
   const Validator = String(schema.$schema).includes("draft-07") ? Ajv : Ajv2020;
   return new Validator({
     allErrors: true,

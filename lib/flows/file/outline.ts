@@ -2,7 +2,7 @@
  * As much of a flow as can be read despite faults in its shape, so that one `check` also reports
  * the cycle or the missing CLI that stands beside a misspelt key.
  */
-import * as z from "zod";
+import * as z from "../../deps/zod_classic.ts";
 import { NamedAgent } from "./spec.ts";
 import { Binding, Condition } from "./spec_values.ts";
 
@@ -28,6 +28,7 @@ const fields = z.object({
   worktree: ifValid(z.union([z.boolean(), z.string()])),
   verification: ifValid(z.object({
     type: text,
+    output_contains: text,
     pattern: text,
     schema: mapping,
     ids: texts,

@@ -1,9 +1,10 @@
 /** Says in plain words how a value departs from the shape of a flow. */
-import * as z from "zod";
+import * as z from "../../deps/zod_classic.ts";
 import { didYouMean } from "../../suggest.ts";
 import { isCollection } from "./exact_json.ts";
 import type { FieldPath, Problem } from "./fault.ts";
 import { Flow } from "./spec.ts";
+import { ShortVerification } from "./spec_gates.ts";
 
 /** Fields of the upstream format whose promises relaykit would not keep. */
 const UNIMPLEMENTED = new Set([
@@ -43,9 +44,6 @@ const TYPE_NAMES: Record<string, string> = {
   record: "a mapping",
 };
 
-/** For each mapping that has a fault: the keys that it may have, or else the types. */
-type Alternatives = Map<unknown, string[]>;
-
 /** The one fault of a file in upstream's older dialect, in which every field would be a fault. */
 export function dialectProblem(value: unknown): Problem | undefined {
   if (!valueAt(value, ["workflows"]) || valueAt(value, ["steps"])) return undefined;
@@ -57,35 +55,44 @@ export function dialectProblem(value: unknown): Problem | undefined {
 
 /** Every way in which `value` is not a flow; none if it is one. */
 export function shapeProblems(value: unknown): Problem[] {
-  const alternatives: Alternatives = new Map();
+  // For each mapping that has a fault: the keys that it may have, and the types.
+  const keysOf = new Map<unknown, string[]>();
+  const typesOf = new Map<unknown, string[]>();
   // Only here does the library tell which schema found the fault.
   const error = ({ inst, input }: z.core.$ZodRawIssue): undefined => {
-    if (inst instanceof z.ZodObject) alternatives.set(input, Object.keys(inst.shape));
+    const isOtherForm = inst === ShortVerification && !isShortForm(input);
+    if (inst instanceof z.ZodObject && !isOtherForm) keysOf.set(input, Object.keys(inst.shape));
     if (inst instanceof z.ZodDiscriminatedUnion) {
-      alternatives.set(input, inst.options.map((each) => (each as z.ZodObject).shape.type.value));
+      typesOf.set(input, inst.options.map((each) => (each as z.ZodObject).shape.type.value));
     }
   };
   function problemsOf(issue: z.core.$ZodIssue, base: FieldPath): Problem[] {
     const path = [...base, ...issue.path];
     const found = valueAt(value, path);
     if (issue.code === "unrecognized_keys") {
-      const known = alternatives.get(found) ?? [];
+      const known = keysOf.get(found) ?? [];
       return issue.keys.map((key) => ({ path: [...path, key], message: unknownKey(key, known) }));
     }
     if (issue.code !== "invalid_union") return [{ path, message: describe(issue, path, found) }];
     if (issue.errors.length === 0) {
-      const types = alternatives.get(valueAt(value, path.slice(0, -1))) ?? [];
+      const types = typesOf.get(valueAt(value, path.slice(0, -1))) ?? [];
       return [{ path, message: oneOf(types, found) }];
     }
-    const meant = issue.errors.find((issues) => expectedType(issues) === undefined);
+    const forms = issue.errors.filter((issues) => expectedType(issues) === undefined);
+    const meant = isShortForm(found) ? forms.at(-1) : forms[0];
     if (meant) return meant.flatMap((each) => problemsOf(each, path));
     return [{
       path,
-      message: wrongType(issue.errors.flatMap((e) => expectedType(e) ?? []), found),
+      message: wrongType([...new Set(issue.errors.flatMap((e) => expectedType(e) ?? []))], found),
     }];
   }
   const issues = Flow.safeParse(value, { error }).error?.issues ?? [];
   return issues.flatMap((issue) => problemsOf(issue, []));
+}
+
+function isShortForm(check: unknown): boolean {
+  return valueAt(check, ["output_contains"]) !== undefined &&
+    valueAt(check, ["type"]) === undefined;
 }
 
 /** The type that one form of a field wanted, if the value is not even of that type. */

@@ -1,8 +1,8 @@
 /** The shape of a flow file. docs/flow.schema.json is generated from it. */
-import * as z from "zod";
+import * as z from "../../deps/zod_classic.ts";
 import { isSafeName } from "../../store/layout.ts";
 import { Budget } from "./budget.ts";
-import { JsonSchema, Verification } from "./spec_gates.ts";
+import { JsonSchema, ShortVerification, Verification } from "./spec_gates.ts";
 import { Argument, Binding, Condition, FlowInput, ShellCommand, Text } from "./spec_values.ts";
 
 /** The most steps that a file may declare, at all levels together. */
@@ -47,7 +47,7 @@ const surroundings = {
 const ofProcess = {
   ...ofAnyStep,
   input,
-  verification: Verification.optional(),
+  verification: z.union([Verification, ShortVerification]).optional(),
   maxIterations: iterations.optional().describe("Attempts in all. Default: 1."),
   timeoutMs,
   ...surroundings,
@@ -153,7 +153,9 @@ export function verificationOf(step: ProcessStep): Verification {
   if (step.type !== "deterministic" && step.output) {
     return { type: "json_schema", schema: step.output };
   }
-  return step.verification ?? { type: "exit_code" };
+  const { verification = { type: "exit_code" } } = step;
+  if ("type" in verification) return verification;
+  return { type: "output_contains", value: verification.output_contains };
 }
 
 /** What a person may answer to a human step. */

@@ -1,5 +1,5 @@
 /** The checks that a flow file can put on a step's output. */
-import * as z from "zod";
+import * as z from "../../deps/zod_classic.ts";
 import { ShellCommand, Text, ValuePath } from "./spec_values.ts";
 
 /** A JSON Schema, as a mapping. */
@@ -36,3 +36,6 @@ export const Verification = z.discriminatedUnion("type", [
   description: "A check that the step must pass, besides exiting with 0.",
 });
 export type Verification = z.infer<typeof Verification>;
+
+/** Upstream's short form of one check. */
+export const ShortVerification = z.strictObject({ output_contains: z.string().min(1) });

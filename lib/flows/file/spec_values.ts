@@ -1,5 +1,5 @@
 /** The parts of a flow file that name a value or test one. */
-import * as z from "zod";
+import * as z from "../../deps/zod_classic.ts";
 
 /** Linux refuses one argument or variable of 128 KiB; this leaves room for its name. */
 export const MAX_ARGUMENT_BYTES = 100_000;

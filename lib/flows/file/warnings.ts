@@ -1,5 +1,4 @@
 /** Finds the parts of a valid flow that will not do what their author may expect. */
-import { unmeasuredParts } from "./budget.ts";
 import type { Problem } from "./fault.ts";
 import { type Declared, planOf } from "./plan.ts";
 import type { Flow, Step } from "./spec.ts";
@@ -15,10 +14,8 @@ export function flowWarnings(flow: Flow): Problem[] {
     [...templateWarnings(flow, step, typeOf), ...unenforcedFields(step)]
       .map((problem) => ({ ...problem, path: [...path, ...problem.path] }))
   ).concat(unawaitedQuestions(all));
-  const unmeasured = unmeasuredParts(flow.budget);
-  if (unmeasured.length === 0) return ofSteps;
-  const message = `relaykit cannot measure tokens or dollars, so it does not enforce ` +
-    `${unmeasured.join(", ")}; "wallclock" is enforced`;
+  if (typeof flow.budget !== "string" || !flow.budget.endsWith("/day")) return ofSteps;
+  const message = "is applied to each run, not to all the runs of a day";
   return [{ path: ["budget"], message }, ...ofSteps];
 }
 

@@ -9,7 +9,7 @@ import {
   type Node,
   parseDocument,
   Parser,
-} from "yaml";
+} from "../../deps/yaml.ts";
 
 /** The most levels that a flow's value may have. */
 export const MAX_DEPTH = 64;

@@ -1,5 +1,7 @@
 /** What a journal can say. The names of the fields are upstream's. */
-import * as z from "zod";
+import * as z from "../../deps/zod_classic.ts";
+import { Usage } from "../../protocol/agent_messages.ts";
+import { Checkpoint } from "../../protocol/checkpoint.ts";
 import { Flow } from "../file/spec.ts";
 
 /** How an attempt ended. */
@@ -17,6 +19,8 @@ export const CompletionReason = z.enum([
   "unknown",
   /** A person refused at a human step. */
   "declined",
+  /** It would have waited for a person, in a run that has none. */
+  "needs_person",
 ]);
 export type CompletionReason = z.infer<typeof CompletionReason>;
 
@@ -36,7 +40,31 @@ export const Product = z.object({
 });
 export type Product = z.infer<typeof Product>;
 
-const Completion = Product.extend({
+/** The checkout that an attempt worked in. */
+export const Files = z.object({
+  before: Checkpoint,
+  after: Checkpoint,
+  /** No runner watched it end, so `after` may hold what someone else has done since. */
+  inexact: z.literal(true).optional(),
+  /** What differs between the two: how many files, the first of them, and a digest of the change. */
+  changed: z.object({ count: z.int(), paths: z.array(z.string()), digest: z.string() }).optional(),
+});
+export type Files = z.infer<typeof Files>;
+
+/** An agent that was started in one directory did its work in another. */
+const Move = z.object({ from: z.string(), to: z.string() });
+export type Move = z.infer<typeof Move>;
+
+/** Where `--from` begins a run. */
+const Rerun = z.object({
+  step: z.string(),
+  /** The run's worktree that gets the files of `checkpoint`, and the checkout that it is made from. */
+  restore: z.object({ worktree: z.string(), checkout: z.string(), checkpoint: Checkpoint })
+    .optional(),
+});
+export type Rerun = z.infer<typeof Rerun>;
+
+export const Completion = Product.extend({
   completionReason: CompletionReason,
   disposition: z.enum(["step_done", "retry", "park"]),
   next_attempt_at_ms: z.number().optional(),
@@ -50,11 +78,17 @@ const Completion = Product.extend({
   answered_by: z.string().optional(),
   /** The run that did the work, if this one took over its result. */
   reused_from: z.string().optional(),
+  /** With `reused_from`: the files for which the result was found to stand. */
+  reused_on: z.optional(Checkpoint),
+  files: Files.optional(),
+  moved: Move.optional(),
+  /** An agent's tokens by model, if its CLI tells. */
+  usage: z.array(Usage).optional(),
 });
 /** The payload of `step.completed`. */
 export type Completion = z.infer<typeof Completion>;
 
-const Spawn = z.object({
+export const Spawn = z.object({
   flow: Flow,
   file: z.string(),
   cwd: z.string(),
@@ -62,6 +96,22 @@ const Spawn = z.object({
   inputs: z.record(z.string(), z.unknown()).optional(),
   /** The run whose finished steps may be taken over. */
   reuse: z.string().optional(),
+  from: Rerun.optional(),
+});
+/** The payload of `run.spawned`. */
+export type Spawn = z.infer<typeof Spawn>;
+
+/** What interrupted a run: a signal, or whoever cancelled it. */
+const Interruption = z.object({
+  signal: z.string().optional(),
+  cancelled_by: z.string().optional(),
+});
+export type Interruption = z.infer<typeof Interruption>;
+
+const AttemptStart = z.object({
+  session_id: z.string().optional(),
+  /** Why its result in the run that is reused does not stand. */
+  not_reused: z.string().optional(),
 });
 
 /** The payload of `step.approval`: an option that was chosen in one of an agent's dialogs. */
@@ -101,10 +151,10 @@ function entry<Type extends string, Subject extends z.ZodRawShape, Payload exten
 export const Entry = z.discriminatedUnion("entry_type", [
   entry("run.spawned", ofRun, Spawn),
   entry("run.resumed", ofRun, z.object({ allow_human_influenced: z.array(z.string()).optional() })),
-  entry("run.interrupted", ofRun, z.object({})),
+  entry("run.interrupted", ofRun, Interruption),
   entry("run.parked", ofRun, z.object({})),
   entry("run.completed", ofRun, z.object({ completionReason: RunEnd })),
-  entry("step.attempt.started", ofStep, z.object({ session_id: z.string().optional() })),
+  entry("step.attempt.started", ofStep, AttemptStart),
   entry("step.approval", ofStep, Approval),
   entry("step.fanned_out", ofStep, z.object({ items: z.int().min(0) })),
   entry("step.round.started", ofStep, z.object({})),

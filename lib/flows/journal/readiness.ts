@@ -10,6 +10,7 @@ import type { RunState } from "./run_state.ts";
 import { MAX_PARALLEL } from "../file/spec.ts";
 import {
   childrenOf,
+  followMoves,
   isContainer,
   isDone,
   outwards,
@@ -40,6 +41,7 @@ export function readyFirstOf(state: RunState, steps: Iterable<StepState>): void 
 function releaseDependents(state: RunState, step: StepState): void {
   for (const dependent of step.dependents) {
     dependent.followsNewWork ||= step.followsNewWork;
+    followMoves(dependent, step.moves);
     const goesOn = isDone(step) || (step.phase.is === "declined" && runsOnNo(dependent, step));
     if (goesOn && dependent.unmet.delete(step)) readyFirstOf(state, [dependent]);
   }

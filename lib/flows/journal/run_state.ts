@@ -2,6 +2,7 @@
 import { Refusal } from "../file/fault.ts";
 import type { Declared, Plan } from "../file/plan.ts";
 import type { AgentStep, Flow, Step } from "../file/spec.ts";
+import type { Interruption, Rerun } from "./entries.ts";
 import { find, type Found, type Round, type StepState } from "./step_state.ts";
 
 /** What the journal says about a run. */
@@ -15,6 +16,7 @@ export interface RunState {
   readonly inputs?: Record<string, unknown>;
   /** The run whose finished steps may be taken over. */
   readonly reuse?: string;
+  readonly from?: Rerun;
   readonly startedMs: number;
   readonly top: Round;
   /** Every step made so far, by its id in the run. */
@@ -28,6 +30,10 @@ export interface RunState {
   readonly asking: Set<StepState>;
   /** The time that the attempts of processes have taken, as far as they have ended. */
   spentMs: number;
+  /** The tokens and dollars of those attempts, as far as their CLIs have told. */
+  readonly used: { input: number; output: number; dollars: number };
+  /** What interrupted it last. */
+  interruption?: Interruption;
   status:
     | "running"
     | "interrupted"
@@ -36,7 +42,14 @@ export interface RunState {
     | "failed"
     | "declined"
     | "budget_exceeded";
+  /** The time and the number of the latest entry. */
   updatedMs: number;
+  seq: number;
+}
+
+/** Whether the run has come to an end, which only a decision about a step can undo. */
+export function hasEnded({ status }: Pick<RunState, "status">): boolean {
+  return !["running", "interrupted", "parked"].includes(status);
 }
 
 /** The state of the step `id`, which the journal or the flow has named. */
@@ -113,6 +126,8 @@ function addStep(
     attemptsLeft: ("maxIterations" in step && step.maxIterations) || 1,
     recoveries: 0,
     elapsedMs: 0,
+    history: [],
+    moves: parent?.moves ?? [],
     humanIntervention: false,
     outputWithheld: false,
     followsNewWork: parent?.followsNewWork ?? false,

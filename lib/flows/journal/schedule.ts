@@ -1,5 +1,5 @@
 /** The runner's decisions, as pure functions of the run's state. */
-import { timeBudgetMs } from "../file/budget.ts";
+import { isWithinBudget } from "../file/budget.ts";
 import {
   type Completion,
   type CompletionReason,
@@ -30,7 +30,7 @@ export function nextMove(state: RunState, nowMs: number, capacity: number): Move
   const starting = state.status === "running";
   const [due] = state.due;
   if (starting && due) return { do: "start", step: due };
-  const hasBudget = state.spentMs <= timeBudgetMs(state.flow.budget);
+  const hasBudget = isWithinBudget(state.flow.budget, { ms: state.spentMs, ...state.used });
   let untilMs: number | undefined;
   if (starting && hasBudget && state.running.size < capacity) {
     for (const step of state.ready) {
@@ -84,7 +84,7 @@ export function dispositionOf(
   random: number,
 ): Pick<Completion, "disposition" | "next_attempt_at_ms"> {
   const { step, attemptsLeft } = state;
-  if (reason === "success" || reason === "declined") return { disposition: "step_done" };
+  if (["success", "declined", "needs_person"].includes(reason)) return { disposition: "step_done" };
   if (reason === "interrupted") return { disposition: "retry" };
   if (reason === "unknown") {
     if (isRecoverable(state)) return { disposition: "retry" };

@@ -8,7 +8,14 @@ import { planOf } from "../file/plan.ts";
 import { move, readyFirstOf } from "./readiness.ts";
 import { addItems, addRound, conversationStarter, type RunState, stepOf } from "./run_state.ts";
 import { isRecoverable } from "./schedule.ts";
-import { childrenOf, isContainer, outwards, type Phase, type StepState } from "./step_state.ts";
+import {
+  childrenOf,
+  followMoves,
+  isContainer,
+  outwards,
+  type Phase,
+  type StepState,
+} from "./step_state.ts";
 
 const STATUS_AFTER: Readonly<Record<RunEnd, RunState["status"]>> = {
   success: "succeeded",
@@ -35,6 +42,7 @@ function spawned({ payload, at_ms }: EntryOf<"run.spawned">): RunState {
     plan: planOf(payload.flow.steps),
     startedMs: at_ms,
     updatedMs: at_ms,
+    seq: 1,
     top: { number: 1, steps: new Map() },
     steps: new Map(),
     ready: new Set(),
@@ -42,6 +50,7 @@ function spawned({ payload, at_ms }: EntryOf<"run.spawned">): RunState {
     running: new Set(),
     asking: new Set(),
     spentMs: 0,
+    used: { input: 0, output: 0, dollars: 0 },
     status: "running",
   };
   addRound(state, state.top);
@@ -52,6 +61,7 @@ function spawned({ payload, at_ms }: EntryOf<"run.spawned">): RunState {
 /** Advances `state` by one entry. */
 export function apply(state: RunState, entry: Entry): void {
   state.updatedMs = entry.at_ms;
+  state.seq = entry.seq;
   switch (entry.entry_type) {
     case "run.spawned":
       return;
@@ -60,6 +70,7 @@ export function apply(state: RunState, entry: Entry): void {
       return;
     case "run.interrupted":
       state.status = "interrupted";
+      state.interruption = entry.payload;
       for (const { phase } of state.running) if (phase.is === "running") phase.interrupted = true;
       return;
     case "run.parked":
@@ -83,6 +94,7 @@ function applyToStep(
   switch (entry.entry_type) {
     case "step.attempt.started": {
       for (const each of outwards(step)) each.followsNewWork = true;
+      step.startSeq = entry.seq;
       const sessionId = entry.payload.session_id;
       return move(state, step, { is: "running", sinceMs, sessionId, interrupted: false });
     }
@@ -110,16 +122,18 @@ function applyToStep(
 
 function roundStarted(state: RunState, step: StepState, sinceMs: number): void {
   if (step.phase.is === "open") step.attemptsLeft--;
-  skipStopped(step);
+  closeRound(step);
   step.body = { owner: step, number: step.attempt, previous: step.body, steps: new Map() };
   addRound(state, step.body);
   move(state, step, step.phase.is === "open" ? step.phase : { is: "open", sinceMs });
 }
 
-/** When a round is over, the steps that a "no" has stopped in it will never start. */
-function skipStopped(container: StepState): void {
+/** When a round is over, the steps that a refusal has stopped in it will never start. */
+function closeRound(container: StepState): void {
   for (const child of childrenOf(container)) {
     if (child.phase.is === "pending") child.phase = { is: "skipped" };
+    // The items of a fan-out may each have gone their own way.
+    if (!container.fanOut) followMoves(container, child.moves);
   }
 }
 
@@ -128,6 +142,13 @@ function completed(state: RunState, step: StepState, entry: EntryOf<"step.comple
   const tookMs = "sinceMs" in step.phase ? Math.max(0, entry.at_ms - step.phase.sinceMs) : 0;
   step.elapsedMs += tookMs;
   if (!isContainer(step) && step.step.type !== "human") state.spentMs += tookMs;
+  const { seq, attempt } = entry;
+  step.history.push({ attempt, startSeq: step.startSeq ?? seq, seq, tookMs });
+  for (const { input, output, dollars = 0 } of payload.usage ?? []) {
+    state.used.input += input;
+    state.used.output += output;
+    state.used.dollars += dollars;
+  }
 
   if (payload.completionReason !== "interrupted") step.resultSeq = entry.seq;
   if (payload.completionReason === "unknown" && isRecoverable(step)) step.recoveries++;
@@ -142,7 +163,8 @@ function completed(state: RunState, step: StepState, entry: EntryOf<"step.comple
     for (const each of outwards(step)) each.outputWithheld = true;
     starter.conversationWithheld = true;
   }
-  skipStopped(step);
+  if (payload.moved && payload.completionReason === "success") followMoves(step, [payload.moved]);
+  closeRound(step);
   move(state, step, phaseAfter(payload));
 }
 

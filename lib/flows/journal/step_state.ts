@@ -3,6 +3,7 @@
  * anew for each item, so a run may hold many steps where the file declares one.
  */
 import type { Declared } from "../file/plan.ts";
+import type { Move } from "./entries.ts";
 import type { Step } from "../file/spec.ts";
 
 /** Where a step stands. */
@@ -31,6 +32,14 @@ export interface FanOut {
   readonly queue: StepState[];
   /** How many steps of `queue` have been let in. */
   admitted: number;
+}
+
+/** An attempt that has ended. Its result stays on disk, in the entry `seq`. */
+export interface PastAttempt {
+  readonly attempt: number;
+  readonly startSeq: number;
+  readonly seq: number;
+  readonly tookMs: number;
 }
 
 /** What the journal says about one step. */
@@ -65,6 +74,11 @@ export interface StepState {
   recoveries: number;
   /** Time spent in attempts that have ended. */
   elapsedMs: number;
+  /** The entry that began the latest attempt. */
+  startSeq?: number;
+  readonly history: PastAttempt[];
+  /** Where it, and the agents before it, went to work. It follows them there. */
+  moves: readonly Move[];
   /** The entry that ended the latest attempt that was not interrupted. Outputs stay on disk. */
   resultSeq?: number;
   humanIntervention: boolean;
@@ -130,4 +144,19 @@ function descend(step: StepState | undefined, rest: readonly Declared<Step>[]): 
   if (step?.fanOut) return step.fanOut.items.map((item) => descend(item, rest));
   if (rest.length === 0) return step;
   return descend(step?.body?.steps.get(rest[0]), rest.slice(1));
+}
+
+/** Adds `moves` to those that `step` follows. */
+export function followMoves(step: StepState, moves: readonly Move[]): void {
+  if (moves.length > 0) step.moves = [...new Set([...step.moves, ...moves])];
+}
+
+/** Whether `step` holds up the run until a person decides about it. */
+export function needsDecision(step: StepState): boolean {
+  if (!["parked", "failed", "declined"].includes(step.phase.is)) return false;
+  // A refusal in a round that is over has had its effect.
+  return outwards(step).every(({ round, parent }) => {
+    if (!parent) return true;
+    return parent.phase.is === "open" && (parent.fanOut !== undefined || parent.body === round);
+  });
 }

@@ -1,7 +1,7 @@
 /** A run on disk: its directory, its lock, its journal and the state folded from it. */
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
+import * as z from "../../deps/zod_classic.ts";
 import { Failure } from "../../failure.ts";
 import { isSafeName, makePrivateDir, sessionDir, subdirectories } from "../../store/layout.ts";
 import { isHostAlive, takeLock } from "../../store/lock.ts";
@@ -13,6 +13,7 @@ import {
   type Entry,
   type EntryOf,
   Product,
+  type Spawn,
   WHOLE_RUN,
 } from "./entries.ts";
 import { parseExactJson } from "../file/exact_json.ts";
@@ -42,7 +43,8 @@ function journalPath(dataDir: string, id: string): string {
   return join(runDir(dataDir, id), "journal.sqlite");
 }
 
-function existingJournal(dataDir: string, id: string): string {
+/** The path of the journal of the run `id`. Throws a refusal if there is no such run. */
+export function existingJournal(dataDir: string, id: string): string {
   const path = journalPath(dataDir, id);
   if (existsSync(path)) return path;
   throw noSuchRun(dataDir, id);
@@ -59,6 +61,19 @@ async function lockRun(dataDir: string, id: string): Promise<Disposable> {
   if (lock) return lock;
   const reason = `run "${id}" has a live runner; wait for it, or interrupt it first`;
   throw new Refusal("run_in_progress", reason);
+}
+
+/** Changes whenever the journal of the run `id` does, and takes far less than reading it. */
+export function journalStamp(dataDir: string, id: string): string {
+  return ["", "-wal"].map((suffix) => {
+    const file = statSync(journalPath(dataDir, id) + suffix, { throwIfNoEntry: false });
+    return file?.size ? `${file.size} ${file.mtimeMs}` : "";
+  }).join();
+}
+
+/** Whether a runner holds the run `id`. */
+export function hasRunner(dataDir: string, id: string): boolean {
+  return isHostAlive(runDir(dataDir, id));
 }
 
 /** The ids of the runs in `dataDir`. */
@@ -95,7 +110,7 @@ export class StoredRun implements Disposable {
   static async create(
     dataDir: string,
     id: string,
-    payload: EntryOf<"run.spawned">["payload"],
+    payload: Spawn,
   ): Promise<StoredRun> {
     const path = journalPath(dataDir, id);
     const refuseExisting = (): void => {
@@ -133,9 +148,9 @@ export class StoredRun implements Disposable {
     return new StoredRun(dataDir, id, () => Journal.forReading(existingJournal(dataDir, id)));
   }
 
-  /** Whether a runner holds the run. */
-  get hasRunner(): boolean {
-    return isHostAlive(runDir(this.dataDir, this.id));
+  /** Its directory. */
+  get dir(): string {
+    return runDir(this.dataDir, this.id);
   }
 
   /** The journal, from its start. */
@@ -167,7 +182,7 @@ export class StoredRun implements Disposable {
 
   /** Where the run keeps its Git worktree of this name. */
   worktreePath(name: string): string {
-    return join(runDir(this.dataDir, this.id), "worktrees", name);
+    return join(this.dir, "worktrees", name);
   }
 
   /** The asciicast of one attempt of an agent step. */
@@ -194,8 +209,12 @@ export class StoredRun implements Disposable {
 
   /** How the step's latest attempt ended, not counting interrupted ones. */
   resultOf({ resultSeq }: StepState): Completion | undefined {
-    const entry = resultSeq === undefined ? undefined : this.#journal.entry(resultSeq);
-    return entry?.entry_type === "step.completed" ? this.completion(entry) : undefined;
+    return resultSeq === undefined ? undefined : this.resultAt(resultSeq);
+  }
+
+  /** The result in the entry `seq`, which is a `step.completed`. */
+  resultAt(seq: number): Completion {
+    return this.completion(this.#journal.entry(seq) as EntryOf<"step.completed">);
   }
 
   /** Closes the journal and releases the lock. */

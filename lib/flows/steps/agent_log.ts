@@ -1,7 +1,11 @@
 /** Reads the log of an agent step for what belongs in the journal. */
 import type { Session } from "../../client/session.ts";
 import { describeActor, type EventOf } from "../../protocol/events.ts";
-import type { Attempt } from "./execution.ts";
+import { realpathSync } from "node:fs";
+import { exists } from "../../files.ts";
+import { sumByModel } from "../../turns/fold.ts";
+import { filesBetween } from "./files.ts";
+import type { Attempt, Execution, ProcessAttempt } from "./execution.ts";
 import { mayEchoTyping } from "./influence.ts";
 
 /**
@@ -22,6 +26,23 @@ export async function followAgentLog(
     }
   }
   return conversation;
+}
+
+/** What the agent's turns cost, and where it worked if that is not where it was started. */
+export async function workOf(
+  { run, cwd }: ProcessAttempt,
+  session: Session,
+): Promise<Execution["agent"]> {
+  const turns = await session.turns();
+  const calls = turns.flatMap((turn) => turn.usage ?? []);
+  const usage = calls.length > 0 ? sumByModel(calls) : undefined;
+  const to = turns.at(-1)?.directory;
+  // An agent may have removed a worktree of its own after it had merged it.
+  if (!to || !exists(to) || realpathSync(to) === realpathSync(cwd)) return { usage };
+  const before = turns.find(({ directory }) => directory === to)?.changes?.before;
+  const after = turns.at(-1)?.changes?.after;
+  const files = before && after && await filesBetween(run, before, after);
+  return { usage, moved: { from: cwd, to }, files };
 }
 
 function journalAnswer(

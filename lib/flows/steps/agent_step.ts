@@ -6,7 +6,7 @@ import type { Outcome, SessionInfo } from "../../protocol/session_info.ts";
 import type { StartSpec } from "../../protocol/start_spec.ts";
 import { readCast } from "../../terminal/asciicast.ts";
 import { pause } from "../../wait.ts";
-import { followAgentLog } from "./agent_log.ts";
+import { followAgentLog, workOf } from "./agent_log.ts";
 import { asArgument, brief, promptFor } from "./briefing.ts";
 import { resolveCli } from "../file/clis.ts";
 import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
@@ -55,7 +55,8 @@ export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Pr
     const message = "it ended with a message undelivered; 'relaykit inbox' shows it";
     attempt.report({ type: "warning", step: step.id, message });
   }
-  return { failure: failure ?? lost, product, textFile, conversation };
+  const agent = profile ? { conversation, ...await workOf(attempt, session) } : undefined;
+  return { failure: failure ?? lost, product, textFile, agent };
 }
 
 /**
@@ -154,6 +155,10 @@ async function watchHost(
     for await (const info of session.watch(AbortSignal.any([attempt.stop, cutting.signal]))) {
       if (info.state !== "running") return watch;
       const reason = attentionOf(info);
+      if (reason && !attempt.isInteractive) {
+        watch.cut = withoutPerson(info, reason);
+        break;
+      }
       const hasOptions = info.obstacle?.kind === "request";
       if (reason !== told) attempt.report({ type: "attention", step: id, reason, hasOptions });
       told = reason;
@@ -170,6 +175,14 @@ async function watchHost(
   return watch;
 }
 
+function withoutPerson({ request }: SessionInfo, reason: string): Execution["failure"] {
+  const remedy = request?.kind === "approval"
+    ? "allow that in the step's \"args\", or in the CLI's own settings"
+    : "settle that in the CLI's own settings before the run, as the manual does for a fresh clone";
+  const detail = `it needs a person, and the run is not interactive: ${reason}; ${remedy}`;
+  return { reason: "needs_person", detail: request ? `${detail}\n${request.text}` : detail };
+}
+
 function failureOf(
   attempt: ProcessAttempt,
   { outcome, profile }: SessionInfo,
@@ -182,6 +195,7 @@ function failureOf(
   const failed = (detail: string) => ({ reason: "verification_failed", detail } as const);
   const { turn, code, signal } = outcome;
   if (turn?.result === "finished") return undefined;
+  if (turn?.cancelledBy === "denial") return failed("the turn ended at a refused approval");
   if (turn) {
     return failed(turn.error ? `the turn failed: ${turn.error}` : `the turn was ${turn.result}`);
   }

@@ -4,6 +4,7 @@ import { makePrivateDir } from "../../store/layout.ts";
 import { executeAgent } from "./agent_step.ts";
 import { Product } from "../journal/entries.ts";
 import type { Attempt, Execution, ProcessAttempt, Result } from "./execution.ts";
+import { uncounted } from "../file/budget.ts";
 import { applyGate } from "./gates.ts";
 import { askPerson } from "./human_step.ts";
 import { isInfluenced, mayEchoTyping } from "./influence.ts";
@@ -11,7 +12,7 @@ import { Job } from "./job.ts";
 import { executeJob } from "./job_step.ts";
 import { liveSession } from "./live_session.ts";
 import { type HumanStep, type ProcessStep, verificationOf } from "../file/spec.ts";
-import { prepareSurroundings } from "./surroundings.ts";
+import { directoryAround, prepareSurroundings } from "./surroundings.ts";
 
 /**
  * Runs or adopts an attempt. Gives `undefined` if the run was interrupted at a question or in a
@@ -26,7 +27,7 @@ export async function runAttempt(
   try {
     makePrivateDir(attempt.dir);
     // A choice and its note are a planned decision, and belong in the journal.
-    if (step.type === "human") return await askPerson(attempt, step);
+    if (step.type === "human") return await askAboutFiles(attempt, step);
     result = await runProcess(attempt, step, job);
   } catch (error) {
     // Ctrl+C also reaches a `git` that is making the step's worktree.
@@ -48,12 +49,27 @@ async function runProcess(
   step: ProcessStep,
   job: Job,
 ): Promise<Result | undefined> {
-  const attempt = { ...begun, ...await prepareSurroundings(begun.run, begun.state, begun.adopted) };
+  const warn = (message: string): void => begun.report({ type: "warning", step: step.id, message });
+  const attempt = { ...begun, ...await prepareSurroundings(begun, warn) };
+  const before = await attempt.files.before(attempt, attempt.cwd);
   const execution = step.type === "agent"
     ? await executeAgent(attempt, step)
     : await executeJob(attempt, step, job);
-  const result = await judge(attempt, step, execution);
-  return result && { ...result, conversation: execution.conversation };
+  const { agent } = execution;
+  const lack = step.type !== "deterministic" &&
+    uncounted(attempt.run.state.flow.budget, agent?.usage);
+  if (lack) warn(`its CLI did not tell its ${lack}, so the budget does not count them`);
+  const result = await judge({ ...attempt, cwd: agent?.moved?.to ?? attempt.cwd }, step, execution);
+  if (!result) return undefined;
+  const files = agent?.files ?? await attempt.files.since(before, attempt.adopted);
+  return { ...result, ...agent, files };
+}
+
+/** An answer is to the files as they were when the question was asked. */
+async function askAboutFiles(attempt: Attempt, step: HumanStep): Promise<Result | undefined> {
+  const before = await attempt.files.before(attempt, directoryAround(attempt.run, attempt.state));
+  const result = await askPerson(attempt, step);
+  return result && { ...result, files: before && { before, after: before } };
 }
 
 async function judge(
@@ -83,12 +99,15 @@ async function judge(
 function withholdInfluencedOutput({ run, state }: Attempt, result: Result): Result {
   if (!mayEchoTyping(run, state)) return result;
   run.withhold(state.step.id, state.attempt, Product.parse(result));
-  const { completionReason, verification, conversation } = result;
+  const { completionReason, verification, conversation, usage, moved, files } = result;
   const human_intervention = isInfluenced(run, state) || undefined;
   return {
     completionReason,
     verification,
     conversation,
+    usage,
+    moved,
+    files,
     human_intervention,
     output_withheld: true,
   };

@@ -1,22 +1,10 @@
 /** What the two ways of carrying out a step, as a job or under a host, are given and give back. */
-import type { Approval, Completion, CompletionReason, Entry, Product } from "../journal/entries.ts";
-import type { Question } from "../../store/questions.ts";
+import type { Approval, Completion, CompletionReason, Product } from "../journal/entries.ts";
+import type { RunEvent } from "../views/types.ts";
+import type { RunFiles } from "./files.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
 import type { Phase, StepState } from "../journal/step_state.ts";
 import type { Surroundings } from "./surroundings.ts";
-
-/** Something that whoever watches a run wants to know. */
-export type RunEvent =
-  | { type: "entry"; entry: Entry }
-  /** An agent step can be attached to. */
-  | { type: "pty"; step: string; socket: string }
-  /** An agent waits for a person or, with no `reason`, has stopped waiting. */
-  | { type: "attention"; step: string; reason?: string; hasOptions?: boolean }
-  /** Something else holds an agent step up, such as its driver, or has stopped doing so. */
-  | { type: "waiting"; step: string; reason?: string }
-  /** A human step waits for its answer. It is not new if an earlier runner asked it. */
-  | { type: "question"; step: string; question: Question; isNew: boolean }
-  | { type: "warning"; step: string; message: string };
 
 /** One attempt at a step, whose start is in the journal. */
 export interface Attempt {
@@ -29,6 +17,9 @@ export interface Attempt {
   readonly adopted: boolean;
   /** Aborts when the run is interrupted. */
   readonly stop: AbortSignal;
+  /** Whether it may wait for a person. */
+  readonly isInteractive: boolean;
+  readonly files: RunFiles;
   report(event: RunEvent): void;
   /** Journals an answer that its agent was given. */
   recordApproval(approval: Approval): void;
@@ -47,8 +38,8 @@ export interface Execution {
   product: Product;
   /** The file that holds all its text. */
   textFile: string;
-  /** The CLI's id of the conversation that an agent had. */
-  conversation?: string;
+  /** What is known of an agent's work. */
+  agent?: Pick<Completion, "conversation" | "usage" | "moved" | "files">;
 }
 
 /** The failure of a process that reached the limit on what is kept. */

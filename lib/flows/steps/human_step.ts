@@ -18,38 +18,55 @@ import { choicesOf, type HumanStep } from "../file/spec.ts";
 import { inputsOf } from "./values.ts";
 
 const POLL_MS = 100;
+/** Stands for whoever answered, in the answer with which a cancelled run closes its question. */
+const CANCELLED = "cancel";
 /** The wall clock has been set if it strays this far from the monotonic one. */
 const CLOCK_JUMP_MS = 1000;
 /** A question is never cut short, since nobody should approve what they were not shown. */
 const MAX_QUESTION_CHARS = 2_000_000;
 
 /**
- * Gives `undefined` if the run is interrupted first. The question then stays open, as it does when
+ * Gives `undefined` if a signal interrupts the run first. The question then stays open, as it does when
  * the runner is killed, and an answer waits on disk for a resume.
  */
 export async function askPerson(attempt: Attempt, step: HumanStep): Promise<Result | undefined> {
   const { run, state, stop } = attempt;
   const name = run.sessionName(step.id);
   const answered = (): Answer | undefined => readAnswer(run.dataDir, name, state.attempt);
+  if (!answered() && !attempt.isInteractive) return refuseToAsk(attempt, step);
   if (!answered()) {
     const timeOrigin = Date.now() - performance.now();
     const question = ask(attempt, step, name);
     const isLate = watchDeadline(run.dataDir, question, timeOrigin);
     while (!answered()) {
-      if (stop.aborted) return undefined;
-      if (isLate()) storeAnswer(run.dataDir, question, { by: "timeout" });
+      const isCancelled = stop.aborted && run.state.interruption?.cancelled_by !== undefined;
+      if (stop.aborted && !isCancelled) return undefined;
+      if (isCancelled) storeAnswer(run.dataDir, question, { by: CANCELLED });
+      else if (isLate()) storeAnswer(run.dataDir, question, { by: "timeout" });
       else await pause(POLL_MS, stop);
     }
   }
   withdrawQuestion(run.dataDir, name);
   const { choice, note = null, by } = answered()!;
   if (choice === undefined) {
-    return { completionReason: "timeout", detail: cutShort("timeout", attempt).detail };
+    const { reason, detail } = cutShort(by === CANCELLED ? "interrupted" : "timeout", attempt);
+    return { completionReason: reason, detail };
   }
   const completionReason = isRefusal(run.state.plan, state.declared, choice)
     ? "declined"
     : "success";
   return { completionReason, output: { choice, note }, answered_by: by };
+}
+
+function refuseToAsk({ run }: Attempt, step: HumanStep): Result {
+  withdrawQuestion(run.dataDir, run.sessionName(step.id));
+  const detail = `it asks "${oneLine(step.question)}", and the run is not interactive; ` +
+    'to go on without asking, give the step a "when" on an input, or decide to skip it';
+  return { completionReason: "needs_person", detail };
+}
+
+function oneLine(text: string): string {
+  return text.trim().replace(/\s+/g, " ");
 }
 
 /**
@@ -79,7 +96,7 @@ function ask(attempt: Attempt, step: HumanStep, name: string): Question {
     name,
     request: crypto.randomUUID(),
     attempt: state.attempt,
-    question: step.question.trim().replace(/\s+/g, " "),
+    question: oneLine(step.question),
     text: [step.question.trim(), ...shown].join("\n\n"),
     choices: choicesOf(step),
     askedAt: phase.sinceMs,
@@ -89,8 +106,8 @@ function ask(attempt: Attempt, step: HumanStep, name: string): Question {
   if (question.text.length > MAX_QUESTION_CHARS) {
     throw new Failure(`its inputs are over ${MAX_QUESTION_CHARS} characters, too much to show`);
   }
-  if (!posted) {
-    postQuestion(run.dataDir, question);
+  if (!posted) postQuestion(run.dataDir, question);
+  if (!posted && !attempt.stop.aborted) {
     const { request } = question;
     const message = `${name} asks: ${question.question}`;
     notify(

@@ -3,6 +3,7 @@ import { LocalSessions } from "../../client/local_sessions.ts";
 import type { Session } from "../../client/session.ts";
 import { Failure } from "../../failure.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
+import { summaryOf } from "../../turns/request_text.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
 
 /** The sessions of the run's data directory, on which the run acts as itself. */
@@ -28,5 +29,6 @@ export async function liveSession(
 /** Why the step waits for a person, if it does. */
 export function attentionOf(info: SessionInfo): string | undefined {
   if (!info.needsPerson) return undefined;
+  if (info.request) return summaryOf(info.request);
   return info.agent?.reason || info.obstacle?.text || "it waits for an answer";
 }

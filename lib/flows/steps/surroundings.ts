@@ -1,13 +1,16 @@
 /** The directory and the variables with which a step's processes run. */
 import { existsSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { Failure } from "../../failure.ts";
+import { branchAt, checkoutOf } from "../../git/branch.ts";
 import { addWorktree, resetWorktree } from "../../git/worktree.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
 import { conversationStarter } from "../journal/run_state.ts";
 import { type Binding, fitsArgument, MAX_ARGUMENT_BYTES } from "../file/spec_values.ts";
 import { nearestItem, outwards, type StepState } from "../journal/step_state.ts";
+import type { Move } from "../journal/entries.ts";
+import { STAND_IN } from "./rerun.ts";
 import { asText, itemValue, reading, readValue } from "./values.ts";
 
 /** What a step and the loops and groups around it have set. */
@@ -17,6 +20,8 @@ export interface Settings {
   /** Each `cwd` from the outermost, to be resolved in turn. */
   cwds: string[];
   env: Record<string, string>;
+  /** It says `worktree: false`, and so does not follow an agent into another directory either. */
+  staysPut?: true;
 }
 
 /** Where an attempt's processes run. */
@@ -47,6 +52,7 @@ function ownSettings(run: StoredRun, state: StepState): Settings {
         : reading(field, () => asArgumentText(readValue(run, each, value)));
     if (step.worktree !== undefined) {
       settings.worktree = step.worktree === true ? step.id : step.worktree || undefined;
+      settings.staysPut = step.worktree === false || undefined;
     }
     if (step.cwd !== undefined) settings.cwds.push(checkedDir(textOf("cwd", step.cwd)));
     for (const [name, value] of Object.entries(step.env ?? {})) {
@@ -72,25 +78,60 @@ function checkedDir(cwd: string): string {
 
 /** Makes the step's worktree if it has one, and gives where and with what the attempt runs. */
 export async function prepareSurroundings(
-  run: StoredRun,
-  state: StepState,
-  adopted: boolean,
+  { run, state, adopted }: { run: StoredRun; state: StepState; adopted: boolean },
+  warn: (message: string) => void,
 ): Promise<Surroundings> {
-  const { worktree, cwds, env } = settingsOf(run, state);
+  const { worktree, cwds, env, staysPut } = settingsOf(run, state);
   let root = run.state.cwd;
   let branch = "";
   if (worktree !== undefined) {
     branch = `relaykit/${run.id}/${worktree}`;
     const path = run.worktreePath(worktree);
-    const { cwd, head } = await addWorktree({ from: root, path, branch, mayRetry: true });
+    const { cwd, head, warning } = await addWorktree({ from: root, path, branch, mayRetry: true });
+    if (warning) warn(warning);
     root = cwd;
     if (!adopted) await resetIfLost(run, state, { path, branch, head });
   }
-  const cwd = resolve(root, ...cwds);
+  const planned = resolve(root, ...cwds);
+  const cwd = afterMoves(inRerun(run, planned), staysPut ? [] : state.moves);
+  if (cwd !== planned) branch = branchAt(cwd) ?? "";
   if (!adopted && !statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
     throw new Failure(`cannot run in ${cwd}: there is no such directory`);
   }
   return { cwd, env: { ...env, ...placeVariables(run, state), FLOWS_BRANCH: branch } };
+}
+
+/** A directory of the checkout that a human step asks about. */
+export function directoryAround(run: StoredRun, state: StepState): string {
+  const { worktree, cwds } = settingsOf(run, state);
+  if (worktree !== undefined) return run.worktreePath(worktree);
+  return inRerun(run, resolve(run.state.cwd, ...cwds));
+}
+
+/** A run that starts from earlier files leaves the user's checkout alone, and works in a worktree. */
+function inRerun(run: StoredRun, cwd: string): string {
+  const { restore } = run.state.from ?? {};
+  if (restore?.worktree !== STAND_IN || checkoutOf(cwd) !== restore.checkout) return cwd;
+  return join(run.worktreePath(STAND_IN), relative(restore.checkout, cwd));
+}
+
+/** Where the work that was meant for `cwd` lies, after earlier agents have gone elsewhere to do it. */
+function afterMoves(cwd: string, moves: readonly Move[]): string {
+  const applying = moves.filter(({ from, to }) =>
+    from === cwd || (checkoutOf(from) === checkoutOf(cwd) && checkoutOf(to) !== checkoutOf(cwd))
+  );
+  const places = new Set(applying.map(({ from, to }) =>
+    // An agent that starts below the top of a checkout may go to the top of its new worktree.
+    from === cwd ? to : join(checkoutOf(to) ?? to, relative(checkoutOf(from) ?? from, cwd))
+  ));
+  if (places.size > 1) {
+    throw new Failure(
+      `the agents before it worked in ${[...places].join(" and ")}; ` +
+        'give it "worktree: false" to run where the flow does',
+    );
+  }
+  const [place] = places;
+  return place ? afterMoves(place, moves.filter((move) => !applying.includes(move))) : cwd;
 }
 
 /** With `recoveryMode: reset`, takes the step's own worktree back to where its work began. */

@@ -1,9 +1,10 @@
 /** What a session, or one of its turns, changed in its checkout. */
 import type { ComponentChildren } from "preact";
 import type { Diff } from "../../client/session.ts";
+import { describeCount } from "../../turns/diff_text.ts";
 import { pathOf, useFetched } from "./api.tsx";
 import { Disclosure } from "./disclosure.tsx";
-import { Block, ErrorNote, visible } from "./text.tsx";
+import { ErrorNote, visible } from "./text.tsx";
 
 /** A larger patch starts with its files folded, so that a phone can draw it. */
 const MAX_OPEN_LENGTH = 100_000;
@@ -32,7 +33,7 @@ export function Changes({ name, turn, version }: Props): ComponentChildren {
   return (
     <div class="changes">
       {diff.notes.map((note) => <p key={note} class="note">Note: {visible(note)}</p>)}
-      {diff.files.length === 0 && <p class="facts">No files changed.</p>}
+      <p class="facts">{describeCount(diff)}.</p>
       {patches.map((patch, at) => {
         const file = linesUp ? diff.files[at] : { path: patch.split("\n", 1)[0], change: "" };
         const hunks = file.change === "renamed" ? 0 : Math.max(0, patch.search(/^@@ /m));
@@ -57,7 +58,7 @@ export function Changes({ name, turn, version }: Props): ComponentChildren {
 /** The lines of a unified diff. */
 export function Patch({ text }: { text: string }): ComponentChildren {
   const lines = visible(text).replace(/\n+$/, "").split("\n");
-  if (lines.length > MAX_COLOURED_LINES) return <Block value={text} />;
+  if (lines.length > MAX_COLOURED_LINES) return <pre>{visible(text)}</pre>;
   return (
     <pre class="patch">
       {lines.map((line, at) => <span key={at} class={LINE_CLASSES[line[0]]}>{`${line}\n`}</span>)}

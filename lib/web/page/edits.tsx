@@ -1,12 +1,9 @@
-/** The edits that a tool call makes, or asks to make, as diffs. */
+/** The edits that a tool call makes, as diffs. */
 import { structuredPatch } from "diff";
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import type { FileDiff } from "../../protocol/agent_messages.ts";
-import type { SessionEvent } from "../../protocol/events.ts";
-import { pathOf } from "./api.tsx";
 import { Patch } from "./changes.tsx";
-import { follow } from "./follow.tsx";
 import { visible } from "./text.tsx";
 
 /** Comparing takes time that grows with the square of this. Texts that differ more are shown whole. */
@@ -37,23 +34,4 @@ function patchOf({ oldText, newText }: FileDiff): string {
   if (!patch) return `${marked("-", oldText ?? "")}\n${marked("+", newText)}`;
   return patch.hunks.map(({ lines }) => lines.filter((line) => line[0] !== "\\").join("\n"))
     .join("\n@@\n");
-}
-
-/** The edits of the call `tool` in the session's latest turn; `undefined` until the log is read. */
-export function useEditsOf(name: string, tool?: string): readonly FileDiff[] | undefined {
-  const [diffs, setDiffs] = useState<readonly FileDiff[] | undefined>(tool ? undefined : []);
-  useEffect(() => {
-    if (!tool) return;
-    let found: readonly FileDiff[] = [];
-    return follow<SessionEvent>({
-      path: () => `${pathOf("sessions", name, "events")}?after=last-turn&follow=false`,
-      onNews(event): void {
-        if (event.type === "tool" && event.id === tool) found = event.diffs ?? found;
-      },
-      onEnd: () => setDiffs(found),
-      // The request's own text has the whole input, so it can be answered without them.
-      onLost: () => setDiffs(found),
-    }).stop;
-  }, [name, tool]);
-  return diffs;
 }

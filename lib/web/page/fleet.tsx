@@ -3,22 +3,25 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { latestOf, urgencyOf } from "../../client/summary.ts";
 import type { Listed, SessionInfo } from "../../protocol/session_info.ts";
-import type { RunSummary } from "../schemas.ts";
-import { type Fleet, requestsIn } from "./fleet_state.tsx";
+import type { RunSummary } from "../../flows/views/types.ts";
+import { failedIn, type Fleet, requestsIn } from "./fleet_state.tsx";
+import { FailureCard } from "./inbox.tsx";
 import { linkTo } from "./place.tsx";
 import { Requests } from "./requests.tsx";
-import { Influenced, SessionState, State } from "./states.tsx";
+import { Influenced, RunState, SessionState } from "./states.tsx";
 import { Age, visible } from "./text.tsx";
 
 const RUNS_AT_FIRST = 10;
 
 export function FleetView({ fleet }: { fleet: Fleet }): ComponentChildren {
   const requests = requestsIn(fleet);
+  const failed = failedIn(fleet);
   return (
     <>
       <h1 class="unseen">Fleet</h1>
-      {requests.length > 0 && <h2>Waiting for you</h2>}
-      <Requests sessions={fleet.sessions} requests={requests} />
+      {requests.length + failed.length > 0 && <h2>Waiting for you</h2>}
+      <Requests requests={requests} />
+      {failed.map((session) => <FailureCard key={session.name} session={session} />)}
       <h2>Sessions</h2>
       {fleet.sessions.length > 0
         ? (
@@ -63,8 +66,8 @@ function SessionRow({ session }: { session: Listed }): ComponentChildren {
   );
 }
 
-function whereOf({ cwd, branch }: SessionInfo): string {
-  return [cwd.split("/").at(-1), branch].filter(Boolean).join(" · ");
+function whereOf({ cwd, task, branch }: SessionInfo): string {
+  return [(task?.from ?? cwd).split("/").at(-1), branch].filter(Boolean).join(" · ");
 }
 
 function Runs({ runs }: { runs: readonly RunSummary[] }): ComponentChildren {
@@ -76,9 +79,13 @@ function Runs({ runs }: { runs: readonly RunSummary[] }): ComponentChildren {
       </p>
     );
   }
-  const shown = runs.filter(({ status }, at) =>
-    showsAll || at < RUNS_AT_FIRST || status === "running"
-  );
+  const needsPerson = (run: RunSummary): boolean =>
+    run.needs_person.length > 0 || run.status === "parked";
+  const shown = runs
+    .filter((run, at) =>
+      showsAll || at < RUNS_AT_FIRST || run.status === "running" || needsPerson(run)
+    )
+    .sort((a, b) => Number(needsPerson(b)) - Number(needsPerson(a)));
   return (
     <>
       <ul class="rows" aria-label="Flow runs">
@@ -97,7 +104,7 @@ function RunRow({ run }: { run: RunSummary }): ComponentChildren {
       <a href={linkTo("runs", run.run_id)}>
         <strong>{run.run_id}</strong>
         <span class="state">
-          <State state={run.status} /> {!run.error && <Age since={run.started_at_ms} />}
+          <RunState run={run} /> {!run.error && <Age since={run.started_at_ms} />}
         </span>
         <span class="latest">
           {run.human_intervention && <Influenced />} {visible(run.error ?? run.name ?? "")}

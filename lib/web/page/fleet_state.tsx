@@ -2,10 +2,11 @@
 import { useEffect, useState } from "preact/hooks";
 import { type OpenRequest, requestOf } from "../../client/requests.ts";
 import { latestOf } from "../../client/summary.ts";
-import type { Listed } from "../../protocol/session_info.ts";
+import type { Listed, SessionInfo } from "../../protocol/session_info.ts";
 import { needsPerson } from "../../turns/needs.ts";
+import { summaryOf } from "../../turns/request_text.ts";
 import type { FleetNews } from "../fleet_routes.ts";
-import type { RunSummary } from "../schemas.ts";
+import type { RunSummary } from "../../flows/views/types.ts";
 import { call, pathOf } from "./api.tsx";
 import { follow } from "./follow.tsx";
 
@@ -56,6 +57,14 @@ export function requestsIn({ sessions, questions }: Fleet): OpenRequest[] {
     .sort((a, b) => a.askedAt - b.askedAt);
 }
 
+/** The sessions that wait for a decision about a turn that failed. */
+export function failedIn({ sessions }: Fleet): SessionInfo[] {
+  return sessions.flatMap((session) =>
+    session.state === "running" && session.inbox?.failed ? [session] : []
+  )
+    .sort((a, b) => a.since - b.since);
+}
+
 /** Something that waits for a person. */
 export interface Waiting {
   readonly key: string;
@@ -67,8 +76,8 @@ export interface Waiting {
 export function waitingIn(fleet: Fleet): Waiting[] {
   const stuck = fleet.sessions.filter((session) => needsPerson(session) && !requestOf(session));
   return [
-    ...requestsIn(fleet).map(({ name, request, question }) => (
-      { key: `${name} ${request}`, name, what: question }
+    ...requestsIn(fleet).map((asked) => (
+      { key: `${asked.name} ${asked.request}`, name: asked.name, what: summaryOf(asked) }
     )),
     ...stuck.map((session) => ({ key: session.name, name: session.name, what: latestOf(session) })),
   ];

@@ -4,14 +4,15 @@ import { type ComponentChildren, render } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { FleetView } from "./fleet.tsx";
 import { type Fleet, useFleet, waitingIn } from "./fleet_state.tsx";
+import { Notices } from "./notices.tsx";
 import { NotifyButton, useNotifications } from "./notifications.tsx";
 import { linkTo, usePlace } from "./place.tsx";
 import { RunView } from "./run.tsx";
 import { SessionView } from "./session.tsx";
 import { SignIn } from "./sign_in.tsx";
 import { StartView } from "./start.tsx";
-import { visible } from "./text.tsx";
-import { useToken } from "./token.tsx";
+import { Badge, visible } from "./text.tsx";
+import { firstTokenTried, useToken } from "./token.tsx";
 
 function Page(): ComponentChildren {
   const token = useToken();
@@ -45,18 +46,21 @@ function SignedIn(): ComponentChildren {
         <nav aria-label="Main">
           <a class="brand" href={linkTo()}>
             relaykit
-            {waiting.length > 0 && <span class="badge attention">{waiting.length} waiting</span>}
+            <span role="status">
+              {fleet.isLost
+                ? <Badge tone="bad">Connection lost</Badge>
+                : waiting.length > 0 && <Badge tone="attention">{waiting.length} waiting</Badge>}
+            </span>
           </a>
+          {fleet.isLost && (
+            <span class="facts for-desks">
+              Trying again. Is <code>relaykit web</code> running?
+            </span>
+          )}
           <NotifyButton />
           <a class="button" href={linkTo("new")}>New agent</a>
         </nav>
-        <div role="status">
-          {fleet.isLost && (
-            <p class="lost">
-              Connection lost; trying again. Is <code>relaykit web</code> running?
-            </p>
-          )}
-        </div>
+        <Notices />
       </header>
       <main ref={main} tabIndex={-1}>
         {fleet.isLoaded ? <View place={place} fleet={fleet} /> : <h1>Connecting…</h1>}
@@ -73,4 +77,5 @@ function View({ place, fleet }: { place: string[]; fleet: Fleet }): ComponentChi
   return <FleetView fleet={fleet} />;
 }
 
+await firstTokenTried;
 render(<Page />, document.body.appendChild(document.createElement("div")));

@@ -10,13 +10,9 @@ import { Block, visible } from "./text.tsx";
 /** The parser's time can grow with the square of the length. A longer message is shown as it is. */
 const MAX_LENGTH = 50_000;
 const LINK_PROTOCOLS = ["http:", "https:", "mailto:"];
-const ENTITIES: Readonly<Record<string, string>> = {
-  "&amp;": "&",
-  "&lt;": "<",
-  "&gt;": ">",
-  "&quot;": '"',
-  "&nbsp;": "\u00a0",
-};
+/** A browser takes many seconds to lay out a table with more. */
+const MAX_COLUMNS = 50, MAX_CELLS = 10_000;
+const ENTITY = /&(?:\w{2,32}|#\d{1,7}|#x[\da-f]{1,6});/gi;
 
 export function Markdown({ text }: { text: string }): ComponentChildren {
   return useMemo(() => {
@@ -58,7 +54,7 @@ function one(token: MarkedToken): ComponentChildren {
     case "list":
       return h(
         token.ordered ? "ol" : "ul",
-        { start: token.start || undefined },
+        { start: token.start === "" ? undefined : token.start },
         token.items.map((item, at) => <li key={at}>{all(item.tokens)}</li>),
       );
     case "checkbox":
@@ -71,7 +67,7 @@ function one(token: MarkedToken): ComponentChildren {
       return link(token.href, "", `Image: ${visible(token.text)}`, token.raw);
     case "text":
       if (token.tokens) return all(token.tokens);
-      return visible(token.text.replace(/&\w+;/g, (entity) => ENTITIES[entity] ?? entity));
+      return visible(token.text.replace(ENTITY, characterOf));
     case "escape":
       return token.text;
     default:
@@ -79,7 +75,15 @@ function one(token: MarkedToken): ComponentChildren {
   }
 }
 
-function table({ header, rows }: Tokens.Table): ComponentChildren {
+/** What an entity stands for. It holds no markup, and the document that reads it is never shown. */
+function characterOf(entity: string): string {
+  return new DOMParser().parseFromString(`<p>${entity}`, "text/html").body.textContent;
+}
+
+function table({ header, rows, raw }: Tokens.Table): ComponentChildren {
+  if (header.length > MAX_COLUMNS || header.length * rows.length > MAX_CELLS) {
+    return <Block value={raw} />;
+  }
   const row = (tag: string, cells: Tokens.TableCell[]): ComponentChildren => (
     <tr>{cells.map(({ tokens, align }) => h(tag, { class: align }, all(tokens)))}</tr>
   );
@@ -103,7 +107,10 @@ function link(
   if (!url || !LINK_PROTOCOLS.includes(url.protocol) || url.origin === location.origin) {
     return visible(raw);
   }
-  const isPlain = !url.username && (url.href === words || url.href === `${words}/`);
+  const isPlain = !url.username && [words, `http://${words}`, `mailto:${words}`]
+    .some((address) =>
+      URL.canParse(address) && new URL(address).href === url.href && /^[!-~]+$/.test(words)
+    );
   return (
     <>
       <a href={url.href} target="_blank" rel="noopener noreferrer">{label}</a>

@@ -1,87 +1,89 @@
-/** What agents and human steps ask, in full, with a button for each answer. */
+/** What agents and human steps ask, in full, and what becomes of an answer. */
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Answered, OpenRequest } from "../../client/requests.ts";
+import { messageOf } from "../../failure.ts";
 import type { Option } from "../../protocol/agent_messages.ts";
-import type { Listed } from "../../protocol/session_info.ts";
-import { call, pathOf, useAction } from "./api.tsx";
-import { Edits, useEditsOf } from "./edits.tsx";
+import { call, pathOf } from "./api.tsx";
+import { Patch } from "./changes.tsx";
+import { Choices } from "./choices.tsx";
+import { Markdown } from "./markdown.tsx";
+import { tellFailure, tellInPassing } from "./notices.tsx";
 import { linkTo } from "./place.tsx";
-import { Age, Block, ErrorNote, visible } from "./text.tsx";
+import { Age, visible } from "./text.tsx";
 
-/** A card that has just come or moved takes no answer, since the tap was meant for what was there. */
-const SETTLE_MS = 600;
+/** A host takes a few seconds at most to type an answer and see it taken. */
+const ANSWER_TIMEOUT_MS = 20_000;
 
 const keyOf = ({ name, request }: OpenRequest): string => `${name} ${request}`;
-const cwdOf = (session?: Listed): string | undefined =>
-  session?.state === "running" ? session.cwd : undefined;
 
-interface Props {
-  readonly requests: readonly OpenRequest[];
-  readonly sessions: readonly Listed[];
-}
+/** The requests that this page has sent an answer to. */
+const answeredHere = new Set<string>();
 
-export function Requests({ requests, sessions }: Props): ComponentChildren {
-  const [unresumed, setUnresumed] = useState<string>();
-  const keys = requests.map(keyOf);
-  return (
-    <>
-      {requests.map((request, at) => (
-        <RequestCard
-          key={keys[at]}
-          request={request}
-          cwd={cwdOf(sessions.find(({ name }) => name === request.name))}
-          place={keys.slice(0, at).join()}
-          onAnswered={({ waitsForResume }) =>
-            setUnresumed(waitsForResume ? request.name.split("/")[0] : undefined)}
-        />
-      ))}
-      {unresumed && (
-        <p class="note" role="status">
-          The answer is kept until the run goes on: <code>relaykit flows resume {unresumed}</code>
-        </p>
-      )}
-    </>
-  );
-}
-
-interface CardProps {
-  readonly request: OpenRequest;
-  readonly cwd?: string;
-  /** Changes when the card moves. */
-  readonly place: string;
-  onAnswered(answered: Answered): void;
-}
-
-function RequestCard({ request, cwd, place, onAnswered }: CardProps): ComponentChildren {
-  const { name, kind, question, text, askedAt } = request;
-  const action = useAction();
-  const diffs = useEditsOf(name, request.tool);
-  const [settledAt, settle] = useState<string>();
+export function Requests({ requests }: { requests: readonly OpenRequest[] }): ComponentChildren {
+  // A card that goes just as a finger comes must not look as if that tap had answered it.
+  const shown = useRef(requests);
   useEffect(() => {
-    if (!diffs) return;
-    const timer = setTimeout(() => settle(place), SETTLE_MS);
-    return () => clearTimeout(timer);
-  }, [place, !diffs]);
+    const open = new Set(requests.map(keyOf));
+    for (const gone of shown.current.filter((request) => !open.has(keyOf(request)))) {
+      if (answeredHere.delete(keyOf(gone))) continue;
+      tellInPassing(
+        gone.name,
+        `${gone.name}: its request was settled elsewhere, not by this page.`,
+      );
+    }
+    shown.current = requests;
+  }, [requests.map(keyOf).join("\n")]);
+  return requests.map((request) => <RequestCard key={keyOf(request)} request={request} />);
+}
 
-  function answer(option: string, text?: string): void {
-    const body = { request: request.request, option, text };
-    action.run(async () => onAnswered(await call(pathOf("sessions", name, "answer"), body)));
+/** Sends an answer, and says what became of it. Its card is often gone by then. */
+async function sendAnswer(asked: OpenRequest, chosen: Option[], text?: string): Promise<void> {
+  const { name, request } = asked;
+  // A human step's choices may themselves be numbers, which go before the numbers of their places.
+  const option = chosen.map(({ id, label }) => asked.kind === "step" ? label : id).join(",");
+  answeredHere.add(keyOf(asked));
+  try {
+    const path = pathOf("sessions", name, "answer");
+    const answered = await call<Answered>(path, { request, option, text }, ANSWER_TIMEOUT_MS);
+    const waits = answered.waitsForResume ? " It is kept until the run is resumed." : "";
+    tellInPassing(keyOf(asked), `${name}: you answered “${answered.choice}”.${waits}`);
+  } catch (error) {
+    const labels = chosen.map(({ label }) => label).join(", ");
+    const message = messageOf(error).replace(/^./, (first) => first.toUpperCase()).replace(
+      /\.?$/,
+      ".",
+    );
+    const words = text ? ` You had written: ${text}` : "";
+    tellFailure(keyOf(asked), `${name}, “${labels}”: ${message}${words}`);
+  }
+}
+
+function RequestCard({ request }: { request: OpenRequest }): ComponentChildren {
+  const { name, kind, askedAt } = request;
+  const [isSending, setSending] = useState(false);
+  const card = useRef<HTMLElement>(null);
+
+  async function answer(chosen: Option[], text?: string): Promise<void> {
+    // The card is about to go, and the keyboard's place in the page would go with it.
+    if (card.current?.contains(document.activeElement)) {
+      card.current.parentElement?.closest<HTMLElement>("[tabindex]")?.focus({
+        preventScroll: true,
+      });
+    }
+    setSending(true);
+    await sendAnswer(request, chosen, text);
+    setSending(false);
   }
 
-  // The question has a line of its own, and is often the first or the last line of the text too.
-  const lines = text.split("\n");
-  const repeated = kind === "step" ? 0 : lines.length - 1;
-  const rest = lines.filter((line, at) => at !== repeated || line.trim() !== question).join("\n");
   const link = kind === "step" ? linkTo("runs", name.split("/")[0]) : linkTo("sessions", name);
   return (
-    <article class="request" aria-label={`${name} asks`}>
+    <article class="request" aria-label={`${name} asks`} ref={card}>
       <header>
-        <a href={link}>{name}</a> <Age since={askedAt} />
+        <a href={link}>{name}</a>
+        {isSending ? <span class="facts">Sending…</span> : <Age since={askedAt} />}
       </header>
-      <p class="question">{visible(question)}</p>
-      {diffs && <Edits diffs={diffs} cwd={cwd} />}
-      {rest.trim() && <Block value={rest.replace(/^\n+/, "").trimEnd()} />}
+      <Asked request={request} />
       {(request.truncated || request.source === "screen") && (
         <p class="note">
           {request.truncated
@@ -90,74 +92,28 @@ function RequestCard({ request, cwd, place, onAnswered }: CardProps): ComponentC
           <a href={linkTo("sessions", name, "terminal")}>See the terminal</a>
         </p>
       )}
-      <Choices request={request} isOff={action.isBusy || settledAt !== place} answer={answer} />
-      <ErrorNote error={action.error} />
+      <Choices request={request} isOff={isSending} answer={answer} />
     </article>
   );
 }
 
-interface ChoicesProps {
-  readonly request: OpenRequest;
-  readonly isOff: boolean;
-  answer(option: string, text?: string): void;
-}
-
-function Choices({ request, isOff, answer }: ChoicesProps): ComponentChildren {
-  const { kind, options, multiple } = request;
-  const [text, setText] = useState("");
-  const [ticked, setTicked] = useState<Option[]>([]);
-  const isTickable = (option: Option): boolean =>
-    Boolean(multiple) && option.kind !== "reject_once";
-  const lacksText = (chosen: Option[]): boolean => !text && chosen.some((each) => each.takesText);
-
-  function choose(chosen: Option[]): void {
-    const takesText = kind === "step" || chosen.some((option) => option.takesText);
-    answer(chosen.map(({ id }) => id).join(","), takesText && text ? text : undefined);
-  }
-
-  function toggle(option: Option): void {
-    const others = ticked.filter(({ id }) => id !== option.id);
-    setTicked(others.length < ticked.length ? others : [...others, option]);
-  }
-
-  const textOption = options.find((option) => option.takesText);
+/** All that a person must read before answering. It is never folded. */
+function Asked({ request }: { request: OpenRequest }): ComponentChildren {
+  const { kind, question, text, summary = "" } = request;
+  // The question has a line of its own, and is often the first or the last line of the text too.
+  const lines = text.split("\n");
+  const repeated = kind === "step" ? 0 : lines.length - 1;
+  const rest = lines.filter((line, at) => at !== repeated || line.trim() !== question).join("\n")
+    .replace(/^\n+/, "").trimEnd();
+  const body = summary.startsWith("edit:")
+    ? <Patch text={rest} />
+    : summary.startsWith("plan")
+    ? <Markdown text={rest} />
+    : <pre>{visible(rest)}</pre>;
   return (
-    <div class="fields">
-      {options.filter(isTickable).map((option) => (
-        <label key={option.id} class="tick">
-          <input type="checkbox" onChange={() => toggle(option)} /> {visible(option.label)}
-        </label>
-      ))}
-      {(kind === "step" || textOption) && (
-        <label>
-          {textOption ? `Text for “${visible(textOption.label)}”` : "Note (optional)"}
-          <input value={text} onInput={(event) => setText(event.currentTarget.value)} />
-        </label>
-      )}
-      <div class="actions">
-        {multiple && (
-          <button
-            type="button"
-            class="primary"
-            disabled={isOff || ticked.length === 0 || lacksText(ticked)}
-            onClick={() => choose(ticked)}
-          >
-            Answer
-          </button>
-        )}
-        {options.filter((option) => !isTickable(option)).map((option) => (
-          <button
-            key={option.id}
-            type="button"
-            class={kind === "approval" && option.kind === "allow_once" ? "primary" : undefined}
-            disabled={isOff || lacksText([option])}
-            onClick={() => choose([option])}
-          >
-            {visible(option.label)}
-            {option.kind.endsWith("_always") && <span class="badge attention">lasts</span>}
-          </button>
-        ))}
-      </div>
-    </div>
+    <>
+      <p class="question">{visible(question)}</p>
+      {rest && body}
+    </>
   );
 }

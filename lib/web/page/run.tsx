@@ -1,35 +1,30 @@
-/** A flow run: its graph, and each step's gate, output and mark of influence. */
+/** A flow run: where it stands and why, what can be done about it, and its steps. */
 import type { ComponentChildren } from "preact";
-import { useEffect, useMemo, useState } from "preact/hooks";
-import { roughly } from "../../duration.ts";
-import type { RunGraph, StepNode } from "../runs.ts";
-import { pathOf, useFetched } from "./api.tsx";
-import { Disclosure } from "./disclosure.tsx";
+import { useEffect, useState } from "preact/hooks";
+import type { RunStatus } from "../../flows/views/types.ts";
+import { MAX_NAMED, stepLabel, stoppedBy, waysOn } from "../../flows/views/ways_on.ts";
+import { shellQuote } from "../../terminal/printable.ts";
+import { call, pathOf, useAction, useFetched } from "./api.tsx";
 import { type Fleet, requestsIn } from "./fleet_state.tsx";
 import { follow } from "./follow.tsx";
-import { layOut, type Row } from "./lanes.ts";
+import { Graph } from "./graph.tsx";
 import { linkTo } from "./place.tsx";
 import { Requests } from "./requests.tsx";
-import { Influenced, State, toneOf } from "./states.tsx";
-import { StepDetails } from "./step.tsx";
-import { Age, Badge, ErrorNote, visible } from "./text.tsx";
-
-const ROWS_AT_A_TIME = 100;
-const LANE_PX = 16;
-/** More lanes than fit in this are drawn closer together. */
-const MAX_LANES_PX = 96;
-/** The middle of a row's first line, as the style sheet has it. */
-const DOT_Y = 22;
-const UNREMARKABLE = ["succeeded", "skipped", "pending"];
+import { Influenced, RunState } from "./states.tsx";
+import { Age, ErrorNote, visible } from "./text.tsx";
 
 export function RunView({ id, fleet }: { id: string; fleet: Fleet }): ComponentChildren {
-  const [run, setRun] = useState<RunGraph>();
+  const [run, setRun] = useState<RunStatus>();
   const [failures, setFailures] = useState(0);
   useEffect(() =>
-    follow<RunGraph>({
+    follow<RunStatus>({
       path: () => pathOf("runs", id, "events"),
       onNews: setRun,
-      onLost: () => setFailures((count) => count + 1),
+      onLost(error): void {
+        // The server gives a reason if the run itself is gone or unreadable, and none in an outage.
+        if (error) setRun(undefined);
+        setFailures((count) => count + 1);
+      },
     }).stop, []);
   if (!run) {
     return (
@@ -39,35 +34,15 @@ export function RunView({ id, fleet }: { id: string; fleet: Fleet }): ComponentC
       </>
     );
   }
-
-  const isInfluenced = run.steps.some((step) => step.human_intervention);
-  const resume = `relaykit flows resume ${id}${isInfluenced ? " --allow-human-influenced" : ""}`;
-  const undecided = run.steps.find((step) => step.needs_decision);
-  const children = Map.groupBy(run.steps, ({ parent }) => parent);
   return (
     <>
-      <div class="heading">
-        <h1>{id}</h1>
-        <State state={run.status} />
-        {isInfluenced && <Influenced />}
-      </div>
-      <p class="facts">
-        {visible([run.name, run.file].filter(Boolean).join(" · "))} · started{" "}
-        <Age since={run.started_at_ms} /> ago
-      </p>
-      {run.status !== "running" && (undecided || run.status === "interrupted") && (
-        <p class="note">
-          To go on: <code>{resume}{undecided && ` --decide ${undecided.id}=rerun`}</code>
-        </p>
-      )}
+      <Heading run={run} />
+      <Outcome run={run} />
       <Requests
-        sessions={fleet.sessions}
         requests={requestsIn(fleet).filter(({ name }) => name.startsWith(`${id}/`))}
       />
       <h2>Steps</h2>
-      <div class="graph">
-        <Steps run={id} steps={children.get(undefined) ?? []} inside={children} />
-      </div>
+      <Graph run={run} />
     </>
   );
 }
@@ -82,81 +57,58 @@ function WhyNot({ id }: { id: string }): ComponentChildren {
   );
 }
 
-interface StepsProps {
-  readonly run: string;
-  readonly steps: readonly StepNode[];
-  /** The steps in each loop, group and fan-out. */
-  readonly inside: ReadonlyMap<string | undefined, StepNode[]>;
-}
-
-function Steps({ run, steps, inside }: StepsProps): ComponentChildren {
-  const [count, setCount] = useState(ROWS_AT_A_TIME);
-  const rows = useMemo(() => {
-    const remarkable = steps.slice(count).filter(({ status }) => !UNREMARKABLE.includes(status));
-    return layOut([...steps.slice(0, count), ...remarkable.slice(0, count)]);
-  }, [steps, count]);
-  const lanes = rows.reduce((most, { lane }) => Math.max(most, lane + 1), 1);
-  return (
-    <ol>
-      {rows.map((row) => (
-        <li key={row.node.id}>
-          <Lines row={row} lanes={lanes} />
-          <div class="step">
-            <Disclosure summary={<StepSummary step={row.node} />}>
-              <StepDetails run={run} step={row.node} />
-            </Disclosure>
-            {inside.has(row.node.id) && (
-              <Steps run={run} steps={inside.get(row.node.id)!} inside={inside} />
-            )}
-          </div>
-        </li>
-      ))}
-      {rows.length < steps.length && (
-        <li>
-          <button type="button" onClick={() => setCount(count + ROWS_AT_A_TIME)}>
-            Show more ({steps.length - rows.length} hidden)
-          </button>
-        </li>
-      )}
-    </ol>
-  );
-}
-
-function Lines({ row, lanes }: { row: Row<StepNode>; lanes: number }): ComponentChildren {
-  const gap = Math.min(LANE_PX, MAX_LANES_PX / lanes);
-  const x = (lane: number): number => LANE_PX / 2 + lane * gap;
-  const own = x(row.lane);
-  return (
-    <div class="lines" style={{ width: `${x(lanes - 1) + LANE_PX / 2}px` }}>
-      <svg aria-hidden="true">
-        {row.through.map((lane) => <line key={lane} x1={x(lane)} x2={x(lane)} y1="0" y2="100%" />)}
-        {row.from.map((lane) => (
-          <path key={lane} class="edge" d={`M${x(lane)} 0Q${x(lane)} ${DOT_Y} ${own} ${DOT_Y}`} />
-        ))}
-        {row.goesOn && <line x1={own} x2={own} y1={DOT_Y} y2="100%" />}
-        <circle class={toneOf(row.node.status)} cx={own} cy={DOT_Y} r="5.5" />
-      </svg>
-    </div>
-  );
-}
-
-function StepSummary({ step }: { step: StepNode }): ComponentChildren {
-  const { id, type, status, attempts, elapsed_ms, max_rounds, items, gate, attention } = step;
-  const facts = [
-    type === "deterministic" ? "command" : type,
-    max_rounds ? attempts > 0 && `round ${attempts} of ${max_rounds}` : attempts > 1 &&
-      `attempt ${attempts}`,
-    items !== undefined && `${items} items`,
-    elapsed_ms >= 1000 && roughly(elapsed_ms),
-    step.reused_from && `reused from ${step.reused_from}`,
-  ];
+function Heading({ run }: { run: RunStatus }): ComponentChildren {
+  const id = run.run_id;
+  const action = useAction(id);
+  const cancel = (): unknown =>
+    confirm(`Cancel ${id} and end all its processes?`) &&
+    action.run(() => call(pathOf("runs", id, "cancel"), {}));
+  const hasProcesses = run.status === "running" ||
+    run.steps.some(({ status }) => status === "running" || status === "waiting");
   return (
     <>
-      <strong>{id}</strong>
-      <State state={attention ? "needs attention" : status} />
-      {step.human_intervention && <Influenced />}
-      {gate && <Badge tone="quiet">gate: {gate}</Badge>}
-      <span class="facts">{facts.filter(Boolean).join(" · ")}</span>
+      <div class="heading">
+        <h1>{id}</h1>
+        <RunState run={run} />
+        {run.steps.some((step) => step.human_intervention) && <Influenced />}
+        {hasProcesses && (
+          <button type="button" disabled={action.isBusy} onClick={cancel}>Cancel run</button>
+        )}
+      </div>
+      <p class="facts">
+        {visible([run.name, run.file].filter(Boolean).join(" · "))} · started{" "}
+        <Age since={run.started_at_ms} /> ago
+        {run.cancelled_by && ` · cancelled by ${visible(run.cancelled_by)}`}
+      </p>
+      <ErrorNote error={action.error} />
+    </>
+  );
+}
+
+/** Why the run has stopped, and the commands with which it goes on. */
+function Outcome({ run }: { run: RunStatus }): ComponentChildren {
+  const causes = stoppedBy(run);
+  const ways = waysOn(run);
+  return (
+    <>
+      {causes.slice(0, MAX_NAMED).map((step) => (
+        <p key={step.id} class="error">
+          <strong>{visible(stepLabel(step))}</strong>: {visible(step.reason ?? step.status)}
+        </p>
+      ))}
+      {causes.length > MAX_NAMED && <p class="facts">And {causes.length - MAX_NAMED} more.</p>}
+      {ways.length > 0 && (
+        <dl class="note ways" aria-label="To go on">
+          {ways.map(({ label, words }) => (
+            <div key={label}>
+              <dt>{label}</dt>
+              <dd>
+                <code>{visible(["relaykit", ...words].map(shellQuote).join(" "))}</code>
+              </dd>
+            </div>
+          ))}
+        </dl>
+      )}
     </>
   );
 }

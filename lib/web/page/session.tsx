@@ -2,18 +2,21 @@
 import type { ComponentChildren } from "preact";
 import { requestOf } from "../../client/requests.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
-import { call, pathOf, useAction, useFetched } from "./api.tsx";
+import { call, pathOf, useAction, useFetched, useTicks } from "./api.tsx";
 import { Changes } from "./changes.tsx";
 import { Conversation } from "./conversation.tsx";
 import type { Fleet } from "./fleet_state.tsx";
+import { FailureCard, Waiting } from "./inbox.tsx";
 import { linkTo } from "./place.tsx";
 import { PromptBox } from "./prompt_box.tsx";
 import { Requests } from "./requests.tsx";
 import { SessionState } from "./states.tsx";
+import { SteadyButton } from "./steady.tsx";
 import { TerminalPane } from "./terminal.tsx";
 import { ErrorNote, visible } from "./text.tsx";
 
 const TABS = { conversation: "Conversation", changes: "Changes", terminal: "Terminal" };
+const CHANGES_MS = 3000;
 
 interface Props {
   readonly name: string;
@@ -49,12 +52,15 @@ export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
       <Heading session={session} tab={shown} />
       {shown === "conversation" && (
         <Conversation key={host} session={session}>
-          <Requests sessions={[session]} requests={request ? [request] : []} />
+          <Requests requests={request ? [request] : []} />
+          <FailureCard session={session} />
           <Obstacle session={session} />
+          <Waiting session={session} />
         </Conversation>
       )}
-      {shown === "changes" && <Changes name={name} version={`${session.since} ${fleet.isLost}`} />}
+      {shown === "changes" && <LiveChanges session={session} />}
       {shown === "terminal" && <TerminalPane key={host} session={session} />}
+      {!session.profile && <Waiting session={session} />}
       {session.state !== "ended" && (shown === "conversation" || !session.profile) && (
         <PromptBox session={session} />
       )}
@@ -62,9 +68,15 @@ export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
   );
 }
 
+/** Files change with no event while an agent works, so the diff is then read again now and then. */
+function LiveChanges({ session }: { session: SessionInfo }): ComponentChildren {
+  const tick = useTicks(session.agent?.turn === undefined ? undefined : CHANGES_MS);
+  return <Changes name={session.name} version={`${session.since} ${tick}`} />;
+}
+
 function Heading({ session, tab }: { session: SessionInfo; tab: string }): ComponentChildren {
-  const { name, state, step, cwd, branch, profile, command } = session;
-  const action = useAction();
+  const { name, state, step, directory, branch, profile, command } = session;
+  const action = useAction(name);
   const post = (verb: string): void => action.run(() => call(pathOf("sessions", name, verb), {}));
   const stop = (): unknown => confirm(`Stop ${name} and all its processes?`) && post("stop");
   const [run] = name.split("/");
@@ -78,13 +90,12 @@ function Heading({ session, tab }: { session: SessionInfo; tab: string }): Compo
             <button type="button" disabled={action.isBusy} onClick={stop}>Stop</button>
           )}
           {state !== "running" && !step && (
-            <button
-              type="button"
+            <SteadyButton
               disabled={action.isBusy}
-              onClick={() => post("restart")}
+              onPress={() => post("restart")}
             >
               Restart
-            </button>
+            </SteadyButton>
           )}
         </div>
         {profile && (
@@ -99,7 +110,7 @@ function Heading({ session, tab }: { session: SessionInfo; tab: string }): Compo
         <ErrorNote error={action.error} />
       </div>
       <p class="facts">
-        {visible([profile ?? command.join(" "), cwd, branch].filter(Boolean).join(" · "))}
+        {visible([profile ?? command.join(" "), directory, branch].filter(Boolean).join(" · "))}
         {step && <a href={linkTo("runs", run)}>A step of {run}</a>}
       </p>
       <ErrorNote error={session.outcome?.error ?? session.inboxError} />
@@ -107,11 +118,10 @@ function Heading({ session, tab }: { session: SessionInfo; tab: string }): Compo
   );
 }
 
-/** What holds the session up, unless that is a request, which has its own card. */
+/** What holds the session up, unless that has a card or a button of its own. */
 function Obstacle({ session: { name, obstacle } }: { session: SessionInfo }): ComponentChildren {
-  if (!obstacle || obstacle.kind === "request") return null;
+  if (!obstacle || ["request", "failed", "hold"].includes(obstacle.kind)) return null;
   const remedies: Partial<Record<typeof obstacle.kind, ComponentChildren>> = {
-    hold: <code>relaykit inbox {name} auto</code>,
     down: "Restart it to go on.",
     disk: "Free some space.",
   };

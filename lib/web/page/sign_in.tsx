@@ -1,22 +1,23 @@
 /** What the page shows while it has no token that the server takes. */
 import type { ComponentChildren } from "preact";
 import { useEffect } from "preact/hooks";
-import { setToken, tokenIn, wasRefused } from "./token.tsx";
+import { offerToken, refusals, tokenIn } from "./token.tsx";
 
 export function SignIn(): ComponentChildren {
   useEffect(() => void (document.title = "relaykit"), []);
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     const token = tokenIn(`${new FormData(event.target as HTMLFormElement).get("token")}`);
-    if (token) setToken(token);
+    if (token) offerToken(token);
   }
   return (
     <main class="narrow">
       <h1>relaykit needs its token</h1>
-      {wasRefused && (
-        <p class="error" role="alert">
-          The server refused this page’s token. It makes a new one at each start, unless it has{" "}
-          <code>--token-file</code>.
+      {refusals > 0 && (
+        <p key={refusals} class="error" role="alert">
+          The server refused{" "}
+          {refusals === 1 ? "this page’s token" : `that token too (try ${refusals})`}. It makes a
+          new one at each start, unless it has <code>--token-file</code>.
         </p>
       )}
       <p>

@@ -1,5 +1,6 @@
 /** The form that starts an agent. */
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { SessionInfo } from "../../protocol/session_info.ts";
 import type { Agents } from "../schemas.ts";
 import { call, pathOf, useAction, useFetched } from "./api.tsx";
@@ -9,6 +10,7 @@ import { ErrorNote } from "./text.tsx";
 
 /** A phone must not capitalise or correct a path or a name. */
 const VERBATIM = { autocapitalize: "none", autocorrect: "off", spellcheck: false } as const;
+const KEPT = "relaykit-new-agent";
 
 export function StartView({ fleet }: { fleet: Fleet }): ComponentChildren {
   const { value, error } = useFetched<Agents>(pathOf("agents"));
@@ -28,8 +30,23 @@ export function StartView({ fleet }: { fleet: Fleet }): ComponentChildren {
   );
 }
 
+/** Keeps what has been filled in, for when the reader comes back to the form. */
+function keep(form: HTMLFormElement): void {
+  sessionStorage.setItem(KEPT, JSON.stringify([...new FormData(form)]));
+}
+
+function restore(form: HTMLFormElement): void {
+  for (const [name, value] of JSON.parse(sessionStorage.getItem(KEPT) ?? "[]")) {
+    const field = form.elements.namedItem(name) as HTMLInputElement;
+    if (field.type === "checkbox") field.checked = true;
+    else field.value = value;
+  }
+}
+
 function Form(props: Agents & { directories: Set<string> }): ComponentChildren {
-  const action = useAction();
+  const action = useAction("New agent");
+  const form = useRef<HTMLFormElement>(null);
+  useLayoutEffect(() => restore(form.current!), []);
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     const form = new FormData(event.target as HTMLFormElement);
@@ -37,11 +54,12 @@ function Form(props: Agents & { directories: Set<string> }): ComponentChildren {
     const start = { ...Object.fromEntries(filled), worktree: form.has("worktree") };
     action.run(async () => {
       const { name } = await call<SessionInfo>(pathOf("sessions"), start);
+      sessionStorage.removeItem(KEPT);
       location.hash = linkTo("sessions", name);
     });
   }
   return (
-    <form class="fields" onSubmit={submit}>
+    <form class="fields" ref={form} onSubmit={submit} onInput={() => keep(form.current!)}>
       <label>
         Agent
         <select name="agent">

@@ -1,6 +1,7 @@
 /** The state of a session, a run or a step, as a word with a colour. */
 import type { ComponentChildren } from "preact";
 import { stateOf } from "../../client/summary.ts";
+import type { RunSummary } from "../../flows/views/types.ts";
 import type { Listed } from "../../protocol/session_info.ts";
 import { Badge, type Tone } from "./text.tsx";
 
@@ -24,7 +25,7 @@ const TONES: Readonly<Record<string, Tone>> = {
 };
 
 export function toneOf(state: string): Tone {
-  return TONES[state] ?? "quiet";
+  return TONES[state] ?? (/^exited [1-9]/.test(state) ? "attention" : "quiet");
 }
 
 export function State({ state }: { state: string }): ComponentChildren {
@@ -33,6 +34,13 @@ export function State({ state }: { state: string }): ComponentChildren {
 
 export function SessionState({ session }: { session: Listed }): ComponentChildren {
   return <State state={stateOf(session)} />;
+}
+
+export function RunState(
+  { run }: { run: Pick<RunSummary, "status" | "needs_person"> },
+): ComponentChildren {
+  const waits = run.status === "running" && run.needs_person.length > 0;
+  return <State state={waits ? "needs attention" : run.status} />;
 }
 
 export function Influenced(): ComponentChildren {

@@ -8,6 +8,7 @@ import type { SessionInfo } from "../../protocol/session_info.ts";
 import { pathOf, useFetched } from "./api.tsx";
 import { FONT, openEmulator } from "./emulator.tsx";
 import { follow, type Following } from "./follow.tsx";
+import { keepFocus } from "./steady.tsx";
 import { Block, ErrorNote } from "./text.tsx";
 
 /** Past this, the backlog is dropped for a new paint. A browser cannot make a WebSocket wait. */
@@ -30,7 +31,6 @@ const KEYS = [
   ["Enter", "\r"],
   ["Ctrl+C", "\x03"],
 ];
-const VIEW = "mode=view", DRIVE = "mode=drive";
 
 export function TerminalPane({ session }: { session: SessionInfo }): ComponentChildren {
   return session.state === "running" ? <Live session={session} /> : <LastScreen {...session} />;
@@ -41,19 +41,21 @@ function LastScreen({ name }: { name: string }): ComponentChildren {
   return (
     <>
       <p class="facts">It is not running. This was its last screen.</p>
-      {value && <Block value={value.lines.join("\n")} />}
+      {value && <Block value={value.lines.join("\n")} isOutput />}
       <ErrorNote error={error} />
     </>
   );
 }
 
 function Live({ session: { name, step } }: { session: SessionInfo }): ComponentChildren {
-  const [query, setQuery] = useState(VIEW);
+  const [isDriving, setDriving] = useState(false);
   const [problem, setProblem] = useState<string>();
   const frame = useRef<HTMLDivElement>(null);
   const toggle = useRef<HTMLButtonElement>(null);
   const emulator = useRef<Terminal | null>(null);
-  const isDriving = query !== VIEW;
+  const connection = useRef<Following | null>(null);
+  /** The size to ask for, by the next connection only: a later one must not undo another driver's. */
+  const sizeQuery = useRef("");
 
   useLayoutEffect(() => {
     const screen = frame.current!;
@@ -64,51 +66,62 @@ function Live({ session: { name, step } }: { session: SessionInfo }): ComponentC
       // A viewer's keys stay the browser's, so that Tab moves on.
       return !leaves && !terminal.options.disableStdin;
     });
+    const touches = new AbortController();
+    scrollByTouch(terminal, screen, touches.signal);
     const fitType = (): void => fitTypeTo(terminal, screen);
     const widths = new ResizeObserver(fitType);
     widths.observe(screen);
     terminal.onResize(fitType);
-    const link = join(terminal, `${pathOf("sessions", name, "terminal")}?${query}`, setProblem);
+    function path(): string {
+      const query = `mode=${isDriving ? "drive" : "view"}${sizeQuery.current}`;
+      sizeQuery.current = "";
+      return `${pathOf("sessions", name, "terminal")}?${query}`;
+    }
+    const link = connection.current = join(terminal, path, setProblem);
     terminal.options.disableStdin = !isDriving;
     if (isDriving) terminal.focus();
     return () => {
       link.stop();
+      touches.abort();
       widths.disconnect();
       terminal.dispose();
     };
-  }, [query]);
+  }, [isDriving]);
 
   function switchMode(): void {
     const warning = "Driving marks this step as influenced by a person, for good. Drive it?";
-    if (isDriving) setQuery(VIEW);
-    else if (!step || confirm(warning)) setQuery(DRIVE);
+    if (isDriving || !step || confirm(warning)) setDriving(!isDriving);
   }
 
   function fitSession(): void {
     const cols = Math.floor((frame.current!.clientWidth - MARGIN_PX) / cellWidth(FONT_PX.fitted));
     const rows = Math.floor(HEIGHT_SHARE * innerHeight / (LINE_HEIGHT * FONT_PX.fitted));
-    setQuery(`${DRIVE}&cols=${Math.max(cols, 20)}&rows=${Math.max(rows, 10)}`);
+    sizeQuery.current = `&cols=${Math.max(cols, 20)}&rows=${Math.max(rows, 10)}`;
+    connection.current!.reconnect();
+    emulator.current!.focus();
   }
 
   function press(keys: string): void {
     const terminal = emulator.current!;
     terminal.input(terminal.modes.applicationCursorKeysMode ? keys.replace("[", "O") : keys);
+    terminal.focus();
   }
 
   return (
     <section aria-label="Terminal" class="fields">
       <div class="actions">
-        <button type="button" ref={toggle} onClick={switchMode}>
+        <button type="button" ref={toggle} onMouseDown={keepFocus} onClick={switchMode}>
           {isDriving ? "Stop driving" : "Drive"}
         </button>
-        {isDriving && <button type="button" onClick={fitSession}>Resize to fit</button>}
+        {isDriving && (
+          <button type="button" onMouseDown={keepFocus} onClick={fitSession}>Resize to fit</button>
+        )}
         <span class="facts">
           {isDriving
             ? <span class="for-keyboards">Ctrl+] takes the keyboard out of the terminal.</span>
             : "Watching. Drive to type."}
         </span>
       </div>
-      <ErrorNote error={problem} />
       <div class="screen" ref={frame} data-driving={isDriving}>
         <div />
       </div>
@@ -118,6 +131,7 @@ function Live({ session: { name, step } }: { session: SessionInfo }): ComponentC
             <button
               key={label}
               type="button"
+              onMouseDown={keepFocus}
               onClick={() => press(keys)}
             >
               {label}
@@ -125,15 +139,16 @@ function Live({ session: { name, step } }: { session: SessionInfo }): ComponentC
           ))}
         </div>
       )}
+      <ErrorNote error={problem} />
     </section>
   );
 }
 
 /** Feeds `terminal` from the WebSocket at `path`, and sends its keys there. */
-function join(terminal: Terminal, path: string, tell: (problem?: string) => void): Following {
+function join(terminal: Terminal, path: () => string, tell: (problem?: string) => void): Following {
   let unparsed = 0;
   const link = follow<TerminalNews>({
-    path: () => path,
+    path,
     onNews(news): void {
       if (news.type !== "size") return;
       tell(undefined);
@@ -154,6 +169,22 @@ function join(terminal: Terminal, path: string, tell: (problem?: string) => void
   terminal.onData((keys) => link.send(encode(keys)));
   terminal.onBinary((bytes) => link.send(Uint8Array.from(bytes, (char) => char.charCodeAt(0))));
   return link;
+}
+
+/** xterm.js scrolls its history only by the wheel. At either end of it, a finger scrolls the page. */
+function scrollByTouch(terminal: Terminal, frame: HTMLElement, signal: AbortSignal): void {
+  let lastY = 0;
+  frame.addEventListener("touchstart", ({ touches }) => lastY = touches[0].clientY, { signal });
+  frame.addEventListener("touchmove", (event) => {
+    const rowPx = terminal.element!.clientHeight / terminal.rows;
+    const moved = lastY - event.touches[0].clientY;
+    const { viewportY, baseY } = terminal.buffer.active;
+    if (moved < 0 ? viewportY === 0 : viewportY === baseY) return;
+    if (event.cancelable) event.preventDefault();
+    const rows = Math.trunc(moved / rowPx);
+    terminal.scrollLines(rows);
+    lastY -= rows * rowPx;
+  }, { signal, passive: false });
 }
 
 function cellWidth(fontPx: number): number {

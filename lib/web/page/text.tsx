@@ -6,6 +6,10 @@ import { roughly } from "../../duration.ts";
 
 /** Control characters, those with no width, and the marks that reorder the text after them. */
 const HIDDEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff]/g;
+/** The sequences that set colours, and that erase to the end of a line. */
+const COLOURS = /\x1b\[[\d;:]*[mK]|\x1b\(B/g;
+/** About a screen of a phone. */
+const FOLDED_LINES = 30, FOLDED_CHARS = 3000;
 const CLOCK_MS = 1000;
 
 /** `text` with nothing in it that could hide or disguise a part of it. */
@@ -14,9 +18,45 @@ export function visible(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(HIDDEN, (char) => `<U+${code(char).toUpperCase()}>`);
 }
 
-/** All of a value, wrapped and never cut. */
-export function Block({ value }: { value: unknown }): ComponentChildren {
-  return <pre>{visible(typeof value === "string" ? value : JSON.stringify(value, null, 2))}</pre>;
+interface FoldedProps {
+  readonly text: string;
+  /** Which end of a long text shows until all of it is asked for. */
+  readonly keeps?: "start" | "end";
+  draw(text: string): ComponentChildren;
+}
+
+/** A text that is kept short if it would fill many screens. All of it then scrolls in a box. */
+export function Folded({ text, keeps = "start", draw }: FoldedProps): ComponentChildren {
+  const [isOpen, setOpen] = useState(false);
+  const lines = text.trimEnd().split("\n");
+  if (lines.length <= 2 * FOLDED_LINES && text.length <= 2 * FOLDED_CHARS) return draw(text);
+  const part = keeps === "start"
+    ? lines.slice(0, FOLDED_LINES).join("\n").slice(0, FOLDED_CHARS)
+    : lines.slice(-FOLDED_LINES).join("\n").slice(-FOLDED_CHARS);
+  const all = lines.length > FOLDED_LINES ? `all ${lines.length} lines` : "all of it";
+  return (
+    <div>
+      {isOpen
+        ? <div class="scrolls" tabIndex={0}>{draw(text)}</div>
+        : draw(keeps === "start" ? `${part}…` : `…${part}`)}
+      <button type="button" class="plain" onClick={() => setOpen(!isOpen)}>
+        {isOpen ? "Show less" : `Show ${all}`}
+      </button>
+    </div>
+  );
+}
+
+/** Text with its own line breaks. What a program has printed is shown by its end, without colours. */
+export function Block(
+  { value, isOutput }: { value: string; isOutput?: boolean },
+): ComponentChildren {
+  return (
+    <Folded
+      text={isOutput ? value.replace(COLOURS, "") : value}
+      keeps={isOutput ? "end" : "start"}
+      draw={(text) => <pre>{visible(text)}</pre>}
+    />
+  );
 }
 
 export function ErrorNote({ error }: { error?: string }): ComponentChildren {

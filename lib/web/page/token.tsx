@@ -8,19 +8,27 @@ export function currentToken(): string | null {
   return localStorage.getItem(KEY);
 }
 
-/** Whether the server has turned down the token that this page had. */
-export let wasRefused = false;
+/** How many tokens the server has turned down since this page was opened. */
+export let refusals = 0;
 
-export function setToken(token: string): void {
-  localStorage.setItem(KEY, token);
+function announce(): void {
   changes.dispatchEvent(new Event("change"));
+}
+
+/** Keeps `token`, unless the server refuses it. So an old link does not sign out every tab. */
+export async function offerToken(token: string): Promise<void> {
+  const headers = { Authorization: `Bearer ${token}` };
+  const response = await fetch("api/requests", { headers }).catch(() => undefined);
+  if (response?.status === 401) refusals++;
+  else if (response?.ok || !currentToken()) localStorage.setItem(KEY, token);
+  announce();
 }
 
 export function forgetRefusedToken(token: string | null): void {
   if (token !== currentToken()) return;
-  wasRefused = true;
+  refusals++;
   localStorage.removeItem(KEY);
-  changes.dispatchEvent(new Event("change"));
+  announce();
 }
 
 /** The token in `text`, which is one or an address that has one. */
@@ -29,25 +37,27 @@ export function tokenIn(text: string): string | undefined {
 }
 
 /** Takes it out of the address, so that it is not bookmarked, shared or seen on the screen. */
-function takeFromAddress(): void {
+async function takeFromAddress(): Promise<void> {
   const token = tokenIn(location.hash);
   if (!token) return;
   history.replaceState(null, "", "#/");
-  setToken(token);
+  await offerToken(token);
 }
 
-takeFromAddress();
+/** Resolves once the token that the page was opened with has been tried. */
+export const firstTokenTried = takeFromAddress();
 addEventListener("hashchange", takeFromAddress);
 // Another tab may have been given a new one.
-addEventListener("storage", () => changes.dispatchEvent(new Event("change")));
+addEventListener("storage", ({ key }) => (key === KEY || key === null) && announce());
 
+/** The token. The component is also drawn again at each refusal. */
 export function useToken(): string | null {
-  const [token, show] = useState(currentToken);
+  const [, setSeen] = useState("");
   useEffect(() => {
-    const update = (): void => show(currentToken());
+    const update = (): void => setSeen(`${currentToken()} ${refusals}`);
     changes.addEventListener("change", update);
     update();
     return () => changes.removeEventListener("change", update);
   }, []);
-  return token;
+  return currentToken();
 }

@@ -1,6 +1,6 @@
 /** A tool call on one line, which opens to its edits, its whole input and its output. */
 import type { ComponentChildren } from "preact";
-import type { ToolEvent } from "../../protocol/agent_messages.ts";
+import type { ToolPart } from "../../turns/record.ts";
 import { Disclosure } from "./disclosure.tsx";
 import { Edits } from "./edits.tsx";
 import { Badge, Block, visible } from "./text.tsx";
@@ -8,7 +8,7 @@ import { Badge, Block, visible } from "./text.tsx";
 const GIST_LENGTH = 200;
 
 export function ToolCall(
-  { call, cwd, isOver }: { call: ToolEvent; cwd: string; isOver: boolean },
+  { call, cwd, isOver }: { call: ToolPart; cwd: string; isOver: boolean },
 ): ComponentChildren {
   const { name, title, status, diffs, input, output } = call;
   const fields = Object.entries(input instanceof Object ? input : input ? { input } : {});
@@ -27,7 +27,7 @@ export function ToolCall(
     <Disclosure summary={summary}>
       {diffs && <Edits diffs={diffs} cwd={cwd} />}
       {fields.length > 0 && <Block value={fields.map(fieldText).join("\n")} />}
-      {output && <Block value={output} />}
+      {output && <Block value={output} isOutput />}
     </Disclosure>
   );
 }

@@ -1,5 +1,5 @@
 /** Follows what gives no notice of its changes, such as a flow's journal. */
-import { pause } from "../wait.ts";
+import { pause } from "./wait.ts";
 
 /** Reading may take up this share of the time at most, however large the thing that is read. */
 const BUSY_SHARE = 0.1;

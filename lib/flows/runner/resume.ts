@@ -1,29 +1,31 @@
 /** Checks that a run may be resumed as a person asks, and gives the entries that say so. */
-import { Failure } from "../failure.ts";
-import { isRefusal } from "./file/choices.ts";
-import { type Decision, type Draft, WHOLE_RUN } from "./journal/entries.ts";
-import { influenceRefusal, isInfluenced } from "./steps/influence.ts";
-import type { StoredRun } from "./journal/stored_run.ts";
-import { stepOf } from "./journal/run_state.ts";
-import { childrenOf, outwards, type StepState } from "./journal/step_state.ts";
+import { Failure } from "../../failure.ts";
+import { type Actor, whyNotSteering } from "../../protocol/actor.ts";
+import { isRefusal } from "../file/choices.ts";
+import { type Decision, type Draft, WHOLE_RUN } from "../journal/entries.ts";
+import { influenceRefusal, isInfluenced } from "../steps/influence.ts";
+import type { StoredRun } from "../journal/stored_run.ts";
+import { hasEnded, stepOf } from "../journal/run_state.ts";
+import { childrenOf, needsDecision, type StepState } from "../journal/step_state.ts";
 
 /** What a person allows and decides in resuming a run. */
 export interface Resumption {
-  allowHumanInfluenced: boolean;
-  decisions: ReadonlyMap<string, Decision>;
+  allowHumanInfluenced?: boolean;
+  decisions: Readonly<Record<string, Decision>>;
+  from?: Actor;
 }
 
 /** The entries that resume `run`. Throws, with nothing written, if it may not be resumed so. */
 export function resumeEntries(
   run: StoredRun,
-  { allowHumanInfluenced, decisions }: Resumption,
+  { allowHumanInfluenced, decisions, from }: Resumption,
 ): Draft[] {
   const { state } = run;
   const influenced = [...state.steps.values()].filter((step) => isInfluenced(run, step))
     .map(({ step }) => step.id);
   if (influenced.length > 0 && !allowHumanInfluenced) throw influenceRefusal(run, influenced[0]);
 
-  const decided = [...decisions].flatMap(([id, decision]) =>
+  const decided = Object.entries(decisions).flatMap(([id, decision]) =>
     subjectsOf(run, id).map(({ step, attempt }): Draft => (
       { entry_type: "step.decided", step_id: step.id, attempt, payload: { decision } }
     ))
@@ -32,9 +34,11 @@ export function resumeEntries(
   for (const { step_id } of decided) {
     if (subjects.has(step_id)) throw new Failure(`--decide covers "${step_id}" twice`, "usage");
     subjects.add(step_id);
+    // To skip a question is to answer it.
+    const forbidden = stepOf(state, step_id!).step.type === "human" && whyNotSteering(from);
+    if (forbidden) throw new Failure(forbidden, "failed", "agent-cannot-answer");
   }
-  const hasEnded = !["running", "interrupted", "parked"].includes(state.status);
-  if (hasEnded && decided.length === 0 && influenced.length === 0) return [];
+  if (hasEnded(state) && decided.length === 0 && influenced.length === 0) return [];
   refuseIgnoredAnswers(run);
   const payload = influenced.length > 0 ? { allow_human_influenced: influenced } : {};
   return [{ entry_type: "run.resumed", ...WHOLE_RUN, payload }, ...decided];
@@ -49,16 +53,6 @@ function refuseIgnoredAnswers({ id, state }: StoredRun): void {
         `to be asked again, start a new one with --reuse ${id}`,
     );
   }
-}
-
-/** Whether `step` holds up the run until a person decides about it. */
-export function needsDecision(step: StepState): boolean {
-  if (!["parked", "failed", "declined"].includes(step.phase.is)) return false;
-  // A "no" in a round that is over has had its effect.
-  return outwards(step).every(({ round, parent }) => {
-    if (!parent) return true;
-    return parent.phase.is === "open" && (parent.fanOut !== undefined || parent.body === round);
-  });
 }
 
 /** The step `id` or, for a loop, group or fan-out, the steps that it is stuck behind. */
