@@ -201,13 +201,15 @@ export class KeyPresser {
       const shown = hasText || reading.kind === "dialog";
       return shown && performance.now() - since >= this.#profile.keys.enterDelayMs;
     };
-    await this.#hostsLeave(stop);
+    // The host takes its checkpoint while the CLI draws the text.
+    const leave = this.#hostsLeave(stop);
     const deadline = performance.now() + ECHO_MS;
     while (!stop.aborted && !settled()) {
       if (performance.now() >= deadline) return "abandoned";
       this.#nextOutput = new AbortController();
       await pause(BOX_RECHECK_MS, this.#nextOutput.signal);
     }
+    await leave;
     if (stop.aborted || this.#read().kind !== "input") return "abandoned";
     await this.#port.write("\r");
     return "done";
