@@ -1,17 +1,23 @@
 import { type Command, flagsOf } from "./command.ts";
-import { COMMANDS } from "./commands.ts";
+import { COMMANDS, JOBS } from "./commands.ts";
 import { table } from "./print.ts";
 
-/** Lists the commands whose names start with `prefix`. */
+/** Lists the commands whose names start with `prefix`, by job. */
 export function overview(prefix = ""): string {
-  const rows = Object.entries(COMMANDS)
-    .filter(([name, { summary }]) => summary && name.startsWith(prefix))
-    .map(([name, { summary }]) => [`  ${name}`, summary!]);
+  const width = Math.max(
+    ...Object.keys(COMMANDS).filter((name) => COMMANDS[name].summary).map(({ length }) => length),
+  );
+  const sections = Object.entries(JOBS).flatMap(([job, commands]) => {
+    const rows = Object.entries(commands)
+      .filter(([name, { summary }]) => summary && name.startsWith(prefix))
+      .map(([name, { summary }]) => `  ${name.padEnd(width)}  ${summary}`);
+    return rows.length > 0 ? [[`${job}:`, ...rows].join("\n")] : [];
+  });
   return [
     "relaykit runs a terminal agent and lets people, flows and editors share it.",
     "Usage: relaykit COMMAND [OPTIONS]",
-    `Commands:\n${table(rows)}`,
-    "Examples:\n  relaykit new work --worktree\n  relaykit top",
+    ...sections,
+    "Examples:\n  relaykit new work --worktree\n  relaykit top\n  relaykit land work --check 'npm test'",
     "Every command has --help. --version prints the version.",
   ].join("\n\n");
 }

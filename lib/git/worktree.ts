@@ -3,7 +3,7 @@ import { lockDirectory } from "../directory_lock.ts";
 import { Failure } from "../failure.ts";
 import { exists } from "../files.ts";
 import { basename, join, resolve } from "../path.ts";
-import { askGit, causeOf, git, tryGit } from "./git.ts";
+import { askGit, causeOf, git, type GitResult, tryGit } from "./git.ts";
 
 /** Its reflog takes over the commits that only a removed or reset worktree knew of. */
 export const REMOVED_REF = "refs/relaykit-removed";
@@ -73,6 +73,11 @@ export function commitOf(cwd: string, revision: string): Promise<string | undefi
   return askGit(cwd, ["rev-parse", "--verify", "-q", "--end-of-options", `${revision}^{commit}`]);
 }
 
+/** Runs a quick `git` of relaykit's own, which neither a hook nor a signal may stop half-way. */
+export function keepBooks(repository: string, args: readonly string[]): Promise<GitResult> {
+  return tryGit(repository, ["-c", "core.hooksPath=/dev/null", ...args], { detached: true });
+}
+
 /** Puts `commits` in the reflog of {@link REMOVED_REF}, where Git keeps them as it keeps any. */
 export async function rememberCommits(
   repository: string,
@@ -80,8 +85,14 @@ export async function rememberCommits(
   origin: string,
 ): Promise<void> {
   if (commits.length === 0) return;
-  const point = (at: string, message: string): Promise<string> =>
-    git(repository, ["update-ref", "--create-reflog", "-m", message, REMOVED_REF, at]);
+  using _turn = await lockWorktreeList(repository);
+  // Only relaykit writes this ref, and in turns, so such a file is left from a crash.
+  await Deno.remove(join(repository, `${REMOVED_REF}.lock`)).catch(() => {});
+  const point = async (at: string, message: string): Promise<void> => {
+    const update = ["update-ref", "--create-reflog", "-m", message, REMOVED_REF, at];
+    const result = await keepBooks(repository, update);
+    if (!result.ok) throw new Failure(`cannot write ${REMOVED_REF}: ${causeOf(result)}`);
+  };
   for (const commit of commits) await point(commit, origin);
   // The ref itself must hold none of them, or they would show in `git log --all` and never expire.
   const resting = await commitOf(repository, "HEAD");

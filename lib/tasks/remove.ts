@@ -4,8 +4,8 @@ import { lockDirectory } from "../directory_lock.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
-import { git, tryGit } from "../git/git.ts";
-import { commitOf, lockWorktreeList, rememberCommits } from "../git/worktree.ts";
+import { causeOf, git } from "../git/git.ts";
+import { commitOf, keepBooks, lockWorktreeList, rememberCommits } from "../git/worktree.ts";
 import { basename, join } from "../path.ts";
 import type { RemovedWorktree } from "../protocol/task_types.ts";
 import { discard } from "../store/stored.ts";
@@ -167,11 +167,12 @@ async function forget(path: string, task: Task | undefined): Promise<void> {
     const listed = await git(repository, ["worktree", "list", "--porcelain"]);
     const own = join(Deno.realPathSync(join(path, "..")), basename(path));
     if (listed.split("\n").includes(`worktree ${own}`)) {
-      await git(repository, ["worktree", "remove", "--", own]);
+      const removed = await keepBooks(repository, ["worktree", "remove", "--", own]);
+      if (!removed.ok) throw new Failure(`Git still lists it: ${causeOf(removed)}`);
     }
     // Git refuses this for a branch that someone has checked out elsewhere, which then stays.
     if (tip && tip === await commitOf(repository, `refs/heads/${ownBranch}`)) {
-      await tryGit(repository, ["branch", "--quiet", "-D", "--", ownBranch!]);
+      await keepBooks(repository, ["branch", "--quiet", "-D", "--", ownBranch!]);
     }
   }
   discard(taskFile(path));

@@ -3,6 +3,7 @@ import { installedProfiles } from "../agent/profiles/installed.ts";
 import { defaultProfile, readableName, ROOMY_SIZE } from "../client/new_agent.ts";
 import { answerRequest, type OpenRequest, optionsFor } from "../client/requests.ts";
 import type { Session, Sessions } from "../client/session.ts";
+import { describeFork } from "../client/summary.ts";
 import { Failure, messageOf } from "../failure.ts";
 import type { InboxSummary, SessionInfo } from "../protocol/session_info.ts";
 import { diffHeading, PATCH_STYLES, patchLines } from "../turns/diff_text.ts";
@@ -20,8 +21,13 @@ p                Queue a prompt
 c                Cancel its turn
 d, D             What its last turn changed; what the whole session did
 n, w             Start an agent in this directory; in a new worktree of it
+s                A shell where it works
+u, U             Undo the last turn that changed files; redo it
+f                Fork it into a new worktree
+l                Land its work
 r                Restart it
 x                Stop it
+e                Show or hide those that ended over a day ago
 q                Quit. The sessions go on`;
 
 export class Actions {
@@ -36,6 +42,12 @@ export class Actions {
     D: () => this.#diff(this.#selected(), "session"),
     n: () => this.#start(false),
     w: () => this.#start(true),
+    s: () => this.state.errand = { row: this.#selected(), command: "exec", flags: [] },
+    u: () => this.#undo(this.#selected(), false),
+    U: () => this.#undo(this.#selected(), true),
+    f: () => this.#fork(this.#selected()),
+    l: () => this.#land(this.#selected()),
+    e: () => this.state.showsAll = !this.state.showsAll,
     r: () => this.#restart(this.#selected()),
     x: () => this.#stop(this.#selected()),
     "?": () => this.#show({ title: "Keys", lines: HELP.split("\n").map((text) => ({ text })) }),
@@ -199,6 +211,50 @@ export class Actions {
       throw error;
     });
     field.label = label();
+  }
+
+  #undo(row: Row, redo: boolean): void {
+    const what = redo ? "Redo what was undone in" : "Undo the last changes of";
+    this.#ask(`${what} ${row.label}? y/n`, async (key) => {
+      if (key !== "y") return;
+      const { turn, files, notes } = await (await sessionOf(row)).undo({ redo });
+      const paths = files.map(({ path }) => path).join(", ") || "no file had to change";
+      return [`${redo ? "redid" : "undid"} turn ${turn} of ${row.label}: ${paths}`, ...notes].join(
+        "; ",
+      );
+    }, { oneKey: true });
+  }
+
+  #fork(row: Row): void {
+    const { profile: own, cwd } = row.info as SessionInfo;
+    if (!own) throw new Failure(`${row.label} has no agent to fork`);
+    const installed = row.machine.where.ssh ? [] : installedProfiles(cwd).map(({ name }) => name);
+    const profiles = [...new Set([own, ...installed])];
+    let at = 0;
+    const label = (): string =>
+      `Fork ${row.label} to ${profiles[at]}${profiles.length > 1 ? " (Tab changes)" : ""}; prompt:`;
+    const tab = (): void => {
+      at = (at + 1) % profiles.length;
+      this.state.field!.label = label();
+    };
+    this.#ask(label(), async (text) => {
+      const options = {
+        agent: at > 0 ? profiles[at] : undefined,
+        prompt: text.trim() ? text : undefined,
+      };
+      const forked = await (await sessionOf(row)).fork(options);
+      return [describeFork(row.label, forked), ...forked.notes, ...forked.session.warnings].join(
+        "; ",
+      );
+    }, { tab });
+  }
+
+  #land(row: Row): void {
+    const base = (row.info as SessionInfo).task?.base ?? "its base";
+    this.#ask(`Land ${row.label} on ${base}? y, s squashed, p as a pull request, n`, (key) => {
+      const flags = new Map([["y", []], ["s", ["--squash"]], ["p", ["--pr"]]]).get(key);
+      if (flags) this.state.errand = { row, command: "land", flags };
+    }, { oneKey: true });
   }
 
   async #restart({ machine, name, label }: Row): Promise<string> {

@@ -7,7 +7,7 @@ import type { Actions } from "./actions.ts";
 import { type Field, type Page, rowsOf, type State } from "./state.ts";
 
 /** What only the shell round this can do. */
-export type Request = "attach" | "quit";
+export type Request = "attach" | "errand" | "quit";
 
 const NAMES: Readonly<Record<string, string>> = {
   "\r": "Enter",
@@ -51,6 +51,7 @@ export function applyKey(state: State, actions: Actions, key: Key): Request | un
     else if (name === "Enter") return "attach";
     else if (Object.hasOwn(actions.byKey, name)) actions.run(actions.byKey[name]);
     else select(state, name);
+    if (state.errand) return "errand";
   }
 }
 

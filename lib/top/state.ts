@@ -1,6 +1,6 @@
 /** What `top` is showing. */
 import type { OpenRequest } from "../client/requests.ts";
-import { urgencyOf } from "../client/summary.ts";
+import { isLongOver, urgencyOf } from "../client/summary.ts";
 import { underLeads } from "../workers/tree.ts";
 import type { Machine, Row } from "./machine.ts";
 
@@ -41,14 +41,19 @@ export interface State {
   preview?: { readonly key: string; readonly lines: readonly string[] };
   page?: Page;
   field?: Field;
+  /** A command of relaykit's that is to have the terminal next, for the session of `row`. */
+  errand?: { readonly row: Row; readonly command: "exec" | "land"; readonly flags: string[] };
+  /** Also list the sessions that ended long ago. */
+  showsAll?: boolean;
   /** What came of the last action, until the next key. */
   message?: string;
 }
 
 /** Those that need a person come first, and those that have ended last. Workers follow their lead. */
-export function rowsOf({ machines }: State): Row[] {
+export function rowsOf({ machines, showsAll }: State): Row[] {
   const rank = ({ info }: Row): number => !info ? 0 : info.state === "ended" ? 3 : urgencyOf(info);
   const sorted = machines.flatMap((machine) => machine.rows)
+    .filter(({ info }) => showsAll || !info || !isLongOver(info))
     .sort((a, b) => rank(a) - rank(b) || (a.label < b.label ? -1 : 1));
   return underLeads(sorted, ({ info }) => info).map(({ row, depth }) => ({ ...row, depth }));
 }

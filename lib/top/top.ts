@@ -20,8 +20,8 @@ const CLOCK_MS = 1000;
 export interface TopOptions {
   /** This machine first. */
   readonly machines: readonly Machine[];
-  /** Gives the terminal to a session, until the person comes back. Gives what to tell them then. */
-  drive(name: string, where: Whereabouts): Promise<string | undefined>;
+  /** Gives the terminal to this command of relaykit's, until it ends. Gives what to tell then. */
+  handOver(args: readonly string[], where: Whereabouts): Promise<string | undefined>;
   readonly signal: AbortSignal;
 }
 
@@ -108,6 +108,7 @@ export class Top {
       const request = count === null ? "quit" : apply(splitter.push(buffer.subarray(0, count)));
       if (request === "quit") return;
       if (request === "attach") await this.#actions.run(() => this.#attach());
+      if (request === "errand") await this.#actions.run(() => this.#runErrand());
     }
   }
 
@@ -116,9 +117,20 @@ export class Top {
     if (!row) return "no session is selected";
     if (!row.info) return "that is a flow's question; a answers it";
     if (row.info.state !== "running") return `${row.label} is not running; r restarts it`;
+    return await this.#handOver(["attach", "--mode=drive", row.name], row);
+  }
+
+  async #runErrand(): Promise<string | undefined> {
+    const { row, command, flags } = this.#state.errand!;
+    this.#state.errand = undefined;
+    const { name } = await sessionOf(row);
+    return await this.#handOver([command, ...flags, name], row);
+  }
+
+  async #handOver(args: readonly string[], { machine }: Row): Promise<string | undefined> {
     this.#leaveTerminal();
     try {
-      return await this.options.drive(row.name, row.machine.where);
+      return await this.options.handOver(args, machine.where);
     } finally {
       if (!this.#quit.signal.aborted) this.#display = new Display();
     }

@@ -62,8 +62,10 @@ function drawFleet(state: State, canvas: Canvas, height: number): string[] {
   const first = Math.max(0, Math.min(at - (room >> 1), rows.length - room));
   const shown = rows.slice(first, first + room);
   const range = shown.length < rows.length ? `  (${first + 1}-${first + shown.length} shown)` : "";
+  const older = state.machines.flatMap((machine) => machine.rows).length - rows.length;
+  const hidden = older > 0 ? `  (e shows ${older} that ended long ago)` : "";
   const head = [
-    line(`relaykit  ${census(rows)}${range}`, BOLD, canvas),
+    line(`relaykit  ${census(rows)}${range}${hidden}`, BOLD, canvas),
     ...rows.length > 0
       ? drawTable(shown, rows, selected, canvas)
       : ["", line("  No sessions. Press n to start an agent.", undefined, canvas)],

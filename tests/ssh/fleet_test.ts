@@ -7,7 +7,7 @@ overSsh(
   "an agent is started, answered and reviewed on another machine",
   async ({ box, near, sshd }) => {
     installScripted(`${sshd.home}/.config`);
-    await repository(box, box.path("shop"));
+    const git = await repository(box, box.path("shop"));
     const ok = async (...args) => {
       const { code, stdout, stderr } = await near.run(args);
       assertEquals(code, 0, stderr);
@@ -34,6 +34,26 @@ overSsh(
     assertMatch(await ok("diff", "a", "--turn", "1"), /b\/made/);
     assertMatch(await ok("undo", "a"), /deleted +made\n.*--redo --ssh far/);
     assertMatch(await ok("log", "a"), /The tool has answered/);
+
+    await ok("undo", "a", "--redo");
+    const ran = await near.run([
+      "exec",
+      "a",
+      "--",
+      "sh",
+      "-c",
+      'ls; echo "$0"; cat; exit 3',
+      "$it's",
+    ], { stdin: "in" });
+    assertEquals(ran.stdout, "made\ntracked\n$it's\nin");
+    assertEquals(ran.code, 3);
+    assertMatch(await ok("fork", "a", "b", "--detach", "--prompt", "mock-say on"), /^b\n/);
+    await git("config", "user.name", "T");
+    await git("config", "user.email", "t@t");
+    const failed = await near.run(["land", "a", "--check", "echo one; echo two; false"]);
+    assertMatch(failed.stderr, /\none\ntwo\n[^]*relaykit send a '.*' --ssh far/);
+    assertMatch(await ok("land", "a"), /landed a on main/);
+    assertEquals(await ok("prune", "a"), "removed a\n");
   },
 );
 
