@@ -4,7 +4,7 @@ import type { Obstacle, SessionInfo } from "../lib/protocol/session_info.ts";
 import { isStoppedByFailure } from "../lib/turns/needs.ts";
 import { pause } from "../lib/wait.ts";
 import { worksUnder } from "../lib/workers/tree.ts";
-import { remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
+import { commandLine, remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
 import type { Session, Sessions } from "../lib/client/session.ts";
 import { stateOf } from "../lib/client/summary.ts";
 
@@ -35,7 +35,7 @@ export type Wait = (options: WaitOptions) => Promise<Condition | undefined>;
 export async function waitFor(sessions: Sessions, name: string): Promise<Wait> {
   const isAsking = async (): Promise<boolean> =>
     name.includes("/") && (await sessions.questions()).some((question) => question.name === name);
-  if (await isAsking()) return (options) => untilAnswered(isAsking, options);
+  if (await isAsking()) return (options) => untilAnswered(name, isAsking, options);
   const session = await sessions.open(name);
   return async (options) => {
     const over = new AbortController();
@@ -57,10 +57,12 @@ export async function waitFor(sessions: Sessions, name: string): Promise<Wait> {
 
 /** A human step needs attention until it is answered, and has then ended. */
 async function untilAnswered(
+  name: string,
   isAsking: () => Promise<boolean>,
-  { wanted, signal }: WaitOptions,
+  { wanted, where, signal, tell }: WaitOptions,
 ): Promise<Condition | undefined> {
   if (wanted.includes("attention")) return "attention";
+  tell(`${name}: it waits for an answer (${commandLine(where, "answer", name)})`);
   for (; await isAsking(); await pause(QUESTION_MS, signal)) if (signal.aborted) return undefined;
   return wanted.includes("end") ? "end" : "idle";
 }

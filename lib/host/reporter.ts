@@ -10,6 +10,7 @@ import { wakeFollowers } from "../store/lock.ts";
 import { readHistory, TurnLog } from "../store/turn_log.ts";
 import { isSameActor, type Touched, TurnFold } from "../turns/fold.ts";
 import { endOf } from "../turns/record.ts";
+import { summaryOf } from "../turns/request_text.ts";
 
 const HOST: Actor = { kind: "host" };
 
@@ -104,7 +105,8 @@ export class Reporter {
       this.#driverStatus = event;
       return this.statusChanged();
     }
-    this.#tell(event, from);
+    const summary = event.type === "request" && summaryOf(event, this.turns.callOf(event));
+    this.#tell(summary ? { ...event, summary } : event, from);
     if (event.type === "directory" && this.#status) {
       this.#status.saved = false;
       this.#saveStatus();
@@ -113,7 +115,8 @@ export class Reporter {
 
   /** Tells of the status if it is new, as it is when something that completes it has changed. */
   statusChanged(): void {
-    const status = this.#driverStatus && this.#options.complete(this.#driverStatus);
+    const status = this.#driverStatus &&
+      this.#options.complete(this.#withSummary(this.#driverStatus));
     const last = this.#status;
     if (!status || JSON.stringify(status) === JSON.stringify(last?.value)) return;
     const since = last?.value.state === status.state ? last.since : Date.now();
@@ -128,6 +131,12 @@ export class Reporter {
     this.#log.flush();
     this.#saveStatus();
     this.#wrote();
+  }
+
+  /** The reason for an approval is what it is about, and not the CLI's "Do you want to proceed?". */
+  #withSummary(status: AgentStatus): AgentStatus {
+    const { request } = this.turns;
+    return status.need === "approval" && request ? { ...status, reason: request.summary } : status;
   }
 
   #closeWhatWasLeftOpen(): void {

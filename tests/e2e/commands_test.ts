@@ -128,6 +128,9 @@ e2e("the prefix key is set in a file as people save it, and a bad file is named"
     assertEquals(code, 1);
     assertMatch(stderr, /^relaykit: cannot use the settings in .*settings.jsonc: .*\n$/);
   }
+  // A host that leaves reads them once more, and would warn into the sandbox as that is removed.
+  box.write(settings, "// nothing");
+  await (await box.attach("work")).detach();
 });
 
 e2e("play keeps the order, shortens pauses, and leaves the terminal as it was", async (box) => {

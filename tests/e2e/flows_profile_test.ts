@@ -67,7 +67,7 @@ e2e("an approval that nobody answers is never granted, and the step times out", 
   assertExit(await box.run(flow(box, [turn("work", "mock-run made", { timeoutMs: 8000 })])), 1);
   const [{ completionReason, detail }] = completions(box, "work");
   assertEquals([completionReason, field(log, "chose")], ["timeout", []]);
-  assertStringIncludes(detail, "waiting for a person: run: touch ");
+  assertStringIncludes(detail, "waiting for a person: run: touch made");
 });
 
 e2e("a provider's error or an early exit fails the attempt, and the next is told", async (box) => {

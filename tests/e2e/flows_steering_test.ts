@@ -145,7 +145,7 @@ e2e(
   },
 );
 
-e2e("a message that was sent before a turn failed does not hide the failure", async (box) => {
+e2e("a message that was sent before a turn failed is kept, and the step fails", async (box) => {
   const { runner, session, log } = await start(box, turn("work", "mock-run made"));
   const { request } = await requestOf(session);
   await session.prompt("mock-fail quota");
@@ -153,6 +153,8 @@ e2e("a message that was sent before a turn failed does not hide the failure", as
   await session.answer(request, "1");
   assertEquals(await runner.exit(), 1);
   assertEquals(field(log, "prompt").at(-1), "mock-fail quota");
+  const { messages } = await session.inbox();
+  assertEquals(messages.map(({ text }) => text), ["mock-fail quota", "mock-say unaware"]);
 });
 
 e2e("chosen options are journaled once, with who chose, and mark nothing", async (box) => {

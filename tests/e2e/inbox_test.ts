@@ -1,5 +1,5 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { openInboxDatabase } from "../../lib/store/inbox_database.ts";
+import { InboxDatabase } from "../../lib/store/inbox_database.ts";
 import { MAX_MESSAGE_BYTES } from "../../lib/protocol/session_info.ts";
 import { Inbox } from "../../lib/store/inbox.ts";
 import { awaitFile, keyLogger, LINE_LOGGER, rawPython } from "../support/children.ts";
@@ -309,8 +309,8 @@ e2e(
 );
 
 e2e("the inbox syncs all that a commit needs to outlast a power cut", (box) => {
-  using database = openInboxDatabase(box.path("inbox.db"), 0);
+  using database = new InboxDatabase(box.path("inbox.db"), 0);
   const EXTRA = 3;
-  assertEquals(database.prepare("PRAGMA synchronous").get().synchronous, EXTRA);
-  assertEquals(database.prepare("PRAGMA fullfsync").get().fullfsync, 1);
+  assertEquals(database.run("PRAGMA synchronous")[0].synchronous, EXTRA);
+  assertEquals(database.run("PRAGMA fullfsync")[0].fullfsync, 1);
 });

@@ -58,7 +58,7 @@ e2e("no byte is written into a numbered dialog until someone chooses", async (bo
   await client.first("request", client.prompt("mock-run file"));
   const typed = logged("keys").length;
   const send = box.spawn(["send", "a", "mock-say queued", "--wait"]);
-  await send.waitFor("needs attention: Do you want to proceed?", "stderr");
+  await send.waitFor("needs attention: run: touch file", "stderr");
   assertStringIncludes(send.stderr, "relaykit attach a --mode drive");
   assertEquals(await heldBack(box), "waits for the turn to end");
   assertEquals(logged("keys").length, typed);
