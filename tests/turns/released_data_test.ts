@@ -17,7 +17,6 @@ const jsonLines = (text) => text.trim().split("\n").map((line) => JSON.parse(lin
 for (const release of ["a6c41e9", "2c180e2"]) {
   e2e(`the sessions, inboxes, logs and journals of ${release} open whole`, async (box) => {
     const fixture = join(ROOT, "tests/fixtures/released", release);
-    const printed = (name) => JSON.parse(textOf(join(fixture, name)));
     const log = installScripted(box.path(".config"));
     cpSync(join(fixture, "data"), box.dataDir, { recursive: true });
     Deno.mkdirSync(box.path("work"));
@@ -27,11 +26,11 @@ for (const release of ["a6c41e9", "2c180e2"]) {
 
     assertMatch(await box.ok("ls"), /^a +interrupted .*\nended +exited with status 3 /m);
     assertMatch(await box.ok("screen", "ended"), /^héllo\ngo\n/);
-    assertEquals(await box.json("inbox", "a"), printed("inbox.json"));
-    const replayed = await box.json("flows", "replay", "r");
-    for (const [field, value] of Object.entries(printed("replay.json"))) {
-      assertEquals(replayed[field], value, field);
-    }
+    assertEquals(await box.json("inbox", "a"), JSON.parse(textOf(join(fixture, "inbox.json"))));
+    assertEquals(
+      jsonLines(await box.ok("flows", "replay", "r", "--json")),
+      jsonLines(textOf(join(fixture, "replay.jsonl"))),
+    );
 
     const [_header, ...stored] = jsonLines(textOf(join(box.sessionDir("a"), "turns.jsonl")));
     const events = jsonLines(await box.ok("log", "a", "--json"));
