@@ -26,6 +26,8 @@ export function hasRules({ allowRun = [], allowEdit = [] }: Rules): boolean {
 
 /** The rules of all of `sets`, each once. */
 export function allRules(...sets: readonly Rules[]): Required<Rules> {
-  const joined = (kind: keyof Rules): string[] => [...new Set(sets.flatMap((set) => set[kind] ?? []))];
+  const joined = (
+    kind: keyof Rules,
+  ): string[] => [...new Set(sets.flatMap((set) => set[kind] ?? []))];
   return { allowRun: joined("allowRun"), allowEdit: joined("allowEdit") };
 }

@@ -1,5 +1,11 @@
 /** Reads a shell's command line, as far as it is simple enough for a rule to vouch for. */
-import { type Command, parse, type Redirection, type SyntaxNode, type Word } from "../deps/unbash.ts";
+import {
+  type Command,
+  parse,
+  type Redirection,
+  type SyntaxNode,
+  type Word,
+} from "../deps/unbash.ts";
 
 /** A longer line is a script, and a person should read it. */
 const MAX_LENGTH = 16 << 10;
@@ -74,7 +80,9 @@ function commandsUnder(node: SyntaxNode): Command[] {
 
 /** Output may be joined, as by `2>&1`, or thrown away. */
 function checkRedirection(redirection: Redirection): void {
-  if (redirection.type === "Redirect" && redirection.descriptor?.type !== "FileDescriptorVariable") {
+  if (
+    redirection.type === "Redirect" && redirection.descriptor?.type !== "FileDescriptorVariable"
+  ) {
     const { operator, target } = redirection;
     if (operator === ">&" && /^[12]$/.test(target?.text ?? "")) return;
     if (operator === ">" && target?.text === "/dev/null") return;

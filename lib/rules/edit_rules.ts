@@ -37,7 +37,9 @@ export function realPathOf(path: string): string {
   try {
     return realpathSync(path);
   } catch {
-    if (lstatSync(path, { throwIfNoEntry: false })) throw new NotForRules(`${path} is a broken link`);
+    if (lstatSync(path, { throwIfNoEntry: false })) {
+      throw new NotForRules(`${path} is a broken link`);
+    }
     return join(realPathOf(dirname(path)), basename(path));
   }
 }
@@ -59,7 +61,9 @@ export function ruleForPath(path: string, rules: readonly string[], place: Workp
     .some((spelling) => GUARDED.test(spelling)) ||
     place.guarded.map(realPathOf).some((dir) => isWithin(dir, real) && !isWithin(dir, top));
   if (isGuarded) throw new NotForRules(`${name} belongs to Git or to an agent's settings`);
-  const rule = rules.find((glob) => matchesGlob(name, glob.replace(/^\.\//, "").replace(/\/$/, "/**")));
+  const rule = rules.find((glob) =>
+    matchesGlob(name, glob.replace(/^\.\//, "").replace(/\/$/, "/**"))
+  );
   if (rule !== undefined) return rule;
   throw new NotForRules(`no rule names ${name}`);
 }

@@ -5,7 +5,14 @@ import type { DialogRequest } from "../protocol/agent_messages.ts";
 import type { Rules } from "../protocol/allowance.ts";
 import type { ToolPart, TurnRecord } from "../turns/record.ts";
 import { NotForRules, onlyFeeds } from "./command_line.ts";
-import { boundsOf, checkEditRule, isWithin, realPathOf, ruleForPath, type Workplace } from "./edit_rules.ts";
+import {
+  boundsOf,
+  checkEditRule,
+  isWithin,
+  realPathOf,
+  ruleForPath,
+  type Workplace,
+} from "./edit_rules.ts";
 import { checkRunRule, rulesForLine } from "./run_rules.ts";
 
 /** The fields of a shell tool's input that change neither what runs nor with which rights. */
@@ -77,7 +84,9 @@ function rulesForCall(call: ToolPart, rules: Rules, place: Workplace): string[] 
   const written = fields.flatMap(([name, value]) => {
     if (typeof value !== "string") return [];
     if (/path|^file(name)?$/i.test(name)) return [value];
-    return value.includes("*** Begin Patch") ? [...value.matchAll(PATCHED_FILE)].map(([, path]) => path.trim()) : [];
+    return value.includes("*** Begin Patch")
+      ? [...value.matchAll(PATCHED_FILE)].map(([, path]) => path.trim())
+      : [];
   });
   // After a link, `..` leads elsewhere than it seems to; and some CLIs take `~` for the home.
   if (written.some((path) => path.split("/").includes("..") || path.startsWith("~"))) {
@@ -95,7 +104,9 @@ function directoryOfShell(fields: [string, unknown][], place: Workplace): string
     if (HARMLESS_FIELD.test(name)) continue;
     if (!DIRECTORY_FIELD.test(name)) throw new NotForRules(`it also sets ${name}`);
     directory = realPathOf(resolve(place.directory, String(value)));
-    if (String(value).split("/").includes("..") || !isWithin(boundsOf(place.directory), directory)) {
+    if (
+      String(value).split("/").includes("..") || !isWithin(boundsOf(place.directory), directory)
+    ) {
       throw new NotForRules("it runs outside the checkout");
     }
   }

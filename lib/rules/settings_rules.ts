@@ -17,7 +17,9 @@ export function rulesFromSettings(
     return [];
   }
   const ofProjects = Object.entries(settings.projects ?? {}).filter(([dir]) => {
-    const project = realPathOf(resolve(dir.replace(/^~(?=\/|$)/, () => Deno.env.get("HOME") ?? "")));
+    const project = realPathOf(
+      resolve(dir.replace(/^~(?=\/|$)/, () => Deno.env.get("HOME") ?? "")),
+    );
     return directories.some((directory) => isWithin(project, realPathOf(directory)));
   });
   return [settings, ...ofProjects.map(([, rules]) => rules)];
