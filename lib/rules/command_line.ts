@@ -26,14 +26,14 @@ export interface ShellWord {
 /** The words of each command of a list or pipeline. Throws if `line` holds anything else. */
 export function commandsIn(line: string): ShellWord[][] {
   const commands = simpleCommands(line);
+  for (const { redirects } of commands) redirects.forEach(checkRedirection);
   let end = 0;
   for (const piece of commands.flatMap(({ name, suffix }) => [name!, ...suffix])) {
     if (!BETWEEN_WORDS.test(line.slice(end, piece.pos))) throw notUnderstood();
     end = piece.end;
   }
   if (!BETWEEN_WORDS.test(line.slice(end))) throw notUnderstood();
-  return commands.map(({ name, args, redirects }) => {
-    redirects.forEach(checkRedirection);
+  return commands.map(({ name, args }) => {
     return [name!, ...args].map((word) => {
       if (word.type !== "Word") throw new NotForRules("it has an assignment");
       return { value: word.value, literal: isLiteral(word) };

@@ -4,6 +4,7 @@ import { messageOf } from "../failure.ts";
 import type { DialogRequest } from "../protocol/agent_messages.ts";
 import type { Rules } from "../protocol/allowance.ts";
 import type { ToolPart, TurnRecord } from "../turns/record.ts";
+import { shellCommandOf } from "../turns/request_text.ts";
 import { NotForRules, onlyFeeds } from "./command_line.ts";
 import {
   boundsOf,
@@ -69,16 +70,17 @@ function isAllowed(call: ToolPart, rules: Rules, place: Workplace): boolean {
 }
 
 function rulesForCall(call: ToolPart, rules: Rules, place: Workplace): string[] {
-  const { kind, command, paths = [], input } = call;
+  const { kind, paths = [], input } = call;
   if (kind !== "execute" && kind !== "edit") throw new NotForRules("it is no command and no edit");
   if (typeof input !== "object" || input === null) throw new NotForRules("it is too long");
   const fields = Object.entries(input).filter(([, value]) => (value ?? false) !== false);
-  const isShell = fields.some(([name]) => name === "command" || name === "cmd");
+  const line = shellCommandOf(call);
+  const isShell = line !== undefined;
   const directory = isShell ? directoryOfShell(fields, place) : place.directory;
-  if (kind === "execute") return rulesForLine(command ?? "", rules.allowRun ?? []);
+  if (kind === "execute") return rulesForLine(line ?? "", rules.allowRun ?? []);
 
   // Codex edits through its shell tool.
-  if (isShell && !onlyFeeds(command ?? "", "apply_patch")) {
+  if (isShell && !onlyFeeds(line, "apply_patch")) {
     throw new NotForRules("it runs more than a patch");
   }
   const written = fields.flatMap(([name, value]) => {

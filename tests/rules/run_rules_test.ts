@@ -101,7 +101,7 @@ e2e("no line that is allowed makes a real shell run or write anything else", asy
   );
   const seed = Number(Deno.env.get("SEED") ?? 25);
   const lines = new Set(
-    fc.sample(line, { seed, numRuns: 12_000 * Number(Deno.env.get("RUNS") ?? 1) }),
+    await fc.sample(line, { seed, numRuns: 12_000 * Number(Deno.env.get("RUNS") ?? 1) }),
   );
   const allowed = [...lines].filter(allows);
   assert(allowed.length > 400 && allowed.length < lines.size / 2, `${allowed.length}`);
