@@ -103,7 +103,7 @@ e2e("a recap counts each turn's cost once, a worker's with its lead", async (box
   assertMatch(text, /plan␛\[2J\n +finished: planned\n/);
   assertMatch(text, /cost: 2000 tokens, \$3\.00; with its workers, 1M tokens, about \$8\.00\n/);
   assertMatch(text, /cost: 500 tokens\n/);
-  assertMatch(text, /In all: 1M tokens, about \$8\.00 without unheard-of/);
+  assertMatch(text, /In all: 3 sessions, 3 turns, 1M tokens, about \$8\.00 without unheard-of/);
   assertEquals((await box.json("recap", "--since", "1ms")).sessions, []);
   assertEquals((await box.run(["recap", "absent"])).code, 1);
 });
