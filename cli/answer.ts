@@ -9,6 +9,7 @@ import { roughly } from "../lib/duration.ts";
 import { Failure } from "../lib/failure.ts";
 import { printable, printableLines } from "../lib/terminal/printable.ts";
 import { caveatsOf, describeOption, requestText } from "../lib/turns/request_text.ts";
+import { ALLOWANCE_FLAGS, allowanceFrom } from "./agent_flags.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, print, printJson } from "./print.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
@@ -17,13 +18,15 @@ export default defineCommand({
   operands: ["[SESSION]", "[OPTION]"],
   details:
     "Without OPTION, shows what is asked, in full. OPTION is a number, a label, allow (this\n" +
-    "once) or deny. The first answer wins; a later one types nothing, and exits 1.",
+    "once) or deny. The first answer wins; a later one types nothing, and exits 1. A rule or a\n" +
+    "budget is added to the session, and takes effect at once.",
   flags: {
     request: { value: "ID", help: "Answer only if this is still the open request" },
     text: {
       value: "TEXT",
       help: "An answer in words, the reason for a refusal, or a human step's note",
     },
+    ...ALLOWANCE_FLAGS,
     ...JSON_FLAG,
     ...SSH_FLAG,
   },
@@ -40,6 +43,16 @@ export default defineCommand({
     }
     const where = whereabouts(invocation);
     await using sessions = await sessionsFor(invocation);
+    const allowance = allowanceFrom(flags);
+    if (allowance) {
+      if (name === undefined || option !== undefined) {
+        throw new Failure("a rule or a budget takes a SESSION, and no OPTION", "usage");
+      }
+      await (await sessions.open(name)).allow(allowance);
+      if (flags.json) printJson({ name, ...allowance });
+      else note(`${name} may now do that unasked`);
+      return 0;
+    }
     const own = name === undefined ? undefined : await openRequest(sessions, name);
     if (option === undefined) {
       const requests = name === undefined ? await openRequests(sessions) : own ? [own] : [];

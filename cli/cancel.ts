@@ -16,13 +16,19 @@ export default defineCommand({
     const { operands: [name], flags: { json } } = invocation;
     await using sessions = await sessionsFor(invocation);
     const session = await sessions.open(name);
-    const { profile, state } = await session.info();
+    const { profile, state, agent } = await session.info();
     if (!profile) {
       throw new Failure(`"${name}" has no turns; 'send --raw' can type Ctrl+C as \\x03`);
     }
     if (state !== "running") throw new Failure(`"${name}" is not running`);
     // A prompt that a person types can overtake the one before it, which is then still open.
     const running = (await session.turns({ last: 2 })).findLast(({ result }) => !result);
+    if (!running && agent?.state === "limited") {
+      await session.cancel();
+      if (json) printJson({ name, turn: null, wait: "cancelled" });
+      else note(`${name} no longer waits for its usage limit; see 'relaykit inbox ${name}'`);
+      return 0;
+    }
     if (!running) {
       if (json) printJson({ name, turn: null });
       else note(`${name} is in no turn`);

@@ -7,7 +7,7 @@ import { resolve } from "../lib/path.ts";
 import { MAX_MESSAGE_BYTES } from "../lib/protocol/session_info.ts";
 import { readSettings } from "../lib/store/settings.ts";
 import { terminalSize } from "../lib/terminal/own_terminal.ts";
-import { AGENT_FLAGS } from "./agent_flags.ts";
+import { AGENT_FLAGS, ALLOWANCE_FLAGS, allowanceFrom } from "./agent_flags.ts";
 import { defineCommand, type Invocation, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { refuseFailedStart } from "./early_end.ts";
 import { note, print, printJson, warn } from "./print.ts";
@@ -26,6 +26,7 @@ const FLAGS = {
   prompt: { value: "TEXT", help: "Its first prompt; - reads it from stdin" },
   mode: AGENT_FLAGS.mode,
   delegate: AGENT_FLAGS.delegate,
+  ...ALLOWANCE_FLAGS,
   detach: { help: "Print its name and return, instead of driving it" },
   ...JSON_FLAG,
   ...SSH_FLAG,
@@ -79,6 +80,8 @@ async function startAndPrompt(
     if (!earlier && wantsWorktree(invocation)) await sessions.prune({ names: [session.name] });
     throw error;
   });
+  const allowance = earlier && allowanceFrom(flags);
+  if (allowance) await session.allow(allowance);
   if (prompt !== undefined) await session.prompt(prompt);
   return session;
 }
@@ -133,7 +136,13 @@ async function start(sessions: Sessions, invocation: Invocation<typeof FLAGS>): 
   return await sessions.start({
     name,
     nameAfter: readableName(profile, cwd, branch),
-    agent: { profile, model, mode: flags.mode, delegate: flags.delegate || undefined },
+    agent: {
+      profile,
+      model,
+      mode: flags.mode,
+      delegate: flags.delegate || undefined,
+      ...allowanceFrom(invocation.flags),
+    },
     command: rest,
     cwd,
     worktree: wantsWorktree(invocation)

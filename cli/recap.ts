@@ -15,10 +15,14 @@ const DEFAULT_AGE = "24h";
 
 export default defineCommand({
   operands: ["[SESSION...]"],
-  details: "For each session and run: what was asked and how it ended, the files that changed, what\n" +
+  details:
+    "For each session and run: what was asked and how it ended, the files that changed, what\n" +
     "rules allowed, and the cost. What needs a person comes first. It calls no model.",
   flags: {
-    since: { value: "AGE", help: `Such as 12h or 7d (default: ${DEFAULT_AGE}, or all of a SESSION)` },
+    since: {
+      value: "AGE",
+      help: `Such as 12h or 7d (default: ${DEFAULT_AGE}, or all of a SESSION)`,
+    },
     ...JSON_FLAG,
     ...SSH_FLAG,
   },
@@ -30,7 +34,9 @@ export default defineCommand({
     const options = { names, since: age === undefined ? 0 : Date.now() - ageMs(age) };
     await using sessions = await sessionsFor(invocation);
     const ofSessions = await sessions.recap(options);
-    const recap = flags.ssh ? { ...ofSessions, runs: [] } : await withRuns(ofSessions, dataDir, options);
+    const recap = flags.ssh
+      ? { ...ofSessions, runs: [] }
+      : await withRuns(ofSessions, dataDir, options);
     const known = [...recap.sessions, ...recap.runs].map(({ name }) => name.split("/")[0]);
     // A name that has nothing to tell may be no session at all, which this then says.
     for (const name of operands) if (!known.includes(name.split("/")[0])) await sessions.open(name);

@@ -92,7 +92,7 @@ async function untilCondition(
     const condition = wanted.find((each) => CONDITIONS[each](info));
     if (condition) return condition;
     if (info.state !== "running") throw new Failure(`"${name}" is not running: ${stateOf(info)}`);
-    if (wanted.includes("idle") && isStoppedByFailure(info)) {
+    if (wanted.includes("idle") && (isStoppedByFailure(info) || info.obstacle?.kind === "budget")) {
       throw new Failure(describe(info.obstacle!), "failed", "turn-failed");
     }
     const canBeSeen = wanted.includes("end") || (info.step && wanted.includes("attention"));

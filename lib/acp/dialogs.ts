@@ -26,7 +26,7 @@ export class Dialogs {
   see(event: SessionEvent): void {
     this.#turns.add(event);
     if (event.type === "request" || event.type === "resolved") this.forget();
-    if (event.type === "request") this.#dialog = event;
+    if (event.type === "request" && !event.rule) this.#dialog = event;
   }
 
   /** The host did not take the answer to `request`. If that stays open, it is asked again. */

@@ -160,6 +160,7 @@ export class CaoSession implements api.Session, TurnSource {
     return Promise.resolve({ screen: this.mirror.sight().kind, "CAO's status": this.mirror.hint });
   }
 
+  allow = (): Promise<never> => notOnCao("a rule or a budget");
   setMode = (): Promise<never> => notOnCao("changing the mode");
   type = (): Promise<never> => notOnCao("typing raw keys");
   inbox = (): Promise<never> => notOnCao("steering an inbox");

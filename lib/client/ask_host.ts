@@ -3,6 +3,7 @@ import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
 import { exists } from "../files.ts";
 import { AgentEvent, type AgentRequest } from "../protocol/agent_messages.ts";
+import type { Allowance } from "../protocol/allowance.ts";
 import type { Actor } from "../protocol/events.ts";
 import { ringBell } from "../store/bell.ts";
 import { sessionFile } from "../store/layout.ts";
@@ -76,6 +77,13 @@ export async function sendMode(place: Place, mode: string, from: Actor): Promise
   await confirm(channel, place);
 }
 
+export async function sendAllowance(place: Place, more: Allowance, from: Actor): Promise<void> {
+  using channel = await connect(place, "passthrough", { answersOnly: true });
+  channel.send({ type: "agent", request: { ...more, type: "allow" }, from });
+  const events = await confirm(channel, place);
+  if (!events.some(({ type }) => type === "explanation")) throw olderHost(place.name);
+}
+
 export async function sendKeys(place: Place, keys: string, from: Actor): Promise<void> {
   using channel = await connect(place, "passthrough", { from });
   sendInput(channel, encode(keys));
@@ -96,7 +104,11 @@ export async function askForExplanation(place: Place): Promise<Record<string, st
 export function ringOrRefuse({ dir, name }: Place): void {
   if (ringBell(dir) || !isHostAlive(dir) || exists(sessionFile(dir, "launch.json"))) return;
   if (name.includes("/")) return;
-  throw new Failure(
+  throw olderHost(name);
+}
+
+function olderHost(name: string): Failure {
+  return new Failure(
     `the host of "${name}" is from an older relaykit; stop it, then 'relaykit restart ${name}'`,
   );
 }

@@ -17,10 +17,19 @@ export function commandLine({ dataDir, ssh }: Whereabouts, ...words: string[]): 
   return `relaykit ${words.map(shellQuote).join(" ")}`;
 }
 
+/** The way past a usage limit, other than to wait. */
+export function forkRemedy(where: Whereabouts, name: string): string {
+  return `${commandLine(where, "fork", name, "--agent", "OTHER")} goes on with another agent`;
+}
+
 /** The commands that get the session `name` past `obstacle`. */
 export function remedyFor(where: Whereabouts, name: string, { kind }: Obstacle): string {
   const attach = commandLine(where, "attach", name, "--mode", "drive");
   if (kind === "down") return commandLine(where, "restart", name);
+  if (kind === "limit") return forkRemedy(where, name);
+  if (kind === "budget") {
+    return `${commandLine(where, "answer", name, "--budget", "LIMIT")} raises it`;
+  }
   if (kind === "failed") {
     const inbox = (...words: string[]): string => commandLine(where, "inbox", name, ...words);
     return `${inbox("retry")} tries it again, ${inbox("flush")} goes on without it`;

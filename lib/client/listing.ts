@@ -11,7 +11,8 @@ import { readInfo } from "./read_info.ts";
 
 const NEW_SESSION_MS = 100;
 
-function describe(dataDir: string, name: string): Listed | undefined {
+/** The row of `name` in the list, if it has one. */
+export function describeSession(dataDir: string, name: string): Listed | undefined {
   const dir = sessionDir(dataDir, name);
   try {
     const record = readRecord(dir);
@@ -30,7 +31,18 @@ export function sessionNames(dataDir: string): string[] {
 /** Every session, and every flow step that is running. */
 export function listSessions(dataDir: string): Listed[] {
   const names = [...sessionNames(dataDir), ...runningSteps(dataDir)];
-  return names.flatMap((name) => describe(dataDir, name) ?? []);
+  return names.flatMap((name) => describeSession(dataDir, name) ?? []);
+}
+
+/** The names of the running sessions that something holds up. Those that do not run are not read. */
+export function heldUpSessions(dataDir: string): string[] {
+  const running = sessionNames(dataDir).filter((name) =>
+    isHostAlive(join(dataDir, "sessions", name))
+  );
+  return [...running, ...runningSteps(dataDir)].filter((name) => {
+    const row = describeSession(dataDir, name);
+    return row?.state === "running" && row.obstacle !== undefined;
+  });
 }
 
 /** Each row of the list, and then each that changes. Only what has changed is read again. */
@@ -61,7 +73,7 @@ export async function* watchSessions(
       // A new directory gets its lock a moment later.
       if (!known.has(name) && !first) changes.wakeIn(NEW_SESSION_MS, dir);
 
-      const row = listed.has(name) ? describe(dataDir, name) : undefined;
+      const row = listed.has(name) ? describeSession(dataDir, name) : undefined;
       known.set(name, row);
       if (!listed.has(name)) {
         known.delete(name);

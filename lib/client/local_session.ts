@@ -1,6 +1,7 @@
 /** A `Session` on this machine. */
 import { Failure } from "../failure.ts";
 import type { DiffOptions } from "../protocol/diff.ts";
+import { Allowance, hasRules } from "../protocol/allowance.ts";
 import type { Actor, SessionEvent } from "../protocol/events.ts";
 import { MAX_MESSAGE_BYTES, type Outcome, type SessionInfo } from "../protocol/session_info.ts";
 import { readAgentStatus } from "../store/agent_status.ts";
@@ -32,6 +33,7 @@ import { describeEnding } from "../wire/messages.ts";
 import {
   askForExplanation,
   ringOrRefuse,
+  sendAllowance,
   sendAnswer,
   sendCancel,
   sendKeys,
@@ -142,12 +144,21 @@ export class LocalSession implements api.Session, TurnSource {
 
   async cancel(turn?: string): Promise<void> {
     const { dir } = this.#place;
-    const { state, agent } = await this.info();
-    turn ??= agent?.turn;
+    const { state, agent, inbox: summary } = await this.info();
+    turn ??= agent?.turn ?? (agent?.state === "limited" ? summary?.failed?.id : undefined);
     if (turn === undefined) return;
     using inbox = Inbox.existing(dir);
     if (inbox?.unqueue(turn)) this.#inboxChanged();
     else if (state === "running") await sendCancel(this.#place, turn, this.#from);
+  }
+
+  async allow(more: Allowance): Promise<void> {
+    const checked = Allowance.safeParse(more).data;
+    if (!checked) {
+      throw new Failure("a budget is such as $5 or 2M, and a rule is a pattern", "usage");
+    }
+    if (hasRules(checked)) (await import("../rules/judge.ts")).checkRules(checked);
+    await sendAllowance(this.#place, checked, enclosingAgent() ?? this.#from);
   }
 
   async setMode(mode: string): Promise<void> {

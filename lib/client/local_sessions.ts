@@ -1,5 +1,7 @@
 /** The `Sessions` of a data directory on this machine. */
 import { Failure } from "../failure.ts";
+import type { Recap, RecapOptions } from "../history/recap.ts";
+import type { Found } from "../history/search.ts";
 import { type Actor, describeActor, whyNotSteering } from "../protocol/actor.ts";
 import type { Listed, RemovedSession } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
@@ -12,7 +14,7 @@ import { readOutcome } from "../store/outcome.ts";
 import { answerQuestion, openQuestions } from "../store/questions.ts";
 import { findSession, readRecord } from "../store/record.ts";
 import { withHostSpec } from "./launch.ts";
-import { listSessions, watchSessions } from "./listing.ts";
+import { describeSession, heldUpSessions, listSessions, watchSessions } from "./listing.ts";
 import { LocalSession } from "./local_session.ts";
 import type { Sessions, StepAnswered, StepQuestion, StepReply } from "./session.ts";
 import { startSession } from "./start.ts";
@@ -72,6 +74,17 @@ export class LocalSessions implements Sessions {
 
   async prune(options?: PruneOptions): Promise<Pruned> {
     return await (await import("./prune.ts")).prune(this.dataDir, options);
+  }
+
+  async recap(options: RecapOptions = {}): Promise<Recap> {
+    const { dataDir } = this;
+    const describe = (name: string): Listed | undefined => describeSession(dataDir, name);
+    const present = { heldUp: heldUpSessions(dataDir), describe };
+    return await (await import("../history/recap.ts")).recap(dataDir, options, present);
+  }
+
+  async search(text: string, { limit }: { limit?: number } = {}): Promise<Found> {
+    return await (await import("../history/search.ts")).search(this.dataDir, text, limit);
   }
 
   questions(): Promise<StepQuestion[]> {

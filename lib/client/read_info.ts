@@ -15,7 +15,7 @@ import { readRecord, type SessionRecord } from "../store/record.ts";
 import { recentEvents } from "../store/turn_log.ts";
 import { readLanded } from "../tasks/land/landed_file.ts";
 import { SETUP_ID, taskInfo } from "../tasks/task.ts";
-import { waitsForPerson } from "../turns/needs.ts";
+import { describeLimit, waitsForPerson } from "../turns/needs.ts";
 
 const LAST_SAID_LENGTH = 500;
 /** How far back to look for the last reply, so that a long turn does not slow a listing. */
@@ -125,6 +125,8 @@ function obstacleOf(
   if (state === "interrupted") return { kind: "down", text: "its host is down" };
   const blockage = readBlocked(dir);
   if (blockage) return blockage;
+  if (agent?.state === "limited") return { kind: "limit", text: `it ${describeLimit(agent)}` };
+  if (agent?.need === "budget") return { kind: "budget", text: `${agent.reason}` };
   if (agent?.state === "attention") {
     const kind = agent.need === "login" ? "login" : agent.need === "unknown" ? "screen" : "request";
     return { kind, text: `the agent needs attention: ${agent.reason}` };

@@ -1,5 +1,8 @@
 /** The one way to reach a session. Every front end stands on this, wherever the session runs. */
 import type { DiffOptions } from "../protocol/diff.ts";
+import type { Recap, RecapOptions } from "../history/recap.ts";
+import type { Found } from "../history/search.ts";
+import type { Allowance } from "../protocol/allowance.ts";
 import type { Actor, EventOf, SessionEvent } from "../protocol/events.ts";
 import type {
   InboxSummary,
@@ -45,6 +48,10 @@ export interface Sessions extends AsyncDisposable {
   watch(signal?: AbortSignal): AsyncIterable<Listed | RemovedSession>;
   /** Removes ended sessions with their worktrees, unless that would lose work. */
   prune(options?: PruneOptions): Promise<Pruned>;
+  /** What each agent did, what failed or waits, what changed, and what it cost. */
+  recap(options?: RecapOptions): Promise<Recap>;
+  /** The turns that mention `text`, in any letter case. By default the newest 50. */
+  search(text: string, options?: { readonly limit?: number }): Promise<Found>;
   /** What the `human` steps of flows are asking, oldest first. Such a step has no session. */
   questions(): Promise<StepQuestion[]>;
   /** Answers the human step `name`. The first answer counts, and any other throws. */
@@ -76,7 +83,9 @@ export interface Session {
    * has been made. If that request is no longer the open one, it types nothing and throws.
    */
   answer(request: string, option: string, options?: AnswerOptions): Promise<void>;
-  /** Unqueues or interrupts a turn; by default the one in progress. An ended one is left alone. */
+  /** Adds rules, which also apply to the open request, or sets the budget. An agent may not. */
+  allow(more: Allowance): Promise<void>;
+  /** Unqueues or interrupts a turn; by default the one in progress, or the wait at a usage limit. An ended one is left alone. */
   cancel(turn?: string): Promise<void>;
   /** Switches the agent to one of its profile's modes. Resolves once its screen shows that mode. */
   setMode(mode: string): Promise<void>;

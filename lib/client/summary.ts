@@ -13,6 +13,7 @@ export function stateOf(session: Listed): string {
   if (session.landed) return "landed";
   if (session.outcome) return describeEnding(session.outcome).replace(/^was /, "");
   if (session.agent?.state === "failed") return "failed";
+  if (session.agent?.need === "budget") return "over budget";
   return needsPerson(session) ? "needs attention" : session.agent?.state ?? session.state;
 }
 

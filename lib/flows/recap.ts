@@ -45,7 +45,8 @@ export async function withRuns(
 }
 
 async function recapRun(dataDir: string, id: string, { sessions }: Recap): Promise<RunRecap> {
-  const { status, steps, needs_person } = await (await (await openRuns({ dataDir })).open(id)).status();
+  const { status, steps, needs_person } = await (await (await openRuns({ dataDir })).open(id))
+    .status();
   const setbacks = steps.flatMap((step) => {
     const why = step.question?.question ?? step.attention ?? step.reason;
     if (needs_person.includes(step.id)) return `${step.id} needs a person: ${why ?? step.status}`;

@@ -26,6 +26,7 @@ async function estimate(usage: Usage, at: number): Promise<number | undefined> {
   const share = {
     input_tokens: (usage.input + usage.cached) / shares,
     cache_read_tokens: usage.cached / shares,
+    cache_write_tokens: (usage.written ?? 0) / shares,
     output_tokens: usage.output / shares,
   };
   // Some CLIs put the provider before the model's name, or its context's size after it.

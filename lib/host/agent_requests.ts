@@ -3,6 +3,8 @@ import { faultOfPrompt } from "../agent/keys/prompt_text.ts";
 import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentRequest } from "../protocol/agent_messages.ts";
 import { type Actor, whyNotSteering } from "../protocol/actor.ts";
+import { type Allowance, allRules } from "../protocol/allowance.ts";
+import { amendLaunch } from "../store/launch_file.ts";
 import type { HostContext } from "./context.ts";
 
 const MAX_WAITING_PROMPTS = 100;
@@ -25,7 +27,8 @@ export async function serveAgentRequest(
   const reject = (message: string, code?: string): void =>
     reply({ type: "rejected", id, message, code });
   if (!agent || !reporter || !gate) return reject("this session does not follow an agent's turns");
-  const allowed = request.type === "explain" || (request.type === "answer" ? mayAnswer : mayWrite);
+  const allowed = request.type === "explain" ||
+    (request.type === "answer" || request.type === "allow" ? mayAnswer : mayWrite);
   if (!allowed) return reject("a viewer cannot do that");
 
   switch (request.type) {
@@ -37,24 +40,23 @@ export async function serveAgentRequest(
         .catch((error) => reject(messageOf(error)));
     }
     case "answer": {
-      const refusal = gate.refusalOf(request, from);
-      if (refusal) return reject(refusal.message, refusal.code);
       try {
         // Choosing among the agent's own options is no influence on a flow step, but free text is.
-        if (request.text !== undefined) context.markDriven();
+        if (request.text !== undefined && !gate.refusalOf(request, from)) context.markDriven();
       } catch (error) {
         return reject(messageOf(error));
       }
-      // One question of a form is resolved at once, and any other request once its keys are pressed.
-      reporter.attribute("resolved", id, from);
-      let isRejected = false;
-      agent.handle(request, (event) => {
-        isRejected ||= event.type === "rejected";
-        reply(event);
-      });
-      return isRejected
-        ? reporter.attribute("resolved", id, undefined)
-        : gate.passed(request, from);
+      const refusal = gate.pass(request, from);
+      return refusal && reject(refusal.message, refusal.code);
+    }
+    case "allow": {
+      const forbidden = whyNotSteering(from);
+      if (forbidden) return reject(forbidden);
+      return await allow(context, request)
+        .then(
+          (facts) => reply({ type: "explanation", facts }),
+          (error) => reject(messageOf(error)),
+        );
     }
     case "mode": {
       const forbidden = whyNotSteering(from);
@@ -64,8 +66,20 @@ export async function serveAgentRequest(
     case "cancel":
       reporter.attribute("end", id, from);
       delivery.unqueue(id);
+      context.usageLimit.cancel(id);
   }
   agent.handle(request, reply);
+}
+
+/** Adds to what the agent may do unasked, also after a restart. Gives all that it now may. */
+async function allow(context: HostContext, more: Allowance): Promise<Record<string, string>> {
+  const { spec: { dir, agent }, identity, rules, budget } = context;
+  await rules!.add(more);
+  Object.assign(agent!, allRules(agent!, more), { budget: more.budget ?? agent!.budget });
+  const { allowRun, allowEdit } = agent!;
+  amendLaunch(dir, identity.id, { allowRun, allowEdit, budget: agent!.budget });
+  await budget.set(more.budget);
+  return { allowRun: `${allowRun}`, allowEdit: `${allowEdit}`, budget: agent!.budget ?? "none" };
 }
 
 function whyNoPrompt({ reporter, socketPrompts }: HostContext, turn: string): string | undefined {

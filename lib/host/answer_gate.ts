@@ -4,6 +4,7 @@ import { type Actor, describeActor, whyNotSteering } from "../protocol/actor.ts"
 import type { HostSpec } from "../protocol/host_spec.ts";
 import { verdictOf } from "../turns/fold.ts";
 import type { TurnRequest } from "../turns/record.ts";
+import type { Child } from "./child.ts";
 import type { Reporter } from "./reporter.ts";
 import { runsAgent } from "./unfollowed_agent.ts";
 
@@ -19,7 +20,7 @@ export class AnswerGate {
   /** The answer whose keys are being pressed. Its request stays open in the log until they are. */
   #inHand: { answer: Answer; from: Actor } | undefined;
 
-  constructor(private readonly reporter: Reporter) {}
+  constructor(private readonly reporter: Reporter, private readonly child: Child) {}
 
   /** Why `answer` cannot pass, if it cannot. */
   refusalOf(answer: Answer, from: Actor): Rejection | undefined {
@@ -31,9 +32,21 @@ export class AnswerGate {
     return { message: `${earlier}; your answer was not used`, code: "already-answered" };
   }
 
-  /** The driver has taken `answer`, and resolves its request once the keys are pressed. */
-  passed(answer: Answer, from: Actor): void {
+  /** Gives `answer` to the driver, unless it cannot pass. The request is resolved by its keys. */
+  pass(answer: Answer, from: Actor): Rejection | undefined {
+    let refusal = this.refusalOf(answer, from);
+    if (refusal) return refusal;
+    // One question of a form is resolved at once, so the log must know beforehand who answers.
+    this.reporter.attribute("resolved", answer.request, from);
+    const before = this.#inHand;
     this.#inHand = { answer, from };
+    this.child.agent!.handle(answer, (event) => {
+      if (event.type === "rejected") refusal = event;
+    });
+    if (!refusal) return undefined;
+    this.#inHand = before;
+    this.reporter.attribute("resolved", answer.request, undefined);
+    return refusal;
   }
 
   /** Who gave the latest answer that has passed. */

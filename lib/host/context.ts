@@ -3,11 +3,13 @@ import type { Agent, AgentPort } from "../agent/agent.ts";
 import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
 import { writeDriveMark } from "../store/drive_mark.ts";
+import { dataDirOf } from "../store/layout.ts";
 import type { Inbox } from "../store/inbox.ts";
 import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { AnswerGate } from "./answer_gate.ts";
+import { Budget } from "./budget.ts";
 import { Clients } from "./clients.ts";
 import { Child } from "./child.ts";
 import { Delivery, type Handover, type Recipient } from "./delivery.ts";
@@ -17,9 +19,11 @@ import type { Identity } from "./identity.ts";
 import { Keyboard } from "./keyboard.ts";
 import { Notifier } from "./notifier.ts";
 import { Reporter } from "./reporter.ts";
+import { RuleAnswers } from "./rule_answers.ts";
 import { SocketPrompts } from "./socket_prompts.ts";
 import { Typist } from "./typist.ts";
 import { missedProfile, UnfollowedAgent } from "./unfollowed_agent.ts";
+import { UsageLimit } from "./usage_limit.ts";
 
 /** What the other parts know of `step_keeper.ts`, which decides when a step is over. */
 export interface Keeper {
@@ -32,6 +36,7 @@ export interface Keeper {
 export interface Checkpoints extends AsyncDisposable {
   /** A turn has ended, and an edit that was made now could still pass for its work. */
   readonly isBehind: boolean;
+  complete(status: AgentStatus): AgentStatus;
   /** These resolve when a prompt, or a person's Enter, may go to the agent. */
   beforePrompt(): Promise<void>;
   beforeEnter(): Promise<void> | undefined;
@@ -59,10 +64,13 @@ export interface HostContext {
   readonly clients: Clients;
   readonly delivery: Delivery;
   readonly failedTurns: FailedTurns;
+  readonly usageLimit: UsageLimit;
+  readonly budget: Budget;
   readonly socketPrompts: SocketPrompts;
-  /** These two are set if an agent's turns are followed. */
+  /** These three are set if an agent's turns are followed. */
   readonly reporter: Reporter | undefined;
   readonly gate: AnswerGate | undefined;
+  readonly rules: RuleAnswers | undefined;
   readonly notifier: Notifier;
   readonly drivers: Drivers;
   /** Set for a flow step that runs an agent. */
@@ -115,18 +123,18 @@ export function buildContext(
     agent: spec.agent,
     session: identity.id,
     broadcast: (event) => socketPrompts.broadcast(event),
-    complete(status): AgentStatus {
-      const isBehind = status.state === "idle" && context.checkpoints?.isBehind;
-      if (isBehind) return { ...status, state: "working" };
-      const withFailure = failedTurns.complete(status);
-      return context.setup?.complete(withFailure) ?? withFailure;
-    },
+    complete: (status) =>
+      [context.checkpoints, failedTurns, usageLimit, budget, rules, context.setup]
+        .reduce((sofar, part) => part?.complete(sofar) ?? sofar, status),
   });
-  const gate = reporter && new AnswerGate(reporter);
+  const gate = reporter && new AnswerGate(reporter, child);
+  const rules = reporter && gate && new RuleAnswers({ spec, reporter, gate, warn });
   const watched = (): boolean => [...clients.members].some(({ feed }) => feed);
   const notifier = new Notifier({ spec, watched, warn });
   reporter?.listeners.push((event, touched) => {
     notifier.see(event, touched);
+    if (event.type === "prompt") usageLimit.turnBegan(touched.turn!);
+    if (touched.turn?.result && (event.type === "end" || event.type === "tokens")) budget.recount();
     if (event.type !== "end" || !touched.turn) return;
     failedTurns.turnEnded(touched.turn);
     if (event.interrupted && child.restarting) afterCrash();
@@ -142,7 +150,7 @@ export function buildContext(
       ? agentRecipient(child, reporter, (text) => context.checkpoints?.undos.withNote(text) ?? text)
       : plainRecipient(spec, child, keyboard, warn),
     beforeTyping: ({ from }) => from?.kind === "flow" ? undefined : markDriven(),
-    isHeld: () => context.setup?.isPending ?? false,
+    isHeld: () => context.setup?.isPending || budget.isHolding,
     inspect(inbox): void {
       context.setup?.inspect(inbox);
       for (const turn of socketPrompts.ids) {
@@ -158,7 +166,21 @@ export function buildContext(
     },
     warning: warn,
   });
-  const failedTurns: FailedTurns = new FailedTurns(delivery, (failure) => notifier.failed(failure));
+  const budget = new Budget({
+    dataDir: dataDirOf(spec.dir, spec.name),
+    name: spec.name,
+    changed(): void {
+      reporter?.statusChanged();
+      delivery.poke();
+    },
+    warn,
+  });
+  const usageLimit = new UsageLimit(delivery, () => reporter?.turns.recent ?? []);
+  const failedTurns: FailedTurns = new FailedTurns(
+    delivery,
+    usageLimit,
+    (failure) => notifier.failed(failure),
+  );
   const afterCrash = (halfTyped?: string): void => {
     if (!reporter || !child.agent) return;
     const { remembers } = child.agent;
@@ -173,7 +195,16 @@ export function buildContext(
     delivery.dropTransient();
   };
   const parts = { child, keyboard, clients, delivery, reporter, notifier, drivers: new Drivers() };
-  const ofTurns = { failedTurns, socketPrompts, gate, afterCrash, dropUntyped };
+  const ofTurns = {
+    failedTurns,
+    usageLimit,
+    budget,
+    socketPrompts,
+    gate,
+    rules,
+    afterCrash,
+    dropUntyped,
+  };
   const context: HostContext = { spec, identity, ...parts, ...ofTurns, markDriven, warn };
   return context;
 }
@@ -204,7 +235,7 @@ export async function addAgent(
     adopts: reporter.adopts || spec.agent.conversation !== undefined,
     hasHadTurns: () => reporter.hasHadTurns,
     emit(observed): void {
-      const event = gate.withVerdict(observed);
+      const event = gate.withVerdict(context.rules?.see(observed) ?? observed);
       if (keeper) return reporter.event(keeper.follow(event));
       reporter.event(event);
       if (event.type === "end" && event.turn === identity.id && !event.interrupted) {
@@ -222,6 +253,7 @@ export async function addAgent(
   };
   const { openAgent } = await import("../agent/open.ts");
   child.agent = await openAgent(port);
+  await context.rules?.load();
   const wantsConversation = (reporter.adopts && reporter.hadTurns) || spec.agent.conversation;
   if (wantsConversation && !child.agent.remembers) {
     const program = spec.agent.profile ?? "a program that is known only by its prompt";

@@ -8,6 +8,7 @@ import type { Inbox } from "../store/inbox.ts";
 import type { FailedTurn } from "../store/inbox_failures.ts";
 import type { TurnRecord } from "../turns/record.ts";
 import type { Delivery } from "./delivery.ts";
+import type { UsageLimit } from "./usage_limit.ts";
 
 const WAKE = "You were restarted in the middle of this request. Check what is already done, " +
   "then finish it:\n\n";
@@ -37,6 +38,7 @@ export class FailedTurns {
   /** `tell` hears of each failure that now waits for a person. */
   constructor(
     private readonly delivery: Delivery,
+    private readonly usageLimit: UsageLimit,
     private readonly tell: (failure: FailedTurn) => void,
   ) {}
 
@@ -53,7 +55,8 @@ export class FailedTurns {
     const { id, prompt, from, result, error, interrupted, submitted } = turn;
     // Whether a turn that a crash cut short can be taken up is for `afterCrash` to say.
     if (result === "failed" && !(interrupted && submitted)) {
-      this.hold({ id, prompt, error: error ?? "the agent gave no reason" });
+      const failure = { id, prompt, error: error ?? "the agent gave no reason" };
+      this.hold(this.usageLimit.waitFor(turn) ?? failure);
     }
     // Work that nobody asked for, such as a report from the background, makes up for nothing.
     const wasAskedFor = from.kind !== "self" && from.kind !== "host";
@@ -62,10 +65,10 @@ export class FailedTurns {
     }
   }
 
-  /** Keeps back what waits now, until a person decides. */
+  /** Keeps back what waits now, until a person decides or a usage limit ends. */
   hold(failure: FailedTurn): void {
     this.#write((inbox) => inbox.failures.add(failure));
-    this.tell(failure);
+    if (failure.goesOnAt === undefined) this.tell(failure);
   }
 
   /** Decides what comes first when the agent is started again. */

@@ -116,7 +116,7 @@ export class FramedClient {
     // The status comes last.
     const status = events.pop();
     events.push(...context.socketPrompts.catchUp());
-    if (status?.type === "status") events.push(context.failedTurns.complete(status));
+    if (status) events.push(context.reporter?.status ?? status);
     for (const event of events) this.#tell({ type: "agent", event });
   }
 

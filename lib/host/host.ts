@@ -77,6 +77,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
   if (identity.epoch > 1) context.afterCrash(halfTyped);
   await queueFirstPrompt(context);
   publishIdentity(spec, identity, launch.command);
+  await context.budget.set(spec.agent?.budget);
   resources.use(await addCheckpoints(context));
   resources.use(await startSetup(context));
   const stop = (): void => asked.resolve({ reason: "stopped" });
@@ -87,6 +88,7 @@ export async function startHost(given: HostSpec, warn: (message: string) => void
 
   const upkeep = async (): Promise<void> => {
     context.reporter?.retryWrites();
+    context.usageLimit.checkClock();
     // On a file system that has no pipes, nobody can ring.
     if (!bell) delivery.poke();
     // Nothing could find or stop a host whose directory is gone.

@@ -1,4 +1,5 @@
 /** Decides which of a session's events are worth a notification. */
+import { forkRemedy } from "../client/command_line.ts";
 import type { AgentStatus } from "../protocol/agent_messages.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
@@ -6,6 +7,7 @@ import type { FailedTurn } from "../store/inbox_failures.ts";
 import { dataDirOf } from "../store/layout.ts";
 import { type Notice, notify } from "../store/notify.ts";
 import type { Touched } from "../turns/fold.ts";
+import { describeLimit } from "../turns/needs.ts";
 import type { TurnRecord } from "../turns/record.ts";
 
 /** A CLI's screen can be unknown for a moment as it starts. A need that lasts this long is real. */
@@ -20,14 +22,21 @@ export interface NotifierOptions {
 
 export class Notifier implements Disposable {
   #need: AgentStatus["need"];
+  /** True as a host starts, since a limit that it finds was told of by the last. */
+  #isLimitKnown = true;
+  #isFirstTurn = true;
   #needTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly options: NotifierOptions) {}
 
   see(event: SessionEvent, { turn, request }: Touched): void {
+    const hasGotPast = event.type === "end"
+      ? !event.limit
+      : event.type === "prompt" && this.#isFirstTurn;
+    if (hasGotPast) this.#isLimitKnown = this.#isFirstTurn = false;
     if (event.type === "end" && turn) this.#turnEnded(turn);
     else if (event.type === "status") this.#statusChanged(event);
-    else if (event.type === "request" && request) {
+    else if (event.type === "request" && request && !request.rule) {
       this.#send({
         event: "attention",
         message: `asks: ${request.summary}`,
@@ -51,11 +60,22 @@ export class Notifier implements Disposable {
     clearTimeout(this.#needTimer);
   }
 
-  #statusChanged({ need, reason }: AgentStatus): void {
+  /** Tells of a usage limit once, however often the cut task is tried, and not again at a restart. */
+  #tellOfLimit(status: AgentStatus): void {
+    if (status.state !== "limited" || this.#isLimitKnown) return;
+    this.#isLimitKnown = true;
+    const { name, dir } = this.options.spec;
+    const remedy = forkRemedy({ dataDir: dataDirOf(dir, name) }, name);
+    this.#send({ event: "limited", message: `${describeLimit(status)}; ${remedy}` });
+  }
+
+  #statusChanged(status: AgentStatus): void {
+    const { need, reason } = status;
+    this.#tellOfLimit(status);
     if (need === this.#need) return;
     this.#need = need;
     clearTimeout(this.#needTimer);
-    if (need !== "login" && need !== "unknown") return;
+    if (need !== "login" && need !== "unknown" && need !== "budget") return;
     const send = (): unknown =>
       this.#send({ event: "attention", message: `needs a person: ${reason}` });
     this.#needTimer = setTimeout(send, UNKNOWN_SCREEN_MS);

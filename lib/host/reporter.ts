@@ -80,6 +80,11 @@ export class Reporter {
     return this.#log.fault ?? this.#statusFault;
   }
 
+  /** The status that was last told. */
+  get status(): AgentStatus | undefined {
+    return this.#status?.value;
+  }
+
   hasTurn(turn: string): boolean {
     return this.#ids.has(turn);
   }

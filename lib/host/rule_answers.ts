@@ -1,14 +1,15 @@
 /** Answers, through the gate, the requests that the session's rules allow. */
+import { messageOf } from "../failure.ts";
 import type { AgentEvent, AgentStatus, DialogRequest } from "../protocol/agent_messages.ts";
 import { allRules, hasRules, type Rules } from "../protocol/allowance.ts";
+import type { HostSpec } from "../protocol/host_spec.ts";
 import type { judge, Judgement } from "../rules/judge.ts";
 import { configDir, dataDirOf } from "../store/layout.ts";
 import { readSettings } from "../store/settings.ts";
 import { taskInfo } from "../tasks/task.ts";
 import { pause } from "../wait.ts";
+import type { AnswerGate } from "./answer_gate.ts";
 import type { Reporter } from "./reporter.ts";
-import type { HostSpec } from "../protocol/host_spec.ts";
-import { messageOf } from "../failure.ts";
 
 /** The driver refuses an answer while it presses other keys, which takes a moment. */
 const TRIES = 20, RETRY_MS = 100;
@@ -18,8 +19,7 @@ const MAX_ANSWERS_TO_CALL = 3;
 export interface RuleAnswersOptions {
   readonly spec: HostSpec;
   readonly reporter: Reporter;
-  /** Gives an answer to the gate, and says whether it passed. */
-  answer(request: string, option: string, rule: string): boolean;
+  readonly gate: AnswerGate;
   warn(message: string): void;
 }
 
@@ -88,13 +88,14 @@ export class RuleAnswers {
   }
 
   async #answer(id: string, option: string, rule: string): Promise<void> {
-    const { reporter, answer } = this.options;
+    const { reporter, gate } = this.options;
     this.#inHand = id;
     for (let tries = 0; tries < TRIES; tries++) {
       // The first wait lets the driver finish the look in which it saw the dialog.
       await pause(tries === 0 ? 0 : RETRY_MS);
       const { request } = reporter.turns;
-      if (request?.request !== id || request.verdict || answer(id, option, rule)) return;
+      if (request?.request !== id || request.verdict) return;
+      if (!gate.pass({ type: "answer", request: id, option }, { kind: "rule", name: rule })) return;
     }
     this.#inHand = undefined;
     reporter.statusChanged();

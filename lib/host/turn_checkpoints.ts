@@ -5,6 +5,7 @@ import { messageOf } from "../failure.ts";
 import { statIfThere } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
 import { join } from "../path.ts";
+import type { AgentStatus } from "../protocol/agent_messages.ts";
 import type { Checkpoint, CheckpointEvent } from "../protocol/checkpoint.ts";
 import type { SessionEvent } from "../protocol/events.ts";
 import { setBlocked } from "../store/blocked.ts";
@@ -56,6 +57,11 @@ export class TurnCheckpoints implements Checkpoints {
 
   get isBehind(): boolean {
     return this.#endsDue > 0;
+  }
+
+  /** An agent is not at rest until its last turn's changes are recorded. */
+  complete(status: AgentStatus): AgentStatus {
+    return status.state === "idle" && this.isBehind ? { ...status, state: "working" } : status;
   }
 
   beforePrompt(): Promise<void> {

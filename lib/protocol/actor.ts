@@ -6,8 +6,8 @@ export interface Actor {
    * `agent` is another session's agent, `self` is this session's, and `host` is relaykit, as when
    * it wakes an agent after a restart.
    */
-  readonly kind: "person" | "editor" | "script" | "flow" | "agent" | "self" | "host";
-  /** Which one, if that is known: an agent's session, or a flow's run. */
+  readonly kind: "person" | "editor" | "script" | "flow" | "agent" | "rule" | "self" | "host";
+  /** Which one, if that is known: an agent's session, a flow's run, or a rule's pattern. */
   readonly name?: string;
 }
 
@@ -15,6 +15,7 @@ export interface Actor {
 export function describeActor({ kind, name }: Actor): string {
   if (kind === "self") return "the agent itself";
   if (kind === "host") return "relaykit";
+  if (kind === "rule") return `the rule "${name}"`;
   if (name !== undefined) return `${kind} ${name}`;
   return kind === "editor" || kind === "agent" ? `an ${kind}` : `a ${kind}`;
 }

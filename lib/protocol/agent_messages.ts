@@ -1,5 +1,6 @@
 /** What clients ask of a hosted agent, and what the agent reports, on the framed socket. */
 import * as z from "../deps/zod.ts";
+import { Allowance } from "./allowance.ts";
 import { CheckpointEvent } from "./checkpoint.ts";
 import { Limit, Source, TurnEnd } from "./turn_end.ts";
 import { UndoEvent } from "./undo.ts";
@@ -19,6 +20,8 @@ export const AgentRequest = z.discriminatedUnion("type", [
   z.object({ type: z.literal("answer"), request: Id, option: Id, text: z.optional(z.string()) }),
   /** Switches to one of the profile's modes, as soon as the input box shows. */
   z.object({ type: z.literal("mode"), mode: Id }),
+  /** Adds rules, or sets the budget. The reply is an `explanation`. */
+  z.extend(Allowance, { type: z.literal("allow") }),
   z.object({ type: z.literal("explain") }),
 ]);
 export type AgentRequest = z.infer<typeof AgentRequest>;
@@ -26,10 +29,13 @@ export type AgentRequest = z.infer<typeof AgentRequest>;
 /** What the agent is doing. `draft` is idle, but with someone's text in the input box. */
 export const AgentStatus = z.object({
   type: z.literal("status"),
-  /** `failed` is at rest after a failed turn, whose error is the `reason`. It needs a person. */
-  state: z.enum(["starting", "idle", "working", "attention", "failed"]),
+  /**
+   * `failed` is at rest after a failed turn, whose error is the `reason`, and needs a person.
+   * `limited` waits for the end of a `limit`, and then goes on.
+   */
+  state: z.enum(["starting", "idle", "working", "attention", "failed", "limited"]),
   /** With `attention`, what is needed. `approval` and `dialog` come with a `request` event. */
-  need: z.optional(z.enum(["approval", "dialog", "login", "unknown"])),
+  need: z.optional(z.enum(["approval", "dialog", "login", "budget", "unknown"])),
   reason: z.optional(z.string()),
   draft: z.optional(z.boolean()),
   /** Why nothing has moved for some seconds, when that is neither `attention` nor a `draft`. */
@@ -123,6 +129,9 @@ export const DialogRequest = z.object({
   /** Several options may be chosen together. */
   multiple: z.optional(z.boolean()),
   options: z.array(Option),
+  /** The rule that answers it, so that nobody else need; or, if there are rules, why none does. */
+  rule: z.optional(z.string()),
+  unmatched: z.optional(z.string()),
 });
 export type DialogRequest = z.infer<typeof DialogRequest>;
 

@@ -1,4 +1,5 @@
 import * as z from "../deps/zod.ts";
+import { Allowance } from "./allowance.ts";
 
 /** A stdio MCP server for the agent to start. */
 export const McpServer = z.object({
@@ -12,7 +13,7 @@ export const McpServer = z.object({
 export type McpServer = z.infer<typeof McpServer>;
 
 /** Which agent a host runs. Plain data: it crosses from the launcher to the host as JSON. */
-export const AgentSpec = z.object({
+export const AgentSpec = z.extend(Allowance, {
   /** A profile's name. With one, the host's command is extra arguments for the profile's. */
   profile: z.optional(z.string()),
   /** Recognises the input prompt of a program that has no profile. */

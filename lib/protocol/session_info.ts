@@ -69,7 +69,12 @@ export const InboxSummary = z.object({
   /** Messages of an ended session, which wait for the same. */
   stranded: z.number(),
   /** A turn that failed, until a person has decided or a later prompt has made up for it. */
-  failed: z.optional(z.object({ id: z.string(), error: z.string() })),
+  failed: z.optional(z.object({
+    id: z.string(),
+    error: z.string(),
+    /** At a usage limit: when it is tried again unasked, in milliseconds since 1970. */
+    goesOnAt: z.optional(z.number()),
+  })),
   /** With `failed`, how many of the pending messages wait behind it for a `flush` or a `retry`. */
   behindFailure: z.optional(z.number()),
 });
@@ -86,6 +91,8 @@ export const Obstacle = z.object({
     "waiting",
     "hold",
     "failed",
+    "limit",
+    "budget",
     "disk",
     "down",
   ]),

@@ -142,7 +142,8 @@ export class Inbox implements Disposable {
       (SELECT count(*) FROM messages WHERE state = 'uncertain') uncertain,
       (SELECT count(*) FROM messages WHERE state = 'stranded') stranded,
       (SELECT count(*) FROM messages WHERE ${BEHIND_FAILURE}) behindFailure,
-      (SELECT json_object('id', id, 'error', error) FROM failures ORDER BY rowid LIMIT 1) failed
+      (SELECT json_patch(json_object('id', id, 'error', error), json_object('goesOnAt', goes_on_at))
+        FROM failures ORDER BY rowid LIMIT 1) failed
       FROM delivery`);
     const failure = failed ? { failed: JSON.parse(String(failed)), behindFailure } : {};
     return { hold: hold === 1, ...counts, ...failure } as InboxSummary;
@@ -212,11 +213,26 @@ export class Inbox implements Disposable {
   retry(id: string): boolean {
     return this.#database.transaction(() => {
       const failure = this.failures.list().find((each) => each.id === id);
+      if (failure?.goesOnAt !== undefined) {
+        this.endLimit();
+        return true;
+      }
       const isRequeued = this.move(id, ["uncertain", "stranded"], "queued");
       if (!isRequeued && failure?.prompt === undefined) return false;
       if (!isRequeued) this.#queueFirst(id, failure!.prompt!);
-      if (failure) this.failures.release();
+      this.failures.forget(id);
       return true;
+    });
+  }
+
+  /** Queues again the prompts that a usage limit has cut, and lets go what waited behind them. */
+  endLimit(): void {
+    this.#database.transaction(() => {
+      for (const { id, prompt, goesOnAt } of this.failures.list()) {
+        if (goesOnAt === undefined) continue;
+        if (prompt !== undefined) this.#queueFirst(id, prompt);
+        this.failures.forget(id);
+      }
     });
   }
 
@@ -292,6 +308,7 @@ export class Inbox implements Disposable {
   /** Lets through what is queued now, also behind a failure, and keeps the mode. */
   flush(): void {
     this.#database.transaction(() => {
+      this.endLimit();
       this.#database.run(
         "UPDATE delivery SET flushed = (SELECT coalesce(max(seq), 0) FROM messages)",
       );

@@ -35,7 +35,8 @@ const LATER_TABLES = `
     seq INTEGER PRIMARY KEY, actor TEXT NOT NULL, transient INTEGER NOT NULL
   );
   CREATE TABLE IF NOT EXISTS failures (
-    id TEXT NOT NULL UNIQUE, error TEXT NOT NULL, prompt TEXT, failed_at INTEGER NOT NULL
+    id TEXT NOT NULL UNIQUE, error TEXT NOT NULL, prompt TEXT, failed_at INTEGER NOT NULL,
+    goes_on_at INTEGER
   );
   CREATE TABLE IF NOT EXISTS behind_failure (seq INTEGER PRIMARY KEY);
   -- The messages that are commands of the CLI's own.

@@ -9,6 +9,8 @@ export interface FailedTurn {
   readonly prompt?: string;
   /** Its number in the conversation, if a crash cut it short. */
   readonly number?: number;
+  /** At a usage limit: when it is to be tried again unasked, in milliseconds since 1970. */
+  readonly goesOnAt?: number;
 }
 
 /** The queued messages that wait behind a failure, as SQL. */
@@ -17,24 +19,30 @@ export const BEHIND_FAILURE = "state = 'queued' AND seq IN (SELECT seq FROM behi
 export class InboxFailures {
   constructor(private readonly database: InboxDatabase) {}
 
-  /** Oldest first. There are two at most: the one that messages wait behind, and the latest. */
+  /** Oldest first: the one that messages wait behind, those at a usage limit, and the latest. */
   list(): (FailedTurn & { failedAt: number })[] {
     return this.database.run("SELECT * FROM failures ORDER BY rowid").map((row) => ({
       id: String(row.id),
       error: String(row.error),
       prompt: row.prompt === null ? undefined : JSON.parse(String(row.prompt)),
       failedAt: Number(row.failed_at),
+      goesOnAt: row.goes_on_at === null ? undefined : Number(row.goes_on_at),
     }));
   }
 
   /** Notes a failure, and keeps back every message that is queued now. */
-  add({ id, error, prompt, number }: FailedTurn): void {
+  add({ id, error, prompt, number, goesOnAt }: FailedTurn): void {
     this.database.transaction(() => {
       this.supersede();
       // As JSON, a text may hold a NUL.
       const text = prompt === undefined ? null : JSON.stringify(prompt);
-      const sql = "INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?)";
-      this.database.run(sql, id, error, text, Date.now());
+      const sql = "INSERT OR REPLACE INTO failures VALUES (?, ?, ?, ?, ?)";
+      this.database.run(sql, id, error, text, Date.now(), goesOnAt ?? null);
+      // All go on together, and none does by itself while any needs a decision.
+      this.database.run(
+        "UPDATE failures SET goes_on_at = iif((SELECT min(goes_on_at NOT NULL) FROM failures), ?, NULL)",
+        goesOnAt ?? null,
+      );
       this.database.run(
         "INSERT OR IGNORE INTO behind_failure SELECT seq FROM messages WHERE state = 'queued'",
       );
@@ -44,8 +52,9 @@ export class InboxFailures {
 
   /** A later turn has been run. Only a failure that messages wait behind still needs a decision. */
   supersede(): void {
-    this.database.run(`DELETE FROM failures WHERE rowid > (SELECT min(rowid) FROM failures)
-      OR NOT EXISTS (SELECT 1 FROM messages WHERE ${BEHIND_FAILURE})`);
+    this.database.run(`DELETE FROM failures WHERE goes_on_at IS NULL AND (
+      rowid > (SELECT min(rowid) FROM failures)
+      OR NOT EXISTS (SELECT 1 FROM messages WHERE ${BEHIND_FAILURE}))`);
   }
 
   /** Gives up the failed turn `id`, and says whether it was one. What waits behind it stays. */
@@ -59,6 +68,17 @@ export class InboxFailures {
     this.database.run(`DELETE FROM failures WHERE prompt IS NULL
       AND id NOT IN (SELECT id FROM messages WHERE state = 'uncertain')
       AND NOT EXISTS (SELECT 1 FROM messages WHERE ${BEHIND_FAILURE})`);
+  }
+
+  /** Forgets one failure. If it is the first, what waited behind it may go. */
+  forget(id: string): void {
+    if (this.list()[0]?.id === id) this.database.run("DELETE FROM behind_failure");
+    this.database.run("DELETE FROM failures WHERE id = ?", id);
+  }
+
+  /** Ends the wait at a usage limit, so that a person decides on what it held. */
+  endWait(): void {
+    this.database.run("UPDATE failures SET goes_on_at = NULL");
   }
 
   /** A person has decided: forgets every failure, and lets what waited go. */

@@ -1,6 +1,6 @@
 /** `launch.json`: how a session was started, so that it can be started again. */
 import * as z from "../deps/zod.ts";
-import type { AgentSpec } from "../protocol/agent_spec.ts";
+import { AgentSpec } from "../protocol/agent_spec.ts";
 import { type HostSpec, StartSpecSchema } from "../protocol/host_spec.ts";
 import { sessionFile } from "./layout.ts";
 import type { SessionRecord } from "./record.ts";
@@ -17,6 +17,14 @@ const FOR_ONE_START = {
   timeoutMs: true,
 } as const;
 
+const LastingAgent = z.omit(AgentSpec, {
+  prompt: true,
+  mcpServers: true,
+  resume: true,
+  conversation: true,
+  streamScreen: true,
+});
+
 const StoredLaunch = z.extend(z.omit(StartSpecSchema, FOR_ONE_START), {
   id: z.string(),
   command: z.array(z.string()),
@@ -31,8 +39,7 @@ const FORMAT: Format<StoredLaunch> = { what: "launch file", version: 2, schema: 
 
 /** What held for one start only is left out, and so are secrets and an editor's servers. */
 export function writeLaunch(spec: HostSpec, id: string): void {
-  const { profile, promptPattern, model, delegate, fork, mode, directory } = spec.agent ?? {};
-  const agent = spec.agent && { profile, promptPattern, model, delegate, fork, mode, directory };
+  const agent = spec.agent && LastingAgent.parse(spec.agent);
   const env: StoredLaunch["env"] = {};
   const secrets: StoredLaunch["secrets"] = {};
   for (const [name, value] of Object.entries(spec.env ?? {})) {
@@ -47,7 +54,7 @@ export function writeLaunch(spec: HostSpec, id: string): void {
 export function amendLaunch(
   dir: string,
   id: string,
-  change: Pick<AgentSpec, "mode" | "directory">,
+  change: z.infer<typeof LastingAgent>,
 ): void {
   const path = sessionFile(dir, "launch.json");
   const launch = readStored(path, FORMAT);

@@ -13,7 +13,7 @@ const MAX_TEXT_LENGTH = 1000;
 
 /** What the command gets on stdin. */
 export interface Notice {
-  readonly event: "attention" | "finished" | "died";
+  readonly event: "attention" | "finished" | "limited" | "died";
   readonly session: string;
   /** One line for a person. */
   readonly message: string;

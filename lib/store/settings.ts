@@ -2,6 +2,7 @@
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { join } from "../path.ts";
+import { Rules } from "../protocol/allowance.ts";
 import { configDir } from "./layout.ts";
 
 const MAX_BYTES = 64 << 10;
@@ -13,9 +14,19 @@ const SettingsFile = z.strictObject({
   prefix: z.optional(z.string()),
   agent: z.optional(z.string()),
   notify: z.optional(z.unknown()),
+  allowRun: z.optional(z.unknown()),
+  allowEdit: z.optional(z.unknown()),
+  projects: z.optional(z.unknown()),
 });
 
-export interface Settings {
+const SettingsRules = z.extend(Rules, {
+  /** More rules, for the agents in each of these directories. */
+  projects: z.optional(
+    z.record(z.string().check(z.regex(/^(\/|~\/)/)), z.strictObject(Rules.shape)),
+  ),
+});
+
+export interface Settings extends z.infer<typeof SettingsRules> {
   /** The control character that starts a command in `attach`. */
   readonly prefix: number;
   /** The profile that `new` starts, unless it is told another. */
@@ -44,14 +55,23 @@ export async function readSettings(): Promise<Settings> {
 function check(json: unknown): Settings {
   const settings = SettingsFile.safeParse(json).data;
   if (!settings) {
-    throw new Error('they must be one object, with any of "prefix", "agent" and "notify"');
+    throw new Error(
+      'they must be one object, with any of "prefix", "agent", "notify", "allowRun", "allowEdit" and "projects"',
+    );
   }
   const { prefix, agent, notify } = settings;
   const command = z.optional(z.array(z.string())).safeParse(notify);
   if (!command.success) {
     throw new Error('"notify" is a command as an array, like ["sh", "-c", "..."]');
   }
+  const rules = SettingsRules.safeParse(settings).data;
+  if (!rules) {
+    throw new Error(
+      '"allowRun" and "allowEdit" are arrays of patterns, and "projects" has the same for each ' +
+        'directory, like { "~/shop": { "allowRun": ["npm test"] } }',
+    );
+  }
   const key = prefix === undefined ? "]" : CONTROL_KEY.exec(prefix)?.[1];
-  if (key) return { prefix: key.charCodeAt(0) & 0x1f, agent, notify: command.data };
+  if (key) return { prefix: key.charCodeAt(0) & 0x1f, agent, notify: command.data, ...rules };
   throw new Error(`"prefix" is Ctrl+ and one of \\ ] ^ _ or a letter but C, H, I, J or M`);
 }

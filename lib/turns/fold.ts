@@ -33,7 +33,6 @@ export class TurnFold {
   conversation: string | undefined;
   /** The latest request, in a turn or not. It is open until it has a verdict. */
   request: TurnRequest | undefined;
-  /** The open turns and the last few that ended, oldest first. */
   readonly #entries = new Map<string, Entry>();
   #askedIn: TurnRecord | undefined;
 
@@ -43,14 +42,19 @@ export class TurnFold {
     this.count = start.count ?? 0;
   }
 
+  /** The open turns and the last few that ended, oldest first. */
+  get recent(): TurnRecord[] {
+    return [...this.#entries.values()].map(({ turn }) => turn);
+  }
+
   /** The turns that have begun and not ended, oldest first. */
   get open(): TurnRecord[] {
-    return this.#turns.filter(({ result }) => !result);
+    return this.recent.filter(({ result }) => !result);
   }
 
   /** The latest turn whose prompt reached the agent. */
   get lastSubmitted(): TurnRecord | undefined {
-    return this.#turns.findLast(({ submitted }) => submitted);
+    return this.recent.findLast(({ submitted }) => submitted);
   }
 
   /** The turn that has this id, if it is open or has only just ended. */
@@ -66,7 +70,7 @@ export class TurnFold {
   /** The request that has this id, if it is the latest or belongs to such a turn. */
   findRequest(id: string): TurnRequest | undefined {
     if (this.request?.request === id) return this.request;
-    return this.#turns.flatMap(({ requests }) => requests).find(({ request }) => request === id);
+    return this.recent.flatMap(({ requests }) => requests).find(({ request }) => request === id);
   }
 
   add(event: SessionEvent): Touched {
@@ -83,7 +87,7 @@ export class TurnFold {
         return { turn: this.#checkpoint(event) };
       case "undo": {
         const { type: _type, seq: _seq, ...undo } = event;
-        const turn = this.#turns.at(-1);
+        const turn = this.recent.at(-1);
         if (turn) turn.undos = [...turn.undos ?? [], undo];
         return { turn };
       }
@@ -109,10 +113,6 @@ export class TurnFold {
     return entry ? { turn: entry.turn, part: addToTurn(entry, event) } : {};
   }
 
-  get #turns(): TurnRecord[] {
-    return [...this.#entries.values()].map(({ turn }) => turn);
-  }
-
   #begin(event: EventOf<"prompt">): TurnRecord {
     this.count = event.number ?? this.count + 1;
     this.directory = event.directory ?? this.directory;
@@ -132,7 +132,7 @@ export class TurnFold {
       requests: [],
       typedBy: [],
     };
-    const ended = this.#turns.filter(({ result }) => result);
+    const ended = this.recent.filter(({ result }) => result);
     for (const { id } of [...ended.slice(0, -ENDED_TURNS_KEPT), turn]) this.#entries.delete(id);
     this.#entries.set(turn.id, { turn, calls: new Map(), modelCalls: new Map() });
     return turn;
@@ -162,7 +162,7 @@ export class TurnFold {
     const request = this.findRequest(id);
     if (!request) return {};
     request.verdict = verdict;
-    return { turn: this.#turns.find(({ requests }) => requests.includes(request)), request };
+    return { turn: this.recent.find(({ requests }) => requests.includes(request)), request };
   }
 
   #checkpoint(event: EventOf<"checkpoint">): TurnRecord | undefined {
@@ -298,7 +298,14 @@ export function sumByModel(calls: Iterable<Usage>): Usage[] {
   return [...Map.groupBy(calls, ({ model }) => model)].map(([model, ofModel]) => {
     const sum = (field: Exclude<keyof Usage, "model">): number =>
       ofModel.reduce((total, call) => total + (call[field] ?? 0), 0);
-    const tokens = { model, input: sum("input"), cached: sum("cached"), output: sum("output") };
+    const written = sum("written") > 0 && { written: sum("written") };
+    const tokens = {
+      model,
+      input: sum("input"),
+      cached: sum("cached"),
+      ...written,
+      output: sum("output"),
+    };
     const isPriced = ofModel.every(({ dollars }) => dollars !== undefined);
     return isPriced ? { ...tokens, dollars: sum("dollars") } : tokens;
   });

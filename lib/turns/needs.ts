@@ -1,6 +1,7 @@
 /** The one answer to "who needs a person". */
 import type { AgentStatus } from "../protocol/agent_messages.ts";
 import type { Listed, Obstacle, SessionInfo } from "../protocol/session_info.ts";
+import { timeOf } from "./turn_text.ts";
 
 /**
  * Whether a running session waits for a person: its agent asks, is stuck or has failed; or its
@@ -18,6 +19,12 @@ export function needsPerson(session: Listed): boolean {
 /** Whether the agent is at rest after a failure, and nothing that was sent since will move it on. */
 export function isStoppedByFailure({ agent, inbox }: SessionInfo): boolean {
   return agent?.state === "failed" && (!inbox || inbox.pending === inbox.behindFailure);
+}
+
+/** What a `limited` agent waits for, in words that follow its name. */
+export function describeLimit({ limit }: AgentStatus): string {
+  const time = limit?.resetAt === undefined ? "its end" : timeOf(limit.resetAt).slice(0, 16);
+  return `waits at a usage limit until ${time}`;
 }
 
 /** The names of all that need a person, given the sessions and the open questions of human steps. */

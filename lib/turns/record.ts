@@ -95,7 +95,7 @@ export type TurnRecord = z.infer<typeof TurnRecord>;
 /** The event that ended `turn`, if it has ended. */
 export function endOf(turn: TurnRecord): TurnEnd | undefined {
   const { id, result, reply, source = "screen", lastMessageAt, truncated } = turn;
-  const { cancelledBy, interrupted, stopReason, error } = turn;
-  const how = { lastMessageAt, truncated, cancelledBy, interrupted, stopReason, error };
+  const { cancelledBy, interrupted, stopReason, error, limit } = turn;
+  const how = { lastMessageAt, truncated, cancelledBy, interrupted, stopReason, error, limit };
   return result && { type: "end", turn: id, result, reply, source, ...how };
 }

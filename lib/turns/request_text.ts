@@ -39,13 +39,14 @@ export function describeOption({ id, label, kind, takesText }: Option): string {
 }
 
 /** What a person must know about `request` beside its text. */
-export function caveatsOf({ truncated, source, multiple }: Asked): string[] {
+export function caveatsOf({ truncated, source, multiple, unmatched }: Asked): string[] {
   const caveats = [];
   if (truncated) caveats.push("This is cut short: attach to see all of it.");
   else if (source === "screen") {
     caveats.push("This is read from the screen, which may not show all of it.");
   }
   if (multiple) caveats.push("Several may be chosen, as 1,3.");
+  if (unmatched) caveats.push(`No rule allows it: ${unmatched}.`);
   return caveats;
 }
 

@@ -18,7 +18,7 @@ const REPL = [
 ];
 
 /** relaykit, on one data directory. Disposing of it stops its sessions. */
-class Relaykit implements AsyncDisposable {
+export class Relaykit implements AsyncDisposable {
   constructor(readonly exe: string[], readonly dataDir: string) {
     Deno.mkdirSync(dataDir);
   }

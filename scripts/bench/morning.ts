@@ -41,7 +41,10 @@ export async function morningFigures(
     cpSync(join(one.dataDir, "sessions/a"), dir, { recursive: true });
     const [header] = Deno.readTextFileSync(join(dir, "turns.jsonl")).split("\n");
     const at = Date.now() - session * APART_MS;
-    const turns = Array.from({ length: TURNS_EACH }, (_, index) => turnLines(session, index + 1, at));
+    const turns = Array.from(
+      { length: TURNS_EACH },
+      (_, index) => turnLines(session, index + 1, at),
+    );
     Deno.writeTextFileSync(join(dir, "turns.jsonl"), `${header}\n${turns.join("")}`);
   }
   const search = (): Promise<number> => many.time(/^s150 +42 /m, "search", "TICKET 150-42");
@@ -50,7 +53,12 @@ export async function morningFigures(
     ls: await one.time(/^a /m, "ls"),
     rare: await search(),
     common: await many.time(/^s0 +100 /m, "search", "expiry"),
-    recap: await many.time(/In all: 10 sessions, 1000 turns, 41.2M tokens/, "recap", "--since", "12h"),
+    recap: await many.time(
+      /In all: 10 sessions, 1000 turns, 41.2M tokens/,
+      "recap",
+      "--since",
+      "12h",
+    ),
   }));
   return {
     "ls of one session ms": ls,

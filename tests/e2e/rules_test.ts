@@ -10,49 +10,62 @@ const inShop = async (box, ...args) => {
   return result;
 };
 
-fleetTest("a rule answers once, unseen, and a person can add one", async ({ box, seen, notices }) => {
-  await inShop(box, "new", "a", "--detach", "--allow-run", "touch one", "--allow-edit", "track*");
-  const session = await new LocalSessions(box.dataDir).open("a");
-  box.write("shop/tracked.new", "two\n");
-  await box.ok("send", "a", "mock-twice one");
-  await box.ok("send", "a", "mock-edit tracked");
-  assertEquals((await box.json("wait", "a", "--for", "idle,attention"))[0].reached, "idle");
-  assertEquals(seen("chose"), ["Yes", "Yes", "Yes"]);
-  const turns = await session.turns();
-  assertEquals(turns[0].requests[1].by, { kind: "rule", name: "touch one" });
-  assertEquals(turns[0].typedBy, []);
-  assertMatch(await box.ok("log", "a"), /allowed by the rule "track\*"/);
-  const events = await Array.fromAsync(session.events({ until: "now" }));
-  assertEquals(events.filter(({ state }) => state === "attention"), []);
-  assertEquals(notices().filter(({ event }) => event === "attention"), []);
+fleetTest(
+  "a rule answers once, unseen, and a person can add one",
+  async ({ box, seen, notices }) => {
+    await inShop(box, "new", "a", "--detach", "--allow-run", "touch one", "--allow-edit", "track*");
+    const session = await new LocalSessions(box.dataDir).open("a");
+    box.write("shop/tracked.new", "two\n");
+    await box.ok("send", "a", "mock-twice one");
+    await box.ok("send", "a", "mock-edit tracked");
+    assertEquals((await box.json("wait", "a", "--for", "idle,attention"))[0].reached, "idle");
+    assertEquals(seen("chose"), ["Yes", "Yes", "Yes"]);
+    const turns = await session.turns();
+    assertEquals(turns[0].requests[1].by, { kind: "rule", name: "touch one" });
+    assertEquals(turns[0].typedBy, []);
+    assertMatch(await box.ok("log", "a"), /allowed by the rule "track\*"/);
+    const events = await Array.fromAsync(session.events({ until: "now" }));
+    assertEquals(events.filter(({ state }) => state === "attention"), []);
+    assertEquals(notices().filter(({ event }) => event === "attention"), []);
 
-  await box.ok("send", "a", "mock-run two");
-  await box.ok("wait", "a", "--for", "attention");
-  assertMatch(await box.ok("answer", "a"), /No rule allows it: no rule names touch two\./);
-  assertEquals((await box.run(["answer", "a", "--allow-run", "touch $X"])).code, 2);
-  const asAgent = { env: { RELAYKIT_SESSION: "a" } };
-  assertEquals((await box.run(["answer", "a", "--allow-run", "touch *"], asAgent)).code, 1);
-  assertEquals((await box.run(["new", "b", "--detach", "--allow-run", "touch *"], asAgent)).code, 1);
-  assert(!existsSync(box.path("shop/two")));
-  await box.ok("answer", "a", "--allow-run", "touch two");
-  await box.ok("wait", "a");
-  assert(existsSync(box.path("shop/two")));
+    await box.ok("send", "a", "mock-run two");
+    await box.ok("wait", "a", "--for", "attention");
+    assertMatch(await box.ok("answer", "a"), /No rule allows it: no rule names touch two\./);
+    assertEquals((await box.run(["answer", "a", "--allow-run", "touch $X"])).code, 2);
+    const asAgent = { env: { RELAYKIT_SESSION: "a" } };
+    assertEquals((await box.run(["answer", "a", "--allow-run", "touch *"], asAgent)).code, 1);
+    assertEquals(
+      (await box.run(["new", "b", "--detach", "--allow-run", "touch *"], asAgent)).code,
+      1,
+    );
+    assert(!existsSync(box.path("shop/two")));
+    await box.ok("answer", "a", "--allow-run", "touch two");
+    await box.ok("wait", "a");
+    assert(existsSync(box.path("shop/two")));
 
-  await box.ok("send", "a", "mock-run three");
-  const top = box.terminal(["top"]);
-  await top.waitFor("needs attention");
-  top.type("a");
-  await top.waitFor("no rule names touch three");
-  top.type("r\r");
-  await top.waitFor("without asking: touch three_");
-  top.type("\r");
-  await box.ok("wait", "a");
+    await box.ok("send", "a", "mock-run three");
+    const top = box.terminal(["top"]);
+    await top.waitFor("needs attention");
+    top.type("a");
+    await top.waitFor("no rule names touch three");
+    top.type("r\r");
+    await top.waitFor("without asking: touch three_");
+    top.type("\r");
+    await box.ok("wait", "a");
 
-  await box.killHost("a");
-  await box.ok("restart", "a");
-  for (const word of ["one", "two", "three"]) await box.ok("send", "a", `mock-run ${word}`, "--wait");
-  assertMatch(await box.ok("recap"), /rules allowed: run: touch one \(3 times\)/);
-});
+    await box.killHost("a");
+    await box.ok("restart", "a");
+    for (const word of ["one", "two", "three"]) {
+      await box.ok(
+        "send",
+        "a",
+        `mock-run ${word}`,
+        "--wait",
+      );
+    }
+    assertMatch(await box.ok("recap"), /rules allowed: run: touch one \(3 times\)/);
+  },
+);
 
 fleetTest("the settings give rules to all projects or to one", async ({ box, settle }) => {
   settle({ allowRun: ["touch all"], projects: { "~/shop": { allowRun: ["touch shop"] } } });

@@ -13,7 +13,16 @@ import { textOf } from "../support/until.ts";
 function endedSession(box, name, labels) {
   const [dir, id] = [box.sessionDir(name), crypto.randomUUID()];
   Deno.mkdirSync(dir, { recursive: true });
-  const record = { id, name, labels, epoch: 1, cwd: box.dir, socket: "", step: false, startedAt: 0 };
+  const record = {
+    id,
+    name,
+    labels,
+    epoch: 1,
+    cwd: box.dir,
+    socket: "",
+    step: false,
+    startedAt: 0,
+  };
   writeRecord(dir, { ...record, command: ["claude"], agent: "claude" });
   writeOutcome(dir, { id, reason: "stopped", code: null, signal: null, endedAt: Date.now() });
   const header = { session: id, agent: { profile: "claude" }, command: [], cwd: box.dir };
@@ -41,7 +50,7 @@ e2e("search finds any text, in any case or script, as the logs change", async (b
   const say = endedSession(box, "a");
   say("Fix the Straße bug", "ΟΔΟΣ, İstanbul, cafe\u0301,\nПРИВЕТ 世界\0 after");
   const call = { type: "tool", id: "1", status: "completed", name: "Bash" };
-  say("second", "100% of a_b \"OR\" it's *", { ...call, command: "npm run lint" }, {
+  say("second", '100% of a_b "OR" it\'s *', { ...call, command: "npm run lint" }, {
     ...{ ...call, id: "2" },
     paths: ["/repo/src/login.ts"],
   });

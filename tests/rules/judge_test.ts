@@ -57,7 +57,10 @@ e2e("an edit is allowed only where a rule says, whichever way it is spelt", (box
       [write("src/opencode.json"), /an agent's settings/],
       [write("conf/settings.jsonc"), /an agent's settings/],
       [patch("*** Add File: src/b.ts\n+x\n*** Delete File: other"), /no rule names other/],
-      [patch("*** Update File: src/a.ts\n*** Move to: other\n@@\n-x\n+y"), /no rule names other|redirection/],
+      [
+        patch("*** Update File: src/a.ts\n*** Move to: other\n@@\n-x\n+y"),
+        /no rule names other|redirection/,
+      ],
       [patch("*** Add File: src/b.ts\n+x", "\nrm -rf ."), /more than a patch|redirection/],
     ]
   ) assertMatch(judgeIn(box, [call]), reason);
