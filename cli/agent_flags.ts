@@ -2,6 +2,7 @@
 import type { AgentSpec } from "../lib/protocol/agent_spec.ts";
 import { type Allowance, BUDGET, hasRules } from "../lib/protocol/allowance.ts";
 import { Failure } from "../lib/failure.ts";
+import { enclosingAgent } from "../lib/store/enclosing_agent.ts";
 import type { Invocation } from "./command.ts";
 
 /** The flags that say what an agent may do with nobody watching. */
@@ -57,5 +58,10 @@ export function allowanceFrom(
     );
   }
   if (!hasRules({ allowRun, allowEdit })) return budget === undefined ? undefined : { budget };
+  const agent = enclosingAgent();
+  if (agent) {
+    const why = `only the user can give a rule, and this runs in the agent "${agent.name}"`;
+    throw new Failure(why, "failed", "agent-cannot-answer");
+  }
   return { allowRun, allowEdit, budget };
 }

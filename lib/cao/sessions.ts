@@ -53,6 +53,8 @@ export class CaoSessions implements Sessions {
   /** A CAO server runs none of relaykit's flows. */
   questions = (): Promise<StepQuestion[]> => Promise.resolve([]);
   answerQuestion = (): Promise<never> => notOnCao("answering a flow's step");
+  recap = (): Promise<never> => notOnCao("a recap");
+  search = (): Promise<never> => notOnCao("a search");
   prune = (): Promise<never> => notOnCao("pruning");
   restart = (): Promise<never> => notOnCao("a restart");
 

@@ -66,5 +66,6 @@ export function bringBack(dataDir: string, name: string): void {
 export async function erase(dataDir: string, name: string): Promise<boolean> {
   if (!await putAway(dataDir, name)) return false;
   Deno.removeSync(join(closedRoot(dataDir), name), { recursive: true });
+  (await import("../history/turn_index.ts")).forgetRemoved(dataDir);
   return true;
 }

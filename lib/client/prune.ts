@@ -2,6 +2,7 @@
 import { existsSync, statSync } from "node:fs";
 import { sweepCheckpoints } from "../checkpoints/sweep.ts";
 import { Failure, messageOf } from "../failure.ts";
+import { forgetRemoved } from "../history/turn_index.ts";
 import { basename, join } from "../path.ts";
 import { Inbox } from "../store/inbox.ts";
 import { cacheDir, isSafeName, sessionDir } from "../store/layout.ts";
@@ -77,7 +78,10 @@ export async function prune(dataDir: string, options: PruneOptions = {}): Promis
     }
   }
 
-  if (!dryRun) await sweepCheckpoints(dataDir);
+  if (!dryRun) {
+    await sweepCheckpoints(dataDir);
+    forgetRemoved(dataDir);
+  }
   const caches = all && !names ? [cacheDir(dataDir), ...unusedBuilds()].filter(existsSync) : [];
   for (const path of [...expiredTrash(dataDir), ...caches]) {
     try {

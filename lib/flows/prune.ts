@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { sweepCheckpoints } from "../checkpoints/sweep.ts";
 import { Failure } from "../failure.ts";
+import { forgetRemoved } from "../history/turn_index.ts";
 import type { Kept, RemovedWorktree } from "../protocol/task_types.ts";
 import { subdirectories } from "../store/layout.ts";
 import { isHostAlive, takeLock } from "../store/lock.ts";
@@ -69,9 +70,10 @@ export async function pruneRun(
   return pruned;
 }
 
-/** Frees the checkpoints of the runs that have gone, and what has had its days in the trash. */
+/** Frees the checkpoints and words of runs that have gone, and what has had its days in the trash. */
 export async function tidyAfterRuns(dataDir: string): Promise<void> {
   await sweepCheckpoints(dataDir);
+  forgetRemoved(dataDir);
   for (const entry of expiredTrash(dataDir)) await deleteFromTrash(entry);
 }
 

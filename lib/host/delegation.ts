@@ -63,7 +63,8 @@ export async function startDelegation(
   const sessions = new LocalSessions(dataDirOf(spec.dir, spec.name), { kind: "host" });
   if (spec.agent?.delegate) {
     const lead = await leadOf(sessions.at(spec.name, identity.id));
-    const options = { env: spec.env, profile: spec.agent.profile, command: spec.command, warn };
+    const { env, command, agent: { profile, allowRun, allowEdit } } = spec;
+    const options = { env, profile, command, rules: { allowRun, allowEdit }, warn };
     const supervisor = resources.use(new Supervisor(sessions, lead, options));
     const listener = new Listener(sessionFile(spec.dir, "workers.sock"), (connection) => {
       serveWorkerRequest(connection, supervisor);

@@ -24,8 +24,12 @@ export function inOrder({ parts, requests }: TurnRecord): (Part | TurnRequest)[]
 }
 
 /** How a turn ended, in words that follow "the turn". */
-export function describeResult(turn: TurnRecord): string {
-  const { result, error, cancelledBy, endedBy } = turn;
+export function describeResult(
+  { result, error, cancelledBy, endedBy }: Pick<
+    TurnRecord,
+    "result" | "error" | "cancelledBy" | "endedBy"
+  >,
+): string {
   if (result === "failed") return `failed: ${error ?? "the agent gave no reason"}`;
   if (result !== "cancelled") return result ?? "in progress";
   if (cancelledBy === "denial") return "ended at a refused approval";

@@ -4,6 +4,7 @@ import { ROOMY_SIZE } from "../client/new_agent.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf, NameTaken } from "../failure.ts";
+import type { Rules } from "../protocol/allowance.ts";
 import type { Listed, SessionInfo } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import { pause } from "../wait.ts";
@@ -37,6 +38,8 @@ export interface SupervisorOptions {
   /** The lead's profile, and its arguments. */
   readonly profile?: string;
   readonly command?: readonly string[];
+  /** The rules that the lead was started with, which its workers have too. */
+  readonly rules?: Rules;
   warn(message: string): void;
 }
 
@@ -97,7 +100,7 @@ export class Supervisor implements AsyncDisposable {
     const { mode, command, env } = workerPermissions(found, { ...this.options, mode: leadMode });
     const spec: StartSpec = {
       command,
-      agent: { profile, model, mode, delegate: found.mcp !== undefined },
+      agent: { profile, model, mode, delegate: found.mcp !== undefined, ...this.options.rules },
       cwd: lead.cwd,
       env: { ...this.options.env, ...env },
       size: ROOMY_SIZE,
