@@ -48,6 +48,11 @@ export type {
   Verdict,
 } from "./lib/protocol/agent_messages.ts";
 export type { AgentSpec } from "./lib/protocol/agent_spec.ts";
+export type { Allowance, Rules } from "./lib/protocol/allowance.ts";
+export type { TurnBrief } from "./lib/history/brief.ts";
+export type { Recap, RecapOptions, SessionRecap } from "./lib/history/recap.ts";
+export type { Found, Hit } from "./lib/history/search.ts";
+export type { Cost } from "./lib/turns/cost.ts";
 export type { Checkpoint } from "./lib/protocol/checkpoint.ts";
 export type * from "./lib/protocol/diff.ts";
 export type { Undone, UndoOptions } from "./lib/protocol/undo.ts";

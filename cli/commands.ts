@@ -35,6 +35,8 @@ export const JOBS: Readonly<Record<string, Readonly<Record<string, CommandEntry>
   },
   "See what happened": {
     log: { summary: "Print a session's conversation", load: () => import("./log.ts") },
+    recap: { summary: "Tell what happened while you were away", load: () => import("./recap.ts") },
+    search: { summary: "Find words in past turns", load: () => import("./search.ts") },
     screen: { summary: "Print a session's screen", load: () => import("./screen.ts") },
     play: { summary: "Play a recording", load: () => import("./play.ts") },
   },

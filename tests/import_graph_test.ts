@@ -15,6 +15,8 @@ const LEVELS = [["cli"], ["web"], ["host", "attach", "flows", "acp", "mcp", "top
   "tasks",
   "checkpoints",
   "workers",
+  "rules",
+  "history",
   "cao",
 ], [
   "terminal",

@@ -6,7 +6,7 @@ import type { AgentEvent } from "./agent_messages.ts";
 export { type Actor, describeActor };
 
 export const ActorSchema: z.ZodMiniType<Actor> = z.object({
-  kind: z.enum(["person", "editor", "script", "flow", "agent", "self", "host"]),
+  kind: z.enum(["person", "editor", "script", "flow", "agent", "rule", "self", "host"]),
   name: z.optional(z.string().check(z.maxLength(300))),
 });
 

@@ -125,7 +125,10 @@ export class Actions {
       );
       return `${row.label}: ${choice}${waitsForResume ? "; 'relaykit flows resume' goes on" : ""}`;
     };
-    this.#ask("Answer with a number and Enter, or Esc:", (word) => {
+    const [, verb, subject] = /^(run|edit): (.*)/s.exec(request.summary ?? "") ?? [];
+    const orRule = verb && request.source === "exact" ? "r for a rule, " : "";
+    this.#ask(`Answer with a number and Enter, ${orRule}or Esc:`, (word) => {
+      if (orRule && word === "r") return this.#askRule(row, verb, subject);
       // The field comes back unless the answer is sent, so that no key falls through to the list.
       this.#askOption(row, request);
       if (word.trim() === "") return;
@@ -136,6 +139,16 @@ export class Actions {
       const needsText = options.find(({ takesText }) => takesText);
       return needsText ? this.#ask(`${needsText.label}:`, (text) => send(word, text)) : send(word);
     });
+  }
+
+  #askRule(row: Row, verb: string, subject: string): void {
+    this.#ask(`From now on, ${row.label} may ${verb} without asking:`, async (rule) => {
+      this.state.page = undefined;
+      if (rule.trim() === "") return;
+      const rules = verb === "run" ? { allowRun: [rule] } : { allowEdit: [rule] };
+      await (await sessionOf(row)).allow(rules);
+      return `${row.label} has the rule ${rule}`;
+    }, { text: subject });
   }
 
   #prompt(row: Row): void {

@@ -2,6 +2,7 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { LocalSessions } from "../../lib/client/local_sessions.ts";
 import { until } from "../support/until.ts";
 import { RESTARTED_CLIS } from "./clis.ts";
 import { usageLimit } from "./limits.ts";
@@ -17,7 +18,9 @@ const limitOf = (name) => () =>
     ? { status: 429, error: "Rate limit reached", headers: { "retry-after": `${SOON_SECONDS}` } }
     : usageLimit(name, soon());
 
-for (const name of ["claude", "codex", "opencode"].filter((each) => RESTARTED_CLIS.includes(each))) {
+for (
+  const name of ["claude", "codex", "opencode"].filter((each) => RESTARTED_CLIS.includes(each))
+) {
   Deno.test(`${name} works through a queue overnight`, async (t) => {
     await using cli = await prepared(name);
     const { box, cwd, model, features, options } = cli;
@@ -28,6 +31,7 @@ for (const name of ["claude", "codex", "opencode"].filter((each) => RESTARTED_CL
       assertEquals(code, 0, stderr);
       return stdout;
     };
+    const turnsOf = async () => await (await new LocalSessions(box.dataDir).open(name)).turns();
     const note = (number) => ({ calls: [features.shell(`sh note.sh ${number}`)] });
     const done = (number) => ({ text: `Task ${number} is done.` });
     const crash = Promise.withResolvers();
@@ -53,7 +57,7 @@ for (const name of ["claude", "codex", "opencode"].filter((each) => RESTARTED_CL
       await run("wait", name);
 
       assertEquals(readFileSync(join(cwd, "done.txt"), "utf8"), "1\n2\n3\n4\n5\n");
-      const turns = await box.json("log", name, "--turns");
+      const turns = await turnsOf();
       const finished = turns.filter(({ result }) => result === "finished");
       assertEquals(finished.map(({ reply }) => reply), [1, 2, 3, 4, 5].map((n) => done(n).text));
       const answers = turns.flatMap(({ requests }) => requests.map(({ by }) => by));
@@ -80,9 +84,9 @@ for (const name of ["claude", "codex", "opencode"].filter((each) => RESTARTED_CL
       await run("inbox", name, "auto");
       await run("wait", name, "--for", "attention");
       assertMatch(await run("ls"), /budget of 40k is spent/);
-      assertEquals((await box.json("log", name, "--turns")).at(-1).reply, "Dear.");
+      assertEquals((await turnsOf()).at(-1).reply, "Dear.");
       await run("answer", name, "--budget", "1M");
-      await until(async () => (await box.json("log", name, "--turns")).at(-1).reply === "Cheap.");
+      await until(async () => (await turnsOf()).at(-1).reply === "Cheap.");
     });
   });
 }

@@ -78,7 +78,7 @@ fleetTest(
     assertEquals(await box.ok("wait", "a", "z", "--any", "--for", "attention"), "z\n");
     assertMatch(
       await box.ok("ls"),
-      /\nz +needs attention .*asks: Do you want[^]*\na +[^]*relaykit answer z/,
+      /\nz +needs attention .*asks: run: touch file[^]*\na +[^]*relaykit answer z/,
     );
     assertMatch(
       await box.ok("answer"),

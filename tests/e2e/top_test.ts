@@ -80,7 +80,7 @@ fleetTest(
     await top.waitFor("no longer open");
     await until(async () => (await box.json("answer")).length === 1);
     top.type("1\r");
-    await top.waitFor("answered or closed");
+    await top.waitFor('already answered "Yes" by a script');
     assertEquals(seen("chose"), ["Yes"]);
     // deno-lint-ignore no-control-regex
     assertNotMatch(top.raw, /\x1b\[(\d+;)*3\dm/);

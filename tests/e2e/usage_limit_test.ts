@@ -1,5 +1,6 @@
 /** A usage limit is waited out: the cut task goes on, once, and then the queue. */
 import { assert, assertEquals, assertMatch } from "@std/assert";
+import { LocalSessions } from "../../lib/client/local_sessions.ts";
 import { fleetTest } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 
@@ -20,7 +21,7 @@ fleetTest("at the reset the task and the queue go on, with nobody asked", async 
   await startLimited(box, 1);
   await box.ok("wait", "a");
   assertEquals(seen("prompt"), ["mock-limit 1", "mock-limit 1", "mock-say next"]);
-  const turns = await box.json("log", "a", "--turns");
+  const turns = await (await new LocalSessions(box.dataDir).open("a")).turns();
   assertEquals(turns.map(({ result }) => result), ["failed", "finished", "finished"]);
   assertEquals(notices().filter(({ event }) => event === "attention"), []);
 });
@@ -36,7 +37,10 @@ fleetTest("a limit is a state that outlasts a restart, until cancel ends it", as
   assert(Math.abs(row.agent.limit.resetAt - Date.now() - 7_200_000) < 600_000);
   assertEquals(row.needsPerson, false);
   assertMatch(await box.ok("ls"), /^a +limited .*\d\d:\d\d/m);
-  assertEquals(notices().map(({ event }) => event).filter((event) => event === "limited").length, 1);
+  assertEquals(
+    notices().map(({ event }) => event).filter((event) => event === "limited").length,
+    1,
+  );
   assertMatch(notices()[0].message, /fork a --agent/);
   assertEquals((await box.run(["wait", "a", "--timeout", "0.2"])).code, 124);
 

@@ -73,10 +73,7 @@ fleetTest("every front end finds the same turns, verdicts and needs", async ({ b
   const listing = await box.ok("ls");
   assertEquals(listing.match(/^\S+(?= +(needs attention|failed) )/gm).sort(), needy);
   assertMatch(listing, /r\/work .*asks: run: touch three/);
-  assertEquals(
-    (await box.ok("flows", "status", "r")).match(/^. (gate|work) .*(needs|waits)/gm).length,
-    2,
-  );
+  assertEquals((await box.json("flows", "status", "r")).needs_person, ["gate", "work"]);
   assertEquals(linesOf(await box.ok("wait", ...needy, "--for", "attention")).sort(), needy);
   await box.terminal(["top"]).waitFor("3 need you");
   await box.serve("other", "cat");
