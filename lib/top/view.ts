@@ -78,9 +78,9 @@ function census(rows: Row[]): string {
   const count = (state: string): number =>
     rows.filter(({ info }) => info && stateOf(info) === state).length;
   const waiting = rows.filter(needsYou).length;
-  const counts = ["failed", "limited", "working", "idle", "interrupted"].filter(count).map((state) =>
-    `${count(state)} ${state}`
-  );
+  const counts = ["failed", "limited", "working", "idle", "interrupted"].filter(count).map((
+    state,
+  ) => `${count(state)} ${state}`);
   return [`${waiting} ${waiting === 1 ? "needs" : "need"} you`, ...counts].join(", ");
 }
 
