@@ -2,14 +2,21 @@
 import type { Session } from "../lib/client/session.ts";
 import { Failure } from "../lib/failure.ts";
 import { describeEnding } from "../lib/protocol/session_info.ts";
-
-const QUOTED_LINES = 3;
+import { lastWords } from "../lib/terminal/last_words.ts";
 
 /** Throws, with the program's last words, if `session` has ended in a failure. */
 export async function refuseFailedStart(session: Session): Promise<void> {
-  const { name, outcome } = await session.info();
+  const { name, outcome, profile } = await session.info();
   if (outcome?.reason !== "exited" || outcome.code === 0) return;
   const lines = await session.screen({ scrollback: true }).catch(() => []);
-  const said = lines.map((line) => line.trim()).filter(Boolean).slice(-QUOTED_LINES).join(" / ");
-  throw new Failure(`"${name}" ${describeEnding(outcome)} as it started${said && `: ${said}`}`);
+  const said = lastWords(lines).join(" / ");
+  const known = profile
+    ? (await import("../lib/agent/profiles/lookup.ts")).findProfile(profile)
+    : undefined;
+  const tested = known?.testedVersion
+    ? ` (relaykit is tested with ${known.description} ${known.testedVersion})`
+    : "";
+  throw new Failure(
+    `"${name}" ${describeEnding(outcome)} as it started${tested}${said && `: ${said}`}`,
+  );
 }

@@ -65,8 +65,8 @@ export interface Agent extends AsyncDisposable {
   launch(resume: boolean): Promise<AgentLaunch>;
   /** The child has started. */
   started(pid: number): void;
-  /** Whether the child that has just gone lacked the conversation that it was to bring back. */
-  failedToResume(): boolean;
+  /** Whether the child that has just gone rejected a switch or a conversation that it can do without. */
+  canStartOtherwise(): boolean;
   /**
    * The child is gone and its last output is on the screen. Open turns end before this resolves.
    * Gives the error with which the host fails the prompts that still wait in the inbox.

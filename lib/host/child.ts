@@ -52,7 +52,7 @@ export class Child implements Disposable {
   readonly #ending = new AbortController();
   #pty: Pty | undefined;
   #recorder: Recorder | undefined;
-  /** The agent could not resume its conversation, and is started once more without it. */
+  /** The agent rejected a switch or its conversation, and is started once more without it. */
   #startsAfresh = false;
   #killed = false;
   /** Output that has been read, and that the screen model has yet to find time for. */
@@ -183,16 +183,14 @@ export class Child implements Disposable {
     const status = await pty.closed;
     await this.#takingBacklog;
     this.#pty = undefined;
-    // Whoever named the conversation counts on it, and is better told that it is gone.
-    const wasNamed = this.spec.agent?.conversation !== undefined;
-    this.#startsAfresh = !!this.agent?.failedToResume() && !wasNamed;
+    this.#startsAfresh = !!this.agent?.canStartOtherwise();
     if (!this.#startsAfresh && (!this.spec.restart || status.code === 0)) this.#ending.abort();
     const description = describeEnding({ reason: "exited", ...status });
     this.agentError = await this.agent?.exited(description, this.restarting);
     if (this.restarting) {
       // What the dead program set would confuse the next one. CAN ends a half-printed sequence.
       this.#output(encode(`\x18${this.screen.modes.undo()}${RESET_DRAWING}\r\n`));
-      this.events.crashed();
+      if (!this.#startsAfresh) this.events.crashed();
     }
     return status;
   }

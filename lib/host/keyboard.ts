@@ -6,18 +6,21 @@ import { AFTER_KEY_MS, attend } from "../terminal/poller.ts";
 import { groupHasEnded } from "../terminal/process_tree.ts";
 import type { Child } from "./child.ts";
 import { draftAfter, NO_DRAFT } from "./draft.ts";
+import { Suspension } from "./suspension.ts";
 
 /** Input that the child has not read. Past this the host stops reading from whoever types. */
 const MAX_UNREAD_BYTES = 16 << 20;
 /** By now the last key has had its echo. */
 const ECHO_MS = 300;
 const ENTERS = [0x0d, 0x0a];
+const CTRL_Z = 0x1a;
 
 export class Keyboard {
   /** When a person last typed, by `performance.now()`. */
   typedAt = -Infinity;
   /** May give something to put before the first key of a line. */
   beforeDraft: ((key: Key) => Key | undefined) | undefined;
+  readonly #suspension = new Suspension();
   #draft = NO_DRAFT;
   /** The cursor's row before the draft, and whether the draft has been seen to echo in it. */
   #emptyRow = { text: "", echoed: false };
@@ -73,6 +76,7 @@ export class Keyboard {
     // A draft's first key may end the program that reads it, so its reader is looked up first.
     const isFirst = this.#draft.length === 0;
     if (isFirst && typed.length > 0) this.#reader = this.child.pty.rawReader;
+    if (typed.some(({ code }) => code === CTRL_Z)) this.#suspension.expect(this.child.pty);
     this.child.write(bytesOf(keys));
     if (typed.length > 0) this.typedAt = performance.now();
     if (!isFirst && typed.length > 0) this.#reader = this.child.pty.rawReader;

@@ -98,6 +98,7 @@ export const CASES = {
       ["!touch bang mock-say a", "\\!touch bang mock-say a"],
       [" /help mock-say b", "\\/help mock-say b"],
       ["mock-say c @na"],
+      ["mock-say c C:\\"],
       ["mock-say d \x1b[201~\r!touch bang\x03", "mock-say d ␛[201~\n!touch bang␃"],
       ["1. Yes\n2. No\nmock-say e"],
       [`${"a paragraph\n\n".repeat(20)}taller than\nthe box mock-say f`],

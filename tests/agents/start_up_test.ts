@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { AcpClient, textOf } from "../acp/client.ts";
 import { until } from "../support/until.ts";
 import { editJson } from "./features.ts";
+import { replyTo } from "./mock_model.ts";
 import { makeRepository, realCli } from "./real_cli.ts";
 
 Deno.test("claude's offer to change the saved permission mode can only be declined", async () => {
@@ -72,3 +73,34 @@ for (const name of ["claude", "codex"]) {
     assert(cli.model.requests.at(-1).json.includes("mock-run fixed"));
   });
 }
+
+Deno.test("an older codex, behind scripts that do not exec, starts and has exact replies", async () => {
+  await using cli = await realCli("codex");
+  const { box } = cli;
+  const rejection = `echo "error: unexpected argument '--no-daemon' found" >&2; exit 2`;
+  const script = (name, body) =>
+    box.write(`cli-bin/${name}`, `#!/bin/sh\n${body}\nexit $?\n`, 0o755);
+  script("inner", `[ "$1" = --no-daemon ] && { ${rejection}; }\ncodex --no-daemon "$@"`);
+  script("middle", 'inner "$@"');
+  script("outer", 'middle "$@"');
+  box.write(
+    "cli-home/.config/relaykit/profiles/codex.jsonc",
+    '{"command": ["outer", "--no-daemon"]}',
+  );
+  const client = await cli.serve("--", "mock-say first");
+  const { reply, source } = await client.first("end");
+  assertEquals({ reply, source }, { reply: replyTo("first"), source: "exact" });
+});
+
+Deno.test("a start that fails gives the CLI's own cause, and the version that is tested", async () => {
+  await using cli = await realCli("codex");
+  const client = await AcpClient.start(
+    cli.box,
+    ["--agent", "codex", "--", "--no-such-flag"],
+    cli.options,
+  );
+  const opened = await client.request("session/new", { cwd: cli.cwd, mcpServers: [] });
+  const { error } = opened.error ? opened : await client.prompt(opened.result.sessionId, "hello");
+  assertMatch(error.message, /tested with Codex 0\.\d+.*unexpected argument '--no-such-flag'/);
+  await client.quit();
+});

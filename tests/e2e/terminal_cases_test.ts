@@ -239,3 +239,29 @@ e2e("the printed path attaches from a long data directory with spaces and accent
   await box.terminal(["attach", "--external-pty", path], { env: { RELAYKIT_DATA_DIR: "" } })
     .waitFor("hi");
 }, { dataDir: "données d'été ".repeat(9).trim() });
+
+e2e(
+  "a program that suspends itself on Ctrl+Z is continued, as it has no shell to return to",
+  async (box) => {
+    const script = box.write(
+      "suspends.py",
+      `import os, signal, sys, termios, tty
+cooked = termios.tcgetattr(0)
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCONT])
+tty.setraw(0)
+print("ready", flush=True)
+os.read(0, 1)
+termios.tcsetattr(0, termios.TCSANOW, cooked)
+os.kill(0, signal.SIGTSTP)
+signal.sigwait([signal.SIGCONT])
+tty.setraw(0)
+print("continued", flush=True)
+os.read(0, 1)
+`,
+    );
+    await box.serve("agent", ["python3", script]);
+    await box.screenShows("agent", "ready");
+    await box.ok("send", "agent", "--raw", "\\x1a");
+    await box.screenShows("agent", "continued");
+  },
+);

@@ -37,8 +37,6 @@ const UNECHOED_MS = 3000;
 const STILL_SIGN_MS = 3000;
 /** How long after a person's Enter a CLI may open a new record, as for a prompt or `/resume`. */
 const ENTER_EFFECT_MS = 3000;
-/** How long after a person's Ctrl+Z a busy CLI may take to give the terminal back. */
-const SUSPEND_MS = 30_000;
 
 /** The time since 1970 of a time by `performance.now()`. */
 function wallClock(time: number): number {
@@ -104,8 +102,8 @@ export class Driver implements Agent {
     });
   }
 
-  failedToResume(): boolean {
-    return this.#state.child === "starting" && this.#resumption.isRefused();
+  canStartOtherwise(): boolean {
+    return this.#state.child === "starting" && this.#resumption.canStartOtherwise();
   }
 
   async exited(description: string, willRestart: boolean): Promise<string> {
@@ -115,7 +113,12 @@ export class Driver implements Agent {
     this.#poll();
     const { turn } = this.#state;
     const gained = turn && !turn.promptConfirmed ? this.#watcher.gained(turn.prompt) : undefined;
-    const reason = describeExit(description, this.#state, screenLines(this.#port.screen));
+    const reason = describeExit(
+      description,
+      this.#state,
+      screenLines(this.#port.screen),
+      this.#profile,
+    );
     this.#feed({ type: "exited", description: reason, willRestart, gained });
     this.#reader?.evidence.close?.();
     this.#reader = undefined;
@@ -210,23 +213,6 @@ export class Driver implements Agent {
     }
   }
 
-  /**
-   * On Ctrl+Z a CLI gives the terminal back and waits for a shell's `fg`. There is no shell, so it
-   * is sent what `fg` would send. That signal does nothing to a program that is running.
-   */
-  #continueIfSuspended(): void {
-    const { child, traits } = this.#state;
-    if (child !== "up" || traits.readsLines || performance.now() - this.#typedAt > SUSPEND_MS) {
-      return;
-    }
-    if (this.#port.lineLimit() === undefined) return;
-    try {
-      Deno.kill(-this.#pid, "SIGCONT");
-    } catch {
-      // It has just exited.
-    }
-  }
-
   /** A reply or a prompt may quote the CLI's sign of work. */
   #ignoreQuotedSignOfWork(): void {
     const reading = this.#watcher.read();
@@ -243,7 +229,6 @@ export class Driver implements Agent {
     this.#poll();
     const { turn, sent } = this.#state;
     this.#watcher.following = turn ? !turn.promptConfirmed : !!sent;
-    this.#continueIfSuspended();
     this.#ignoreQuotedSignOfWork();
     const reading = this.#watcher.read();
     const now = performance.now();

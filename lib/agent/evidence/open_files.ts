@@ -1,8 +1,8 @@
 /** Which files a child has open: the one sure way to tell its transcript from a neighbour's. */
 import { decode } from "../../bytes.ts";
 
-/** Deep enough for a shell script that starts an npm launcher that starts the CLI. */
-const MAX_DEPTH = 3;
+/** Deep enough for a script that calls `npx`, whose shell starts an npm launcher, which starts the CLI. */
+const MAX_DEPTH = 8;
 
 /** Processes and descriptors vanish while they are read. */
 function unlessGone<T>(read: () => T[]): T[] {

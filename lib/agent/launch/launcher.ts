@@ -63,7 +63,9 @@ export function prepareLaunch(
   removeLaunchFiles(port.dir);
   try {
     makePrivateDir(dir);
-    const start = profilesCommand(profile, plan);
+    const start = profilesCommand(profile, plan).filter((word) =>
+      !plan.unknownSwitches?.includes(word)
+    );
     const rest = usersArgs(port, profile, plan);
     const [program, ...args] = [...start, ...rest];
     const context = { dir, cwd, program, args, env, conversation, wake };

@@ -12,6 +12,8 @@ import { screenLines } from "../screen/view.ts";
 const NEW_CONVERSATION =
   "the agent was restarted in a new conversation, and does not remember the last";
 
+const REJECTION = /\b(unknown|unexpected|unrecognized) (option|argument|flag)/i;
+
 /** What one launch is to bring back. */
 export interface LaunchPlan {
   readonly isRestart: boolean;
@@ -25,6 +27,8 @@ export interface LaunchPlan {
   readonly mode?: Mode;
   /** Where the agent had moved to. */
   readonly directory?: string;
+  /** Switches of the profile's that this version of the CLI has rejected. */
+  readonly unknownSwitches?: readonly string[];
 }
 
 /** The settings that the agent changes as it runs. */
@@ -35,6 +39,9 @@ export class Resumption {
   plan: LaunchPlan = { isRestart: false, choosesConversation: false };
   #settings: Settings;
   #wasNotFound = false;
+  /** The last launch did not get as far as its arguments, so the next is the same again. */
+  #repeats = false;
+  readonly #unknownSwitches: string[] = [];
 
   constructor(private readonly port: AgentPort, private readonly profile: Profile) {
     this.#settings = { mode: port.spec.mode, directory: port.spec.directory };
@@ -42,6 +49,10 @@ export class Resumption {
 
   /** A child is about to start. `current` is the CLI's id for the conversation so far. */
   beginLaunch(isRestart: boolean, current: string | undefined): LaunchPlan {
+    if (this.#repeats) {
+      this.#repeats = false;
+      return this.plan;
+    }
     const { mode, directory: moved } = this.#settings;
     const directory = moved !== undefined && existsSync(moved) ? moved : undefined;
     const known = isRestart && this.profile.resume ? current ?? this.plan.missing : undefined;
@@ -56,6 +67,7 @@ export class Resumption {
       missing: isFound ? undefined : wanted,
       mode: mode === undefined ? undefined : modeOf(this.profile, mode),
       directory,
+      unknownSwitches: this.#unknownSwitches,
     };
   }
 
@@ -83,8 +95,21 @@ export class Resumption {
     }
   }
 
-  /** Whether the CLI says on its screen that it lacks the conversation. */
-  isRefused(): boolean {
+  /** Whether the child that has just gone would start without a switch, or without its conversation. */
+  canStartOtherwise(): boolean {
+    // Whoever named the conversation counts on it, and is better told that it is gone.
+    const wasNamed = this.port.spec.conversation !== undefined;
+    return this.#rejectedSwitch() !== undefined || (this.#lacksConversation() && !wasNamed);
+  }
+
+  #rejectedSwitch(): string | undefined {
+    const complaints = screenLines(this.port.screen).filter((row) => REJECTION.test(row));
+    return this.profile.arguments.ifKnown.find((name) =>
+      !this.#unknownSwitches.includes(name) && complaints.some((row) => row.includes(name))
+    );
+  }
+
+  #lacksConversation(): boolean {
     const { noConversation } = this.profile.screen;
     if (this.plan.conversation === undefined || !noConversation) return false;
     return noConversation.test(screenLines(this.port.screen).join("\n"));
@@ -96,8 +121,12 @@ export class Resumption {
    * restarts cannot loop.
    */
   noteFailedStart(): void {
-    if (this.plan.conversation === undefined) return;
-    this.#wasNotFound = !this.profile.screen.noConversation || this.isRefused();
+    const rejected = this.#rejectedSwitch();
+    this.#repeats = rejected !== undefined;
+    if (rejected !== undefined) this.#unknownSwitches.push(rejected);
+    else if (this.plan.conversation !== undefined) {
+      this.#wasNotFound = !this.profile.screen.noConversation || this.#lacksConversation();
+    }
   }
 
   /** Looks for the conversation where the CLI itself would not say that it is gone. */

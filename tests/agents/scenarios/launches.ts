@@ -59,9 +59,12 @@ export const LAUNCHES = [
       cli.client = await cli.serve("--", ...args);
       const notice = await cli.client.until("a notice", () => cli.client.status?.notice);
       assertMatch(notice, /did not find the conversation \S+, so messages are held/);
-      assertEquals((await box.json("inbox", name)).hold, true);
+      const held = start(cli, { text: "Held." });
+      await cli.client.until("attention", () => cli.client.status.state === "attention");
+      assertMatch(await box.ok("inbox", name), /hold|held/);
+      assertEquals(model.requests.length, asked + 1);
       await box.ok("inbox", name, "auto");
-      await nextWorks(cli);
+      await finishes(cli, held, "Held.");
       assertEquals(model.requests.length, asked + 2);
     },
   },
