@@ -6,8 +6,8 @@ import { sessionsFor } from "./sessions.ts";
 
 export default defineCommand({
   operands: ["[SESSION...]"],
-  details: "Each gets its stored directory, program, arguments and conversation, and the\n" +
-    "environment of this command. One that is running is left alone.",
+  details: "Each gets its stored directory, program, arguments, account, conversation and mode,\n" +
+    "and the rest of this command's environment. One that is running is left alone.",
   flags: {
     all: { help: "Every session that was interrupted, as by a reboot" },
     ...JSON_FLAG,

@@ -132,6 +132,13 @@ const CASES = {
     await client.until("a compaction", () => model.compactions > before);
   },
 
+  async "a command that the CLI says it does not know fails"({ box, name }) {
+    if (name !== "claude" && name !== "codex") return;
+    const { code, stderr } = await box.run(["send", name, "--command", "/nosuch x", "--wait"]);
+    assertEquals(code, 1);
+    assertMatch(stderr, /(Unknown|Unrecognized) command:? '?\/nosuch/);
+  },
+
   async "a refusal's reason reaches the model before what is queued"(cli) {
     const { box, client, model, name } = cli;
     const refused = start(cli, { calls: [cli.features.shell("touch never")] }, { text: "I see." });
@@ -171,6 +178,7 @@ for (const name of RESTARTED_CLIS) {
 
   Deno.test(`${name} asks its questions at 44 columns`, async (t) => {
     await using cli = await prepared(name);
+    cli.box.write("cli-home/.claude/commands/fix.md", "Fix $ARGUMENTS");
     await startSession(cli, [], [], { size: { cols: 44, rows: 30 } });
     const multiple = cli.features.multipleChoice === true;
     const ask = { calls: [cli.features.ask([{ ...COLOURS, multiple }])] };
@@ -189,6 +197,25 @@ for (const name of RESTARTED_CLIS) {
       assertEquals((await cli.client.first("end", turn)).result, "cancelled");
     });
     if (name !== "claude") return;
+    await t.step(
+      "a command of the user's prompts the model",
+      async () => {
+        const sent = cli.model.script({ text: "Fixed." });
+        assertEquals(
+          await cli.box.ok("send", name, "--command", `/fix ${sent}`, "--wait"),
+          "Fixed.\n",
+        );
+        const { code, stderr } = await cli.box.run([
+          "send",
+          name,
+          "--command",
+          "/nosuch",
+          "--wait",
+        ]);
+        assertEquals(code, 1);
+        assertStringIncludes(stderr, "Unknown command: /nosuch");
+      },
+    );
     await t.step("a plan that follows a sentence is shown", async () => {
       const steps = cli.features.plan("# Tidy up\n\n1. Sweep");
       const turn = start(cli, ...steps.slice(0, -1), { ...steps.at(-1), text: "Plan." });

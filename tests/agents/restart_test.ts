@@ -141,3 +141,26 @@ Deno.test("codex is followed to the directory of its -C, also after a restart", 
   await crashAndRestart(cli);
   await worksIn(cli, directory, "after");
 });
+
+if (RESTARTED_CLIS.includes("gemini")) {
+  Deno.test("gemini has exact replies in a conversation that the user resumes", async () => {
+    await using cli = await prepared("gemini");
+    cli.client = await cli.serve();
+    await say(cli, "first");
+    await cli.box.ok("stop", "gemini");
+    await startSession(cli, ["--resume=latest"]);
+    await say(cli, "second");
+    assert(remembers(cli, "first"));
+  });
+}
+
+Deno.test("codex's own worktree is known before its first prompt, and a restart makes no other", async () => {
+  await using cli = await prepared("codex");
+  makeRepository(cli.cwd);
+  cli.client = await cli.serve("--", "--worktree");
+  const worktree = await cli.client.until("its worktree", () => directories(cli)[0]);
+  await worksIn(cli, worktree, "before");
+  await crashAndRestart(cli);
+  await worksIn(cli, worktree, "after");
+  assertEquals(readdirSync(join(cli.home, ".codex/worktrees")).length, 1);
+});

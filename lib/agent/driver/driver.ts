@@ -20,6 +20,7 @@ import {
   type State,
 } from "../machine/state.ts";
 import { catchUp, isIdle, lookAgainIn, statusOf } from "../machine/status.ts";
+import { isLocalCommand } from "../machine/transitions.ts";
 import type { Profile } from "../profiles/profile.ts";
 import { KeyPresser } from "../keys/key_presser.ts";
 import { rejectionOf } from "./rejection.ts";
@@ -231,6 +232,9 @@ export class Driver implements Agent {
     this.#watcher.following = turn ? !turn.promptConfirmed : !!sent;
     this.#ignoreQuotedSignOfWork();
     const reading = this.#watcher.read();
+    if (reading.kind === "input" && reading.worktree && !this.#state.conversation) {
+      this.#directory.takeFromScreen(reading.worktree);
+    }
     const now = performance.now();
     const { lastOutputAt } = this.#port.screen;
     const echoed = lastOutputAt > this.#typedAt ||
@@ -245,7 +249,10 @@ export class Driver implements Agent {
       reading,
       quietMs: now - this.#watcher.lastActiveAt,
       blocked: this.#port.drafting() || !!this.#reader?.evidence.connecting,
-      gained: (prompt) => this.#watcher.gained(prompt),
+      gained: (prompt) =>
+        isLocalCommand(this.#state.turn)
+          ? this.#watcher.gainedByCommand(prompt)
+          : this.#watcher.gained(prompt),
       showsPrompts: () => this.#watcher.showsPrompts(),
       typedPrompt: () => this.#watcher.typedPrompt(),
     });

@@ -1,4 +1,6 @@
 /** Where an agent works, which may not be where it was started. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { AgentPort } from "../agent.ts";
 import { isSameDirectory } from "../evidence/same_directory.ts";
 import type { Resumption } from "../launch/resumption.ts";
@@ -11,6 +13,12 @@ export class WorkingDirectory {
   constructor(private readonly port: AgentPort, private readonly resumption: Resumption) {
     this.path = port.cwd;
     this.#told = port.spec.directory === undefined ? port.cwd : undefined;
+  }
+
+  /** Takes a path as the screen shows it, unless it has been cut short there. */
+  takeFromScreen(shown: string): void {
+    const path = shown.replace(/^~(?=\/)/, () => this.port.env.HOME ?? "~");
+    if (existsSync(join(path, ".git"))) this.moveTo(path);
   }
 
   /** Logs that the agent works in `path`, and keeps that for a restart, if it is news. */

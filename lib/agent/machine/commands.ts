@@ -13,8 +13,8 @@ import {
 
 const COMMAND = /^\/(?<name>[\w:.-]*)(\s|$)/;
 const SHELL_DRAFT = /^!\s*(?<line>[^]*)/;
-/** Qwen Code's mark for its cursor, and Copilot's hint of a command's arguments. */
-const NOT_TYPED = /\s*\u200b$|(?<=^\/\S+) +[[<].*[\]>]$/;
+/** Qwen Code's mark for its cursor, Copilot's hint of a command's arguments, and OpenCode's list. */
+const NOT_TYPED = /\s*\u200b$|(?<=^\/\S+) +[[<].*[\]>]$|^\/\S+ {2}[^]*\n\n\s*(?=\/\S*$)/;
 const EXIT_COMMANDS = ["exit", "quit"];
 const NO_REPLY: Gained = { text: "", fresh: false, truncated: false };
 

@@ -1,6 +1,6 @@
 /** What the screen, and the passing of time, do to the turn in progress. */
 import { squash } from "../screen/reply_text.ts";
-import { watchCommand } from "./commands.ts";
+import { endCommand, watchCommand } from "./commands.ts";
 import type { Change, Gained, Look, Turn } from "./state.ts";
 import * as wait from "./timings.ts";
 import {
@@ -49,6 +49,8 @@ function confirm(change: Change, turn: Turn, look: Look): void {
   }
   const stuck = unsent && !traits.readsLines &&
     Math.min(waited, now - since) >= wait.ENTER_AGAIN_MS;
+  // Codex leaves a command that it does not know in its box.
+  if (stuck && turn.kind && look.gained(turn.prompt).error) return endCommand(change, turn, look);
   const mayRetry = turn.enters < wait.MAX_ENTERS && !turn.mayBeStoppedBy;
   if (stuck && mayRetry && isOurs(reading.draft, turn.prompt)) {
     turn.enters++;

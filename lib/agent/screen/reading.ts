@@ -8,6 +8,8 @@ import type { View } from "./view.ts";
 interface Settings {
   readonly model?: string;
   readonly mode?: string;
+  /** The worktree that it has made for itself. */
+  readonly worktree?: string;
   /** It says that it will go on by itself when a usage limit ends. */
   readonly waitsAtLimit?: boolean;
 }
@@ -135,7 +137,11 @@ function findInput(patterns: ScreenPatterns, view: View, text: string): Found | 
     const model = patterns.model?.exec(box.around)?.groups?.model;
     const mode = patterns.modes?.find(({ shows }) => shows.test(box.around))?.id;
     const waits = patterns.limitWait?.test(box.around) && { waitsAtLimit: true };
-    return { input: { ...box.input, model, mode, ...waits }, around: box.around };
+    const worktree = patterns.worktree?.exec(box.around)?.groups?.directory;
+    return {
+      input: { ...box.input, model, mode, ...waits, ...worktree && { worktree } },
+      around: box.around,
+    };
   }
   const input = findPrompt(patterns.prompt, view);
   return input && { input, around: text };

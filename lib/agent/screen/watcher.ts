@@ -4,7 +4,7 @@ import type { Screen } from "../../terminal/screen.ts";
 import { BLANK, type Gained } from "../machine/state.ts";
 import type { ScreenPatterns } from "../profiles/profile.ts";
 import { type Reading, readScreen, stillRows } from "./reading.ts";
-import { joinLines } from "./reply_text.ts";
+import { joinLines, squash } from "./reply_text.ts";
 import { type ScreenReply, screenReply } from "./screen_reply.ts";
 import { viewOf } from "./view.ts";
 
@@ -20,6 +20,9 @@ export class Watcher {
   readonly #screen: Screen;
   readonly #patterns: ScreenPatterns;
   readonly #quoted = new Set<string>();
+  /** The rows of the last screen with an empty input, and of the last such before the mark. */
+  #atRest: readonly string[] = [];
+  #beforeMark: readonly string[] = [];
   #frame = "";
   #reading: Reading = BLANK;
   #reply: ScreenReply | undefined;
@@ -49,6 +52,7 @@ export class Watcher {
     const view = viewOf(this.#screen);
     for (const row of this.#quoted) if (!view.rows.includes(row)) this.#quoted.delete(row);
     this.#reading = readScreen(this.#patterns, view, this.#quoted);
+    if (this.#reading.kind === "input" && this.#reading.draft === "") this.#atRest = view.rows;
     if (this.#patterns.ticking) {
       const text = stillRows(this.#patterns, view).join("\n");
       if (text !== this.#still.text) this.#still = { text, since: this.#screen.lastOutputAt };
@@ -73,6 +77,7 @@ export class Watcher {
     const reading = this.read();
     this.#reply?.[Symbol.dispose]();
     this.#reply = screenReply(this.#screen, this.#patterns, reading);
+    this.#beforeMark = this.#atRest;
     this.typedAhead = "";
     this.#gained = undefined;
     this.following = true;
@@ -85,6 +90,16 @@ export class Watcher {
     const { lines, ...rest } = this.#reply.read(reading, prompt, this.typedAhead);
     const text = joinLines(lines);
     return this.#gained = { ...rest, text, error: this.#patterns.error?.exec(text)?.[0] };
+  }
+
+  /** The same for a command. Where that has no echo, the list of commands may have hidden old rows. */
+  gainedByCommand(command: string): Gained {
+    const gained = this.gained(command);
+    if (!gained.lacksEcho) return gained;
+    const old = squash(this.#beforeMark.join("").replace(/[│┃█]/g, ""));
+    const isNew = (line: string): boolean => !old.includes(squash(line.replace(/[│┃█]/g, "")));
+    const text = joinLines(gained.text.split("\n").filter(isNew));
+    return { ...gained, text, truncated: false, error: this.#patterns.error?.exec(text)?.[0] };
   }
 
   /** Whether a row above the input is the echo of a prompt, other than of a command. */

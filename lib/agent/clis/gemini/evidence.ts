@@ -29,6 +29,8 @@ class GeminiEvidence implements Evidence {
   #conversation: string;
   #transcript: GeminiTranscript;
   #searchedAt = -Infinity;
+  /** The transcript is looked for before the first prompt too, since it names the directory. */
+  #hasLookedOnce = false;
   #hasPrompt = false;
   /** When Gemini may have gone over to another conversation, by a command or the user's arguments. */
   #switches: { from: number; to: number }[] = [];
@@ -58,11 +60,13 @@ class GeminiEvidence implements Evidence {
     this.#switches.push({ from: since - CLOCK_SLACK_MS, to: Date.now() });
   }
 
-  *poll({ expecting, sent }: PollContext): Generator<Signal> {
-    if (expecting && performance.now() - this.#searchedAt > SEARCH_GAP_MS) {
+  *poll({ up, expecting, sent }: PollContext): Generator<Signal> {
+    const isWorthSearching = expecting || (up && !this.#hasLookedOnce);
+    if (isWorthSearching && performance.now() - this.#searchedAt > SEARCH_GAP_MS) {
       if (!this.#hasPrompt) yield* this.#findById();
       if (sent && this.#switches.length > 0) this.#findByPrompt(sent);
       this.#searchedAt = performance.now();
+      this.#hasLookedOnce ||= up;
     }
     for (const signal of this.#readOwn()) {
       if (signal.type === "prompt") [this.#hasPrompt, this.#switches] = [true, []];
