@@ -19,6 +19,7 @@ export const look = (reading, text = "") => ({
   quietMs: 60_000,
   blocked: false,
   gained: () => ({ text, fresh: text !== "", truncated: false }),
+  showsPrompts: () => true,
   typedPrompt: () => text || undefined,
 });
 export const reported = (text) => ({ type: "prompt", text, conversation: "c" });
@@ -29,7 +30,14 @@ export function machine({ evidence = true, line = false, streamScreen = false } 
     now: 0,
     effects: [],
     state: initialState(
-      { readsLines: line, showsWork: !line, evidence, streamScreen, options: [] },
+      {
+        readsLines: line,
+        showsWork: !line,
+        evidence,
+        streamScreen,
+        options: [],
+        clearCommands: ["clear"],
+      },
       "id",
     ),
     feed(input) {

@@ -132,13 +132,6 @@ const CASES = {
     await client.until("a compaction", () => model.compactions > before);
   },
 
-  async "a command that the CLI says it does not know fails"({ box, name }) {
-    if (name !== "claude" && name !== "codex") return;
-    const { code, stderr } = await box.run(["send", name, "--command", "/nosuch x", "--wait"]);
-    assertEquals(code, 1);
-    assertMatch(stderr, /(Unknown|Unrecognized) command:? '?\/nosuch/);
-  },
-
   async "a refusal's reason reaches the model before what is queued"(cli) {
     const { box, client, model, name } = cli;
     const refused = start(cli, { calls: [cli.features.shell("touch never")] }, { text: "I see." });
@@ -172,8 +165,20 @@ for (const name of RESTARTED_CLIS) {
     await using cli = await prepared(name);
     await startSession(cli, cli.features.everydayArgs);
     for (const [behaviour, test] of Object.entries(CASES)) {
-      if (!await t.step(behaviour, () => test(cli))) break;
+      if (!await t.step(behaviour, () => test(cli))) return;
     }
+    if (name !== "claude" && name !== "codex") return;
+    await t.step("a command that it does not know fails", async () => {
+      const { code, stderr } = await cli.box.run([
+        "send",
+        name,
+        "--command",
+        "/nosuch x",
+        "--wait",
+      ]);
+      assertEquals(code, 1);
+      assertMatch(stderr, /(Unknown|Unrecognized) command:? '?\/nosuch/);
+    });
   });
 
   Deno.test(`${name} asks its questions at 44 columns`, async (t) => {
@@ -205,15 +210,6 @@ for (const name of RESTARTED_CLIS) {
           await cli.box.ok("send", name, "--command", `/fix ${sent}`, "--wait"),
           "Fixed.\n",
         );
-        const { code, stderr } = await cli.box.run([
-          "send",
-          name,
-          "--command",
-          "/nosuch",
-          "--wait",
-        ]);
-        assertEquals(code, 1);
-        assertStringIncludes(stderr, "Unknown command: /nosuch");
       },
     );
     await t.step("a plan that follows a sentence is shown", async () => {
