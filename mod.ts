@@ -47,6 +47,7 @@ export type {
   Usage,
   Verdict,
 } from "./lib/protocol/agent_messages.ts";
+export type { ActiveRun } from "./lib/protocol/active_run.ts";
 export type { AgentSpec } from "./lib/protocol/agent_spec.ts";
 export type { Allowance, Rules } from "./lib/protocol/allowance.ts";
 export type { TurnBrief } from "./lib/history/brief.ts";

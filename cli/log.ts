@@ -10,7 +10,7 @@ export default defineCommand({
   operands: ["SESSION"],
   details: "Also of an ended session, and of earlier ones of the same name, until 'prune'.\n" +
     "--json gives one event a line, each with its seq and who it is from; with --turns, one\n" +
-    "record a line.",
+    "record a line. For a flow's command or model call, RUN/STEP, it is what that has printed.",
   flags: {
     turns: { help: "Each turn of the present conversation: who asked, what ran, who approved" },
     last: { help: "Only the last turn" },
@@ -30,6 +30,17 @@ export default defineCommand({
     if (flags.turns && flags.follow) throw new Failure("choose --turns or --follow", "usage");
     const after = numberFlag("after", flags.after ?? "0", 0, Number.MAX_SAFE_INTEGER);
     await using sessions = await sessionsFor(invocation);
+    if (name.includes("/") && !await sessions.find(name)) {
+      if (flags.turns || flags.after || flags.ssh) {
+        throw new Failure(
+          `"${name}" has no session, which --turns, --after and --ssh need`,
+          "usage",
+        );
+      }
+      const { printStepOutput } = await import("./flows/step_output.ts");
+      const code = await printStepOutput(invocation.dataDir, name, flags);
+      if (code !== "agent") return code;
+    }
     const session = await sessions.open(name);
     const { profile, seq } = await session.info();
     if (!profile && seq === 0) {

@@ -1,10 +1,12 @@
 import { commandLine, remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
 import { stepRequest } from "../lib/client/requests.ts";
 import type { StepQuestion } from "../lib/client/session.ts";
-import { isLongOver, latestOf, stateOf, urgencyOf } from "../lib/client/summary.ts";
+import { isLongOver, latestOf, latestOfRun, stateOf, urgencyOf } from "../lib/client/summary.ts";
 import { roughly } from "../lib/duration.ts";
+import type { ActiveRun } from "../lib/protocol/active_run.ts";
 import { describeInbox, type Listed } from "../lib/protocol/session_info.ts";
 import { printable } from "../lib/terminal/printable.ts";
+import { runNeedsPerson } from "../lib/turns/needs.ts";
 import { summaryOf } from "../lib/turns/request_text.ts";
 import { type Nested, nestedName, underLeads } from "../lib/workers/tree.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
@@ -15,7 +17,8 @@ const HEADINGS = ["NAME", "STATE", "FOR", "BRANCH", "INBOX", "LATEST"];
 const LATEST_WIDTH = 60;
 
 export default defineCommand({
-  details: "Lists every session, and the flow steps that are running. Those that need a person\n" +
+  details:
+    "Lists every session, and the flow runs and steps under way. Those that need a person\n" +
     "come first, and what to do about each follows the table.",
   flags: {
     all: { help: "Also those that ended over a day ago, as --json always does" },
@@ -25,7 +28,11 @@ export default defineCommand({
   examples: ["relaykit ls", "relaykit ls --json"],
   async run(invocation): Promise<number> {
     await using sessions = await sessionsFor(invocation);
-    const [listed, questions] = await Promise.all([sessions.list(), sessions.questions()]);
+    const [listed, questions, runs] = await Promise.all([
+      sessions.list(),
+      sessions.questions(),
+      sessions.activeRuns(),
+    ]);
     const { all, json } = invocation.flags;
     const shown = all || json ? listed : listed.filter((row) => !isLongOver(row));
     const nested = underLeads(shown.toSorted((a, b) => urgencyOf(a) - urgencyOf(b)), (row) => row);
@@ -34,11 +41,29 @@ export default defineCommand({
       const error = row.state === "damaged" ? row.error : row.inboxError;
       if (error) warn(error);
     }
-    if (json) printJson([...questions.map(questionJson), ...rows]);
-    else if (rows.length + questions.length === 0) note("No sessions. 'relaykit new' starts one.");
-    else {
-      print(table([HEADINGS, ...questions.map(questionRow), ...nested.map(sessionRow)]));
+    if (json) printJson([...questions.map(questionJson), ...rows, ...runs.map(runJson)]);
+    else if (rows.length + questions.length + runs.length === 0) {
+      note("No sessions. 'relaykit new' starts one.");
+    } else {
+      print(
+        table([
+          HEADINGS,
+          ...questions.map(questionRow),
+          ...runs.filter(runNeedsPerson).map(runRow),
+          ...nested.map(sessionRow),
+          ...runs.filter((run) => !runNeedsPerson(run)).map(runRow),
+        ]),
+      );
       const advice = rows.flatMap((row) => adviceFor(row, whereabouts(invocation)) ?? []);
+      for (const { name, state } of runs.filter(runNeedsPerson)) {
+        const command = commandLine(
+          { dataDir: whereabouts(invocation).dataDir },
+          "flows",
+          "status",
+          name,
+        );
+        advice.push(`${name}: the run is ${state} (${command} has the ways on)`);
+      }
       if (advice.length > 0) print(["", ...advice.map(printable)].join("\n"));
     }
     const hidden = listed.length - shown.length;
@@ -59,6 +84,16 @@ function sessionRow({ row: session, depth }: Nested<Listed>): string[] {
   const queue = inbox ? describeInbox(inbox) || "-" : "damaged";
   const latest = shortened(latestOf(session));
   return [name, stateOf(session), roughly(Date.now() - since), branch, queue, latest];
+}
+
+function runRow(run: ActiveRun): string[] {
+  const age = roughly(Date.now() - run.startedAt);
+  return [run.name, run.state, age, "-", "-", shortened(latestOfRun(run))];
+}
+
+/** A run is no session, and `run` tells it from one. */
+function runJson(run: ActiveRun): object {
+  return { ...run, run: true, since: run.startedAt, needsPerson: runNeedsPerson(run) };
 }
 
 function questionRow({ name, question, askedAt }: StepQuestion): string[] {

@@ -52,6 +52,7 @@ export class CaoSessions implements Sessions {
 
   /** A CAO server runs none of relaykit's flows. */
   questions = (): Promise<StepQuestion[]> => Promise.resolve([]);
+  activeRuns = (): Promise<never[]> => Promise.resolve([]);
   answerQuestion = (): Promise<never> => notOnCao("answering a flow's step");
   recap = (): Promise<never> => notOnCao("a recap");
   search = (): Promise<never> => notOnCao("a search");

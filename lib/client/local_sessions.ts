@@ -2,6 +2,7 @@
 import { Failure } from "../failure.ts";
 import type { Recap, RecapOptions } from "../history/recap.ts";
 import type { Found } from "../history/search.ts";
+import type { ActiveRun } from "../protocol/active_run.ts";
 import { type Actor, describeActor, whyNotSteering } from "../protocol/actor.ts";
 import type { Listed, RemovedSession } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
@@ -13,6 +14,7 @@ import { hostHasLeft } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
 import { answerQuestion, openQuestions } from "../store/questions.ts";
 import { findSession, readRecord } from "../store/record.ts";
+import { activeRuns } from "../store/run_cards.ts";
 import { withHostSpec } from "./launch.ts";
 import { describeSession, heldUpSessions, listSessions, watchSessions } from "./listing.ts";
 import { LocalSession } from "./local_session.ts";
@@ -85,6 +87,10 @@ export class LocalSessions implements Sessions {
 
   async search(text: string, { limit }: { limit?: number } = {}): Promise<Found> {
     return await (await import("../history/search.ts")).search(this.dataDir, text, limit);
+  }
+
+  activeRuns(): Promise<ActiveRun[]> {
+    return Promise.try(() => activeRuns(this.dataDir));
   }
 
   questions(): Promise<StepQuestion[]> {

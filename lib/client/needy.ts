@@ -8,16 +8,18 @@ import { readBlocked } from "../store/blocked.ts";
 import { isSafeName, sessionDir, subdirectories } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { openQuestions } from "../store/questions.ts";
+import { activeRuns } from "../store/run_cards.ts";
 import { runningSteps } from "../store/running_steps.ts";
-import { waitsForPerson } from "../turns/needs.ts";
+import { runNeedsPerson, waitsForPerson } from "../turns/needs.ts";
 
-/** How many human steps, and sessions other than `own`, need a person. */
+/** How many human steps, runs, and sessions other than `own`, need a person. */
 export function countNeedy(dataDir: string, own: string): number {
   const names = [
     ...subdirectories(join(dataDir, "sessions")).filter(isSafeName),
     ...runningSteps(dataDir),
   ];
-  return openQuestions(dataDir).length + names.filter((name) => {
+  const ofFlows = openQuestions(dataDir).length + activeRuns(dataDir).filter(runNeedsPerson).length;
+  return ofFlows + names.filter((name) => {
     try {
       const dir = sessionDir(dataDir, name);
       return name !== own && waitsForPerson(readAgentStatus(dir), readBlocked(dir)) &&

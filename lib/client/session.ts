@@ -3,6 +3,7 @@ import type { DiffOptions } from "../protocol/diff.ts";
 import type { Recap, RecapOptions } from "../history/recap.ts";
 import type { Found } from "../history/search.ts";
 import type { Allowance } from "../protocol/allowance.ts";
+import type { ActiveRun } from "../protocol/active_run.ts";
 import type { Actor, EventOf, SessionEvent } from "../protocol/events.ts";
 import type {
   InboxSummary,
@@ -54,6 +55,8 @@ export interface Sessions extends AsyncDisposable {
   search(text: string, options?: { readonly limit?: number }): Promise<Found>;
   /** What the `human` steps of flows are asking, oldest first. Such a step has no session. */
   questions(): Promise<StepQuestion[]>;
+  /** The flow runs that are under way or need a person, oldest first. */
+  activeRuns(): Promise<ActiveRun[]>;
   /** Answers the human step `name`. The first answer counts, and any other throws. */
   answerQuestion(name: string, reply: StepReply): Promise<StepAnswered>;
 }

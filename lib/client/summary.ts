@@ -1,4 +1,5 @@
 /** A session in a few words, as `ls` and `top` show it. */
+import type { ActiveRun } from "../protocol/active_run.ts";
 import { describeEnding, type Listed } from "../protocol/session_info.ts";
 import type { Landed } from "../protocol/task_types.ts";
 import { shellQuote } from "../terminal/printable.ts";
@@ -62,4 +63,11 @@ export function describeFork(source: string, { session, turn, conversation }: Fo
   return `${session.name} goes on from ${source}${
     turn > 0 ? ` after turn ${turn}` : ""
   }, with ${how}`;
+}
+
+/** What a flow run is doing, or why it is not. */
+export function latestOfRun({ state, flow, steps }: ActiveRun): string {
+  const at = steps.length > 0 ? ` at ${steps.join(", ")}` : "";
+  const what = state === "interrupted" ? "lost its runner" : state === "parked" ? "parked" : "";
+  return `flow ${what}${at} (${flow})`.replace("  ", " ");
 }

@@ -8,7 +8,7 @@ import { Failure, messageOf } from "../failure.ts";
 import type { InboxSummary, SessionInfo } from "../protocol/session_info.ts";
 import { diffHeading, PATCH_STYLES, patchLines } from "../turns/diff_text.ts";
 import { caveatsOf, describeOption } from "../turns/request_text.ts";
-import type { Machine, Row } from "./machine.ts";
+import { type Machine, type Row, whyNoSession } from "./machine.ts";
 import { type Field, type Page, rowsOf, selectedRow, type State } from "./state.ts";
 
 /** More of a patch than this is for a pager. */
@@ -67,7 +67,7 @@ export class Actions {
   #selected(): Row {
     const row = selectedRow(this.state);
     if (row?.info) return row;
-    throw new Failure(row ? "that is a flow's question; a answers it" : "no session is selected");
+    throw new Failure(row ? whyNoSession(row) : "no session is selected");
   }
 
   #show(page: Omit<Page, "top" | "height" | "readToEnd">): void {

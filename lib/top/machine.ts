@@ -3,15 +3,16 @@ import type { Whereabouts } from "../client/command_line.ts";
 import { type OpenRequest, requestOf, stepRequest } from "../client/requests.ts";
 import type { Sessions, StepQuestion } from "../client/session.ts";
 import { messageOf } from "../failure.ts";
+import type { ActiveRun } from "../protocol/active_run.ts";
 import type { Listed } from "../protocol/session_info.ts";
 import { pause, within } from "../wait.ts";
 
-/** Human steps have no session to watch, so they are asked for. That also tests the link. */
+/** Human steps and runs have no session to watch, so they are asked for. That also tests the link. */
 const QUESTIONS_MS = 1000;
 const SILENT_MS = 4000;
 const FIRST_RETRY_MS = 2000, MAX_RETRY_MS = 30_000;
 
-/** A line of the list: a session, or a human step. */
+/** A line of the list: a session, a human step or a flow run. */
 export interface Row {
   /** Unique among all machines. */
   readonly key: string;
@@ -21,8 +22,15 @@ export interface Row {
   readonly machine: Machine;
   readonly info?: Listed;
   readonly request?: OpenRequest;
+  readonly run?: ActiveRun;
   /** For a worker, how many leads are above it in the list. */
   readonly depth?: number;
+}
+
+/** What to tell someone who asks of `row` what only a session can do. */
+export function whyNoSession({ run }: Row): string {
+  if (!run) return "that is a flow's question; a answers it";
+  return `that is a flow's run; see 'relaykit flows status ${run.name}'`;
 }
 
 export class Machine {
@@ -32,6 +40,7 @@ export class Machine {
   sessions: Sessions | undefined;
   readonly #infos = new Map<string, Listed>();
   #questions: StepQuestion[] = [];
+  #runs: ActiveRun[] = [];
 
   constructor(
     readonly where: Whereabouts,
@@ -41,13 +50,18 @@ export class Machine {
   }
 
   get rows(): Row[] {
-    const row = (name: string, rest: Pick<Row, "info" | "request">): Row => {
+    const row = (name: string, rest: Pick<Row, "info" | "request" | "run">): Row => {
       const label = this.where.ssh ? `${this.where.ssh}:${name}` : name;
       return { key: label, label, name, machine: this, ...rest };
     };
     if (this.trouble) return [];
     return [
       ...this.#questions.map((question) => row(question.name, { request: stepRequest(question) })),
+      // A session may have the same name as a run.
+      ...this.#runs.map((run) => row(run.name, { run })).map((each) => ({
+        ...each,
+        key: `${each.key}/`,
+      })),
       ...this.#infos.values().map((info) => row(info.name, { info, request: requestOf(info) })),
     ];
   }
@@ -93,15 +107,16 @@ export class Machine {
 
   async #ask(sessions: Sessions, changed: () => void, signal: AbortSignal): Promise<void> {
     for (; !signal.aborted; await pause(QUESTIONS_MS, signal)) {
-      const asked = sessions.questions();
+      const asked = Promise.all([sessions.questions(), sessions.activeRuns()]);
       if (!await within(SILENT_MS, asked)) {
         this.trouble = "unreachable: it has stopped answering";
         changed();
       }
-      const questions = await asked;
-      if (!this.trouble && JSON.stringify(questions) === JSON.stringify(this.#questions)) continue;
+      const news = await asked;
+      const known = [this.#questions, this.#runs];
+      if (!this.trouble && JSON.stringify(news) === JSON.stringify(known)) continue;
       this.trouble = undefined;
-      this.#questions = questions;
+      [this.#questions, this.#runs] = news;
       changed();
     }
   }

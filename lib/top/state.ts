@@ -1,6 +1,7 @@
 /** What `top` is showing. */
 import type { OpenRequest } from "../client/requests.ts";
 import { isLongOver, urgencyOf } from "../client/summary.ts";
+import { runNeedsPerson } from "../turns/needs.ts";
 import { underLeads } from "../workers/tree.ts";
 import type { Machine, Row } from "./machine.ts";
 
@@ -51,7 +52,10 @@ export interface State {
 
 /** Those that need a person come first, and those that have ended last. Workers follow their lead. */
 export function rowsOf({ machines, showsAll }: State): Row[] {
-  const rank = ({ info }: Row): number => !info ? 0 : info.state === "ended" ? 3 : urgencyOf(info);
+  const rank = ({ info, run }: Row): number => {
+    if (!info) return run && !runNeedsPerson(run) ? 2 : 0;
+    return info.state === "ended" ? 3 : urgencyOf(info);
+  };
   const sorted = machines.flatMap((machine) => machine.rows)
     .filter(({ info }) => showsAll || !info || !isLongOver(info))
     .sort((a, b) => rank(a) - rank(b) || (a.label < b.label ? -1 : 1));

@@ -7,7 +7,7 @@ import { Bell, onAbort, within } from "../wait.ts";
 import { Actions, sessionOf } from "./actions.ts";
 import { Display } from "./display.ts";
 import { applyKey, type Request } from "./keys.ts";
-import type { Machine, Row } from "./machine.ts";
+import { type Machine, type Row, whyNoSession } from "./machine.ts";
 import { rowsOf, selectedRow, type State } from "./state.ts";
 import { draw } from "./view.ts";
 
@@ -115,7 +115,7 @@ export class Top {
   async #attach(): Promise<string | undefined> {
     const row = selectedRow(this.#state);
     if (!row) return "no session is selected";
-    if (!row.info) return "that is a flow's question; a answers it";
+    if (!row.info) return whyNoSession(row);
     if (row.info.state !== "running") return `${row.label} is not running; r restarts it`;
     return await this.#handOver(["attach", "--mode=drive", row.name], row);
   }

@@ -1,8 +1,9 @@
 /** Draws the state of `top` as the rows of a screen. No meaning rests on colour alone. */
-import { latestOf, stateOf } from "../client/summary.ts";
+import { latestOf, latestOfRun, stateOf } from "../client/summary.ts";
 import { roughly } from "../duration.ts";
+import type { ActiveRun } from "../protocol/active_run.ts";
 import type { Size } from "../terminal/size.ts";
-import { needsPerson } from "../turns/needs.ts";
+import { needsPerson, runNeedsPerson } from "../turns/needs.ts";
 import { nestedName } from "../workers/tree.ts";
 import type { Row } from "./machine.ts";
 import { type Page, rowsOf, type State } from "./state.ts";
@@ -47,8 +48,8 @@ function rule(title: string, canvas: Canvas): string {
   return line(`── ${title} ${"─".repeat(room)}`, undefined, canvas);
 }
 
-function needsYou({ info }: Row): boolean {
-  return !info || needsPerson(info);
+function needsYou({ info, run }: Row): boolean {
+  return run ? runNeedsPerson(run) : !info || needsPerson(info);
 }
 
 function drawFleet(state: State, canvas: Canvas, height: number): string[] {
@@ -92,8 +93,9 @@ function nameCell({ label, name, info, depth }: Row): string {
 }
 
 function cellsOf(row: Row, { now }: Canvas): string[] {
-  const { info, request } = row;
+  const { info, request, run } = row;
   const label = nameCell(row);
+  if (run) return [label, run.state, roughly(now - run.startedAt), "", "", latestOfRun(run)];
   if (!info) {
     return [
       label,
@@ -136,7 +138,8 @@ function drawTable(shown: Row[], all: Row[], selected: Row | undefined, canvas: 
 
 function styleOf(row: Row): string | undefined {
   const { info } = row;
-  if (!info || needsYou(row)) return `${BOLD};${MAGENTA}`;
+  if (needsYou(row)) return `${BOLD};${MAGENTA}`;
+  if (!info) return GREEN;
   if (info.state === "damaged" || info.state === "interrupted") return RED;
   return info.agent?.state === "working" ? GREEN : undefined;
 }
@@ -149,11 +152,15 @@ function drawPreview({ preview }: State, row: Row, canvas: Canvas, height: numbe
   // A full-screen agent leaves a gap between its last words and its input, which tells nothing.
   const lines = info
     ? screen.filter((text, y) => text !== "" || screen[y - 1] !== "").slice(-room)
-    : wrap(request!.text, canvas.size.cols).slice(0, room);
+    : wrap(row.run ? runText(row.run) : request!.text, canvas.size.cols).slice(0, room);
   return [
     rule([label, ...place].filter(Boolean).join("  "), canvas),
     ...lines.map((text) => line(text, undefined, canvas)),
   ];
+}
+
+function runText(run: ActiveRun): string {
+  return `${latestOfRun(run)}\nin ${run.cwd}\n\n'relaykit flows status ${run.name}' has its steps.`;
 }
 
 /** The rows of each page, as wrapped for one width. A diff can be long. */

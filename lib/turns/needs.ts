@@ -1,4 +1,5 @@
 /** The one answer to "who needs a person". */
+import type { ActiveRun } from "../protocol/active_run.ts";
 import type { AgentStatus } from "../protocol/agent_messages.ts";
 import type { Listed, Obstacle, SessionInfo } from "../protocol/session_info.ts";
 import { timeOf } from "./turn_text.ts";
@@ -10,6 +11,11 @@ import { timeOf } from "./turn_text.ts";
 export function waitsForPerson(agent: AgentStatus | undefined, obstacle?: Obstacle): boolean {
   if (!agent) return obstacle?.kind === "screen";
   return agent.state === "attention" || agent.state === "failed";
+}
+
+/** A run that goes on needs nobody itself. Those of its steps that do are counted each on its own. */
+export function runNeedsPerson({ state }: ActiveRun): boolean {
+  return state !== "running";
 }
 
 export function needsPerson(session: Listed): boolean {

@@ -1,7 +1,6 @@
 /** Reads a flow file and finds everything that is wrong with it, without running or writing. */
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { cliProblems, usesDefaultCli } from "./check_clis.ts";
 import { stepProblems, worktreeProblems } from "./check_steps.ts";
 import { valueProblems } from "./check_values.ts";
 import { choiceProblems } from "./choices.ts";
@@ -31,14 +30,17 @@ export async function loadFlow(file: string, cwd: string): Promise<LoadedFlow> {
 
   const outline = Outline.parse(value);
   const plan = planOf(outline.steps);
-  if (plan.all.some(({ step }) => usesDefaultCli(step))) {
+  // Profiles take a while to load, and a flow of commands needs none.
+  const usesCli = plan.all.some(({ step }) => step.type === "agent" || step.type === "llm");
+  const clis = usesCli ? await import("./check_clis.ts") : undefined;
+  if (plan.all.some(({ step }) => clis?.usesDefaultCli(step))) {
     outline.cli ??= await defaultCli(resolve(file));
   }
   const problems = [
     shapeProblems(value),
     graphProblems(plan),
     valueProblems(outline, plan),
-    cliProblems(outline, plan, resolve(file), cwd),
+    clis?.cliProblems(outline, plan, resolve(file), cwd) ?? [],
     await worktreeProblems(plan, cwd),
   ];
   for (const declared of plan.all) problems.push(await stepProblems(declared, plan));

@@ -51,7 +51,7 @@ export async function carryOut(
   held.use(onCancel(run.dir, (cancelled_by) => interrupt({ cancelled_by })));
   held.use(onAbort(attendant.signal, () => {
     const reason: unknown = attendant.signal?.reason;
-    interrupt(typeof reason === "string" ? { signal: reason } : {});
+    interrupt({ signal: typeof reason === "string" ? reason : "abort" });
   }));
 
   let opening: Draft[] = [];

@@ -32,17 +32,20 @@ export async function followAgentLog(
 export async function workOf(
   { run, cwd }: ProcessAttempt,
   session: Session,
+  conversationId: string | undefined,
 ): Promise<Execution["agent"]> {
   const turns = await session.turns();
+  // A CLI names a conversation as it starts, and keeps it only once there is something in it.
+  const conversation = turns.some(({ submitted }) => submitted) && conversationId || undefined;
   const calls = turns.flatMap((turn) => turn.usage ?? []);
   const usage = calls.length > 0 ? sumByModel(calls) : undefined;
   const to = turns.at(-1)?.directory;
   // An agent may have removed a worktree of its own after it had merged it.
-  if (!to || !exists(to) || realpathSync(to) === realpathSync(cwd)) return { usage };
+  if (!to || !exists(to) || realpathSync(to) === realpathSync(cwd)) return { conversation, usage };
   const before = turns.find(({ directory }) => directory === to)?.changes?.before;
   const after = turns.at(-1)?.changes?.after;
   const files = before && after && await filesBetween(run, before, after);
-  return { usage, moved: { from: cwd, to }, files };
+  return { conversation, usage, moved: { from: cwd, to }, files };
 }
 
 function journalAnswer(

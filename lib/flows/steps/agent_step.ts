@@ -1,7 +1,7 @@
 /** Carries out an `agent` step as a session. Nothing here needs that session's socket. */
 import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import type { Session } from "../../client/session.ts";
-import { Failure, messageOf, NameTaken } from "../../failure.ts";
+import { messageOf, NameTaken } from "../../failure.ts";
 import type { Outcome, SessionInfo } from "../../protocol/session_info.ts";
 import type { StartSpec } from "../../protocol/start_spec.ts";
 import { readCast } from "../../terminal/asciicast.ts";
@@ -13,7 +13,8 @@ import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "
 import { MAX_OUTPUT_BYTES } from "./job.ts";
 import { attentionOf, sessionsOf } from "./live_session.ts";
 import { PlainText } from "./plain_text.ts";
-import { conversationStarter } from "../journal/run_state.ts";
+import { withoutDirectory } from "../../agent/launch/user_args.ts";
+import { openingOf } from "./conversation.ts";
 import { type AgentStep, cliOf } from "../file/spec.ts";
 import { journaledText, textFileOf } from "./outputs.ts";
 
@@ -55,7 +56,7 @@ export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Pr
     const message = "it ended with a message undelivered; 'relaykit inbox' shows it";
     attempt.report({ type: "warning", step: step.id, message });
   }
-  const agent = profile ? { conversation, ...await workOf(attempt, session) } : undefined;
+  const agent = profile ? await workOf(attempt, session, conversation) : undefined;
   return { failure: failure ?? lost, product, textFile, agent };
 }
 
@@ -72,7 +73,7 @@ async function startOrAdopt(attempt: ProcessAttempt, step: AgentStep): Promise<S
     return session?.id === id ? session : undefined;
   };
   try {
-    const session = await begun() ?? await sessions.start(startSpec(attempt, step, id));
+    const session = await begun() ?? await sessions.start(await startSpec(attempt, step, id));
     for (const message of session.warnings) {
       attempt.report({ type: "warning", step: step.id, message });
     }
@@ -88,7 +89,7 @@ async function startOrAdopt(attempt: ProcessAttempt, step: AgentStep): Promise<S
   }
 }
 
-function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): StartSpec {
+async function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): Promise<StartSpec> {
   const { run, state } = attempt;
   const choice = cliOf(run.state.flow, step);
   const { command, profile } = resolveCli("agent", choice, run.state.file);
@@ -102,25 +103,20 @@ function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): StartS
     timeoutMs: step.timeoutMs,
   };
   if (profile) {
-    const prompt = promptFor(step.instruction, briefing, step.output);
-    const conversation = conversationFor(attempt, step);
+    const { account, ...opening } = await openingOf(attempt, step, profile);
+    const instruction = account ? `${account}\n\n${step.instruction}` : step.instruction;
+    const prompt = promptFor(instruction, briefing, step.output);
+    const { args = [] } = step;
+    // The arguments that took the first agent to a directory of its own must not move this one on.
+    const hasFollowed = step.continue !== undefined && state.moves.length > 0;
     return {
       ...common,
-      command: step.args ?? [],
-      agent: { profile: profile.name, model: choice.model, prompt, conversation },
+      command: hasFollowed ? withoutDirectory(args, profile.arguments) : args,
+      agent: { profile: profile.name, model: choice.model, prompt, ...opening },
     };
   }
   const instruction = asArgument(promptFor(step.instruction, briefing));
   return { ...common, command: [...command, ...step.args ?? [], instruction] };
-}
-
-/** The conversation that the step is to go on in. There is none yet after only skipped steps. */
-function conversationFor({ run, state }: ProcessAttempt, step: AgentStep): string | undefined {
-  if (step.continue === undefined) return step.resume;
-  const starter = conversationStarter(run.state, state);
-  const conversation = starter.conversation ?? (starter.step as AgentStep).resume;
-  if (conversation !== undefined || starter.phase.is !== "succeeded") return conversation;
-  throw new Failure(`the CLI of step "${starter.step.id}" did not say which conversation it had`);
 }
 
 /** What the runner saw of a host. */

@@ -1,7 +1,6 @@
 /** Sees one attempt through: its process, its verification, and what may be journaled of it. */
 import { messageOf } from "../../failure.ts";
 import { makePrivateDir } from "../../store/layout.ts";
-import { executeAgent } from "./agent_step.ts";
 import { Product } from "../journal/entries.ts";
 import type { Attempt, Execution, ProcessAttempt, Result } from "./execution.ts";
 import { uncounted } from "../file/budget.ts";
@@ -53,7 +52,7 @@ async function runProcess(
   const attempt = { ...begun, ...await prepareSurroundings(begun, warn) };
   const before = await attempt.files.before(attempt, attempt.cwd);
   const execution = step.type === "agent"
-    ? await executeAgent(attempt, step)
+    ? await (await import("./agent_step.ts")).executeAgent(attempt, step)
     : await executeJob(attempt, step, job);
   const { agent } = execution;
   const lack = step.type !== "deterministic" &&

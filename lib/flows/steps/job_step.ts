@@ -5,7 +5,6 @@ import { Failure } from "../../failure.ts";
 import { brief, checkInputReaches, commandVariables } from "./briefing.ts";
 import { cutShort, type Execution, type ProcessAttempt, TOO_MUCH_OUTPUT } from "./execution.ts";
 import { Job, type JobEnd, type JobSpec, MAX_OUTPUT_BYTES } from "./job.ts";
-import { llmJob } from "./llm_job.ts";
 import type { CommandStep, LlmStep } from "../file/spec.ts";
 import { journaledStderr, journaledText } from "./outputs.ts";
 import { readTail } from "./text_file.ts";
@@ -49,6 +48,7 @@ async function jobSpec(attempt: ProcessAttempt, step: JobStep): Promise<JobSpec>
     const env = { ...attempt.env, ...commandVariables(briefing) };
     return { ...common, command: ["/bin/sh", "-c", "--", step.command], env };
   }
+  const { llmJob } = await import("./llm_job.ts");
   return { ...common, ...await llmJob(attempt, step, briefing) };
 }
 

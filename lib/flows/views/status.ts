@@ -36,12 +36,13 @@ export async function statusOf(run: StoredRun, hasRunner: boolean): Promise<RunS
 
 /** `status` as a row of the list of runs. */
 export function summaryOf(run: RunStatus): RunSummary {
-  const { run_id, name, file, status, started_at_ms, needs_person, steps } = run;
+  const { run_id, name, file, status, signal, started_at_ms, needs_person, steps } = run;
   return {
     run_id,
     name,
     file,
     status,
+    signal,
     started_at_ms,
     needs_person,
     steps: steps.length,

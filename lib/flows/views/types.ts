@@ -74,13 +74,13 @@ const ofRun = {
   name: z.string().optional(),
   file: z.string(),
   started_at_ms: z.number(),
+  signal: z.string().optional().describe("The signal that interrupted it."),
   needs_person: z.array(z.string()).describe("The steps that wait for a person."),
 };
 
 export const RunStatus = z.object({
   ...ofRun,
   status: Standing,
-  signal: z.string().optional().describe("The signal that interrupted it."),
   cancelled_by: z.string().optional(),
   steps: z.array(StepStatus).describe("Each loop, group or fan-out is followed by its own steps."),
   worktrees: z.string().optional().describe("The directory of its worktrees, if it has made any."),

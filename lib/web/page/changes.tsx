@@ -59,9 +59,13 @@ export function Changes({ name, turn, version }: Props): ComponentChildren {
 export function Patch({ text }: { text: string }): ComponentChildren {
   const lines = visible(text).replace(/\n+$/, "").split("\n");
   if (lines.length > MAX_COLOURED_LINES) return <pre>{visible(text)}</pre>;
+  const namesFile = (at: number): boolean =>
+    Boolean(lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ "));
+  const classOf = (at: number): string | undefined =>
+    namesFile(at) || namesFile(at - 1) ? "hunk" : LINE_CLASSES[lines[at][0]];
   return (
     <pre class="patch">
-      {lines.map((line, at) => <span key={at} class={LINE_CLASSES[line[0]]}>{`${line}\n`}</span>)}
+      {lines.map((line, at) => <span key={at} class={classOf(at)}>{`${line}\n`}</span>)}
     </pre>
   );
 }

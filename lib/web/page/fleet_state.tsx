@@ -80,5 +80,14 @@ export function waitingIn(fleet: Fleet): Waiting[] {
       { key: `${asked.name} ${asked.request}`, name: asked.name, what: summaryOf(asked) }
     )),
     ...stuck.map((session) => ({ key: session.name, name: session.name, what: latestOf(session) })),
+    // A run that was interrupted by no signal has lost its runner.
+    ...fleet.runs.filter(({ status, signal }) =>
+      status === "parked" || (status === "interrupted" && !signal)
+    )
+      .map(({ run_id, status }) => ({
+        key: `${run_id}/`,
+        name: run_id,
+        what: `The run is ${status}.`,
+      })),
   ];
 }

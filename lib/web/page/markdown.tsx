@@ -33,7 +33,6 @@ function all(tokens: readonly Token[]): ComponentChildren {
 function one(token: MarkedToken): ComponentChildren {
   switch (token.type) {
     case "space":
-    case "def":
       return null;
     case "paragraph":
       return <p>{all(token.tokens)}</p>;
