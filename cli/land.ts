@@ -53,7 +53,14 @@ export default defineCommand({
       const where = commandLine(whereabouts(invocation)).replace(/^relaykit/, "").trimEnd();
       throw new Failure(error.message + where);
     }
-    if (landed.kept) warn(`kept the worktree ${landed.kept.worktree}: ${landed.kept.reason}`);
+    if (landed.kept) {
+      const prune = commandLine(whereabouts(invocation), "prune", name);
+      const later = `; ${prune} removes it once that is settled`;
+      const isOurs = (await session.info()).task !== undefined;
+      warn(
+        `kept the worktree ${landed.kept.worktree}: ${landed.kept.reason}${isOurs ? later : ""}`,
+      );
+    }
     if (json) printJson({ name, ...landed });
     else {
       print(printable(describeLanding(name, landed)));

@@ -7,7 +7,7 @@ import { restoreCheckpoint } from "../checkpoints/restore.ts";
 import { Failure } from "../failure.ts";
 import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
-import { commitOf } from "../git/worktree.ts";
+import { commitOf, repositoryOf } from "../git/worktree.ts";
 import { join } from "../path.ts";
 import type { Checkpoint } from "../protocol/checkpoint.ts";
 import { MAX_MESSAGE_BYTES, type SessionInfo } from "../protocol/session_info.ts";
@@ -53,13 +53,8 @@ export async function forkSession(
   const program = await programOf(info, options.agent, moment);
   const turns = await turnsWithOrigins(sessions, source, moment.turn);
 
-  const task = info.task && readTask(info.task.worktree);
-  const from = [info.task?.from, info.cwd].find((dir) => dir && exists(dir) && checkoutOf(dir));
-  if (!from) {
-    throw new Failure(
-      `the repository of "${info.name}" is gone from ${info.task?.from ?? info.cwd}`,
-    );
-  }
+  const from = await originOf(info, moment.files);
+  const task = info.task?.from === from ? readTask(info.task.worktree) : undefined;
   const commit = moment.files.head && await commitOf(from, moment.files.head);
   const spec: StartSpec = {
     ...program,
@@ -116,6 +111,18 @@ async function refuseBadFork(
   await refuseUsedName(sessions, options.name);
 }
 
+/** The directory to make the worktree from: where the task began, unless the agent has left that repository. */
+async function originOf(info: SessionInfo, { top }: Checkpoint): Promise<string> {
+  const repositoryAt = (dir = ""): Promise<string | undefined> =>
+    exists(dir) ? repositoryOf(dir).catch(() => undefined) : Promise.resolve(undefined);
+  const wanted = await repositoryAt(top);
+  for (const dir of [info.task?.from, info.cwd, top]) {
+    const repository = await repositoryAt(dir);
+    if (repository && repository === (wanted ?? repository)) return dir!;
+  }
+  throw new Failure(`the repository of "${info.name}" is gone from ${info.task?.from ?? info.cwd}`);
+}
+
 /** After turn `number`. By default it is now, with any edits since, unless a turn is under way. */
 async function momentOf(
   source: Session,
@@ -124,7 +131,9 @@ async function momentOf(
 ): Promise<Moment> {
   const [last] = await source.turns({ last: 1 });
   const count = last?.number ?? 0;
-  const isAtWork = info.state === "running" && last !== undefined && !last.result;
+  // A turn that waits out a usage limit has come as far as it will, and is the one to take over.
+  const isAtWork = info.state === "running" && last !== undefined && !last.result &&
+    !info.agent?.limit;
   const top = exists(info.directory) ? checkoutOf(info.directory) : undefined;
   if (number === undefined && !isAtWork && top) {
     return { turn: count, isLatest: true, ...await filesNow(ownerOf(info).dataDir, top) };
@@ -165,16 +174,18 @@ async function programOf(
   { isLatest, turn }: Moment,
 ): Promise<Pick<StartSpec, "agent" | "command" | "env">> {
   const { agent = {}, command, env } = await readLaunch(info.dir, ownRecord(info));
+  const { allowRun, allowEdit, budget, delegate } = agent;
+  const ofTheTask = { allowRun, allowEdit, budget, delegate };
   if (wanted !== undefined && wanted !== agent.profile) {
-    return { agent: { profile: wanted, delegate: agent.delegate } };
+    return { agent: { ...ofTheTask, profile: wanted } };
   }
-  const { profile, promptPattern, model, mode, delegate } = agent;
+  const { profile, promptPattern, model, mode } = agent;
   if (!profile) return { agent: { promptPattern }, command, env };
   const { arguments: grammar, fork: canFork } = profileFor(agent);
   const latest = eventsBackwards(info.dir).find((event) => event.type === "conversation");
   const fork = canFork && isLatest && turn > 0 && latest?.id || undefined;
   return {
-    agent: { profile, promptPattern, model, mode, delegate, fork },
+    agent: { ...ofTheTask, profile, promptPattern, model, mode, fork },
     command: withoutDirectory(restartArgs(command, grammar, true), grammar),
     env,
   };

@@ -1,6 +1,5 @@
 /** Lands a session's work, and then ends the session and takes its worktree away. */
 import { Failure } from "../failure.ts";
-import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
 import { dirname, join } from "../path.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
@@ -12,10 +11,14 @@ import { type LandedWork, landWorktree } from "../tasks/land/land.ts";
 import { writeLanded } from "../tasks/land/landed_file.ts";
 import { removeWorktree } from "../tasks/remove.ts";
 import { isWithin, realPath, SETUP_ID } from "../tasks/task.ts";
+import { processesIn } from "../tasks/users.ts";
+import { pollUntil } from "../wait.ts";
 import { commandLine } from "./command_line.ts";
 import { turnsWithOrigins } from "./fork_origins.ts";
 import { listSessions } from "./listing.ts";
 import type { Session, Sessions } from "./session.ts";
+
+const LEAVING_MS = 2500;
 
 export async function landSession(
   sessions: Pick<Sessions, "find">,
@@ -29,7 +32,7 @@ export async function landSession(
   const info = await session.info();
   const { name, id, dir, task, landed } = info;
   const dataDir = dataDirOf(dir, name);
-  const isLeftOver = landed && task && !exists(task.worktree);
+  const isLeftOver = landed && task?.isRemoved;
   const worktree = isLeftOver ? task.worktree : worktreeOf(info);
   const work = isLeftOver
     ? { ...landed, isNew: false }
@@ -43,6 +46,8 @@ export async function landSession(
   if (!task || realPath(task.worktree) !== realPath(worktree)) {
     return { ...work, kept: { name, worktree, reason: "relaykit did not make it" } };
   }
+  // What its set-up or the check left running has just been told to end.
+  await pollUntil(() => processesIn(worktree).length === 0, LEAVING_MS);
   const landedOn = `refs/heads/${into}`;
   const removal = await removeWorktree(dataDir, task.worktree, { landedOn });
   if (removal.kept === undefined) return { ...work, removed: removal };
@@ -52,7 +57,7 @@ export async function landSession(
 /** The linked worktree in which the agent really works, whoever made it. */
 function worktreeOf({ name, step, directory, task }: SessionInfo): string {
   if (step) throw new Failure(`"${name}" is a flow's step, whose flow decides what is merged`);
-  if (task && !exists(task.worktree)) {
+  if (task?.isRemoved) {
     throw new Failure(`the worktree of "${name}" has been removed, so there is nothing to land`);
   }
   // On the way up from a submodule, whose `.git` is a file too.
@@ -77,6 +82,14 @@ async function landWork(
 ): Promise<LandedWork> {
   const { name } = session;
   const turns = await turnsWithOrigins(sessions, session);
+  if (turns.length > 0 && !turns.at(-1)!.result && (await session.info()).state === "interrupted") {
+    throw new Failure(
+      `"${name}" lost its host in the middle of a turn; 'relaykit restart ${name}' finishes that, ` +
+        `and after 'relaykit stop ${name}' it lands as it is`,
+      "failed",
+      "busy",
+    );
+  }
   try {
     return await landWorktree(worktree, {
       ...options,

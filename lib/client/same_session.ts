@@ -21,8 +21,8 @@ export interface Asked {
 
 /** Whether a new session of the same name would hide something: a worktree, or a conversation. */
 export async function isWorthKeeping(session: Session): Promise<boolean> {
-  const { state, task, branch, inbox } = await session.info();
-  if (state !== "ended" || (task && branch !== undefined) || inbox?.stranded) return true;
+  const { state, task, inbox } = await session.info();
+  if (state !== "ended" || (task && !task.isRemoved) || inbox?.stranded) return true;
   for await (const { type } of session.events({ after: "conversation", until: "now" })) {
     if (type === "prompt") return true;
   }

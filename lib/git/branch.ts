@@ -12,7 +12,8 @@ export function checkoutOf(cwd: string): string | undefined {
 
 /** The branch that is checked out at `cwd`, or the start of a detached commit's hash. */
 export function branchAt(cwd: string): string | undefined {
-  const top = checkoutOf(cwd);
+  // A directory that is gone is not part of whatever checkout lies round it.
+  const top = exists(cwd) ? checkoutOf(cwd) : undefined;
   if (!top) return undefined;
   try {
     let gitDir = join(top, ".git");

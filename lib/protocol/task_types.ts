@@ -3,8 +3,10 @@ import * as z from "../deps/zod.ts";
 
 /** The worktree that relaykit made, in which a session works. */
 export const TaskInfo = z.object({
-  /** Its top. It is no longer there once the work has landed. */
+  /** Its top. */
   worktree: z.string(),
+  /** It is no longer there, as after a landing. */
+  isRemoved: z.optional(z.boolean()),
   /** The directory from which it was started. An earlier release did not record this. */
   from: z.optional(z.string()),
   /** The branch that it started from, such as `main`; or the commit, if there was none. */

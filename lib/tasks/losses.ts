@@ -215,11 +215,30 @@ async function surveyCommits(
     if (ref) logged.push(...fieldsOf(await git(path, ["rev-list", "--walk-reflogs", ref, "--"])));
   }
   if (exists(join(gitDir, "ORIG_HEAD"))) logged.push(await commitOf(path, "ORIG_HEAD") ?? "HEAD");
-  const orphans = (await commitsOutside(repository, logged, lasting, ["--parents"]))
-    .map((line) => line.split(" "));
-  const parents = new Set(orphans.flatMap(([, ...ofOne]) => ofOne));
-  const unreferenced = orphans.map(([commit]) => commit).filter((commit) => !parents.has(commit));
-  return { losses, tip, unreferenced };
+  return { losses, tip, unreferenced: await newestUnreferenced(repository, logged, lasting) };
+}
+
+/** Of the commits that `tips` have and `lasting` refs do not, those that hold all the others. */
+async function newestUnreferenced(
+  repository: string,
+  tips: string[],
+  lasting: string[],
+): Promise<string[]> {
+  const lines = await commitsOutside(repository, tips, lasting, ["--format=%T %H %P"]);
+  const orphans = lines.filter((line) => !line.startsWith("commit ")).map((line) => {
+    const [tree, commit, ...parents] = fieldsOf(line, " ");
+    return { tree, commit, parents };
+  });
+  const held = new Set(orphans.flatMap(({ parents }) => parents));
+  const newest = [];
+  for (const { tree, commit, parents } of orphans.filter(({ commit }) => !held.has(commit))) {
+    // A landing makes its merge a second time, with the parents the other way round.
+    const twin = `${tree} ${parents.toReversed().join(" ")}`;
+    const later = parents.length === 2 &&
+      await commitsOutside(repository, lasting, parents, ["--merges", "--format=%T %P"]);
+    if (!later || !later.includes(twin)) newest.push(commit);
+  }
+  return newest;
 }
 
 /** The first few of `names`, and how many more there are. */

@@ -11,6 +11,7 @@ import type { RemovedWorktree } from "../protocol/task_types.ts";
 import { discard } from "../store/stored.ts";
 import { includedFiles } from "./included_files.ts";
 import { some, type Survey, survey } from "./losses.ts";
+import { commitsOutside, lastingRefs } from "./merged.ts";
 import { readTask, type Task, taskFile, writeTask } from "./task.ts";
 import { committedFiles, dropSafeFiles, hashOf, moveToTrash, type SafeFiles } from "./trash.ts";
 import { processesIn, runsIn, storedSessions, worksIn } from "./users.ts";
@@ -127,11 +128,7 @@ async function takeAway(
     // After `force`, a submodule's commit may be the very thing that is lost.
     const checkouts = found.losses.length > 0 ? [path] : found.checkouts;
     safe = new Map([...await copiedFiles(task), ...await committedFiles(checkouts)]);
-    await rememberCommits(
-      task.repository,
-      found.unreferenced,
-      `from the worktree ${basename(path)}`,
-    );
+    await keepCommits(found, `from the worktree ${basename(path)}`);
     writeTask(path, task);
   }
   const entry = await moveToTrash(dataDir, path);
@@ -139,6 +136,15 @@ async function takeAway(
   await forget(path, task);
   await dropSafeFiles(entry, safe);
   return exists(entry) ? entry : undefined;
+}
+
+async function keepCommits({ task, tip, unreferenced }: Survey, origin: string): Promise<void> {
+  const { repository, base, ownBranch } = task;
+  // A remote's branch may have been deleted there, and then goes at the next `fetch --prune`.
+  const local = (await lastingRefs(repository, [base], `refs/heads/${ownBranch}`))
+    .filter((ref) => !ref.startsWith("refs/remotes/") || ref === base);
+  const onlyPushed = tip ? await commitsOutside(repository, [tip], local, ["--max-count=1"]) : [];
+  await rememberCommits(repository, [...new Set([...onlyPushed, ...unreferenced])], origin);
 }
 
 /** The files that `.worktreeinclude` had copied, as the checkout that they came from has them now. */

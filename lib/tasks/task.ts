@@ -59,6 +59,7 @@ export function worktreesIn(root: string): string[] {
 export function taskInfo(dataDir: string, cwd: string): TaskInfo | undefined {
   const worktree = cwd.includes("/worktrees/") ? worktreeAround(dataDir, cwd) : undefined;
   if (!worktree || dirname(worktree) !== worktreesRoot(dataDir)) return undefined;
+  if (!exists(worktree)) return { worktree, isRemoved: true };
   const { from, base, setup, isSetUp } = readTask(worktree) ?? {};
   return { worktree, from, base: base && shortRef(base), setup: isSetUp ? undefined : setup };
 }

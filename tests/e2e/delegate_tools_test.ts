@@ -87,6 +87,15 @@ teamTest("handoff", async ({ box, lead, row, reaches, log, step }) => {
     const { cwd } = log().findLast(({ started }) => started);
     assert(cwd !== box.dir && existsSync(cwd));
     assertStringIncludes(note, `Its worktree is ${cwd}, on the branch relaykit/`);
+
+    const { name } = (await box.json("ls")).find((row) => row.cwd === cwd);
+    await git(cwd, [...who, "commit", "--quiet", "--allow-empty", "-m", "work"]);
+    assertStringIncludes(
+      (await box.run(["prune", name])).stderr,
+      "1 commit that no other branch has",
+    );
+    await box.ok("land", name);
+    assert(!existsSync(cwd));
   });
 });
 

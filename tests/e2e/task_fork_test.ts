@@ -71,7 +71,7 @@ fleetTest(
   "another agent is given an account of the turns, also through a second fork",
   async ({ box }) => {
     sh(box.path("shop"), "git config user.name T; git config user.email t@t");
-    await box.ok("new", "a", "--cwd", "shop", "--detach");
+    await box.ok("new", "a", "--cwd", "shop", "--detach", "--allow-run", "touch ruled");
     await box.ok("send", "a", "Find the word\nmock-say apple", "--wait");
     await box.ok("send", "a", "mock-stream on");
     await box.screenShows("a", "streamed on 1");
@@ -89,6 +89,7 @@ fleetTest(
     );
     assertEquals(prompt.match(/You are taking over/g).length, 1);
     assert(!prompt.includes("mock-stream"));
+    await box.ok("send", "b", "mock-run ruled", "--wait");
     sh(cwd, "touch done");
     await box.ok("land", "c");
     assertEquals(sh(box.path("shop"), "git log -1 --format=%s"), "Find the word");

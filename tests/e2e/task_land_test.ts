@@ -119,6 +119,11 @@ fleetTest(
     assertMatch((await box.run(["land", "a"])).stderr, /"a" is at work; 'relaykit wait a'/);
     await box.ok("answer", "a", "allow");
     await box.ok("wait", "a");
+    await start(box, "cut", "--prompt", "mock-stream on");
+    await box.screenShows("cut", "streamed on 1");
+    await box.killHost("cut");
+    assertMatch((await box.run(["land", "cut"])).stderr, /in the middle of a turn/);
+    await box.ok("prune", "cut", "--force");
 
     sh(repo, `git config relaykit.check "test -e 'fixed'"`);
     const failed = await box.run(["land", "a"]);

@@ -53,7 +53,7 @@ shopTest(
     );
     assertEquals(shop.sh("git show 'relaykit-removed@{1}:lines' | tail -1"), "staged");
     assertEquals((await land(path, { check: "false" })).isNew, false);
-    assertEquals((await removeWorktree(shop.dataDir, path)).kept, undefined);
+    assertEquals((await removeWorktree(shop.dataDir, path)).commits, []);
   },
 );
 

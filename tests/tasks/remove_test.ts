@@ -127,3 +127,11 @@ shopTest("a reset keeps what it throws away, and moves no branch but its own", a
   assertEquals(sh(path, "git branch --show-current; ls"), "relaykit/a\nlines\ntracked");
   assertEquals(shop.sh("git show theirs:work 'relaykit-removed@{1}:notes'"), "work\ndraft");
 });
+
+shopTest("work that was only pushed outlasts the remote's branch", async (shop) => {
+  shop.sh('git init -q --bare ../origin; git remote add origin "$PWD/../origin"');
+  await shop.worktree("a", "commit work; git push -q origin HEAD");
+  assertEquals((await shop.prune()).kept, []);
+  shop.sh("git push -q origin :relaykit/a; git gc -q --prune=now");
+  assertEquals(shop.sh("git show 'relaykit-removed@{1}:work'"), "work");
+});

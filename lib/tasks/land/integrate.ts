@@ -29,7 +29,15 @@ export async function mergeBase(landing: Landing, work: string, base: string): P
   noteStep(gitDir, { merging: work });
   const result = await tryChange(worktree, [
     ...branch ? ["-c", `branch.${shortRef(branch)}.mergeOptions=`] : [],
-    ...["merge", "--quiet", "--no-ff", "--no-edit", "--no-autostash", "--no-log"],
+    ...[
+      "merge",
+      "--quiet",
+      "--no-ff",
+      "--no-edit",
+      "--no-autostash",
+      "--no-log",
+      "--no-rerere-autoupdate",
+    ],
     ...["-m", mergeMessage(landing), base],
   ]);
   if (result.ok) {
