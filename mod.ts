@@ -54,6 +54,8 @@ export type { TurnBrief } from "./lib/history/brief.ts";
 export type { Recap, RecapOptions, SessionRecap } from "./lib/history/recap.ts";
 export type { Found, Hit } from "./lib/history/search.ts";
 export type { Cost } from "./lib/turns/cost.ts";
+export { blame, checkBlame, writeBlameNotes } from "./lib/blame/blame.ts";
+export type * from "./lib/protocol/blame.ts";
 export type { Checkpoint } from "./lib/protocol/checkpoint.ts";
 export type * from "./lib/protocol/diff.ts";
 export type { Undone, UndoOptions } from "./lib/protocol/undo.ts";

@@ -19,6 +19,7 @@ export const JOBS: Readonly<Record<string, Readonly<Record<string, CommandEntry>
     undo: { summary: "Take back what a turn changed", load: () => import("./undo.ts") },
     fork: { summary: "Go on from a session, in a new worktree", load: () => import("./fork.ts") },
     land: { summary: "Bring a task's work to its base branch", load: () => import("./land.ts") },
+    blame: { summary: "Say which turn wrote each line", load: () => import("./blame.ts") },
   },
   "Watch and steer agents": {
     top: { summary: "Watch and steer every session, live", load: () => import("./top.ts") },

@@ -14,6 +14,7 @@ const LEVELS = [["cli"], ["web"], ["host", "attach", "flows", "acp", "mcp", "top
   "git",
   "tasks",
   "checkpoints",
+  "blame",
   "workers",
   "rules",
   "history",
