@@ -118,7 +118,7 @@ export class Attribution implements Disposable {
     }
     const hunks = await hunksOf(
       this.objects,
-      toLineUp.map(({ at, version }) => [version.blob, blobs[at]]),
+      toLineUp.map(({ at, version }) => ({ blobs: [version.blob, blobs[at]] })),
     );
     for (const [index, { at, version, top, isDirect }] of toLineUp.entries()) {
       const origins = carry(version.origins, hunks[index], () => undefined);

@@ -41,7 +41,22 @@ const NOTE_TAKER = {
   GIT_COMMITTER_EMAIL: "relaykit@localhost",
 };
 
-/** For each line of `file` as it is now, the turn that wrote it, if one is known to have. */
+/**
+ * For each line of `file` as it is now, the turn that wrote it, if one is known to have.
+ *
+ * @example A person's line has no turn, so it gets no note and fails the check.
+ * ```ts
+ * import { blame, checkBlame, writeBlameNotes } from "@relaykit/relaykit";
+ *
+ * const script = "git init -q demo; cd demo; echo mine >file; git add file; " +
+ *   "git -c user.name=Me -c user.email=me@example.com commit -qm first";
+ * await new Deno.Command("sh", { args: ["-c", script] }).output();
+ * const [{ turn }] = await blame("demo/file");
+ * const { noted } = await writeBlameNotes("HEAD", { cwd: "demo" });
+ * const { lines } = await checkBlame("HEAD", { cwd: "demo" });
+ * console.log(turn, noted, lines[0].text); // null 0 mine
+ * ```
+ */
 export async function blame(file: string, options: BlameOptions = {}): Promise<BlamedLine[]> {
   const { dataDir, cwd = ".", from = 1, to = Infinity } = options;
   const info = statIfThere(resolve(cwd, file));

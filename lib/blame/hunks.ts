@@ -3,6 +3,9 @@ import { decode } from "../bytes.ts";
 import type { Objects } from "../checkpoints/objects.ts";
 import { joinLines } from "../checkpoints/plumbing.ts";
 
+/** A name that no file of a checkout has. */
+const OWN_NAME = "relaykit-blame-6c1f0d52";
+
 /** At index `start` of the older version, the lines `removed` gave way to the lines `added`. */
 export interface Hunk {
   readonly start: number;
@@ -10,22 +13,52 @@ export interface Hunk {
   readonly added: string[];
 }
 
-/** Two blobs. `undefined` stands for no file. */
-export type Pair = readonly [older: string | undefined, newer: string | undefined];
+/** Two versions of a file. */
+export interface Pair {
+  /** `undefined` stands for no file. */
+  readonly blobs: readonly [older: string | undefined, newer: string | undefined];
+  /** Trees that both have the file, at the path that is being compared. */
+  readonly trees?: readonly [older: string, newer: string];
+}
 
 /** The hunks of each pair, in order. A change of line ends alone is none. */
-export async function hunksOf(objects: Objects, pairs: readonly Pair[]): Promise<Hunk[][]> {
-  if (pairs.length === 0) return [];
-  // Git reads pairs only of trees, so each blob gets a tree of its own.
-  const blobs = [...new Set(pairs.flat())];
-  const input = joinLines(blobs.map((id) => id ? `100644 blob ${id}\tf\n` : ""));
-  const made = await objects.git.lines(["mktree", "--batch", "--missing"], { input });
-  const trees = new Map(blobs.map((id, at) => [id, made[at]]));
-  const compare = ["diff-tree", "--stdin", "--patch", "-U0", "--text", "--ignore-cr-at-eol"];
-  const output = await objects.git.bytes(compare, {
-    input: joinLines(pairs.map((pair) => pair.map((id) => trees.get(id)).join(" "))),
-  });
+export async function hunksOf(
+  objects: Objects,
+  pairs: readonly Pair[],
+  path: string = OWN_NAME,
+): Promise<Hunk[][]> {
+  // Git reads pairs only of trees, so a blob that is in none gets one of its own.
+  const loose = [...new Set(pairs.flatMap(({ blobs, trees }) => trees ? [] : blobs))];
+  const input = joinLines(loose.map((id) => id ? `100644 blob ${id}\t${OWN_NAME}\n` : ""));
+  const made = input ? await objects.git.lines(["mktree", "--batch", "--missing"], { input }) : [];
+  const own = new Map(loose.map((id, at) => [id, made[at]]));
+  const lines = pairs.map(({ blobs, trees }) =>
+    (trees ?? blobs.map((id) => own.get(id))).join(" ")
+  );
 
+  const paths = ["--", `:(literal)${path}`, OWN_NAME];
+  const all = await compare(objects, lines, paths);
+  // Overlooking carriage returns is several times slower, so it is done only where there are some.
+  const hasReturn = ({ removed, added }: Hunk): boolean =>
+    [...removed, ...added].some((text) => text.endsWith("\r"));
+  const again = [...all.keys()].filter((at) => all[at].some(hasReturn));
+  const second = await compare(objects, again.map((at) => lines[at]), [
+    "--ignore-cr-at-eol",
+    ...paths,
+  ]);
+  for (const [index, at] of again.entries()) all[at] = second[index];
+  return all;
+}
+
+async function compare(
+  { git }: Objects,
+  treePairs: readonly string[],
+  args: readonly string[],
+): Promise<Hunk[][]> {
+  if (treePairs.length === 0) return [];
+  const output = await git.bytes(["diff-tree", "--stdin", "--patch", "-U0", "--text", ...args], {
+    input: joinLines(treePairs),
+  });
   const all: Hunk[][] = [];
   let hunk: Hunk | undefined;
   for (const line of decode(output).split("\n")) {
@@ -53,14 +86,18 @@ export function carry<Value>(
   hunks: readonly Hunk[],
   valueOfAdded: (text: string) => Value | undefined,
 ): (Value | undefined)[] {
-  const newer: (Value | undefined)[] = [];
+  const parts = [];
   let at = 0;
   for (const { start, removed, added } of hunks) {
-    while (at < start) newer.push(older[at++]);
-    for (const text of added) newer.push(valueOfAdded(text));
-    at += removed.length;
+    const kept = older.slice(at, start);
+    kept.length = start - at;
+    parts.push(kept, added.map(valueOfAdded));
+    at = start + removed.length;
   }
-  while (at < older.length) newer.push(older[at++]);
+  parts.push(older.slice(at));
+  // `flat` would drop the holes, and is far slower.
+  let newer: (Value | undefined)[] = [];
+  while (parts.length > 0) newer = newer.concat(...parts.splice(0, 10_000));
   return newer;
 }
 

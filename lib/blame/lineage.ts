@@ -62,20 +62,20 @@ export async function lineageOf(
   const blobs = await blobsNamed(objects, states.map(({ tree }) => `${tree}:${path}`));
   const steps: Step[] = [];
   for (let at = 1; at < states.length; at++) {
-    const pair = [blobs[at - 1], blobs[at]] as const;
-    if (pair[0] === pair[1]) continue;
-    const arrival = pair[0]
-      ? {}
-      : await arrivalOf(objects, states.slice(0, at + 1), path, pair[1]!);
+    const [older, newer] = [blobs[at - 1], blobs[at]];
+    if (older === newer) continue;
+    const trees = older && newer ? [states[at - 1].tree, states[at].tree] as const : undefined;
+    const pair = { blobs: [older, newer] as const, trees };
+    const arrival = older ? {} : await arrivalOf(objects, states.slice(0, at + 1), path, newer!);
     steps.push({ state: states[at], pair, ...arrival });
   }
-  const hunks = await hunksOf(objects, steps.map(({ pair }) => pair));
+  const hunks = await hunksOf(objects, steps.map(({ pair }) => pair), path);
   const versions: Version[] = [{ blob: blobs[0], since: states[0].since, origins: [] }];
   const removed = new RemovedLines();
   for (const [at, { state, pair, origins: renamed, isUnknown }] of steps.entries()) {
     const older = renamed ?? versions.at(-1)!.origins;
     const origins = isUnknown ? [] : follow(older, hunks[at], state, removed);
-    versions.push({ blob: pair[1], since: state.since, origins });
+    versions.push({ blob: pair.blobs[1], since: state.since, origins });
   }
   return versions;
 }
@@ -94,7 +94,7 @@ async function arrivalOf(
     if (records[at] === "A" && records[at + 1] === path) return {};
     if (records[at][0] !== "R" || records[at + 2] !== path) continue;
     const last = (await lineageOf(objects, states.slice(0, -1), records[at + 1])).at(-1)!;
-    return { pair: [last.blob, blob], origins: last.origins };
+    return { pair: { blobs: [last.blob, blob] }, origins: last.origins };
   }
   return { isUnknown: true };
 }
