@@ -2,6 +2,7 @@
 import type { ComparedStep, Comparison } from "../../lib/flows/views/types.ts";
 import { statusText, stepLabel, stepWord } from "../../lib/flows/views/ways_on.ts";
 import { printable, printableLines } from "../../lib/terminal/printable.ts";
+import { describeCost } from "../../lib/turns/cost.ts";
 import { table } from "../print.ts";
 import { count, duration } from "./wording.ts";
 
@@ -87,13 +88,8 @@ function filesOf({ files_changed, files }: ComparedStep): string {
   return files_changed === 0 ? "none changed" : named.join(", ") + more;
 }
 
-function costOf({ usage }: ComparedStep): string | undefined {
-  if (!usage) return undefined;
-  const sum = (field: "input" | "cached" | "output" | "dollars"): number =>
-    usage.reduce((total, each) => total + (each[field] ?? 0), 0);
-  const tokens = `${sum("input") + sum("cached")} tokens in, ${sum("output")} out`;
-  const isPriced = usage.every(({ dollars }) => dollars !== undefined);
-  return isPriced ? `$${sum("dollars").toFixed(2)}, ${tokens}` : tokens;
+function costOf({ cost }: ComparedStep): string | undefined {
+  return cost && describeCost(cost);
 }
 
 /** The rows of two outputs, from just before the first that differs. */

@@ -44,7 +44,8 @@ export class LocalRun implements Run {
       const message = `the capacity is a whole number from 1 to ${MAX_CAPACITY}, not ${capacity}`;
       throw new Failure(message, "usage");
     }
-    const order: Order = { dataDir: this.dataDir, id: this.id, task, capacity, nonInteractive };
+    const { dataDir, id, from } = this;
+    const order: Order = { dataDir, id, from, task, capacity, nonInteractive };
     const warn = (warning: string): void => onWarning?.(warning);
     this.#attended = undefined;
     if (!attendant) return await launchRunner(order, warn);
@@ -100,7 +101,7 @@ export class LocalRun implements Run {
 
   resume(options: ResumeOptions = {}): Promise<void> {
     const { decisions = {}, allowHumanInfluenced } = options;
-    return this.drive({ resume: { decisions, allowHumanInfluenced, from: this.from } }, options);
+    return this.drive({ resume: { decisions, allowHumanInfluenced } }, options);
   }
 
   async wait({ signal, isWatched }: WaitOptions = {}): Promise<RunStatus> {

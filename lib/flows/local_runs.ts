@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
 import { polled } from "../polling.ts";
 import type { Actor } from "../protocol/events.ts";
+import { enclosingAgent } from "../store/enclosing_agent.ts";
 import { resolveDataDir } from "../store/layout.ts";
 import { yieldToEventLoop } from "../wait.ts";
 import { runInputs } from "./file/inputs.ts";
@@ -30,7 +31,7 @@ export class LocalRuns implements Runs {
 
   constructor({ dataDir, from = { kind: "script" } }: OpenRunsOptions = {}) {
     this.#dataDir = resolveDataDir(dataDir);
-    this.#from = from;
+    this.#from = enclosingAgent() ?? from;
   }
 
   async start(spec: RunSpec): Promise<Run> {

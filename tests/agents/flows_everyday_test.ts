@@ -2,6 +2,7 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { appendFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { openQuestion } from "../../lib/store/questions.ts";
 import { findExecutable } from "../../lib/terminal/executable.ts";
 import { assertRefused, entries, repository } from "../flows/runs.ts";
 import { ROOT } from "../support/sandbox.ts";
@@ -44,12 +45,12 @@ async function project() {
   return Object.assign(claude, { codex, git, write, read });
 }
 
-/** Starts the flow, and says yes at its gate. */
-async function startAndApprove({ box, cwd }, task: string) {
-  const runner = box.spawn(["flows", "run", EXAMPLE, "--run-id=r", `--input=task=${task}`], {
-    cwd,
-  });
-  await runner.waitFor("approve asks", "stderr", LONG_MS);
+/** Starts the flow, and says yes at its gate. Gives the process that exits as the run does. */
+async function startAndApprove({ box, cwd }, task: string, { detach = false } = {}) {
+  const run = ["flows", "run", EXAMPLE, "--run-id=r", `--input=task=${task}`];
+  if (detach) assertEquals((await box.run([...run, "--detach"], { cwd })).stdout, "r\n");
+  const runner = box.spawn(detach ? ["flows", "wait", "r"] : run, { cwd });
+  await until(() => openQuestion(box.dataDir, "r/approve"), "the question", LONG_MS);
   assertMatch(await box.ok("answer", "r/approve"), /Build this plan\?[^]*Write the answer\./);
   await box.ok("answer", "r/approve", "yes");
   return runner;
@@ -70,7 +71,7 @@ Deno.test("the everyday flow is under 60 lines", () => {
   assert(Deno.readTextFileSync(EXAMPLE).split("\n").length < 60);
 });
 
-Deno.test("the everyday flow runs unattended but for its gate", async () => {
+Deno.test("the everyday flow runs detached, and unattended but for its gate", async () => {
   await using cli = await project();
   const { box, model, write, read } = cli;
   const script = model.script(
@@ -79,7 +80,7 @@ Deno.test("the everyday flow runs unattended but for its gate", async () => {
     ...[read, write("42\n"), { text: "Fixed it." }],
   );
   const task = `Answer "$(it)" ${script}`;
-  await assertShipped(cli, await startAndApprove(cli, task), task);
+  await assertShipped(cli, await startAndApprove(cli, task, { detach: true }), task);
   const expected = ["plan", "approve", "build", "test.1", "fix.1", "test.2", "review", "ship"];
   assertEquals(startedSteps(box), expected);
   const atFix = model.requests.at(-1)!.json;

@@ -16,8 +16,10 @@ import {
   HOLD,
   human,
   NOTE,
+  printed,
   ran,
   release,
+  repository,
   resume,
   untilRan,
 } from "../flows/runs.ts";
@@ -141,6 +143,76 @@ e2e(
     assert(!existsSync(box.path("made")));
   },
 );
+
+e2e("a step's rules answer for it and mark nothing, and no agent may give them", async (box) => {
+  installScripted(box.path(".config"));
+  const work = { id: "work", type: "agent", cli: "scripted-exact", instruction: "mock-run made" };
+  const run = flow(box, [{ ...work, allowRun: ["touch *"] }]);
+  const asAgent = await box.run(run, { env: { RELAYKIT_SESSION: "helper" } });
+  assertMatch(asAgent.stderr, /"work" has "allowRun".*an agent cannot answer/);
+  await box.ok(...run, "--non-interactive");
+  assert(existsSync(box.path("made")));
+  assertMatch(await box.ok("flows", "replay", "r"), /"Yes" was chosen, by .*touch \*/);
+
+  const faulty = flow(box, [{ ...work, allowRun: ["a; b"] }], { id: "faulty" });
+  assertMatch((await box.run(faulty)).stderr, /steps\[0\]\.allowRun\[0\]: /);
+});
+
+e2e("a gate and later steps follow an agent into the directory where it worked", async (box) => {
+  installScripted(box.path(".config"));
+  box.write("repo/sub/file", "");
+  const git = repository(box.path("repo"));
+  git("worktree", "add", "-q", "-b", "apart", box.path("apart"));
+  const where = (id, more) =>
+    command(id, 'printf %s "$PWD $FLOWS_BRANCH"', { dependsOn: ["work"], ...more });
+  const run = flow(box, [
+    {
+      id: "work",
+      type: "agent",
+      cli: "scripted-exact",
+      instruction: "mock-say it",
+      args: [`--move-to=${box.path("apart")}`],
+      verification: { type: "subprocess_gate", command: 'pwd >"$HOME/gate"' },
+    },
+    where("next"),
+    where("below", { cwd: "sub", dependsOn: ["next"] }),
+    where("stays", { worktree: false }),
+    where("unrelated", { dependsOn: [] }),
+  ]);
+  assertExit(await box.run(run, { cwd: box.path("repo") }), 0);
+  assertEquals(textOf(box.path("gate")), `${box.path("apart")}\n`);
+  assertEquals(printed(box, "next"), `${box.path("apart")} apart`);
+  assertEquals(printed(box, "below"), `${box.path("apart/sub")} apart`);
+  assertEquals(printed(box, "stays"), `${box.path("repo")} `);
+  assertEquals(printed(box, "unrelated"), `${box.path("repo")} `);
+});
+
+e2e("a rerun whose CLI cannot fork says so, and hears nothing of the steering", async (box) => {
+  const log = installScripted(box.path(".config"));
+  const steps = [
+    { id: "plan", type: "agent", cli: "scripted-exact", instruction: "mock-say planned" },
+    { id: "build", type: "agent", continue: "plan", instruction: "mock-run made" },
+  ];
+  const old = box.spawn(flow(box, steps, { id: "old" }));
+  await old.waitFor("build needs attention", "stderr");
+  await box.ok("send", "old/build", "mock-say steered");
+  await box.ok("answer", "old/build", "allow");
+  assertEquals(await old.exit(), 0);
+
+  steps[1].instruction = "mock-say alone";
+  const rerun = await box.run([...flow(box, steps), "--reuse", "old", "--from", "build"]);
+  assertExit(rerun, 0);
+  assertStringIncludes(rerun.stderr, 'cannot fork the conversation as it was after "plan"');
+  const prompt = log().findLast((entry) => entry.prompt).prompt;
+  assertStringIncludes(prompt, "The word is **planned**.");
+  assert(!prompt.includes("steered"));
+  assertEquals(log().findLast((entry) => entry.started).resumed, false);
+  await box.ok("flows", "replay", "r");
+  assertMatch(
+    await box.ok("flows", "compare", "old", "r"),
+    /first is build[^]*\* mark +human intervention +-/,
+  );
+});
 
 e2e(
   "the library starts a run that outlives it, from a project with no configuration",

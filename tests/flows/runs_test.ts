@@ -114,6 +114,6 @@ Deno.test("a budget limits tokens and dollars, and knows what it could not count
   }
   assert(isWithinBudget({ tokens: 110, maxTokensIn: 60, dollars: 1 }, spent));
   assertEquals(uncounted({ tokens: 1 }, undefined), "tokens");
-  assertEquals(uncounted("$1/run", [{ model: "m" }]), "dollars");
+  assertEquals(uncounted("$1/run", { tokens: 1, unpriced: ["m"] }), "dollars");
   assertEquals(uncounted({ wallclock: "1h" }, undefined), undefined);
 });

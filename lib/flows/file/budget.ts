@@ -1,5 +1,6 @@
 /** A flow's `budget`. Tokens and dollars count as far as the CLIs of its agent steps tell them. */
 import * as z from "../../deps/zod_classic.ts";
+import type { Cost } from "../../turns/cost.ts";
 import { DURATION, durationMs } from "../../duration.ts";
 
 const amount = z.int().min(0).optional();
@@ -23,7 +24,7 @@ export const Budget = z.union([
 ]).describe("What the run may spend. No attempt starts once it has spent more.");
 export type Budget = z.infer<typeof Budget>;
 
-/** What a run's attempts have taken. `input` leaves out the tokens that were read from a cache. */
+/** What a run's attempts have taken. `input` includes the tokens that were read from a cache. */
 export interface Spent {
   ms: number;
   input: number;
@@ -53,13 +54,13 @@ export function isWithinBudget(budget: Budget | undefined, spent: Spent): boolea
     spent.input + spent.output <= tokens && spent.dollars <= dollars;
 }
 
-/** What `budget` limits that an attempt which reports `usage` has left uncounted, if anything. */
+/** What `budget` limits that could not be counted of an attempt with this `cost`, if anything. */
 export function uncounted(
   budget: Budget | undefined,
-  usage: readonly { dollars?: number }[] | undefined,
+  cost: Cost | undefined,
 ): "tokens" | "dollars" | undefined {
   const { input, output, tokens, dollars } = limitsOf(budget);
-  if (!usage && Math.min(input, output, tokens) < Infinity) return "tokens";
-  const isPriced = usage?.every((each) => each.dollars !== undefined);
+  if (!cost && Math.min(input, output, tokens) < Infinity) return "tokens";
+  const isPriced = cost !== undefined && !cost.unpriced;
   return !isPriced && dollars < Infinity ? "dollars" : undefined;
 }

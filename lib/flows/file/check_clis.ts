@@ -50,6 +50,10 @@ export function cliProblems(flow: Outline, plan: Plan, file: string, cwd: string
       const message = `"${cli}" cannot go on in a conversation; that needs a profile with "resume"`;
       return { path: step.resume === undefined ? origin("cli") : at("resume"), message };
     }
+    const ruleKind = (["allowRun", "allowEdit"] as const).find((kind) => step[kind]);
+    if (ruleKind && !found.profile) {
+      return { path: at(ruleKind), message: `"${cli}" is not a profile, so no rule can answer it` };
+    }
     if (found.profile || fitsArgument(step.instruction ?? "")) return;
     const message = `is over ${MAX_ARGUMENT_BYTES} bytes, too long for an argument; name a file`;
     return { path: at("instruction"), message };

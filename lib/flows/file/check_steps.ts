@@ -97,7 +97,8 @@ function* gateProblems(step: StepOutline, plan: Plan): Generator<Problem> {
   }
 }
 
-async function compilationProblems({ output, verification }: StepOutline): Promise<Problem[]> {
+async function compilationProblems(step: StepOutline): Promise<Problem[]> {
+  const { output, verification } = step;
   const problems: Problem[] = [];
   const attempt = async (path: FieldPath, what: string, compile: () => unknown): Promise<void> => {
     try {
@@ -111,5 +112,11 @@ async function compilationProblems({ output, verification }: StepOutline): Promi
   if (output) await attempt(["output"], notSchema, () => compileSchema(output));
   if (schema) await attempt(["verification", "schema"], notSchema, () => compileSchema(schema));
   if (pattern) await attempt(["verification", "pattern"], "", () => new RegExp(pattern));
+  for (const kind of ["allowRun", "allowEdit"] as const) {
+    for (const [index, rule] of step[kind]?.entries() ?? []) {
+      const { checkRules } = await import("../../rules/judge.ts");
+      await attempt([kind, index], "", () => checkRules({ [kind]: [rule] }));
+    }
+  }
   return problems;
 }

@@ -44,6 +44,8 @@ const fields = z.object({
   instruction: text,
   continue: text,
   resume: text,
+  allowRun: texts,
+  allowEdit: texts,
   choices: texts,
   declines: texts,
 });

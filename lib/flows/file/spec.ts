@@ -58,6 +58,7 @@ const ofModel = {
   args: z.array(Argument).optional().describe("More arguments for the CLI."),
   output: JsonSchema.optional().describe("A JSON Schema that the reply must match."),
 };
+const rules = z.array(Text.max(1000)).max(1000).optional();
 const unenforced = z.record(z.string(), z.unknown()).optional()
   .describe("Accepted with a warning, and not enforced.");
 
@@ -82,6 +83,8 @@ const AgentStep = z.strictObject({
   agent: z.string().optional().describe("A name under `agents`."),
   continue: z.string().optional().describe("An agent step whose conversation this one goes on in."),
   resume: notAnOption.optional().describe("The CLI's own id of a conversation to go on in."),
+  allowRun: rules.describe("Commands that it may run unasked, such as `npm test` or `git diff *`."),
+  allowEdit: rules.describe("Files that it may edit unasked, such as `src/**`."),
   recoveryMode: z.enum(["reset", "inspect", "manual"]).optional()
     .describe("What follows when the agent is lost without an outcome."),
   surfaces: unenforced,

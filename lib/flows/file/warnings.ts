@@ -39,7 +39,8 @@ function* unenforcedFields(step: Step): Generator<Problem> {
   if (step.type !== "agent") return;
   for (const field of ["permissions", "surfaces"] as const) {
     if (!step[field]) continue;
-    const message = 'is not enforced; limit the agent with its CLI\'s own "args", or a "worktree"';
+    const message =
+      'is not enforced; use "allowRun" and "allowEdit", the CLI\'s own "args", or a "worktree"';
     yield { path: [field], message };
   }
   if (step.recoveryMode === "reset" && step.worktree !== true) {

@@ -2,6 +2,7 @@
 import * as z from "../../deps/zod_classic.ts";
 import { Usage } from "../../protocol/agent_messages.ts";
 import { Checkpoint } from "../../protocol/checkpoint.ts";
+import { Cost } from "../../turns/cost.ts";
 import { Flow } from "../file/spec.ts";
 
 /** How an attempt ended. */
@@ -84,6 +85,8 @@ export const Completion = Product.extend({
   moved: Move.optional(),
   /** An agent's tokens by model, if its CLI tells. */
   usage: z.array(Usage).optional(),
+  /** Those tokens together, and their price at the time. */
+  cost: z.optional(Cost),
 });
 /** The payload of `step.completed`. */
 export type Completion = z.infer<typeof Completion>;

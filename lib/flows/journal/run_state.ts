@@ -136,7 +136,7 @@ function addStep(
   return added;
 }
 
-/** A step that continues another has its CLI and, unless it sets its own, its model and args. */
+/** A step that continues another has its CLI and, unless it sets its own, its model, args and rules. */
 function withInheritedCli(plan: Plan<Step>, step: Step): Step {
   if (step.type !== "agent") return step;
   const merged = { ...step };
@@ -146,6 +146,8 @@ function withInheritedCli(plan: Plan<Step>, step: Step): Step {
     merged.agent ??= link.agent;
     merged.model ??= link.model;
     merged.args ??= link.args;
+    merged.allowRun ??= link.allowRun;
+    merged.allowEdit ??= link.allowEdit;
   }
   return merged;
 }

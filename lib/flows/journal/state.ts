@@ -144,11 +144,11 @@ function completed(state: RunState, step: StepState, entry: EntryOf<"step.comple
   if (!isContainer(step) && step.step.type !== "human") state.spentMs += tookMs;
   const { seq, attempt } = entry;
   step.history.push({ attempt, startSeq: step.startSeq ?? seq, seq, tookMs });
-  for (const { input, output, dollars = 0 } of payload.usage ?? []) {
-    state.used.input += input;
+  for (const { input, cached, output } of payload.usage ?? []) {
+    state.used.input += input + cached;
     state.used.output += output;
-    state.used.dollars += dollars;
   }
+  state.used.dollars += payload.cost?.dollars ?? 0;
 
   if (payload.completionReason !== "interrupted") step.resultSeq = entry.seq;
   if (payload.completionReason === "unknown" && isRecoverable(step)) step.recoveries++;

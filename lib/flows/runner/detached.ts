@@ -15,7 +15,7 @@ import { carryOut, type Order } from "./order.ts";
 /** What a runner says to whoever launched it. */
 interface Report {
   warnings: string[];
-  error?: { message: string; kind: FailureKind; refused?: RefusalKind };
+  error?: { message: string; kind: FailureKind; code?: string; refused?: RefusalKind };
 }
 
 /** Starts a runner that outlives this process and its terminal. Resolves once it has the run. */
@@ -37,7 +37,7 @@ export async function launchRunner(order: Order, warn: (message: string) => void
   const { warnings, error }: Report = JSON.parse(line);
   warnings.forEach(warn);
   if (error?.refused) throw new Refusal(error.refused, error.message.replace(/^REFUSED \S+ /, ""));
-  if (error) throw new Failure(error.message, error.kind);
+  if (error) throw new Failure(error.message, error.kind, error.code);
 }
 
 /** Is that runner. Gives the exit code. */
@@ -60,9 +60,9 @@ export async function runRunnerProcess(): Promise<number> {
       (each) => warnings.push(each),
     ));
   } catch (error) {
-    const kind = error instanceof Failure ? error.kind : "failed";
+    const { kind, code } = error instanceof Failure ? error : new Failure("");
     const refused = error instanceof Refusal ? error.refused : undefined;
-    tell({ warnings, error: { message: messageOf(error), kind, refused } });
+    tell({ warnings, error: { message: messageOf(error), kind, code, refused } });
     return 1;
   }
   tell({ warnings });

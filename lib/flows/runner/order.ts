@@ -1,5 +1,9 @@
 /** A runner's whole life, whether it is this process or one of its own: take the run, drive it, tell. */
-import { messageOf } from "../../failure.ts";
+import { Failure, messageOf } from "../../failure.ts";
+import { type Actor, whyNotSteering } from "../../protocol/actor.ts";
+import { hasRules } from "../../protocol/allowance.ts";
+import { planOf } from "../file/plan.ts";
+import type { Flow } from "../file/spec.ts";
 import { onAbort } from "../../wait.ts";
 import { Refusal } from "../file/fault.ts";
 import type { Draft, Interruption, Spawn } from "../journal/entries.ts";
@@ -29,6 +33,8 @@ export interface Order {
   readonly dataDir: string;
   readonly id: string;
   readonly task: Task;
+  /** Who starts or resumes the run. */
+  readonly from: Actor;
   readonly capacity: number;
   readonly nonInteractive?: boolean;
 }
@@ -40,6 +46,7 @@ export async function carryOut(
   warn: (message: string) => void,
 ): Promise<{ done: Promise<void> }> {
   const { dataDir, id, task } = order;
+  if ("spawn" in task) refuseRulesOfAgent(task.spawn.flow, order.from);
   using held = new DisposableStack();
   const run = held.use(
     "spawn" in task
@@ -56,7 +63,8 @@ export async function carryOut(
 
   let opening: Draft[] = [];
   if ("resume" in task) {
-    opening = resumeEntries(run, task.resume);
+    refuseRulesOfAgent(run.state.flow, order.from);
+    opening = resumeEntries(run, { ...task.resume, from: order.from });
     await warnOfEdit(run, warn);
   } else for (const entry of run.entries()) attendant.report(journalEvent(run, entry), id);
   const hasWork = !hasEnded(run.state) || opening.length > 1;
@@ -90,6 +98,16 @@ export async function carryOut(
     if (hasWork) await announceEnd(run, note);
   }
   return { done: drive(held.move()) };
+}
+
+/** A rule answers requests in the user's name, which no agent may do, also not by way of a flow. */
+function refuseRulesOfAgent(flow: Flow, from: Actor): void {
+  const forbidden = whyNotSteering(from);
+  const ruled = forbidden &&
+    planOf(flow.steps).all.find(({ step }) => step.type === "agent" && hasRules(step));
+  if (!ruled) return;
+  const message = `step "${ruled.step.id}" has "allowRun" or "allowEdit", but ${forbidden}`;
+  throw new Failure(message, "failed", "agent-cannot-answer");
 }
 
 async function warnOfEdit(run: StoredRun, warn: (message: string) => void): Promise<void> {

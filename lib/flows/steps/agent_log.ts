@@ -3,6 +3,7 @@ import type { Session } from "../../client/session.ts";
 import { describeActor, type EventOf } from "../../protocol/events.ts";
 import { realpathSync } from "node:fs";
 import { exists } from "../../files.ts";
+import { costOf } from "../../history/prices.ts";
 import { sumByModel } from "../../turns/fold.ts";
 import { filesBetween } from "./files.ts";
 import type { Attempt, Execution, ProcessAttempt } from "./execution.ts";
@@ -39,13 +40,14 @@ export async function workOf(
   const conversation = turns.some(({ submitted }) => submitted) && conversationId || undefined;
   const calls = turns.flatMap((turn) => turn.usage ?? []);
   const usage = calls.length > 0 ? sumByModel(calls) : undefined;
+  const known = { conversation, usage, cost: usage && await costOf(usage) };
   const to = turns.at(-1)?.directory;
   // An agent may have removed a worktree of its own after it had merged it.
-  if (!to || !exists(to) || realpathSync(to) === realpathSync(cwd)) return { conversation, usage };
+  if (!to || !exists(to) || realpathSync(to) === realpathSync(cwd)) return known;
   const before = turns.find(({ directory }) => directory === to)?.changes?.before;
   const after = turns.at(-1)?.changes?.after;
   const files = before && after && await filesBetween(run, before, after);
-  return { conversation, usage, moved: { from: cwd, to }, files };
+  return { ...known, moved: { from: cwd, to }, files };
 }
 
 function journalAnswer(

@@ -106,13 +106,20 @@ async function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): 
     const { account, ...opening } = await openingOf(attempt, step, profile);
     const instruction = account ? `${account}\n\n${step.instruction}` : step.instruction;
     const prompt = promptFor(instruction, briefing, step.output);
-    const { args = [] } = step;
+    const { args = [], allowRun, allowEdit } = step;
     // The arguments that took the first agent to a directory of its own must not move this one on.
     const hasFollowed = step.continue !== undefined && state.moves.length > 0;
     return {
       ...common,
       command: hasFollowed ? withoutDirectory(args, profile.arguments) : args,
-      agent: { profile: profile.name, model: choice.model, prompt, ...opening },
+      agent: {
+        profile: profile.name,
+        model: choice.model,
+        prompt,
+        allowRun,
+        allowEdit,
+        ...opening,
+      },
     };
   }
   const instruction = asArgument(promptFor(step.instruction, briefing));
@@ -173,10 +180,13 @@ async function watchHost(
 
 function withoutPerson({ request }: SessionInfo, reason: string): Execution["failure"] {
   const remedy = request?.kind === "approval"
-    ? "allow that in the step's \"args\", or in the CLI's own settings"
+    ? `allow that in the step's "allowRun" or "allowEdit"`
     : "settle that in the CLI's own settings before the run, as the manual does for a fresh clone";
   const detail = `it needs a person, and the run is not interactive: ${reason}; ${remedy}`;
-  return { reason: "needs_person", detail: request ? `${detail}\n${request.text}` : detail };
+  return {
+    reason: "needs_person",
+    detail: [detail, request?.text, request?.unmatched].filter(Boolean).join("\n"),
+  };
 }
 
 function failureOf(

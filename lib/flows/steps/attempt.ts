@@ -56,8 +56,8 @@ async function runProcess(
     : await executeJob(attempt, step, job);
   const { agent } = execution;
   const lack = step.type !== "deterministic" &&
-    uncounted(attempt.run.state.flow.budget, agent?.usage);
-  if (lack) warn(`its CLI did not tell its ${lack}, so the budget does not count them`);
+    uncounted(attempt.run.state.flow.budget, agent?.cost);
+  if (lack) warn(`its ${lack} are not known, so the budget does not count them`);
   const result = await judge({ ...attempt, cwd: agent?.moved?.to ?? attempt.cwd }, step, execution);
   if (!result) return undefined;
   const files = agent?.files ?? await attempt.files.since(before, attempt.adopted);
@@ -98,13 +98,14 @@ async function judge(
 function withholdInfluencedOutput({ run, state }: Attempt, result: Result): Result {
   if (!mayEchoTyping(run, state)) return result;
   run.withhold(state.step.id, state.attempt, Product.parse(result));
-  const { completionReason, verification, conversation, usage, moved, files } = result;
+  const { completionReason, verification, conversation, usage, cost, moved, files } = result;
   const human_intervention = isInfluenced(run, state) || undefined;
   return {
     completionReason,
     verification,
     conversation,
     usage,
+    cost,
     moved,
     files,
     human_intervention,

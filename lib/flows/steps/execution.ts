@@ -39,7 +39,7 @@ export interface Execution {
   /** The file that holds all its text. */
   textFile: string;
   /** What is known of an agent's work. */
-  agent?: Pick<Completion, "conversation" | "usage" | "moved" | "files">;
+  agent?: Pick<Completion, "conversation" | "usage" | "cost" | "moved" | "files">;
 }
 
 /** The failure of a process that reached the limit on what is kept. */

@@ -1,7 +1,7 @@
 /** Sets two runs side by side, step by step. */
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync } from "node:fs";
-import { sumByModel } from "../../turns/fold.ts";
+import { totalCost } from "../../turns/cost.ts";
 import type { Files } from "../journal/entries.ts";
 import { isContainer } from "../journal/step_state.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
@@ -67,7 +67,7 @@ async function sideOf(run: StoredRun, step: StepStatus): Promise<Side> {
   const state = run.state.steps.get(step.id)!;
   const results = state.history.map(({ seq }) => run.resultAt(seq));
   const result = run.resultOf(state);
-  const calls = results.flatMap(({ usage }) => usage ?? []);
+  const costs = results.flatMap(({ cost }) => cost ?? []);
   const [first, last] = [results[0]?.files, results.at(-1)?.files];
   const isOneSpan = first === last || first?.before.top !== last?.after.top;
   const files = isOneSpan ? last : await filesBetween(run, first!.before, last!.after);
@@ -92,7 +92,7 @@ async function sideOf(run: StoredRun, step: StepStatus): Promise<Side> {
     output,
     files_changed: isKnown ? files.changed?.count ?? 0 : undefined,
     files: files?.changed?.paths ?? [],
-    usage: calls.length > 0 ? sumByModel(calls) : undefined,
+    cost: costs.length > 0 ? totalCost(costs) : undefined,
   };
   return { shown, outputDigest: digest.digest("hex"), files };
 }

@@ -1,7 +1,7 @@
 /** What a run looks like from outside. The command line, the library and the API all give these. */
 import * as z from "../../deps/zod_classic.ts";
-import { Usage } from "../../protocol/agent_messages.ts";
 import type { Question } from "../../store/questions.ts";
+import { Cost } from "../../turns/cost.ts";
 import { Verification } from "../file/spec_gates.ts";
 import { Completion, CompletionReason, type Entry } from "../journal/entries.ts";
 
@@ -129,7 +129,8 @@ const ComparedStep = z.object({
   output: z.string().describe("As a person reads it, or the end of a long one."),
   files_changed: z.int().optional().describe("Absent if no checkpoints were taken round it."),
   files: z.array(z.string()).describe("The first of those files."),
-  usage: z.array(Usage).optional().describe("Of all its attempts. Absent if no CLI has told."),
+  /** Of all its attempts. Absent if no CLI has told. */
+  cost: z.optional(Cost),
 });
 /** One step, in one of two runs that are compared. */
 export type ComparedStep = z.infer<typeof ComparedStep>;

@@ -56,7 +56,11 @@ export function Notices(): ComponentChildren {
               </button>
             </div>
           )
-          : <div key={subject} class="note">{visible(text)}</div>
+          : (
+            <div key={subject} class="note" onClick={() => put(subject, undefined)}>
+              {visible(text)}
+            </div>
+          )
       )}
     </div>
   );

@@ -46,8 +46,8 @@ async function sendAnswer(asked: OpenRequest, chosen: Option[], text?: string): 
   try {
     const path = pathOf("sessions", name, "answer");
     const answered = await call<Answered>(path, { request, option, text }, ANSWER_TIMEOUT_MS);
-    const waits = answered.waitsForResume ? " It is kept until the run is resumed." : "";
-    tellInPassing(keyOf(asked), `${name}: you answered “${answered.choice}”.${waits}`);
+    if (!answered.waitsForResume) return;
+    tellInPassing(keyOf(asked), `${name}: “${answered.choice}” is kept until the run is resumed.`);
   } catch (error) {
     const labels = chosen.map(({ label }) => label).join(", ");
     const message = messageOf(error).replace(/^./, (first) => first.toUpperCase()).replace(
