@@ -4,7 +4,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LocalSessions } from "../../lib/client/local_sessions.ts";
 import { until } from "../support/until.ts";
-import { RESTARTED_CLIS } from "./clis.ts";
 import { usageLimit } from "./limits.ts";
 import { makeRepository } from "./real_cli.ts";
 import { prepared } from "./scenarios/session.ts";
@@ -12,17 +11,26 @@ import { prepared } from "./scenarios/session.ts";
 const SOON_SECONDS = 4;
 const soon = () => Math.floor(Date.now() / 1000) + SOON_SECONDS;
 
-/** OpenCode waits by itself, and the others give the turn up. */
-const limitOf = (name) => () =>
-  name === "opencode"
-    ? { status: 429, error: "Rate limit reached", headers: { "retry-after": `${SOON_SECONDS}` } }
-    : usageLimit(name, soon());
+/** OpenCode, and Claude Code on a subscription, wait by themselves. The others give the turn up. */
+const limitOf = (name) => () => {
+  const waits = { "retry-after": `${SOON_SECONDS}` };
+  if (name === "opencode") return { status: 429, error: "Rate limit reached", headers: waits };
+  const limit = usageLimit(name, soon());
+  return { ...limit, headers: { ...limit.headers, "x-should-retry": "false" } };
+};
 
-for (
-  const name of ["claude", "codex", "opencode"].filter((each) => RESTARTED_CLIS.includes(each))
-) {
-  Deno.test(`${name} works through a queue overnight`, async (t) => {
+/** Claude Code takes a minute to go on, so the short form has only the quick one. */
+const CASES = Deno.env.has("SHORT_AGENT_TESTS")
+  ? [["codex"]]
+  : [["codex"], ["opencode"], ["claude"], ["claude", "on a subscription "]];
+
+for (const [name, account = ""] of CASES) {
+  Deno.test(`${name} ${account}works through a queue overnight`, async (t) => {
     await using cli = await prepared(name);
+    if (account) {
+      delete cli.box.env.ANTHROPIC_API_KEY;
+      cli.box.env.CLAUDE_CODE_OAUTH_TOKEN = "dummy-token-for-the-mock-model-only";
+    }
     const { box, cwd, model, features, options } = cli;
     writeFileSync(join(cwd, "note.sh"), 'echo "$1" >> done.txt\n');
     makeRepository(cwd);
@@ -66,6 +74,7 @@ for (
 
     await t.step("recap tells the story", async () => {
       const recap = await run("recap");
+      assertEquals(recap.match(/finished: Task/g).length, 5);
       assertMatch(recap, /Task 1: .*\n +finished: Task 1 is done/);
       if (name !== "opencode") assertMatch(recap, /Task 2: .*\n +failed: .*limit/);
       assertMatch(recap, /Task 4: .*\n +(interrupted|failed)/);
