@@ -15,6 +15,7 @@ export default defineCommand({
     listen: { value: "ADDRESS", help: `Listen on this IP address, not on ${LOOPBACK}` },
     "allow-host": { value: "NAME", repeat: true, help: "Also answer to this host name" },
     "token-file": { value: "PATH", help: "Keep the token here, so that it outlasts a restart" },
+    qr: { help: "Also show the address as a QR code, for a phone" },
     ...JSON_FLAG,
   },
   examples: [
@@ -26,6 +27,9 @@ export default defineCommand({
     if (!/^\d{1,5}$/.test(port) || Number(port) > 65535) {
       throw new Failure(`--port takes a number from 0 to 65535, not "${port}"`, "usage");
     }
+    if (flags.qr && (flags.json || !Deno.stdout.isTerminal())) {
+      throw new Failure("--qr shows the token, so it needs a terminal and no --json", "usage");
+    }
     // Help and completions load every command's file, and must not load the web libraries.
     const { startServer } = await import("../lib/web/server.ts");
     using ending = new EndingSignals();
@@ -35,6 +39,7 @@ export default defineCommand({
       port: Number(port),
       hostNames: flags["allow-host"],
       tokenFile,
+      warn,
     });
     const { origin, token, isExposed } = server;
     const url = `${origin}/#token=${token}`;
@@ -42,6 +47,11 @@ export default defineCommand({
     const isSecret = tokenFile !== undefined && !Deno.stdout.isTerminal();
     if (flags.json) printJson(isSecret ? { origin } : { url, origin, token });
     else print(isSecret ? `${origin}/` : url);
+    if (flags.qr) {
+      // A phone that has no forwarded port comes through the proxy, if there is one.
+      const [name] = flags["allow-host"];
+      print(await qrCode(name && !isExposed ? `https://${name}/#token=${token}` : url));
+    }
     if (isSecret) note(`Add #token= and the token from ${tokenFile} to that address.`);
     if (isExposed) {
       warn("plain HTTP beyond loopback shows the token to the network; use TLS or ssh");
@@ -50,3 +60,10 @@ export default defineCommand({
     return ending.exitCode!;
   },
 });
+
+/** In white on black, whatever the terminal's own colours are, and with `text` below it. */
+async function qrCode(text: string): Promise<string> {
+  const { renderUnicodeCompact } = await import("uqr");
+  const rows = renderUnicodeCompact(text, { border: 2 }).split("\n");
+  return [...rows.map((row) => `\x1b[97;40m${row}\x1b[0m`), text].join("\n");
+}

@@ -31,9 +31,18 @@ function turnLines(turn: TurnBrief): string[] {
 }
 
 /** The lines under a session's heading. They are not yet made printable. */
-export function recapLines({ turns, cost, costWithWorkers }: SessionRecap): string[] {
-  const earlier = turns.slice(0, -MAX_TURNS);
+export function recapLines(session: SessionRecap): string[] {
+  const earlier = session.turns.slice(0, -MAX_TURNS);
   const results = counted(earlier.map(({ result = "in progress" }) => result)).join(", ");
+  return [
+    ...earlier.length > 0 ? [`${earlier.length} earlier turns: ${results}`] : [],
+    ...session.turns.slice(-MAX_TURNS).flatMap(turnLines),
+    ...recapFacts(session),
+  ];
+}
+
+/** What its turns add up to: the files, the answers and the cost. */
+export function recapFacts({ turns, cost, costWithWorkers }: SessionRecap): string[] {
   const files = [...new Set(turns.flatMap((turn) => turn.files ?? []))];
   const isPartial = turns.some(({ files = [], fileCount = 0 }) => fileCount > files.length);
   const requests = turns.flatMap((turn) => turn.requests);
@@ -45,8 +54,6 @@ export function recapLines({ turns, cost, costWithWorkers }: SessionRecap): stri
   );
   const withWorkers = costWithWorkers && `; with its workers, ${describeCost(costWithWorkers)}`;
   return [
-    earlier.length > 0 && `${earlier.length} earlier turns: ${results}`,
-    ...turns.slice(-MAX_TURNS).flatMap(turnLines),
     files.length > 0 &&
     `changed: ${listed(files, MAX_FILES, ", ")}${isPartial ? ", at least" : ""}`,
     byRules.length > 0 && `rules allowed: ${listed(counted(byRules), MAX_REQUESTS, "; ")}`,

@@ -7,11 +7,8 @@ import type { FailedTurn } from "../store/inbox_failures.ts";
 import { dataDirOf } from "../store/layout.ts";
 import { type Notice, notify } from "../store/notify.ts";
 import type { Touched } from "../turns/fold.ts";
-import { describeLimit } from "../turns/needs.ts";
+import { describeLimit, UNKNOWN_SCREEN_MS } from "../turns/needs.ts";
 import type { TurnRecord } from "../turns/record.ts";
-
-/** A CLI's screen can be unknown for a moment as it starts. A need that lasts this long is real. */
-const UNKNOWN_SCREEN_MS = 2000;
 
 export interface NotifierOptions {
   readonly spec: HostSpec;

@@ -4,6 +4,9 @@ import type { AgentStatus } from "../protocol/agent_messages.ts";
 import type { Listed, Obstacle, SessionInfo } from "../protocol/session_info.ts";
 import { timeOf } from "./turn_text.ts";
 
+/** A CLI's screen can be unknown for a moment as it starts. A need that lasts this long is real. */
+export const UNKNOWN_SCREEN_MS = 2000;
+
 /**
  * Whether a running session waits for a person: its agent asks, is stuck or has failed; or its
  * program, whose turns are not followed, waits at a dialog.

@@ -9,8 +9,11 @@ import { Refusal } from "../flows/file/fault.ts";
 import { LocalRuns } from "../flows/local_runs.ts";
 import { FLEET_ROUTES } from "./fleet_routes.ts";
 import { ownSiteOnly, refusal, securityHeaders, tokenOnly } from "./guards.ts";
+import { HISTORY_ROUTES } from "./history_routes.ts";
 import { describeApi } from "./openapi.ts";
 import type { PageFiles } from "./page_files.ts";
+import type { Pusher } from "./push/pusher.ts";
+import { PUSH_ROUTES } from "./push/routes.ts";
 import { inputOf, type Route, route } from "./route.ts";
 import { RUN_ROUTES } from "./run_routes.ts";
 import { SESSION_ROUTES } from "./session_routes.ts";
@@ -22,12 +25,15 @@ export interface AppOptions {
   /** The host names to answer to, besides those of loopback. */
   readonly hostNames: readonly string[];
   readonly page: PageFiles;
+  readonly pusher: Pusher;
 }
 
 export const ROUTES: readonly Route[] = [
   ...FLEET_ROUTES,
   ...SESSION_ROUTES,
   ...RUN_ROUTES,
+  ...HISTORY_ROUTES,
+  ...PUSH_ROUTES,
   route({
     id: "describe",
     method: "get",
@@ -45,7 +51,7 @@ const STATUS_OF: Readonly<Record<FailureKind, HTTPException["status"]>> = {
   unreachable: 502,
 };
 
-export function createApp({ dataDir, token, hostNames, page }: AppOptions): Hono {
+export function createApp({ dataDir, token, hostNames, page, pusher }: AppOptions): Hono {
   const app = new Hono();
   const openCalls = new OpenCalls();
   app.use(securityHeaders, ownSiteOnly(hostNames));
@@ -62,7 +68,7 @@ export function createApp({ dataDir, token, hostNames, page }: AppOptions): Hono
       const sessions = new LocalSessions(dataDir, { kind });
       const runs = new LocalRuns({ dataDir, from: { kind } });
       const input = await inputOf(each, context);
-      const result = await each.handle({ context, ...input, sessions, runs, openCalls });
+      const result = await each.handle({ context, ...input, sessions, runs, openCalls, pusher });
       return result instanceof Response ? result : context.json(result as object);
     });
   }

@@ -19,13 +19,14 @@ export async function bundlePage(): Promise<PageFiles> {
   const read = (url: string | URL): string => Deno.readTextFileSync(new URL(url));
   const styles = [
     import.meta.resolve("@xterm/xterm/css/xterm.css"),
-    ...["base", "fleet", "session", "run"].map((name) => source(`styles/${name}.css`)),
+    ...["base", "fleet", "session", "run", "recap"].map((name) => source(`styles/${name}.css`)),
   ];
   return {
     "/": { type: "text/html; charset=utf-8", text: read(source("index.html")) },
     "/page.js": { type: "text/javascript; charset=utf-8", text: script },
     "/worker.js": { type: "text/javascript; charset=utf-8", text: read(source("worker.js")) },
     "/page.css": { type: "text/css; charset=utf-8", text: styles.map(read).join("\n") },
+    "/manifest.json": { type: "application/manifest+json", text: read(source("manifest.json")) },
     "/icon.svg": { type: "image/svg+xml", text: read(source("icon.svg")) },
   };
 }

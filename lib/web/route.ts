@@ -5,6 +5,7 @@ import type { Session, Sessions } from "../client/session.ts";
 import { messageOf } from "../failure.ts";
 import type { Runs } from "../flows/runs.ts";
 import { refusal, smallBodyOf } from "./guards.ts";
+import type { Pusher } from "./push/pusher.ts";
 import type { OpenCalls } from "./streams.ts";
 
 /** What a route has to work with. */
@@ -15,6 +16,7 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly sessions: Sessions;
   readonly runs: Runs;
   readonly openCalls: OpenCalls;
+  readonly pusher: Pusher;
 }
 
 export interface Route<Query = unknown, Body = unknown> {

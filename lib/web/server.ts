@@ -7,6 +7,7 @@ import { createApp } from "./app.ts";
 import { relayConnections } from "./connections.ts";
 import { hostNameOf } from "./guards.ts";
 import { loadPage } from "./page_files.ts";
+import { Pusher } from "./push/pusher.ts";
 import { newToken, tokenFromFile } from "./token.ts";
 
 /** A socket's path has about 100 bytes, which TMPDIR may use up. */
@@ -18,6 +19,7 @@ export interface ServerOptions {
   readonly port: number;
   readonly hostNames: readonly string[];
   readonly tokenFile?: string;
+  warn(message: string): void;
 }
 
 /** Dispose of it before the process exits. */
@@ -30,13 +32,14 @@ export interface Server extends Disposable {
 }
 
 export async function startServer(options: ServerOptions): Promise<Server> {
-  const { dataDir, address, port, tokenFile } = options;
+  const { dataDir, address, port, tokenFile, warn } = options;
   const ownName = nameOfAddress(address);
   const hostNames = options.hostNames.map(checkedHostName);
   const token = tokenFile === undefined ? newToken() : tokenFromFile(tokenFile);
   const page = await loadPage();
-  const app = createApp({ dataDir, token, hostNames: [ownName, ...hostNames], page });
   const listener = listen(address, port);
+  const pusher = new Pusher({ dataDir, token, warn });
+  const app = createApp({ dataDir, token, hostNames: [ownName, ...hostNames], page, pusher });
   const scratch = Deno.makeTempDirSync({ dir: SOCKET_PARENT, prefix: "relaykit-web-" });
   const path = join(scratch, "http.sock");
   Deno.serve({ path, onListen: () => {} }, app.fetch);
@@ -45,7 +48,10 @@ export async function startServer(options: ServerOptions): Promise<Server> {
     origin: `http://${ownName}:${listener.addr.port}`,
     token,
     isExposed: !/^(127\.|::1$)/.test(address),
-    [Symbol.dispose]: () => rmSync(scratch, { recursive: true, force: true }),
+    [Symbol.dispose](): void {
+      pusher[Symbol.dispose]();
+      rmSync(scratch, { recursive: true, force: true });
+    },
   };
 }
 

@@ -13,7 +13,7 @@ const page = (name) => textOf(join(ROOT, name));
 const BLOCKS = [...page("README.md").matchAll(/```sh\n([^`]*)\n```/g)].map(([, block]) =>
   block.split("\n")
 );
-const [DAILY, SET_UP, SHELL, AGENT, FLOW] = BLOCKS;
+const [INSTALL, DAILY, SET_UP, SHELL, AGENT, FLOW] = BLOCKS;
 
 /** Runs a line of the README in a terminal, with relaykit on PATH. */
 function type(box, line, options = {}) {
@@ -28,8 +28,9 @@ async function succeeds(terminal) {
 }
 
 e2e("the README's set-up commands install it and run it from source", async (box) => {
-  const [install, start, test] = SET_UP;
-  assertEquals([BLOCKS.length, SET_UP.length], [5, 3]);
+  const [install, start, test, ...more] = [...INSTALL, ...SET_UP];
+  assertEquals(BLOCKS.length, 6);
+  assertEquals(more, []);
   assertStringIncludes(page(".ci/run"), test);
   // These use this machine's npm and its caches.
   const options = {
@@ -44,7 +45,7 @@ e2e("the README's set-up commands install it and run it from source", async (box
 
   const installer = type(
     box,
-    install.replace(/ *#.*/, ` --bin-dir ${box.path("installed")}`),
+    `${install} --bin-dir ${box.path("installed")}`,
     options,
   );
   await installer.until(() => installer.status, "the build", 300_000);
@@ -57,8 +58,8 @@ e2e("the README's set-up commands install it and run it from source", async (box
   assertMatch(await succeeds(terminal), /^42$/m);
 });
 
-fleetTest("the README's daily use works, with a scripted agent", async ({ box }) => {
-  const [start, top, diff, restart, ...more] = DAILY;
+fleetTest("the README's daily use works, with a scripted agent", async ({ box, git }) => {
+  const [start, top, diff, land, ...more] = DAILY;
   const run = (line) => type(box, line, { cwd: box.path("shop") });
   await succeeds(run(start));
   const terminal = run(top);
@@ -66,8 +67,11 @@ fleetTest("the README's daily use works, with a scripted agent", async ({ box })
   terminal.type("q");
   await succeeds(terminal);
   assertMatch(await succeeds(run(diff)), /prompted by a person, finished\n +> Fix the login test/);
-  await box.killHost("login");
-  assertMatch(await succeeds(run(restart)), /restarted login/);
+  await box.ok("exec", "login", "--", "touch", "fixed");
+  box.write("bin/npm", "#!/bin/sh\ntest -e fixed\n", 0o755);
+  box.write(".gitconfig", "[user]\nname = Test\nemail = test@example.com\n");
+  assertMatch(await succeeds(run(land)), /landed login on main/);
+  assertEquals(await git("ls-files"), "fixed\ntracked\n");
   assertEquals(more, []);
 });
 

@@ -5,6 +5,7 @@ import * as z from "zod";
 import { ROUTES } from "../../lib/web/app.ts";
 import { e2e } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
+import { browserKeys, ORIGIN } from "./push_service.ts";
 import { startFlow, Web, withAgents } from "./server.ts";
 
 /** The operations whose real replies have been checked against their description. */
@@ -215,6 +216,25 @@ e2e("a run is followed and answered, and driving its step marks it", async (box)
   box.write("data/runs/broken/journal.sqlite", "not a journal");
   const statuses = as("listRuns", await web.ok("/runs")).map(({ status }) => status);
   assertEquals(statuses, ["succeeded", "unreadable"]);
+});
+
+e2e("past turns are recapped and searched, and a browser can ask to be pushed to", async (box) => {
+  const { web, start } = await withAgents(box);
+  const as = await describedBy(web);
+  await start("a");
+  await web.ok("/sessions/a/turns?wait=true", { text: "mock-say 100%" });
+  await web.ok("/sessions/a/stop", {});
+  const { sessions } = as("recap", await web.ok("/recap?session=a"));
+  assertEquals(sessions[0].turns[0].prompt, "mock-say 100%");
+  assertEquals((await web.ok(`/recap?since=${Date.now() + 1000}`)).sessions, []);
+  assertEquals(as("search", await web.ok("/search?text=SAY+100%25")).count, 1);
+  assertEquals((await web.call("/search?text=+")).status, 400);
+
+  assertMatch(as("pushKey", await web.ok("/push/key")).key, /^B[\w-]{86}$/);
+  const [{ keys }, endpoint] = [await browserKeys(), `${ORIGIN}/device`];
+  assertEquals((await web.call("/push/subscribe", { keys, endpoint: web.origin })).status, 400);
+  assert(as("subscribe", await web.ok("/push/subscribe", { keys, endpoint })).subscribed);
+  assert(!as("unsubscribe", await web.ok("/push/unsubscribe", { endpoint })).subscribed);
 });
 
 Deno.test("the tests above have checked every operation against its description", () => {

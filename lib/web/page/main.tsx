@@ -5,8 +5,10 @@ import { useEffect, useRef } from "preact/hooks";
 import { FleetView } from "./fleet.tsx";
 import { type Fleet, useFleet, waitingIn } from "./fleet_state.tsx";
 import { Notices } from "./notices.tsx";
-import { NotifyButton, useNotifications } from "./notifications.tsx";
+import { useNotifications } from "./notifications.tsx";
 import { linkTo, usePlace } from "./place.tsx";
+import { PushSwitch } from "./push.tsx";
+import { RecapView } from "./recap.tsx";
 import { RunView } from "./run.tsx";
 import { SessionView } from "./session.tsx";
 import { SignIn } from "./sign_in.tsx";
@@ -57,13 +59,16 @@ function SignedIn(): ComponentChildren {
               Trying again. Is <code>relaykit web</code> running?
             </span>
           )}
-          <NotifyButton />
+          <a class="button" href={linkTo("recap")}>Recap</a>
           <a class="button" href={linkTo("new")}>New agent</a>
         </nav>
         <Notices />
       </header>
       <main ref={main} tabIndex={-1}>
         {fleet.isLoaded ? <View place={place} fleet={fleet} /> : <h1>Connecting…</h1>}
+        <div hidden={!fleet.isLoaded || !!view}>
+          <PushSwitch />
+        </div>
       </main>
     </>
   );
@@ -72,6 +77,8 @@ function SignedIn(): ComponentChildren {
 function View({ place, fleet }: { place: string[]; fleet: Fleet }): ComponentChildren {
   const [view, name, tab] = place;
   if (view === "new") return <StartView fleet={fleet} />;
+  if (view === "recap") return <RecapView age={name} fleet={fleet} />;
+  if (view === "search") return <RecapView text={name} fleet={fleet} />;
   if (view === "runs" && name) return <RunView key={name} id={name} fleet={fleet} />;
   if (view === "sessions" && name) return <SessionView key={name} {...{ name, tab, fleet }} />;
   return <FleetView fleet={fleet} />;
