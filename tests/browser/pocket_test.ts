@@ -104,20 +104,26 @@ for (const device of Object.keys(DEVICES)) {
         name: "old",
         place: ["sessions", "old"],
       };
+      const worker = await until(() => context.serviceWorkers()[0], "the worker");
+      // Chromium forgets a notification if it is asked for them while that one is being shown.
+      await worker.evaluate(() => {
+        const show = registration.showNotification.bind(registration);
+        registration.showNotification = (...args) => self.shown = show(...args);
+      });
       await devTools.send("ServiceWorker.deliverPushMessage", {
         origin: web.origin,
         registrationId,
         data: JSON.stringify(news),
       });
-      const worker = await until(() => context.serviceWorkers()[0], "the worker");
-      const tap = async () => {
+      await until(() => worker.evaluate("self.shown?.then(() => true)"), "the notification");
+      const tapped = await worker.evaluate(async () => {
         const [notification] = await registration.getNotifications();
-        if (notification) {
-          dispatchEvent(new NotificationEvent("notificationclick", { notification }));
-        }
-        return notification?.title;
-      };
-      assertEquals(await until(() => worker.evaluate(tap), "the notification"), news.title);
+        const event = new NotificationEvent("notificationclick", { notification });
+        // Only a real tap may wait, or bring a window to the front.
+        dispatchEvent(Object.assign(event, { waitUntil: (work) => work.catch(() => {}) }));
+        return notification.title;
+      });
+      assertEquals(tapped, news.title);
       await page.waitForURL(`${web.origin}/#/sessions/old`);
 
       await page.goto(`${web.origin}/#/`);
