@@ -15,8 +15,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-        with:
-          fetch-depth: 0 # The tests run the first release from history.
       - uses: actions/setup-node@v4
         with:
           node-version: 22
