@@ -168,6 +168,7 @@ export class CaoSession implements api.Session, TurnSource {
   followSetup = (): Promise<void> => Promise.resolve();
   exec = (): Promise<never> => notOnCao("running a command");
   fork = (): Promise<never> => notOnCao("a fork");
+  planLanding = (): Promise<never> => notOnCao("landing");
   land = (): Promise<never> => notOnCao("landing");
   diff = (): Promise<never> => notOnCao("a diff");
 

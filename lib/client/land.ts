@@ -3,11 +3,11 @@ import { Failure } from "../failure.ts";
 import { checkoutOf } from "../git/branch.ts";
 import { dirname, join } from "../path.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
-import type { Landed, LandOptions } from "../protocol/task_types.ts";
+import type { Landed, LandingPlan, LandOptions } from "../protocol/task_types.ts";
 import { dataDirOf } from "../store/layout.ts";
 import { descriptionOf, subjectOf } from "../tasks/account.ts";
 import { AgentsProblem } from "../tasks/land/context.ts";
-import { type LandedWork, landWorktree } from "../tasks/land/land.ts";
+import { type LandedWork, landWorktree, planLanding } from "../tasks/land/land.ts";
 import { writeLanded } from "../tasks/land/landed_file.ts";
 import { removeWorktree } from "../tasks/remove.ts";
 import { isWithin, realPath, SETUP_ID } from "../tasks/task.ts";
@@ -52,6 +52,15 @@ export async function landSession(
   const removal = await removeWorktree(dataDir, task.worktree, { landedOn });
   if (removal.kept === undefined) return { ...work, removed: removal };
   return { ...work, kept: { name, worktree, reason: removal.kept } };
+}
+
+export async function planSessionLanding(
+  sessions: Pick<Sessions, "find">,
+  session: Session,
+  into: string | undefined,
+): Promise<LandingPlan> {
+  const plan = await planLanding(worktreeOf(await session.info()), into);
+  return { ...plan, subject: subjectOf(await turnsWithOrigins(sessions, session), session.name) };
 }
 
 /** The linked worktree in which the agent really works, whoever made it. */
@@ -106,7 +115,7 @@ async function landWork(
         commandLine({}, "send", name, error.prompt)
       }`;
     }
-    throw new Failure(message, error.kind, error.code);
+    throw Object.assign(new Failure(message, error.kind, error.code), { cause: error });
   }
 }
 

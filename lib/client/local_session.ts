@@ -12,6 +12,7 @@ import type {
   Executed,
   ForkOptions,
   Landed,
+  LandingPlan,
   LandOptions,
   ProgressOptions,
 } from "../protocol/task_types.ts";
@@ -237,6 +238,10 @@ export class LocalSession implements api.Session, TurnSource {
       const dir = sessionDir(dataDirOf(this.#place.dir, this.name), name);
       return new LocalSession({ dir, name, id }, this.#from, warnings);
     });
+  }
+
+  async planLanding(into?: string): Promise<LandingPlan> {
+    return await (await import("./land.ts")).planSessionLanding(this.#neighbours(), this, into);
   }
 
   async land(options: LandOptions = {}): Promise<Landed> {

@@ -21,6 +21,7 @@ import type {
   Executed,
   ForkOptions,
   Landed,
+  LandingPlan,
   LandOptions,
   ProgressOptions,
   Pruned,
@@ -118,6 +119,8 @@ export interface Session {
    * they were; its code may be `busy`, `conflict`, `check-failed`, `hook-refused` or `base-blocked`.
    */
   land(options?: LandOptions): Promise<Landed>;
+  /** What `land` would have to do. It changes nothing. */
+  planLanding(into?: string): Promise<LandingPlan>;
   /** Resolves once it has no host, and nothing that its last host ran is left. */
   gone(signal?: AbortSignal): Promise<void>;
   /** Ends it and all its processes. Gives the program's own outcome if it had already ended. */

@@ -41,7 +41,7 @@ export function urgencyOf(session: Listed): number {
 /** Whether it ended over a day ago, and has left neither a worktree nor a message to see to. */
 export function isLongOver(session: Listed): boolean {
   if (session.state !== "ended" || Date.now() - session.since < LONG_AGO_MS) return false;
-  const hasWorktree = session.task && session.branch !== undefined;
+  const hasWorktree = session.task && !session.task.isRemoved;
   return !hasWorktree && !session.inbox?.stranded;
 }
 

@@ -95,6 +95,21 @@ export interface LandOptions {
   readonly signal?: AbortSignal;
 }
 
+/** What landing a task would have to do, as things stand. */
+export const LandingPlan = z.object({
+  /** The branch that it would land on. */
+  into: z.string(),
+  /** How many files it would have to commit first, and under which message by default. */
+  uncommitted: z.int(),
+  subject: z.string(),
+  /** How many commits it has that the branch lacks, and the other way round. */
+  ahead: z.int(),
+  behind: z.int(),
+  /** The repository's own check. */
+  check: z.optional(z.string()),
+});
+export type LandingPlan = z.infer<typeof LandingPlan>;
+
 /** A task that has landed. */
 export interface Landed extends Destination {
   /** False if that branch had all of it already. */

@@ -24,7 +24,7 @@ fleetTest(
     const top = box.terminal(["top"], { cwd: box.path("shop") });
     await top.waitFor("No sessions");
     top.type("wmock-run made\r");
-    await top.waitFor(/>! shop-scripted-exact +needs attention .*asks: Do you/);
+    await top.waitFor(/>! shop-scripted-exact +needs attention .*asks: run: touch made/);
     await top.waitFor(/relaykit\/shop-scripted-exact[^]*1\. Yes/);
     top.type("a");
     await top.waitFor(/asks\n\| [^]*touch made[^]*2\. .*\[lasts\]/);

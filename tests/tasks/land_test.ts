@@ -1,7 +1,7 @@
 /** Landing a worktree, with no session round it. */
 import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
 import { existsSync } from "node:fs";
-import { landWorktree } from "../../lib/tasks/land/land.ts";
+import { landWorktree, planLanding } from "../../lib/tasks/land/land.ts";
 import { removeWorktree } from "../../lib/tasks/remove.ts";
 import { sh, shopTest } from "./shop.ts";
 
@@ -43,6 +43,13 @@ shopTest(
     const path = await shop.worktree("a", UNTIDY);
     shop.sh("commit theirs; echo mine >>tracked; echo staged >mine; git add mine");
     const base = shop.sh("git rev-parse HEAD");
+    assertEquals(await planLanding(path), {
+      into: "main",
+      uncommitted: 3,
+      ahead: 1,
+      behind: 1,
+      check: undefined,
+    });
     const check = 'test -e theirs -a -e .env -a -e "né w" && ! git cat-file -e main:work';
     const { commit } = await land(path, { check });
     assertEquals(shop.sh("git rev-parse HEAD HEAD^"), `${commit}\n${base}`);

@@ -4,10 +4,10 @@
  */
 import { lockDirectory } from "../../directory_lock.ts";
 import { Failure, hasCode } from "../../failure.ts";
-import { askGit, git } from "../../git/git.ts";
+import { askGit, fieldsOf, git } from "../../git/git.ts";
 import { commitOf, repositoryOf } from "../../git/worktree.ts";
 import { join } from "../../path.ts";
-import type { Landed, LandOptions } from "../../protocol/task_types.ts";
+import type { Landed, LandingPlan, LandOptions } from "../../protocol/task_types.ts";
 import { ownGitDir } from "../losses.ts";
 import { runShellCommand } from "../shell_command.ts";
 import { readTask } from "../task.ts";
@@ -48,7 +48,7 @@ export async function landWorktree(worktree: string, request: LandRequest): Prom
   if (branch === target.ref) {
     throw new Failure(`it works on ${target.name} itself; name another branch with --into`);
   }
-  const check = request.check ?? await askGit(worktree, ["config", "relaykit.check"]);
+  const check = request.check ?? await usualCheck(worktree);
   const landing = { ...request, check, worktree, gitDir, target, branch };
   if (request.pr) await chooseRemote(landing);
 
@@ -62,6 +62,23 @@ export async function landWorktree(worktree: string, request: LandRequest): Prom
   } finally {
     dropNote(gitDir);
   }
+}
+
+export async function planLanding(
+  worktree: string,
+  into?: string,
+): Promise<Omit<LandingPlan, "subject">> {
+  const target = await chooseTarget(worktree, into);
+  const sides = `${await tipOf(worktree, target)}...HEAD`;
+  const counts = await git(worktree, ["rev-list", "--count", "--left-right", sides]);
+  const [behind, ahead] = counts.split("\t").map(Number);
+  const status = ["status", "--porcelain", "--untracked-files=all"];
+  const uncommitted = fieldsOf(await git(worktree, status, { GIT_OPTIONAL_LOCKS: "0" })).length;
+  return { into: target.name, uncommitted, ahead, behind, check: await usualCheck(worktree) };
+}
+
+function usualCheck(worktree: string): Promise<string | undefined> {
+  return askGit(worktree, ["config", "relaykit.check"]);
 }
 
 async function commitAndLand(landing: Landing, description: string): Promise<LandedWork> {

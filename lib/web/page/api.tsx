@@ -32,8 +32,8 @@ export async function call<T>(path: string, body?: object, timeoutMs?: number): 
   if (response.status === 401) forgetRefusedToken(token);
   if (response.ok) return await response.json();
   // A proxy's own errors are not JSON.
-  const { error, code } = await response.json().catch(() => ({}));
-  if (error !== undefined) throw new Failure(error, "failed", code);
+  const { error, code, ...cause } = await response.json().catch(() => ({}));
+  if (error !== undefined) throw Object.assign(new Failure(error, "failed", code), { cause });
   throw new Failure(`The server answered ${response.status}. Try again.`, "unreachable");
 }
 
