@@ -140,8 +140,18 @@ export class Emulator {
   /** Whether lines that scroll off the screen are all that printing can do to it. */
   get scrollsWhole(): boolean {
     const { scrollTop, scrollBottom } = this.core.buffers.active;
-    return scrollTop === 0 && scrollBottom === this.terminal.rows - 1 &&
-      this.core._inputHandler._parser.currentState === 0;
+    return scrollTop === 0 && scrollBottom === this.terminal.rows - 1 && this.isBetweenSequences;
+  }
+
+  get isBetweenSequences(): boolean {
+    return this.core._inputHandler._parser.currentState === 0;
+  }
+
+  /** Whether any row of the screen carries on the one above it. */
+  get hasWrappedRows(): boolean {
+    const { lines, ybase } = this.core.buffers.active;
+    for (let y = 0; y < this.terminal.rows; y++) if (lines.get(ybase + y).isWrapped) return true;
+    return false;
   }
 
   parse(bytes: Uint8Array): void {

@@ -3,11 +3,13 @@
  *
  * Parsing costs ten times more than passing bytes on, so output waits in the ring until the child
  * pauses or someone needs the screen. If what waits is plain and has more lines than the history
- * holds, its start would only scroll away again: it is skipped, but for its colours.
+ * holds, its start would only scroll away again: it is skipped, but for its colours. So are rows
+ * that are painted again further on.
  */
 import type { Emulator } from "./emulator.ts";
 import type { EscapeScanner } from "./escape_scanner.ts";
 import type { OutputRing } from "./output_ring.ts";
+import { findOverpainted } from "./redraws.ts";
 import { ScrollLog } from "./scroll_log.ts";
 
 const ESC = 0x1b, CR = 0x0d, ZERO = 0x30, SEMICOLON = 0x3b, SGR_FINAL = 0x6d;
@@ -58,6 +60,7 @@ export class LazyParser {
     const { boundary, lineFeeds, plainSince } = this.scanner;
     const { unskippableBytes, chunks } = this.patience;
     this.#marks.push({ end: this.ring.end, boundary, lineFeeds });
+    if (this.waiting > unskippableBytes && this.#parsed < plainSince) this.#skipRedraws();
     if (this.waiting > unskippableBytes) this.#parseChunksPast(plainSince);
     if (this.#tooMuchWaits()) this.#skipAhead();
     while (this.#tooMuchWaits()) this.#parseChunk();
@@ -133,6 +136,26 @@ export class LazyParser {
     this.#parsed = from + carriageReturn;
   }
 
+  #skipRedraws(): void {
+    const start = this.#parsed;
+    const waiting = this.ring.view(start, this.scanner.plainSince);
+    for (const found of findOverpainted(waiting, this.emulator.terminal.cols)) {
+      // Nothing before a full reset is parsed in any case.
+      if (this.scanner.lastResetAt >= start + found.to) continue;
+      this.#parseChunksWithin(start + found.from);
+      this.#feed(start + found.from);
+      if (!this.emulator.isBetweenSequences) continue;
+      if (found.emptiesRows && this.emulator.hasWrappedRows) continue;
+      this.emulator.parse(coloursOf(waiting.subarray(found.penFrom, found.to)));
+      this.#parsed = start + found.to;
+      this.#parseChunksWithin(this.#parsed);
+    }
+  }
+
+  #parseChunksWithin(offset: number): void {
+    while (this.#marks[this.#next]?.boundary <= offset) this.#parseChunk();
+  }
+
   /** Parses the colours up to `cut`, from the last reset on. `last` is the last mark before it. */
   #carryPen(cut: number, last: number): void {
     const chunk = (i: number): Uint8Array =>
@@ -155,12 +178,15 @@ function hasReset(plain: Uint8Array): boolean {
   return false;
 }
 
-/** The SGR sequences of plain output, without the text between them. */
-function coloursOf(plain: Uint8Array): Uint8Array {
-  const colours = new Uint8Array(plain.length);
+/** The SGR sequences of output that has only CSI ones, without all that lies between them. */
+function coloursOf(output: Uint8Array): Uint8Array {
+  const colours = new Uint8Array(output.length);
   let length = 0;
-  for (let at = plain.indexOf(ESC); at >= 0; at = plain.indexOf(ESC, at)) {
-    do colours[length++] = plain[at]; while (plain[at++] !== SGR_FINAL && at < plain.length);
+  for (let start = output.indexOf(ESC); start >= 0; start = output.indexOf(ESC, start + 1)) {
+    let final = start + 2;
+    while (output[final] <= SEMICOLON) final++;
+    if (output[final] !== SGR_FINAL) continue;
+    for (let at = start; at <= final; at++) colours[length++] = output[at];
   }
   return colours.subarray(0, length);
 }

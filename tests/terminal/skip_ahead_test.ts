@@ -7,6 +7,7 @@ import {
   anyPiece,
   chunksOf,
   observed,
+  paintedRow,
   plainModel,
   plainPiece,
   runs,
@@ -58,6 +59,32 @@ Deno.test("the model that skips ahead equals the one that parses everything", as
   );
   await fc.assert(property, runs(400));
   assert(skipped > 40, `only ${skipped} streams reached the shortcut`);
+});
+
+Deno.test("the model that skips redraws equals the one that parses everything", async () => {
+  let skipped = 0;
+  const parts = fc.tuple(streamOf(anyPiece, 12), streamOf(paintedRow, 60), streamOf(plainPiece, 9));
+  const redraws = fc.array(parts, { minLength: 1, maxLength: 3 }).map((all) => all.flat().join(""));
+  const wrapped = ({ terminal: { buffer: { active }, rows } }) =>
+    Array.from({ length: rows }, (_, y) => active.getLine(active.baseY + y).isWrapped);
+  const property = fc.property(
+    sizes,
+    redraws,
+    lengths,
+    patiences,
+    (size, text, lengths, patience) => {
+      const bytes = encode(`${text}probe`);
+      const plain = plainModel(size, HISTORY, bytes);
+      using parsed = countParsing();
+      using screen = new Screen(size, { history: HISTORY, patience });
+      for (const chunk of chunksOf(bytes, lengths)) screen.write(chunk);
+      assertEquals(observed(screen, HISTORY), observed(plain, HISTORY));
+      assertEquals(wrapped(screen), wrapped(plain));
+      if (parsed.bytes < bytes.length) skipped++;
+    },
+  );
+  await fc.assert(property, runs(400));
+  assert(skipped > 100, `only ${skipped} streams reached the shortcut`);
 });
 
 Deno.test("a query in a flood is answered from the screen as it was at that byte", async () => {

@@ -57,6 +57,18 @@ export const anyPiece = fc.oneof({ weight: 3, arbitrary: plainPiece }, {
   arbitrary: control,
 });
 
+/** A row as a full-screen program paints it. Some are too long, and a few are not erased. */
+export const paintedRow = fc.tuple(
+  fc.constantFrom("", "1", "1;1", "2", "2;1", "2;1", "9;1"),
+  fc.array(fc.oneof(colour, fc.constantFrom("a", "bc", "é", "\u0301", "世", "─", "❤\ufe0f")), {
+    maxLength: 4,
+  }),
+  fc.oneof({ weight: 60, arbitrary: fc.constantFrom("\x1b[K", "\x1b[0K\x1b[44m") }, {
+    weight: 1,
+    arbitrary: fc.oneof(anyPiece, anyPiece.map((piece) => `\x1b[K${piece}`)),
+  }),
+).map(([place, pieces, end]) => `\x1b[${place}H${pieces.join("")}${end}`);
+
 export const streamOf = (piece, maxLength) =>
   fc.array(piece, { maxLength, size: "max" }).map((pieces) => pieces.join(""));
 
