@@ -14,7 +14,7 @@ function groupsOf(args: readonly string[], { switches, lists }: Grammar): Group[
   let valuesLeft = 0;
   for (const [at, word] of args.entries()) {
     if (word === "--") return [...groups, { words: args.slice(at) }];
-    if (/^--?[^\s=]+(=|$)/.test(word)) {
+    if (/^--?[^\s=]+(=|$)|^-[a-z]/i.test(word)) {
       const [option] = word.split("=", 1);
       // A short option may have its value attached, as in `-mNAME`.
       const isWhole = option !== word || /^-[^-]./.test(word) || switches.includes(option);

@@ -90,8 +90,8 @@ export function watchForDialog(change: Change): void {
   // The menu of a command such as `/model` changes settings, as one between turns does.
   const inTurn = !!turn && !isLocalCommand(turn);
   // The rows of a form that the profile does not recognise cannot be chosen as a menu's are.
-  const mayBeForm = isForm || (!approval && calls.some(({ questions }) => questions));
-  const onlyRefusals = !!truncated || (!!mayBeForm && !!turn?.promptConfirmed);
+  const mayBeForm = !approval && calls.some(({ questions }) => questions);
+  const onlyRefusals = !!truncated || mayBeForm;
   announce(change, dialog, {
     kind: approval && inTurn ? "approval" : "dialog",
     tool: call?.id,
