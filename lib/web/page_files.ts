@@ -19,7 +19,9 @@ export async function bundlePage(): Promise<PageFiles> {
   const read = (url: string | URL): string => Deno.readTextFileSync(new URL(url));
   const styles = [
     import.meta.resolve("@xterm/xterm/css/xterm.css"),
-    ...["base", "fleet", "session", "run", "recap"].map((name) => source(`styles/${name}.css`)),
+    ...["base", "fleet", "session", "run", "recap", "review"].map((name) =>
+      source(`styles/${name}.css`)
+    ),
   ];
   return {
     "/": { type: "text/html; charset=utf-8", text: read(source("index.html")) },
