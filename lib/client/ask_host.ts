@@ -107,7 +107,7 @@ export function ringOrRefuse({ dir, name }: Place): void {
   throw olderHost(name);
 }
 
-function olderHost(name: string): Failure {
+export function olderHost(name: string): Failure {
   return new Failure(
     `the host of "${name}" is from an older relaykit; stop it, then 'relaykit restart ${name}'`,
   );

@@ -7,6 +7,7 @@ import { checkoutOf } from "../git/branch.ts";
 import { join } from "../path.ts";
 import type { Checkpoint, Import } from "../protocol/checkpoint.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
+import { ringBell } from "../store/bell.ts";
 import { dataDirOf } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { LogFiles } from "../store/log_files.ts";
@@ -90,7 +91,8 @@ export class SessionCheckpoints {
   async ofSession(): Promise<Stretches> {
     const { dir, state } = this.info;
     let all = this.#all();
-    if (all.length === 0 && checkoutOf(this.info.directory)) {
+    // A host that has just started is taking its first. One that has no bell is too old to take any.
+    if (all.length === 0 && checkoutOf(this.info.directory) && ringBell(dir)) {
       await pollUntil(() => (all = this.#all()).length > 0 || !isHostAlive(dir), CHECKPOINT_MS);
     }
     if (all.length === 0) throw this.#noneTaken(this.info.directory);

@@ -18,6 +18,7 @@ import { readLogSpan, recentEvents, TurnLog } from "../store/turn_log.ts";
 import { readTurns } from "../store/turn_records.ts";
 import type { TurnRecord, TurnUndo } from "../turns/record.ts";
 import { pollUntil } from "../wait.ts";
+import { olderHost } from "./ask_host.ts";
 import { neighboursIn } from "./checkout_sharing.ts";
 import { findTurn, isCheckout, ownerOf, SessionCheckpoints } from "./stretches.ts";
 
@@ -138,10 +139,7 @@ async function takeUndoBack(info: SessionInfo, last: TurnUndo, by: Actor): Promi
 function refuseInTurn({ name, dir, state, agent }: SessionInfo, last: TurnRecord): void {
   if (state !== "running") return;
   if (name.includes("/")) throw new Failure(`"${name}" is a step of a flow that is at work`);
-  if (last.submitted && !last.changes && hasOlderHost(dir)) {
-    const next = `'relaykit stop ${name}', then 'relaykit restart ${name}'`;
-    throw new Failure(`the host of "${name}" is of an earlier release, and has no undo; ${next}`);
-  }
+  if (last.submitted && !last.changes && hasOlderHost(dir)) throw olderHost(name);
   if (!last.result || agent?.turn || (last.changes && !last.changes.after)) {
     const next = `wait for its end, or 'relaykit cancel ${name}'`;
     throw new Failure(`"${name}" is in a turn; ${next}`, "failed", "in-turn");

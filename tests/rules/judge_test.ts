@@ -1,6 +1,6 @@
 import { assertEquals, assertMatch } from "@std/assert";
 import { BUILT_IN } from "../../lib/agent/clis/built_in.ts";
-import { detailsOf } from "../../lib/agent/tool_details.ts";
+import { detailsOf } from "../../lib/agent/evidence/tool_details.ts";
 import { judge } from "../../lib/rules/judge.ts";
 import { e2e } from "../support/sandbox.ts";
 
