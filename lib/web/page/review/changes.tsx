@@ -115,7 +115,8 @@ function FileName({ file, review }: { file: FilePatch; review?: Review }): Compo
 function Counts({ added, removed }: { added: number; removed: number }): ComponentChildren {
   return (
     <span class="counts">
-      <span class="good">+{added}</span> <span class="bad">−{removed}</span>
+      {added > 0 && <span class="good">+{added}</span>}{" "}
+      {removed > 0 && <span class="bad">−{removed}</span>}
     </span>
   );
 }

@@ -67,7 +67,9 @@ export function ForkPanel({ session, turn, names }: Props): ComponentChildren {
         is left as it is.
       </p>
       <p class="facts">
-        {isSame
+        {agent === "pattern"
+          ? "It gets none of the conversation."
+          : isSame
           ? "It gets the CLI's own copy of the conversation if the CLI can make one, and otherwise a written account."
           : `${agent} gets a written account of the conversation, with your prompts and the replies.`}
       </p>

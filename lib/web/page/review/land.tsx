@@ -144,7 +144,7 @@ function stepsOf(plan: LandingPlan, way: Way, check: string, keep: boolean): str
   return [
     ...uncommitted > 0 ? [`Commit ${count(uncommitted, "changed file")}.`] : [],
     ...behind > 0 ? [`Merge in ${count(behind, "newer commit")} of ${into}.`] : [],
-    check.trim() ? `Run ${check} on the result.` : "Run no check.",
+    check.trim() ? `Run this check on the result: ${check}` : "Run no check.",
     delivery,
     ...ending,
   ];
