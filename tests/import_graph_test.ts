@@ -136,7 +136,7 @@ Deno.test("no front end touches a session's files or frames", () => {
 
 Deno.test("only the web command reaches the web's libraries", () => {
   const isWeb = (target) =>
-    /^lib\/web\/|^npm:\/?(hono|preact|marked|lowlight|diff|@xterm\/xterm)@/.test(target);
+    /^lib\/web\/|^npm:\/?(anser|hono|preact|marked|lowlight|diff|@xterm\/xterm)@/.test(target);
   assert(reachableFrom(["lib/web/server.ts"]).some((target) => /^npm:.*hono/.test(target)));
   const importers = [...graph].filter(([file, targets]) => !isWeb(file) && targets.some(isWeb));
   assertEquals(importers.map(([file]) => file), ["cli/web.ts"]);

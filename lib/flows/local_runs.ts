@@ -6,6 +6,8 @@ import type { Actor } from "../protocol/events.ts";
 import { enclosingAgent } from "../store/enclosing_agent.ts";
 import { resolveDataDir } from "../store/layout.ts";
 import { yieldToEventLoop } from "../wait.ts";
+import { Refusal } from "./file/fault.ts";
+import { planOf } from "./file/plan.ts";
 import { runInputs } from "./file/inputs.ts";
 import {
   existingJournal,
@@ -17,8 +19,9 @@ import {
 import { LocalRun } from "./local_run.ts";
 import type { OpenRunsOptions, Run, Runs, RunSpec } from "./runs.ts";
 import { planRerun } from "./steps/rerun.ts";
+import { asText } from "./steps/values.ts";
 import { summaryOf } from "./views/status.ts";
-import type { RunSummary } from "./views/types.ts";
+import type { CheckedFlow, RunSummary } from "./views/types.ts";
 
 const LIST_POLL_MS = 500;
 /** A run in one of these changes only with its journal. Any other may have live processes. */
@@ -32,6 +35,36 @@ export class LocalRuns implements Runs {
   constructor({ dataDir, from = { kind: "script" } }: OpenRunsOptions = {}) {
     this.#dataDir = resolveDataDir(dataDir);
     this.#from = enclosingAgent() ?? from;
+  }
+
+  async check(file: string, cwd = "."): Promise<CheckedFlow> {
+    const { loadFlow } = await import("./file/check.ts");
+    try {
+      const { flow, warnings } = await loadFlow(file, resolve(cwd));
+      const inputs = Object.entries(flow.inputs ?? {}).map(([name, input]) => ({
+        name,
+        description: input?.description,
+        default: input?.default === undefined ? undefined : asText(input.default),
+      }));
+      const steps = planOf(flow.steps).all.map(({ step }) => step.id);
+      return {
+        faults: [],
+        warnings,
+        name: flow.name,
+        description: flow.description,
+        steps,
+        inputs,
+      };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      return {
+        error: error.reason,
+        faults: [...error.faults],
+        warnings: [],
+        steps: [],
+        inputs: [],
+      };
+    }
   }
 
   async start(spec: RunSpec): Promise<Run> {
@@ -94,7 +127,7 @@ export class LocalRuns implements Runs {
         steps: 0,
         succeeded: 0,
         human_intervention: false,
-        error: messageOf(error).replace(/^REFUSED \S+ /, ""),
+        error: error instanceof Refusal ? error.reason : messageOf(error),
       };
     }
   }

@@ -6,6 +6,7 @@ import type { Decision } from "./journal/entries.ts";
 import type { ReplayOptions } from "./views/replay.ts";
 import type { OutputOptions } from "./views/step_output.ts";
 import type {
+  CheckedFlow,
   Comparison,
   JournalEvent,
   OutputChunk,
@@ -17,6 +18,8 @@ import type {
 
 /** The runs of one data directory. */
 export interface Runs {
+  /** Reads a flow file whose steps would run in `cwd`. Nothing is run or written. */
+  check(file: string, cwd?: string): Promise<CheckedFlow>;
   /** Checks a flow, and starts a run of it. The run outlives this process, unless it is attended. */
   start(spec: RunSpec): Promise<Run>;
   /** The run that has this id. Throws if there is none. */

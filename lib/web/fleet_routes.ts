@@ -6,12 +6,11 @@ import { type OpenRequest, openRequests, stepRequest } from "../client/requests.
 import { refuseUsedName } from "../client/same_session.ts";
 import type { Sessions } from "../client/session.ts";
 import { Failure } from "../failure.ts";
-import { resolve } from "../path.ts";
 import type { Listed } from "../protocol/session_info.ts";
 import type { StartSpec } from "../protocol/start_spec.ts";
 import { within } from "../wait.ts";
 import { merged, polled } from "../polling.ts";
-import { type Route, route } from "./route.ts";
+import { type Route, route, typedPath } from "./route.ts";
 import type { Runs } from "../flows/runs.ts";
 import type { RunSummary } from "../flows/views/types.ts";
 import * as schemas from "./schemas.ts";
@@ -87,8 +86,7 @@ export const FLEET_ROUTES: readonly Route[] = [
 async function startSpecOf(start: schemas.Start): Promise<StartSpec> {
   const { name, model, command, promptPattern, branch } = start;
   if (name?.includes("/")) throw new Failure("a session's name has no '/'", "usage");
-  // No shell has seen this path, and people write it as they would for one.
-  const cwd = resolve(start.cwd?.replace(/^~(?=\/|$)/, () => Deno.env.get("HOME") ?? "~") ?? ".");
+  const cwd = typedPath(start.cwd ?? ".");
   const profile = start.agent ?? (command?.length ? undefined : await defaultProfile(cwd));
   if (profile && promptPattern) throw new Failure("promptPattern is not for an agent", "usage");
   if (!profile && model) throw new Failure("model needs an agent", "usage");

@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { Session, Sessions } from "../client/session.ts";
 import { messageOf } from "../failure.ts";
 import type { Runs } from "../flows/runs.ts";
+import { resolve } from "../path.ts";
 import { refusal, smallBodyOf } from "./guards.ts";
 import type { Pusher } from "./push/pusher.ts";
 import type { OpenCalls } from "./streams.ts";
@@ -71,4 +72,9 @@ export async function sessionOf({ context, sessions }: Call): Promise<Session> {
   const session = await sessions.find(name);
   if (session) return session;
   throw refusal(404, `there is no session "${name}"; GET /api/sessions lists them`);
+}
+
+/** A path in full. No shell has seen it, and people write it as they would for one. */
+export function typedPath(path: string, from = "."): string {
+  return resolve(from, path.replace(/^~(?=\/|$)/, () => Deno.env.get("HOME") ?? "~"));
 }

@@ -20,7 +20,7 @@ import { TurnRecord } from "../turns/record.ts";
 const Id = z.string().min(1).max(256);
 /** A part of a command line or of a path, neither of which can hold a NUL. */
 const Argument = z.string().max(100_000).refine((text) => !text.includes("\0"), "holds a NUL");
-const Word = Argument.min(1);
+export const Word = Argument.min(1);
 const Time = z.number().describe("In milliseconds since 1970.");
 
 /** In a query, `true` or `false`. */
@@ -51,7 +51,9 @@ export const Prompt = z.strictObject({
 export const Answer = z.strictObject({
   request: Id.describe("The request that was read. If another is open now, nothing is typed."),
   option: Id.describe("An option's id or label, `allow` (once) or `deny`; or several, as `1,3`."),
-  text: z.string().optional().describe("For an option that takes text, or a human step's note."),
+  text: z.string().optional().describe(
+    "For an option that takes text; the reason for a refusal; or a human step's note.",
+  ),
 });
 
 export const Cancel = z.strictObject({

@@ -4,6 +4,7 @@ import { encode } from "../bytes.ts";
 import { answerRequest, openRequest } from "../client/requests.ts";
 import type { Turn } from "../client/session.ts";
 import { Failure, messageOf } from "../failure.ts";
+import { Allowance } from "../protocol/allowance.ts";
 import { MAX_MESSAGE_BYTES } from "../protocol/session_info.ts";
 import { refusal, wantsWebSocket } from "./guards.ts";
 import { type Route, route, sessionOf } from "./route.ts";
@@ -83,6 +84,7 @@ export const SESSION_ROUTES: readonly Route[] = [
     summary: "The record of each turn of its present conversation, oldest first",
     query: z.strictObject({
       after: schemas.Count.optional().describe("Only those after the turn of this number."),
+      first: schemas.Count.optional().describe("Only this many, from the start."),
       last: schemas.Count.optional().describe("Only this many, from the end."),
     }),
     gives: z.array(schemas.TurnRecord),
@@ -106,17 +108,31 @@ export const SESSION_ROUTES: readonly Route[] = [
     handle: async (call) => await (await sessionOf(call)).inbox(call.body),
   }),
   route({
+    id: "allow",
+    method: "post",
+    path: "/sessions/{name}/allow",
+    summary: "Add rules, which also answer the open request, or set the budget",
+    body: z.strictObject(Allowance.shape),
+    gives: Allowance,
+    async handle(call): Promise<object> {
+      await (await sessionOf(call)).allow(call.body);
+      return call.body;
+    },
+  }),
+  route({
     id: "cancel",
     method: "post",
     path: "/sessions/{name}/cancel",
-    summary: "Interrupt or unqueue a turn. Its `end` event follows",
+    summary:
+      "Interrupt or unqueue a turn, or end the wait at a usage limit. Its `end` event follows",
     body: schemas.Cancel,
     gives: z.object({ turn: z.string().nullable() }),
     async handle(call): Promise<object> {
       const session = await sessionOf(call);
-      const { profile, agent } = await session.info();
+      const { profile, agent, inbox } = await session.info();
       if (!profile) throw new Failure(`"${session.name}" is not an agent, so it has no turns`);
-      const turn = call.body.turn ?? agent?.turn ?? null;
+      const limited = agent?.state === "limited" ? inbox?.failed?.id : undefined;
+      const turn = call.body.turn ?? agent?.turn ?? limited ?? null;
       if (turn !== null) await session.cancel(turn);
       return { turn };
     },

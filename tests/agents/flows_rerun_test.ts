@@ -3,6 +3,7 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { findExecutable } from "../../lib/terminal/executable.ts";
+import { pause } from "../../lib/wait.ts";
 import { assertExit, command, completions, flow, printed, repository } from "../flows/runs.ts";
 import { RELAYKIT, ROOT } from "../support/sandbox.ts";
 import { textOf } from "../support/until.ts";
@@ -24,13 +25,14 @@ Deno.test("claude is steered, rerun from before that, and compared", async () =>
   const person = await box.attach("steered/build");
   await person.waitFor("Do you want to proceed?");
   person.type("\x1b");
-  await person.waitFor("interrupted: type a correction", LONG_MS);
+  await person.waitFor("detach to end the step", LONG_MS);
   const call = { name: "Bash", input: { command: "touch steered.txt" } };
   const correction = model.script({ calls: [call] }, { text: "Did it your way." });
   person.type(correction);
   await person.waitFor(correction);
+  await pause(300); // Or Enter would be part of a paste.
   person.type("\r");
-  await person.waitFor("detach to end the step", LONG_MS);
+  await person.waitFor("Did it your way.", LONG_MS);
   person.type("\x1dd");
   assertEquals(await steered.exit(LONG_MS), 0, steered.stdout + steered.stderr);
 
@@ -56,7 +58,6 @@ Deno.test("claude is steered, rerun from before that, and compared", async () =>
   assert(build.b.cost.tokens > 0);
   const shown = await box.ok("flows", "compare", "steered", "alone");
   assertMatch(shown, /\* files +steered\.txt +asked\.txt/);
-  console.log(shown);
 });
 
 Deno.test("a gate and a later step follow claude into its own worktree", async () => {

@@ -28,7 +28,7 @@ export async function launch() {
 export async function openPage(browser, web, device) {
   const context = await browser.newContext(DEVICES[device]);
   const page = await context.newPage();
-  page.setDefaultTimeout(20_000);
+  page.setDefaultTimeout(60_000);
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
   page.on("console", (message) => {

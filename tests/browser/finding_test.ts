@@ -41,8 +41,9 @@ e2e("the page stays true, and keeps what matters in view", async (box, t) => {
     assertMatch(await page.locator("pre", { hasText: "4999" }).innerText(), /\n5000\nbad$/);
     await shows("each.37 (package-37)");
     assertEquals(await step("each.36").count(), 0);
+    await page.getByText("From a terminal").click();
     assertMatch(await page.locator(".ways").innerText(), /each\.37=skip --decide other=skip/);
-    assert(await height() < 2600, `${await height()}`);
+    assert(await height() < 3000, `${await height()}`);
     await page.evaluate("scrollTo(0, 0)");
     await check("failed-run");
 

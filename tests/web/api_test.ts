@@ -76,6 +76,7 @@ e2e("an agent is started, prompted, answered, cancelled and stopped over HTTP", 
   await t.step("turns are read as records, and the inbox is steered", async () => {
     const [turn] = as("listTurns", await web.ok("/sessions/a/turns?last=1"));
     assertEquals(turn.requests[0].verdict, "allowed");
+    as("allow", await web.ok("/sessions/a/allow", { allowRun: ["git status"] }));
     as("steerInbox", await web.ok("/sessions/a/inbox", { type: "hold" }));
     await web.ok("/sessions/a/turns", { text: "never", id: "held" });
     assertEquals(as("getInbox", await web.ok("/sessions/a/inbox")).messages[0].text, "never");
@@ -213,9 +214,23 @@ e2e("a run is followed and answered, and driving its step marks it", async (box)
   );
   assertEquals(as("cancelRun", await web.ok("/runs/demo/cancel", {})).status, "succeeded");
 
+  box.write(
+    "red.yaml",
+    'version: "0.1.0"\nsteps: [{ id: a, type: deterministic, command: "false" }]',
+  );
+  assertEquals(as("checkFlow", await web.ok("/flow?file=~/red.yaml")).steps, ["a"]);
+  assertEquals((await web.call("/runs", { file: "/dev/stdin" })).status, 400);
+  assertEquals(
+    as("startRun", await web.ok("/runs", { file: "red.yaml", id: "red" })).run_id,
+    "red",
+  );
+  assertEquals((await box.run(["flows", "wait", "red"])).code, 1);
+  as("resumeRun", await web.ok("/runs/red/resume", { decisions: { a: "skip" } }));
+  await box.ok("flows", "wait", "red");
+
   box.write("data/runs/broken/journal.sqlite", "not a journal");
   const statuses = as("listRuns", await web.ok("/runs")).map(({ status }) => status);
-  assertEquals(statuses, ["succeeded", "unreadable"]);
+  assertEquals(statuses, ["succeeded", "succeeded", "unreadable"]);
 });
 
 e2e("past turns are recapped and searched, and a browser can ask to be pushed to", async (box) => {

@@ -33,6 +33,8 @@ export type RefusalKind =
 export class Refusal extends Failure {
   /** The word between the brackets. */
   readonly refused: RefusalKind;
+  /** What follows the brackets. */
+  readonly reason: string;
   /** For `invalid_flow`, everything that is wrong with the file. */
   readonly faults: readonly Fault[];
 
@@ -40,6 +42,7 @@ export class Refusal extends Failure {
   constructor(refused: RefusalKind, reason: string, faults: readonly Fault[] = []) {
     super(`REFUSED [${refused}] ${reason}`, "usage");
     this.refused = refused;
+    this.reason = reason;
     this.faults = faults;
   }
 }

@@ -36,7 +36,7 @@ export async function launchRunner(order: Order, warn: (message: string) => void
   if (!line) throw new Failure(`the runner of "${order.id}" died as it started`);
   const { warnings, error }: Report = JSON.parse(line);
   warnings.forEach(warn);
-  if (error?.refused) throw new Refusal(error.refused, error.message.replace(/^REFUSED \S+ /, ""));
+  if (error?.refused) throw new Refusal(error.refused, error.message);
   if (error) throw new Failure(error.message, error.kind, error.code);
 }
 
@@ -61,8 +61,8 @@ export async function runRunnerProcess(): Promise<number> {
     ));
   } catch (error) {
     const { kind, code } = error instanceof Failure ? error : new Failure("");
-    const refused = error instanceof Refusal ? error.refused : undefined;
-    tell({ warnings, error: { message: messageOf(error), kind, code, refused } });
+    const { refused, reason = messageOf(error) } = error instanceof Refusal ? error : {};
+    tell({ warnings, error: { message: reason, kind, code, refused } });
     return 1;
   }
   tell({ warnings });

@@ -184,3 +184,27 @@ export interface OutputChunk {
   readonly stream: "stdout" | "stderr";
   readonly bytes: Uint8Array;
 }
+
+const Fault = z.object({
+  file: z.string(),
+  line: z.int(),
+  column: z.int(),
+  field: z.string(),
+  message: z.string(),
+});
+
+export const CheckedFlow = z.object({
+  error: z.string().optional().describe("Why it cannot run, if it cannot."),
+  faults: z.array(Fault),
+  warnings: z.array(Fault),
+  name: z.string().optional(),
+  description: z.string().optional(),
+  steps: z.array(z.string()),
+  inputs: z.array(z.object({
+    name: z.string(),
+    description: z.string().optional(),
+    default: z.string().optional().describe("As text. Without one, the input must be given."),
+  })),
+}).meta({ id: "CheckedFlow" });
+/** What a flow file holds, or what is wrong with it. */
+export type CheckedFlow = z.infer<typeof CheckedFlow>;

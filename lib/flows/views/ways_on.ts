@@ -52,7 +52,7 @@ export function stoppedBy({ status, steps }: RunStatus): StepStatus[] {
 }
 
 /** Those steps' ids. When there are many, the outermost steps around them stand in. */
-function undecided(run: RunStatus): string[] {
+export function undecided(run: RunStatus): string[] {
   const subjects = stoppedBy(run);
   if (subjects.length <= MAX_NAMED) return subjects.map(({ id }) => id);
   const parents = new Map(run.steps.map(({ id, parent }) => [id, parent]));

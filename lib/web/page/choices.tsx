@@ -28,7 +28,11 @@ export function Choices({ request, isOff, answer }: Props): ComponentChildren {
   const isTicked = (option: Option): boolean =>
     option.takesText ? hasWords : ticked.includes(option.id);
   const takesWords = (chosen: Option[]): boolean =>
-    kind === "step" || chosen.some((option) => option.takesText);
+    kind === "step" ||
+    chosen.some((option) => option.takesText || option.kind.startsWith("reject"));
+  const [wantsReason, setWantsReason] = useState(false);
+  const refusal = kind === "approval" && !textOption &&
+    options.find((option) => option.kind === "reject_once");
 
   function send(chosen: Option[]): void {
     setDoubted(undefined);
@@ -101,6 +105,29 @@ export function Choices({ request, isOff, answer }: Props): ComponentChildren {
       </div>
       {pressable.some(isLasting) && (
         <div class="lasting">{pressable.filter(isLasting).map(button)}</div>
+      )}
+      {refusal && !wantsReason && (
+        <div class="lasting">
+          <button type="button" class="plain" onClick={() => setWantsReason(true)}>
+            Refuse with a reason…
+          </button>
+        </div>
+      )}
+      {refusal && wantsReason && (
+        <>
+          <label>
+            Why not, or what to do instead
+            <input
+              value={text}
+              onInput={(event) => (setText(event.currentTarget.value), setDoubted(undefined))}
+            />
+          </label>
+          <div class="actions">
+            <SteadyButton disabled={isOff || !hasWords} onPress={() => send([refusal])}>
+              Refuse, and say why
+            </SteadyButton>
+          </div>
+        </>
       )}
       {doubted && (
         <div class="note doubt" role="alert">

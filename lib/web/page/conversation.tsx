@@ -5,7 +5,7 @@ import type { SessionEvent } from "../../protocol/events.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
 import { TurnFold } from "../../turns/fold.ts";
 import type { TurnRecord, TurnRequest } from "../../turns/record.ts";
-import { pathOf } from "./api.tsx";
+import { call, pathOf, useAction, useFetched } from "./api.tsx";
 import { follow } from "./follow.tsx";
 import { scrollPageTo } from "./steady.tsx";
 import { ErrorNote, visible } from "./text.tsx";
@@ -24,29 +24,59 @@ interface Props {
 }
 
 export function Conversation({ session, children }: Props): ComponentChildren {
-  const { entries, error } = useRecords(session);
-  const [count, setCount] = useState(TURNS_AT_A_TIME);
+  const { name } = session;
+  const path = pathOf("sessions", name, "turns");
+  const latest = useFetched<TurnRecord[]>(`${path}?last=${TURNS_AT_A_TIME}`);
+  const [earlier, setEarlier] = useState<TurnRecord[]>([]);
+  const paging = useAction(name);
   const list = useFollowingEnd();
+  const before = ((earlier[0] ?? latest.value?.[0])?.number ?? 1) - 1;
+
+  function showEarlier(): void {
+    const first = Math.min(before, TURNS_AT_A_TIME);
+    paging.run(async () => {
+      setEarlier([
+        ...await call<TurnRecord[]>(`${path}?after=${before - first}&first=${first}`),
+        ...earlier,
+      ]);
+    });
+  }
+
+  const isInGit = session.branch !== undefined;
   return (
     <section class="conversation" aria-label="Conversation" ref={list} tabIndex={-1}>
-      {entries.length > count && (
-        <button
-          type="button"
-          onClick={() => setCount(count + TURNS_AT_A_TIME)}
-        >
+      {before > 0 && (
+        <button type="button" data-stops-following disabled={paging.isBusy} onClick={showEarlier}>
           Show earlier turns
         </button>
       )}
-      {entries.length === 0 && (
+      <ErrorNote error={paging.error ?? latest.error} />
+      {useMemo(
+        () => earlier.map((turn) => <TurnView key={turn.seq} {...{ name, turn, isInGit }} />),
+        [earlier, isInGit],
+      )}
+      {latest.value && <LiveTurns session={session} first={latest.value[0]} />}
+      {children}
+    </section>
+  );
+}
+
+/** The turns from `first` on, as they grow. */
+function LiveTurns(
+  { session, first }: { session: SessionInfo; first?: TurnRecord },
+): ComponentChildren {
+  const { entries, error } = useRecords(session, first);
+  return (
+    <>
+      {!first && entries.length === 0 && (
         <p class="empty">
           No turns yet.{" "}
           {session.state === "ended" ? "Restart it to go on." : "Send a prompt below."}
         </p>
       )}
-      {entries.slice(-count).map((entry) => <EntryView key={entry.seq} {...{ entry, session }} />)}
+      {entries.map((entry) => <EntryView key={entry.seq} {...{ entry, session }} />)}
       <ErrorNote error={error} />
-      {children}
-    </section>
+    </>
   );
 }
 
@@ -59,13 +89,20 @@ interface Entry {
   changes: number;
 }
 
-function useRecords({ name, cwd }: SessionInfo): { entries: Entry[]; error?: string } {
+function useRecords(
+  { name, cwd }: SessionInfo,
+  first?: TurnRecord,
+): { entries: Entry[]; error?: string } {
   const entries = useMemo(() => new Map<object, Entry>(), []);
   const [, setDrawn] = useState(0);
   const [error, setError] = useState<string>();
   useEffect(() => {
-    const fold = new TurnFold({ directory: cwd });
-    let seq: number | undefined;
+    const fold = new TurnFold({
+      directory: first?.directory ?? cwd,
+      count: (first?.number ?? 1) - 1,
+    });
+    // What came before the very first turn, such as a question of trust, is shown too.
+    let seq = first && first.number > 1 ? first.seq - 1 : undefined;
     let drawing: ReturnType<typeof setTimeout> | undefined;
     return follow<SessionEvent>({
       path: () => `${pathOf("sessions", name, "events")}?after=${seq ?? "conversation"}`,
@@ -104,7 +141,9 @@ function useFollowingEnd(): { current: HTMLElement | null } {
       lastTop = scrollY;
     }, listening);
     element.current!.addEventListener("click", ({ target }) => {
-      if ((target as Element).closest("summary")) isFollowing = false;
+      if ((target as Element).closest("summary, button.plain, [data-stops-following]")) {
+        isFollowing = false;
+      }
     }, listening);
     // Whoever has just sent a prompt wants to see what comes of it.
     addEventListener(

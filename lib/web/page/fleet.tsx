@@ -4,10 +4,12 @@ import { useState } from "preact/hooks";
 import { latestOf, urgencyOf } from "../../client/summary.ts";
 import type { Listed, SessionInfo } from "../../protocol/session_info.ts";
 import type { RunSummary } from "../../flows/views/types.ts";
-import { failedIn, type Fleet, requestsIn } from "./fleet_state.tsx";
-import { FailureCard } from "./inbox.tsx";
+import { Disclosure } from "./disclosure.tsx";
+import { type Fleet, requestsIn } from "./fleet_state.tsx";
+import { isStopped, StopCard } from "./inbox.tsx";
 import { linkTo } from "./place.tsx";
 import { Requests } from "./requests.tsx";
+import { StartRun } from "./start_run.tsx";
 import { Influenced, RunState, SessionState } from "./states.tsx";
 import { Age, visible } from "./text.tsx";
 
@@ -15,13 +17,14 @@ const RUNS_AT_FIRST = 10;
 
 export function FleetView({ fleet }: { fleet: Fleet }): ComponentChildren {
   const requests = requestsIn(fleet);
-  const failed = failedIn(fleet);
+  const stopped = fleet.sessions.filter((session) => session.state !== "damaged").filter(isStopped)
+    .sort((a, b) => a.since - b.since);
   return (
     <>
       <h1 class="unseen">Fleet</h1>
-      {requests.length + failed.length > 0 && <h2>Waiting for you</h2>}
+      {requests.length + stopped.length > 0 && <h2>Waiting for you</h2>}
       <Requests requests={requests} />
-      {failed.map((session) => <FailureCard key={session.name} session={session} />)}
+      {stopped.map((session) => <StopCard key={session.name} session={session} />)}
       <h2>Sessions</h2>
       {fleet.sessions.length > 0
         ? (
@@ -39,6 +42,9 @@ export function FleetView({ fleet }: { fleet: Fleet }): ComponentChildren {
         )}
       <h2>Flow runs</h2>
       <Runs runs={fleet.runs} />
+      <Disclosure summary="Start a run">
+        <StartRun runs={fleet.runs} />
+      </Disclosure>
     </>
   );
 }
@@ -75,7 +81,7 @@ function Runs({ runs }: { runs: readonly RunSummary[] }): ComponentChildren {
   if (runs.length === 0) {
     return (
       <p class="empty">
-        No runs yet. Start one with <code>relaykit flows run FILE</code>.
+        No runs yet. Start one below, or with <code>relaykit flows run FILE</code>.
       </p>
     );
   }

@@ -2,7 +2,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { type OpenRequest, requestOf } from "../../client/requests.ts";
 import { latestOf } from "../../client/summary.ts";
-import type { Listed, SessionInfo } from "../../protocol/session_info.ts";
+import type { Listed } from "../../protocol/session_info.ts";
 import { needsPerson } from "../../turns/needs.ts";
 import { summaryOf } from "../../turns/request_text.ts";
 import type { FleetNews } from "../fleet_routes.ts";
@@ -55,14 +55,6 @@ function withNews(fleet: Fleet, news: FleetNews): Fleet {
 export function requestsIn({ sessions, questions }: Fleet): OpenRequest[] {
   return [...sessions.flatMap((session) => requestOf(session) ?? []), ...questions]
     .sort((a, b) => a.askedAt - b.askedAt);
-}
-
-/** The sessions that wait for a decision about a turn that failed. */
-export function failedIn({ sessions }: Fleet): SessionInfo[] {
-  return sessions.flatMap((session) =>
-    session.state === "running" && session.inbox?.failed ? [session] : []
-  )
-    .sort((a, b) => a.since - b.since);
 }
 
 /** Something that waits for a person. */

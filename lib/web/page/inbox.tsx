@@ -1,5 +1,7 @@
-/** A turn that failed, with the ways on; and the messages that wait, to read, send again or drop. */
+/** What has stopped a session, with the ways on; and the messages that wait, to read, send again or drop. */
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { BUDGET } from "../../protocol/allowance.ts";
 import type { InboxAction, InboxContents } from "../../client/session.ts";
 import type { InboxSummary, Message, SessionInfo } from "../../protocol/session_info.ts";
 import { oneLine } from "../../turns/request_text.ts";
@@ -37,8 +39,86 @@ function useInbox(name: string, summary: InboxSummary | undefined): Steering {
   };
 }
 
-/** The card of a session whose turn has failed. */
-export function FailureCard({ session }: { session: SessionInfo }): ComponentChildren {
+/** Whether the session's work is stopped by a failed turn, a usage limit or its budget. */
+export function isStopped({ state, agent, inbox }: SessionInfo): boolean {
+  return state === "running" &&
+    (agent?.state === "limited" || agent?.need === "budget" || inbox?.failed !== undefined);
+}
+
+/** The card of such a session, with the ways on. */
+export function StopCard({ session }: { session: SessionInfo }): ComponentChildren {
+  if (session.agent?.state === "limited") return <LimitCard session={session} />;
+  if (session.agent?.need === "budget") return <BudgetCard session={session} />;
+  return session.inbox?.failed && <FailureCard session={session} />;
+}
+
+function LimitCard(
+  { session: { name, agent, inbox } }: { session: SessionInfo },
+): ComponentChildren {
+  const { run, isBusy, error } = useAction(name);
+  const post = (verb: string, body: object): void =>
+    run(() => call(pathOf("sessions", name, verb), body));
+  const resetAt = agent?.limit?.resetAt;
+  const failed = inbox?.failed;
+  return (
+    <article class="request" aria-label={`${name} waits at a usage limit`}>
+      <header>
+        <a href={linkTo("sessions", name)}>{name}</a> <Badge tone="attention">usage limit</Badge>
+      </header>
+      {failed && <Block value={failed.error} />}
+      <p>
+        It goes on by itself{" "}
+        {resetAt ? `at ${new Date(resetAt).toLocaleString()}` : "when the limit ends"}. To go on
+        sooner, fork it to another agent.
+      </p>
+      <div class="actions">
+        {failed && (
+          <SteadyButton
+            disabled={isBusy}
+            onPress={() => post("inbox", { type: "retry", id: failed.id })}
+          >
+            Try now
+          </SteadyButton>
+        )}
+        <SteadyButton disabled={isBusy} onPress={() => post("cancel", {})}>
+          Stop waiting
+        </SteadyButton>
+      </div>
+      <ErrorNote error={error} />
+    </article>
+  );
+}
+
+function BudgetCard({ session: { name, agent } }: { session: SessionInfo }): ComponentChildren {
+  const { run, isBusy, error } = useAction(name);
+  const [budget, setBudget] = useState("");
+  const raise = (): void =>
+    run(() => call(pathOf("sessions", name, "allow"), { budget: budget.trim() }));
+  return (
+    <article class="request" aria-label={`${name} is over its budget`}>
+      <header>
+        <a href={linkTo("sessions", name)}>{name}</a> <Badge tone="attention">over budget</Badge>
+      </header>
+      <p>{visible(agent?.reason ?? "")}</p>
+      <label>
+        A new budget in all: dollars such as $10, or tokens such as 2M
+        <input value={budget} onInput={(event) => setBudget(event.currentTarget.value)} />
+      </label>
+      <div class="actions">
+        <SteadyButton
+          class="primary"
+          disabled={isBusy || !BUDGET.test(budget.trim())}
+          onPress={raise}
+        >
+          Raise it
+        </SteadyButton>
+      </div>
+      <ErrorNote error={error} />
+    </article>
+  );
+}
+
+function FailureCard({ session }: { session: SessionInfo }): ComponentChildren {
   const { name, inbox } = session;
   const { messages, error, button } = useInbox(name, inbox);
   const { failed, behindFailure = 0 } = inbox ?? {};

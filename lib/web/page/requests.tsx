@@ -10,6 +10,7 @@ import { Choices } from "./choices.tsx";
 import { Markdown } from "./markdown.tsx";
 import { tellFailure, tellInPassing } from "./notices.tsx";
 import { linkTo } from "./place.tsx";
+import { RuleOffer } from "./rule.tsx";
 import { Age, visible } from "./text.tsx";
 
 /** A host takes a few seconds at most to type an answer and see it taken. */
@@ -93,6 +94,7 @@ function RequestCard({ request }: { request: OpenRequest }): ComponentChildren {
         </p>
       )}
       <Choices request={request} isOff={isSending} answer={answer} />
+      <RuleOffer request={request} onSend={() => answeredHere.add(keyOf(request))} />
     </article>
   );
 }

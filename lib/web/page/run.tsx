@@ -2,14 +2,13 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { RunStatus } from "../../flows/views/types.ts";
-import { MAX_NAMED, stepLabel, stoppedBy, waysOn } from "../../flows/views/ways_on.ts";
-import { shellQuote } from "../../terminal/printable.ts";
 import { call, pathOf, useAction, useFetched } from "./api.tsx";
 import { type Fleet, requestsIn } from "./fleet_state.tsx";
 import { follow } from "./follow.tsx";
 import { Graph } from "./graph.tsx";
 import { linkTo } from "./place.tsx";
 import { Requests } from "./requests.tsx";
+import { Stopped } from "./resume.tsx";
 import { Influenced, RunState } from "./states.tsx";
 import { Age, ErrorNote, visible } from "./text.tsx";
 
@@ -37,7 +36,7 @@ export function RunView({ id, fleet }: { id: string; fleet: Fleet }): ComponentC
   return (
     <>
       <Heading run={run} />
-      <Outcome run={run} />
+      <Stopped run={run} />
       <Requests
         requests={requestsIn(fleet).filter(({ name }) => name.startsWith(`${id}/`))}
       />
@@ -81,34 +80,6 @@ function Heading({ run }: { run: RunStatus }): ComponentChildren {
         {run.cancelled_by && ` · cancelled by ${visible(run.cancelled_by)}`}
       </p>
       <ErrorNote error={action.error} />
-    </>
-  );
-}
-
-/** Why the run has stopped, and the commands with which it goes on. */
-function Outcome({ run }: { run: RunStatus }): ComponentChildren {
-  const causes = stoppedBy(run);
-  const ways = waysOn(run);
-  return (
-    <>
-      {causes.slice(0, MAX_NAMED).map((step) => (
-        <p key={step.id} class="error">
-          <strong>{visible(stepLabel(step))}</strong>: {visible(step.reason ?? step.status)}
-        </p>
-      ))}
-      {causes.length > MAX_NAMED && <p class="facts">And {causes.length - MAX_NAMED} more.</p>}
-      {ways.length > 0 && (
-        <dl class="note ways" aria-label="To go on">
-          {ways.map(({ label, words }) => (
-            <div key={label}>
-              <dt>{label}</dt>
-              <dd>
-                <code>{visible(["relaykit", ...words].map(shellQuote).join(" "))}</code>
-              </dd>
-            </div>
-          ))}
-        </dl>
-      )}
     </>
   );
 }

@@ -6,7 +6,7 @@ import { call, pathOf, useAction, useFetched, useTicks } from "./api.tsx";
 import { Changes } from "./changes.tsx";
 import { Conversation } from "./conversation.tsx";
 import type { Fleet } from "./fleet_state.tsx";
-import { FailureCard, Waiting } from "./inbox.tsx";
+import { StopCard, Waiting } from "./inbox.tsx";
 import { linkTo } from "./place.tsx";
 import { PromptBox } from "./prompt_box.tsx";
 import { Requests } from "./requests.tsx";
@@ -53,7 +53,7 @@ export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
       {shown === "conversation" && (
         <Conversation key={host} session={session}>
           <Requests requests={request ? [request] : []} />
-          <FailureCard session={session} />
+          <StopCard session={session} />
           <Obstacle session={session} />
           <Waiting session={session} />
         </Conversation>
@@ -120,7 +120,9 @@ function Heading({ session, tab }: { session: SessionInfo; tab: string }): Compo
 
 /** What holds the session up, unless that has a card or a button of its own. */
 function Obstacle({ session: { name, obstacle } }: { session: SessionInfo }): ComponentChildren {
-  if (!obstacle || ["request", "failed", "hold"].includes(obstacle.kind)) return null;
+  if (!obstacle || ["request", "failed", "limit", "budget", "hold"].includes(obstacle.kind)) {
+    return null;
+  }
   const remedies: Partial<Record<typeof obstacle.kind, ComponentChildren>> = {
     down: "Restart it to go on.",
     disk: "Free some space.",

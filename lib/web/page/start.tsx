@@ -6,10 +6,8 @@ import type { Agents } from "../schemas.ts";
 import { call, pathOf, useAction, useFetched } from "./api.tsx";
 import type { Fleet } from "./fleet_state.tsx";
 import { linkTo } from "./place.tsx";
-import { ErrorNote } from "./text.tsx";
+import { ErrorNote, VERBATIM } from "./text.tsx";
 
-/** A phone must not capitalise or correct a path or a name. */
-const VERBATIM = { autocapitalize: "none", autocorrect: "off", spellcheck: false } as const;
 const KEPT = "relaykit-new-agent";
 
 export function StartView({ fleet }: { fleet: Fleet }): ComponentChildren {

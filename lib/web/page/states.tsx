@@ -9,6 +9,8 @@ const TONES: Readonly<Record<string, Tone>> = {
   "needs attention": "attention",
   waiting: "attention",
   parked: "attention",
+  limited: "attention",
+  "over budget": "attention",
   blocked: "attention",
   interrupted: "attention",
   working: "busy",

@@ -52,6 +52,15 @@ export function StepDetails({ run, step }: { run: string; step: StepStatus }): C
   );
 }
 
+/** What a step that has stopped its run printed last. */
+export function LatestAttempt({ run, step }: { run: string; step: StepStatus }): ComponentChildren {
+  const { value } = useFetched<StepDetail>(pathOf("runs", run, "steps", step.id), step.attempts);
+  const { result, text = "", stderr = "" } = value?.attempts.at(-1) ?? {};
+  const evidence = result?.detail?.split("\n").slice(1).join("\n") ?? "";
+  const printed = [text, stderr, evidence].map((each) => each.trimEnd()).filter(Boolean).join("\n");
+  return <Field label={`What ${step.id} printed`} value={printed} isOutput />;
+}
+
 /** The gate as it would stand in a flow file: its kind, then a line for each of its settings. */
 function gateText({ type, ...settings }: NonNullable<StepDetail["gate"]>): string {
   const lines = Object.entries(settings).map(([name, value]) =>

@@ -1,16 +1,20 @@
 // deno-lint-ignore-file no-control-regex
 /** Small pieces that show text which an agent, a file or a program wrote. */
+import Anser from "anser";
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { roughly } from "../../duration.ts";
 
 /** Control characters, those with no width, and the marks that reorder the text after them. */
 const HIDDEN = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2060-\u2069\ufeff]/g;
-/** The sequences that set colours, and that erase to the end of a line. */
-const COLOURS = /\x1b\[[\d;:]*[mK]|\x1b\(B/g;
+/** What comes with colours: erasing to the end of the line, and choosing the usual characters. */
+const NOT_COLOURS = /\x1b\[\d*K|\x1b\(B/g;
 /** About a screen of a phone. */
 const FOLDED_LINES = 30, FOLDED_CHARS = 3000;
 const CLOCK_MS = 1000;
+
+/** For a field that holds a path, a name or a command, which a phone must not capitalise or correct. */
+export const VERBATIM = { autocapitalize: "none", autocorrect: "off", spellcheck: false } as const;
 
 /** `text` with nothing in it that could hide or disguise a part of it. */
 export function visible(text: string): string {
@@ -46,17 +50,30 @@ export function Folded({ text, keeps = "start", draw }: FoldedProps): ComponentC
   );
 }
 
-/** Text with its own line breaks. What a program has printed is shown by its end, without colours. */
+/** Text with its own line breaks. What a program has printed is shown by its end, in its colours. */
 export function Block(
   { value, isOutput }: { value: string; isOutput?: boolean },
 ): ComponentChildren {
   return (
     <Folded
-      text={isOutput ? value.replace(COLOURS, "") : value}
+      text={value}
       keeps={isOutput ? "end" : "start"}
-      draw={(text) => <pre>{visible(text)}</pre>}
+      draw={(text) => <pre>{isOutput ? coloured(text) : visible(text)}</pre>}
     />
   );
+}
+
+/** Only the six basic hues are kept, each as a shade that can be read in both schemes. */
+function coloured(output: string): ComponentChildren {
+  const chunks = Anser.ansiToJson(output.replace(NOT_COLOURS, ""), {
+    use_classes: true,
+    remove_empty: true,
+  });
+  return chunks.map(({ content, fg, decorations }, at) => {
+    const hue = /(red|green|yellow|blue|magenta|cyan)$/.exec(fg ?? "")?.[1];
+    const classes = [hue && `hue-${hue}`, decorations.includes("bold") && "bold"].filter(Boolean);
+    return <span key={at} class={classes.join(" ")}>{visible(content)}</span>;
+  });
 }
 
 export function ErrorNote({ error }: { error?: string }): ComponentChildren {
