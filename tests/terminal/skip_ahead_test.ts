@@ -87,6 +87,13 @@ Deno.test("the model that skips redraws equals the one that parses everything", 
   assert(skipped > 100, `only ${skipped} streams reached the shortcut`);
 });
 
+Deno.test("a skipped redraw that empties a row still parts it from the row above", () => {
+  const patience = { unskippableBytes: 1, plainBytes: 50, chunks: 9 };
+  using screen = new Screen({ cols: 4, rows: 3 }, { patience });
+  screen.write(encode("wrapped\x1b[2H\x1b[K\x1b[2Hnew\x1b[K"));
+  assertEquals(screen.terminal.buffer.active.getLine(1).isWrapped, false);
+});
+
 Deno.test("a query in a flood is answered from the screen as it was at that byte", async () => {
   const property = fc.property(
     sizes,
