@@ -62,9 +62,11 @@ export default defineCommand({
       if (!flags.detach) return serveInForeground(settled, announce);
       const host = await launchHost({ ...settled, watchStart: true });
       host.warnings.forEach(warn);
-      // A host in the foreground would grow by all of the client.
-      const { LocalSessions } = await import("../lib/client/local_sessions.ts");
-      await refuseFailedStart(new LocalSessions(dataDir).at(host.name, host.id));
+      if (host.hasEnded) {
+        // Loading the client takes a third of this command's own time, so only a failure does it.
+        const { LocalSessions } = await import("../lib/client/local_sessions.ts");
+        await refuseFailedStart(new LocalSessions(dataDir).at(host.name, host.id));
+      }
       announce(host);
       return 0;
     });

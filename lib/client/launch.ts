@@ -23,6 +23,8 @@ export interface LaunchedHost {
   readonly id: string;
   readonly socket: string;
   readonly warnings: readonly string[];
+  /** Its program has ended already. */
+  readonly hasEnded: boolean;
 }
 
 /** The pipes to tethered hosts. One that was collected as garbage would stop its host. */
@@ -122,5 +124,5 @@ export async function launchHost(spec: HostSpec): Promise<LaunchedHost> {
     host.status.then(release).then(() => tethers.delete(tether));
   } else await release();
   host.unref();
-  return { name: spec.name, ...report };
+  return { name: spec.name, ...report, hasEnded: readOutcome(spec.dir, report.id) !== undefined };
 }

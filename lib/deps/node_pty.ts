@@ -1,5 +1,4 @@
 // deno-lint-ignore-file no-import-prefix
-import { fileURLToPath } from "node:url";
 // Importing a file of the package makes Deno fetch all of it, and `deno compile` embed it.
 import manifest from "npm:node-pty@1.2.0-beta.19/package.json" with { type: "json" };
 
@@ -8,5 +7,7 @@ export function prebuilt(file: string): string {
   const folder = `${Deno.build.os}-${Deno.build.arch === "aarch64" ? "arm64" : "x64"}`;
   // relaykit's own builds are bundled into JavaScript, and map the bare name to a copy beside it.
   const root = import.meta.url.endsWith(".js") ? "node-pty" : `npm:node-pty@${manifest.version}`;
-  return fileURLToPath(import.meta.resolve(`${root}/prebuilds/${folder}/${file}`));
+  const url = new URL(import.meta.resolve(`${root}/prebuilds/${folder}/${file}`));
+  // Loading `node:url` for this would take a twentieth of a host's start.
+  return decodeURIComponent(url.pathname);
 }

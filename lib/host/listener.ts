@@ -1,6 +1,6 @@
 /** The session's socket file: bound without harming what else is at its path, and bound again. */
-import { dirname } from "node:path";
 import { Failure, messageOf } from "../failure.ts";
+import { dirname } from "../path.ts";
 import { makePrivateDir } from "../store/layout.ts";
 import { discard } from "../store/stored.ts";
 import type { Descriptor } from "../terminal/descriptor.ts";
