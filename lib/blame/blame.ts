@@ -1,5 +1,6 @@
 /** Blames a file, or the lines that some commits added, to turns. */
 import { decode } from "../bytes.ts";
+import { entriesOf, isMarker } from "../checkpoints/changes.ts";
 import { MAX_FILE_BYTES } from "../checkpoints/left_out.ts";
 import { openRepository, type Repository } from "../checkpoints/repository.ts";
 import { Failure } from "../failure.ts";
@@ -16,7 +17,6 @@ import type {
 import { resolveDataDir } from "../store/layout.ts";
 import { Attribution } from "./attribution.ts";
 import { type Trace, traceLines } from "./git_blame.ts";
-import { blobsNamed } from "./hunks.ts";
 import type { Finding } from "./lineage.ts";
 import { OPEN_REF, openNoteText } from "./open_notes.ts";
 import { type NotedFile, noteTexts, OWN_REF, ownNoteText } from "./own_notes.ts";
@@ -95,12 +95,11 @@ export async function checkBlame(
   using attribution = await Attribution.open(resolveDataDir(dataDir), repository);
   const lines = [];
   let added = 0;
-  for (const { path, blob } of await filesOf(repository, attribution, revisions, tip)) {
-    const traces = await traceLines(repository.git, path, revisions);
-    const all = await blamed(attribution, traces, linesOf(await attribution.objects.read(blob)));
+  for (const { path, blob } of await filesOf(repository, revisions, tip)) {
+    const all = await addedLines(repository, attribution, revisions, { path, blob });
     added += all.length;
     for (const line of all) {
-      if (line.intervened !== false || line.doubt) lines.push({ path, ...line });
+      if (isUnchecked(line)) lines.push({ path: path.toWellFormed(), ...line });
     }
   }
   return { added, lines };
@@ -137,6 +136,30 @@ export async function writeBlameNotes(
   return { commits: commits.length, noted, foreign };
 }
 
+/** A binary file counts as one line, and so does one that Git cannot be asked about. */
+async function addedLines(
+  { git }: Repository,
+  attribution: Attribution,
+  revisions: readonly string[],
+  { path, blob }: { path: string; blob: string },
+): Promise<BlamedLine[]> {
+  if (!path.isWellFormed()) {
+    return [{ line: 1, text: "(its name is not UTF-8)", commit: null, ...NOBODY }];
+  }
+  const contents = await attribution.objects.read(blob);
+  const lines = await blamed(
+    attribution,
+    await traceLines(git, path, revisions),
+    linesOf(contents),
+  );
+  if (!contents.includes(0) || lines.length === 0) return lines;
+  return [{ ...lines.find(isUnchecked) ?? lines[0], text: "(a binary file)" }];
+}
+
+function isUnchecked({ intervened, doubt }: BlamedLine): boolean {
+  return intervened !== false || doubt !== undefined;
+}
+
 async function findingsOf(
   repository: Repository,
   attribution: Attribution,
@@ -144,7 +167,8 @@ async function findingsOf(
 ): Promise<NotedFile[]> {
   const files = [];
   const only = [`${commit}^!`];
-  for (const { path, blob } of await filesOf(repository, attribution, only, commit)) {
+  for (const { path, blob } of await filesOf(repository, only, commit)) {
+    if (!path.isWellFormed()) continue;
     const traces = await traceLines(repository.git, path, only);
     const findings = await findingsFor(attribution, traces);
     const lines = new Map(
@@ -199,7 +223,6 @@ async function traceCheckout(
 /** The files that the commits among `revisions` changed, and that `tip` has. */
 async function filesOf(
   { git }: Repository,
-  { objects }: Attribution,
   revisions: readonly string[],
   tip: string,
 ): Promise<{ path: string; blob: string }[]> {
@@ -215,8 +238,11 @@ async function filesOf(
     "--no-commit-id",
   ];
   const paths = [...new Set(await git.records(list, { input: commits }))].sort();
-  const blobs = await blobsNamed(objects, paths.map((path) => `${tip}:${path}`));
-  return paths.flatMap((path, at) => blobs[at] ? [{ path, blob: blobs[at] }] : []);
+  const entries = await entriesOf(git, tip);
+  return paths.flatMap((path) => {
+    const entry = entries.get(path);
+    return entry && !isMarker(entry) ? [{ path, blob: entry.id }] : [];
+  });
 }
 
 /** `range` as ids of commits. Those whose history it leaves out start with `^`. */

@@ -127,6 +127,14 @@ Deno.test("a new note names its commit, and one of another format is kept", asyn
   assertEquals(metadata.base_commit_sha, head);
 });
 
+Deno.test("a check passes over no file, whatever its name or contents", async () => {
+  using shop = new Checkout(START);
+  shop.sh(String.raw`echo x >$'caf\xe9'; echo y >$'new\nline'; printf '\0\n\0\n' >binary`);
+  shop.sh("git add .; git commit -qm odd");
+  const { lines } = await checkBlame("start..", placeOf(shop));
+  assertEquals(lines.map(({ text }) => text), ["(a binary file)", "(its name is not UTF-8)", "y"]);
+});
+
 const edit = fc.record({
   kind: fc.constantFrom("insert", "insert", "replace", "delete"),
   at: fc.nat(100),
