@@ -5,6 +5,7 @@ import { dirname, join } from "../path.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
 import type { Landed, LandingPlan, LandOptions } from "../protocol/task_types.ts";
 import { dataDirOf } from "../store/layout.ts";
+import { wakeFollowers } from "../store/lock.ts";
 import { descriptionOf, subjectOf } from "../tasks/account.ts";
 import { AgentsProblem } from "../tasks/land/context.ts";
 import { type LandedWork, landWorktree, planLanding } from "../tasks/land/land.ts";
@@ -50,6 +51,7 @@ export async function landSession(
   await pollUntil(() => processesIn(worktree).length === 0, LEAVING_MS);
   const landedOn = `refs/heads/${into}`;
   const removal = await removeWorktree(dataDir, task.worktree, { landedOn });
+  wakeFollowers(dir);
   if (removal.kept === undefined) return { ...work, removed: removal };
   return { ...work, kept: { name, worktree, reason: removal.kept } };
 }

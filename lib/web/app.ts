@@ -18,6 +18,7 @@ import { inputOf, type Route, route } from "./route.ts";
 import { RUN_ROUTES } from "./run_routes.ts";
 import { SESSION_ROUTES } from "./session_routes.ts";
 import { OpenCalls } from "./streams.ts";
+import { TASK_ROUTES } from "./task_routes.ts";
 
 export interface AppOptions {
   readonly dataDir: string;
@@ -31,6 +32,7 @@ export interface AppOptions {
 export const ROUTES: readonly Route[] = [
   ...FLEET_ROUTES,
   ...SESSION_ROUTES,
+  ...TASK_ROUTES,
   ...RUN_ROUTES,
   ...HISTORY_ROUTES,
   ...PUSH_ROUTES,

@@ -169,17 +169,6 @@ export const SESSION_ROUTES: readonly Route[] = [
     handle: async (call) => ({ lines: await (await sessionOf(call)).screen(call.query) }),
   }),
   route({
-    id: "diff",
-    method: "get",
-    path: "/sessions/{name}/diff",
-    summary: "What it changed in its checkout",
-    query: z.strictObject({
-      turn: schemas.Count.pipe(z.number().min(1)).optional().describe("Only this turn, from 1."),
-    }),
-    gives: schemas.Diff,
-    handle: async (call) => await (await sessionOf(call)).diff(call.query.turn),
-  }),
-  route({
     id: "sessionEvents",
     method: "get",
     path: "/sessions/{name}/events",

@@ -18,6 +18,7 @@ const GROUPS: Record<string, Group> = {
   turns: async (exe) => (await import("./turns.ts")).turnFigures(exe),
   acp: async (exe) => (await import("./acp.ts")).acpFigures(exe),
   web: async (exe, _, scratch) => (await import("./web.ts")).webFigures(exe, scratch),
+  review: async (exe, _, scratch) => (await import("./review.ts")).reviewFigures(exe, scratch),
   remote: async (exe) => (await import("./remote.ts")).remoteFigures(exe),
 };
 
@@ -43,6 +44,7 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^change shown in top/, 250],
   [/^idle top/, 2],
   [/^turn_end_/, 250],
+  [/^diff of 500 files, times/, 3],
   [/^web server/, 150],
   [/^change to page/, 250],
   [/^initializeMedian/, 200],

@@ -6,6 +6,7 @@ import { ROUTES } from "../../lib/web/app.ts";
 import { e2e } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { browserKeys, ORIGIN } from "./push_service.ts";
+import { sh } from "../tasks/shop.ts";
 import { startFlow, Web, withAgents } from "./server.ts";
 
 /** The operations whose real replies have been checked against their description. */
@@ -250,6 +251,33 @@ e2e("past turns are recapped and searched, and a browser can ask to be pushed to
   assertEquals((await web.call("/push/subscribe", { keys, endpoint: web.origin })).status, 400);
   assert(as("subscribe", await web.ok("/push/subscribe", { keys, endpoint })).subscribed);
   assert(!as("unsubscribe", await web.ok("/push/unsubscribe", { endpoint })).subscribed);
+});
+
+e2e("a task is reviewed, undone, forked and landed over HTTP", async (box) => {
+  const { web, start } = await withAgents(box);
+  const as = await describedBy(web);
+  sh(box.path("repo"), "git config user.name T; git config user.email t@t");
+  const command = ["sh", "-c", 'while printf "ask> "; read -r line; do eval "$line"; done'];
+  await start("a", { worktree: true, command, promptPattern: "ask> $" });
+  await web.ok("/sessions/a/turns?wait=true", {
+    text: "touch one two .key; echo .key >.gitignore",
+  });
+  const { files, patch } = await web.ok("/sessions/a/diff?base=true&path=t*&form=none");
+  assertEquals(files.map(({ path }) => path), ["two"]);
+  assertEquals(patch, "");
+  assertEquals(as("undo", await web.ok("/sessions/a/undo", { turn: 1 })).files.length, 3);
+  as("undo", await web.ok("/sessions/a/undo", { redo: true }));
+  assertEquals(as("fork", await web.ok("/sessions/a/fork", { name: "b" })).session.name, "b");
+  assertEquals((await web.call("/sessions/a/fork", { name: "b" })).status, 409);
+  assertEquals(as("planLanding", await web.ok("/sessions/a/land")).uncommitted, 3);
+  const failed = await web.call("/sessions/a/land", { check: "echo no; false" });
+  assertEquals(failed.status, 409);
+  assertEquals(failed.body.code, "check-failed");
+  assertMatch(failed.body.output, /\nno\n$/);
+  assertMatch(failed.body.prompt, /make it pass/);
+  assertEquals((await web.call("/sessions/a/land", { pr: true, squash: true })).status, 400);
+  assertMatch(as("land", await web.ok("/sessions/a/land", {})).removed.trash, /trash/);
+  assertEquals(as("getSession", await web.ok("/sessions/a")).landed.into, "main");
 });
 
 Deno.test("the tests above have checked every operation against its description", () => {

@@ -166,7 +166,7 @@ async function runCheck(landing: Landing, check: string): Promise<void> {
   throw new AgentsProblem(
     `the check ${failure}${lastLine ? ` (${lastLine})` : ""}`,
     "check-failed",
-    `With ${target.name} merged in, this fails at the top of your worktree: ${check} . ` +
+    `With ${target.name} merged in, the check \`${check}\` fails at the top of your worktree. ` +
       `Commit your work, merge ${target.name} into your branch, and make it pass.`,
   );
 }

@@ -3,7 +3,7 @@ import { structuredPatch } from "diff";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
 import type { FileDiff } from "../../protocol/agent_messages.ts";
-import { Patch } from "./changes.tsx";
+import { Patch } from "./patch.tsx";
 import { visible } from "./text.tsx";
 
 /** Comparing takes time that grows with the square of this. Texts that differ more are shown whole. */

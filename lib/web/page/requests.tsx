@@ -5,7 +5,7 @@ import type { Answered, OpenRequest } from "../../client/requests.ts";
 import { messageOf } from "../../failure.ts";
 import type { Option } from "../../protocol/agent_messages.ts";
 import { call, pathOf } from "./api.tsx";
-import { Patch } from "./changes.tsx";
+import { Patch } from "./patch.tsx";
 import { Choices } from "./choices.tsx";
 import { Markdown } from "./markdown.tsx";
 import { tellFailure, tellInPassing } from "./notices.tsx";

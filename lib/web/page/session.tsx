@@ -2,21 +2,20 @@
 import type { ComponentChildren } from "preact";
 import { requestOf } from "../../client/requests.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
-import { call, pathOf, useAction, useFetched, useTicks } from "./api.tsx";
-import { Changes } from "./changes.tsx";
+import { call, pathOf, useAction, useFetched } from "./api.tsx";
 import { Conversation } from "./conversation.tsx";
 import type { Fleet } from "./fleet_state.tsx";
 import { StopCard, Waiting } from "./inbox.tsx";
 import { linkTo } from "./place.tsx";
 import { PromptBox } from "./prompt_box.tsx";
 import { Requests } from "./requests.tsx";
+import { ReviewView } from "./review/review.tsx";
 import { SessionState } from "./states.tsx";
 import { SteadyButton } from "./steady.tsx";
 import { TerminalPane } from "./terminal.tsx";
 import { ErrorNote, visible } from "./text.tsx";
 
 const TABS = { conversation: "Conversation", changes: "Changes", terminal: "Terminal" };
-const CHANGES_MS = 3000;
 
 interface Props {
   readonly name: string;
@@ -58,7 +57,12 @@ export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
           <Waiting session={session} />
         </Conversation>
       )}
-      {shown === "changes" && <LiveChanges session={session} />}
+      {shown === "changes" && (
+        <ReviewView
+          session={session}
+          names={fleet.sessions.map(({ name }) => name)}
+        />
+      )}
       {shown === "terminal" && <TerminalPane key={host} session={session} />}
       {!session.profile && <Waiting session={session} />}
       {session.state !== "ended" && (shown === "conversation" || !session.profile) && (
@@ -66,12 +70,6 @@ export function SessionView({ name, tab, fleet }: Props): ComponentChildren {
       )}
     </>
   );
-}
-
-/** Files change with no event while an agent works, so the diff is then read again now and then. */
-function LiveChanges({ session }: { session: SessionInfo }): ComponentChildren {
-  const tick = useTicks(session.agent?.turn === undefined ? undefined : CHANGES_MS);
-  return <Changes name={session.name} version={`${session.since} ${tick}`} />;
 }
 
 function Heading({ session, tab }: { session: SessionInfo; tab: string }): ComponentChildren {

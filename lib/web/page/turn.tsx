@@ -4,9 +4,9 @@ import { describeActor } from "../../protocol/actor.ts";
 import type { Part, TurnRecord, TurnRequest } from "../../turns/record.ts";
 import { describeVerdict } from "../../turns/request_text.ts";
 import { describeResult, describeUsage, inOrder } from "../../turns/turn_text.ts";
-import { Changes } from "./changes.tsx";
 import { Disclosure } from "./disclosure.tsx";
 import { Markdown } from "./markdown.tsx";
+import { TurnChanges } from "./review/changes.tsx";
 import { State } from "./states.tsx";
 import { Badge, Block, Folded, visible } from "./text.tsx";
 import { ToolCall } from "./tool_call.tsx";
@@ -40,7 +40,7 @@ export function TurnView({ name, turn, isInGit }: Props): ComponentChildren {
       {result ? <Ending turn={turn} /> : <p class="facts">In progress…</p>}
       {result && isInGit && (
         <Disclosure summary={`Changes in turn ${number}`}>
-          <Changes name={name} turn={number} version={changes?.after?.tree} />
+          <TurnChanges name={name} turn={number} version={changes?.after?.tree} />
         </Disclosure>
       )}
     </div>

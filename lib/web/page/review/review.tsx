@@ -29,7 +29,9 @@ export function ReviewView(
   { session, names }: { session: SessionInfo; names: readonly string[] },
 ): ComponentChildren {
   const { name, agent, since, seq, landed, step, task } = session;
-  const scope = usePlace()[3] ?? "";
+  const isThere = !task?.isRemoved;
+  const asked = usePlace()[3] ?? "";
+  const scope = asked === "base" && !isThere ? "" : asked;
   const turn = /^[1-9]\d*$/.test(scope) ? Number(scope) : undefined;
   const query = turn ? `?turn=${turn}` : scope === "base" ? "?base=true" : "";
   const isAtWork = agent?.turn !== undefined;
@@ -42,6 +44,8 @@ export function ReviewView(
   const { value: turns = [] } = useFetched<TurnRecord[]>(recent, version);
   const review = useReview(name);
   const [panel, setPanel] = useState<Panel>();
+  // It stays what it was when its panel opened, whatever another device undoes meanwhile.
+  const [undoing, setUndoing] = useState<{ turn: number; redo: boolean }>();
   const finish = (): void => {
     setPanel(undefined);
     setChanges((count) => count + 1);
@@ -49,7 +53,6 @@ export function ReviewView(
 
   const isUndone = (number: number): boolean =>
     turns.flatMap(({ undos = [] }) => undos).findLast(({ of }) => of === number)?.redo === false;
-  const isThere = !task?.isRemoved;
   const undoable = turn ??
     turns.findLast(({ number, changes }) =>
       changes?.after && changes.after.tree !== changes.before.tree && !isUndone(number)
@@ -59,6 +62,10 @@ export function ReviewView(
     "Fork",
     ...task && isThere && !step ? ["Land" as const] : [],
   ];
+  const toggle = (chosen: Panel): void => {
+    setPanel(panel === chosen ? undefined : chosen);
+    if (undoable) setUndoing({ turn: undoable, redo: isUndone(undoable) });
+  };
   return (
     <div class="review">
       {landed && <Landed {...landed} />}
@@ -88,15 +95,13 @@ export function ReviewView(
             key={each}
             type="button"
             aria-expanded={panel === each}
-            onClick={() => setPanel(panel === each ? undefined : each)}
+            onClick={() => toggle(each)}
           >
             {each === "Undo" && isUndone(undoable!) ? "Redo" : each}…
           </button>
         ))}
       </div>
-      {panel === "Undo" && undoable && (
-        <UndoPanel session={session} turn={undoable} redo={isUndone(undoable)} finish={finish} />
-      )}
+      {panel === "Undo" && <UndoPanel session={session} {...undoing!} finish={finish} />}
       {panel === "Fork" && <ForkPanel session={session} turn={turn} names={names} />}
       {panel === "Land" && !landed && (
         <LandPanel session={session} unsent={review.comments.length} finish={finish} />
