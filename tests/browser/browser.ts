@@ -46,6 +46,7 @@ export async function openPage(browser, web, device) {
   async function check(name) {
     const directory = Deno.env.get("SCREENSHOTS");
     if (directory) await page.screenshot({ path: join(directory, `${name}-${device}.png`) });
+    if (directory && device === "phone") await keepLargeType(page, join(directory, name));
     if (await page.evaluate("typeof axe") === "undefined") await page.evaluate(axe.source);
     const own = DEVICES[device].colorScheme;
     const found = await violations(page, {});
@@ -57,6 +58,20 @@ export async function openPage(browser, web, device) {
     assertEquals(width, DEVICES[device].viewport.width, `${name} scrolls sideways`);
   }
   return { page, check };
+}
+
+/** Pictures of the page on a narrow phone with large type, in both schemes. */
+async function keepLargeType(page, stem) {
+  const { viewport, colorScheme } = DEVICES.phone;
+  await page.setViewportSize({ ...viewport, width: 360 });
+  await page.evaluate('document.documentElement.style.fontSize = "140%"');
+  for (const scheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme: scheme });
+    await page.screenshot({ path: `${stem}-large-${scheme}.png` });
+  }
+  await page.evaluate('document.documentElement.style.fontSize = ""');
+  await page.setViewportSize(viewport);
+  await page.emulateMedia({ colorScheme });
 }
 
 async function violations(page, options) {
