@@ -11,6 +11,8 @@ export interface RunOptions {
   /** An exit status besides 0 that is an answer, and no failure. */
   readonly alsoFine?: number;
   readonly signal?: AbortSignal;
+  /** Gets what it printed to stderr. */
+  readonly onWarnings?: (text: string) => void;
   /** Where the process starts. Git never removes that directory, even if it has emptied it. */
   readonly startIn?: string;
 }
@@ -53,6 +55,7 @@ export class Git {
   async bytes(args: readonly string[], options: RunOptions = {}): Promise<Uint8Array> {
     const child = this.spawn(args, options);
     const [{ code, stdout, stderr }] = await Promise.all([child.output(), feed(child, options)]);
+    options.onWarnings?.(decode(stderr));
     if (code === 0 || code === options.alsoFine) return stdout;
     throw gitFailure(args[0], stderr);
   }

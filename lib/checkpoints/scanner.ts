@@ -69,14 +69,14 @@ export class Scanner {
 
   /** Brings the index up to date, and gives its tree. */
   async scan(options: ScanOptions = {}): Promise<string> {
-    const [listing, changed, earlier] = await Promise.all([
-      this.repository.git.bytes([...LIST, ...this.repository.hiding]),
+    const [{ listing, closed }, changed, earlier] = await Promise.all([
+      this.#list(),
       this.#git.records(LIST_CHANGED),
       this.#listing ?? this.#readIndex(),
     ]);
     const { added, dropped } = compareListings(earlier, listing);
     this.#listing = listing;
-    const paths = new Set([...dropped, ...changed, ...added, ...this.#watched.keys()]);
+    const paths = new Set([...dropped, ...changed, ...added, ...closed, ...this.#watched.keys()]);
     if (paths.size > MAX_LOOKS) {
       throw new Failure(`over ${MAX_LOOKS} files are new or changed; add some to .gitignore`);
     }
@@ -88,6 +88,17 @@ export class Scanner {
     await this.#read(toRead, unreadable, options);
     await this.objects.setEntries(this.index, unreadable.entries);
     return this.#tree ??= await this.objects.writeTree(this.index);
+  }
+
+  /** What lies in a directory that cannot be opened is stood for by one path, `DIRECTORY/*`. */
+  async #list(): Promise<{ listing: Uint8Array; closed: string[] }> {
+    let warnings = "";
+    const listing = await this.repository.git.bytes([...LIST, ...this.repository.hiding], {
+      env: { LC_ALL: "C" },
+      onWarnings: (text) => warnings = text,
+    });
+    const closed = warnings.matchAll(/^warning: could not open directory '(.+\/)':/gm);
+    return { listing, closed: Array.from(closed, ([, directory]) => `${directory}*`) };
   }
 
   /** Takes over an index, and gives its paths as a listing. */

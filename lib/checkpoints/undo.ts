@@ -10,7 +10,7 @@ import { planRest, planRevert } from "./revert.ts";
 import { formatOf, Store } from "./store.ts";
 import { View } from "./view.ts";
 import { nameSome } from "./wording.ts";
-import { writeFiles } from "./write_files.ts";
+import { unwritable, writeFiles } from "./write_files.ts";
 
 /** An event names no more files than this. */
 const MAX_LOGGED_FILES = 20;
@@ -37,6 +37,12 @@ export async function undo(place: Place, view: View, request: UndoRequest): Prom
         `conflict with that in ${nameSome(conflicts)}; undo those first, or edit by hand`,
       "failed",
       "conflict",
+    );
+  }
+  const closed = unwritable(top, edits);
+  if (closed.length > 0) {
+    throw new Failure(
+      `nothing was changed: you may not write in ${nameSome(closed)}; mend that first`,
     );
   }
   // From here on the store has both sides of every file, whatever happens to this process.

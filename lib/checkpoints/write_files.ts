@@ -1,4 +1,5 @@
 /** Puts recorded changes into a checkout's files. Its index and `HEAD` stay as they are. */
+import { accessSync, constants } from "node:fs";
 import { exists } from "../files.ts";
 import { join } from "../path.ts";
 import { type Change, treesOf } from "./changes.ts";
@@ -28,6 +29,24 @@ export async function obstructed(
     }
   }
   return blocked;
+}
+
+/** The directories in which `edits` cannot be made. Git would find that out only halfway. */
+export function unwritable(top: string, edits: readonly Change[]): string[] {
+  const look = looker(top);
+  const isDirectory = (path: string): boolean => {
+    const info = look(path);
+    return typeof info === "object" && info.isDirectory;
+  };
+  const nearest = edits.map(({ path }) => parentsOf(path).findLast(isDirectory) ?? ".");
+  return [...new Set(nearest)].filter((dir) => {
+    try {
+      accessSync(join(top, dir), constants.W_OK | constants.X_OK);
+      return false;
+    } catch {
+      return true;
+    }
+  });
 }
 
 /**

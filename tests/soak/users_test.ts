@@ -2,6 +2,7 @@ import { assert, assertEquals, assertMatch } from "@std/assert";
 import { existsSync } from "node:fs";
 import { LINE_LOGGER } from "../support/children.ts";
 import { e2e, RELAYKIT } from "../support/sandbox.ts";
+import { SHELL_AGENT } from "../support/shell_agent.ts";
 import { textOf, until } from "../support/until.ts";
 
 /** A user with no account, whose home anyone can enter and whose umask hides nothing. */
@@ -149,4 +150,22 @@ e2e("a data directory or a link that another user has made is refused", async (b
     (await owner("ln -s mine linked; XDG_CACHE_HOME=$PWD/linked relaykit --version")).code,
     0,
   );
+});
+
+e2e("a diff names what cannot be read, and undo begins nothing that it cannot end", async (box) => {
+  Deno.chmodSync(box.dir, 0o755);
+  box.write("relaykit", Deno.readFileSync(RELAYKIT[0]), 0o755);
+  const owner = user(box, 64_001);
+  const started = await owner(
+    `set -e; git init -q shop; cd shop; mkdir dir closed; echo one | tee a dir/b >closed/c
+    relaykit sidechannel serve --detach --name a --prompt-pattern "$1" -- sh -c "$2"
+    relaykit send a --wait 'echo two | tee a dir/b >secret; chmod 0 secret closed; chmod 555 dir'`,
+    ...[SHELL_AGENT.promptPattern, SHELL_AGENT.command[2]],
+  );
+  assertEquals(started.code, 0, started.stderr);
+  const diff = JSON.parse((await owner("relaykit diff a --json")).stdout);
+  assertEquals(diff.leftOut, ["closed/*", "closed/c", "secret"]);
+  assertMatch((await owner("relaykit undo a")).stderr, /nothing was changed: .* write in dir;/);
+  assertEquals(textOf(box.path("home-64001/shop/a")), "two\n");
+  await owner("relaykit stop a");
 });
