@@ -2,10 +2,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { decode } from "../../lib/bytes.ts";
 import { pollUntil } from "../../lib/wait.ts";
 import { OuterTerminal, SIZE } from "./outer_terminal.ts";
 
 const CHILD = fileURLToPath(new URL("child.py", import.meta.url));
+/** The interpreter itself. `python3` may be a version manager's script, whose time is no contender's. */
+const PYTHON = decode(
+  new Deno.Command("python3", { args: ["-c", "import sys; print(sys.executable)"] }).outputSync()
+    .stdout,
+).trim();
 
 /** The command lines that start a host of `child`, and that attach to it. */
 export type Contender = (dir: string, child: string[]) => { start?: string[]; attach: string[] };
@@ -45,7 +51,7 @@ export class Trial implements AsyncDisposable {
   #host = 0;
 
   constructor(contender: Contender) {
-    this.#commands = contender(this.dir, ["python3", "-SE", CHILD, this.dir]);
+    this.#commands = contender(this.dir, [PYTHON, "-SE", CHILD, this.dir]);
   }
 
   /** Starts the host, and gives the milliseconds until that command returned. */

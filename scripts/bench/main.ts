@@ -25,6 +25,7 @@ const GROUPS: Record<string, Group> = {
 /** The most that a figure may be. */
 const TARGETS: [name: RegExp, limit: number][] = [
   [/^coloured s \/ dtach$/, 1.5],
+  [/^redraws s \/ dtach$/, 2],
   [/^coloured s \/ tmux$/, 0.4],
   [/^echo p50 ms \/ tmux$/, 1.5],
   [/^relaykit: idle MB$/, 65],
