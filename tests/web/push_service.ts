@@ -37,7 +37,7 @@ async function decrypt(body, { keys, privateKey }) {
 
 /** Checks the signature, and gives the key that made it. */
 async function signerOf(headers) {
-  const [, head, claims, signature, k] = /^vapid t=(.+)\.(.+)\.(.+), k=(.+)$/
+  const [, head, claims, signature, k] = /^vapid t=(.+)\.(.+)\.(.+), ?k=(.+)$/
     .exec(headers.get("Authorization"));
   const key = await subtle.importKey("raw", bytes(k), ECDSA, false, ["verify"]);
   const signed = Buffer.from(`${head}.${claims}`);

@@ -1,5 +1,6 @@
 /** Pushes the fleet's news to the browsers that have asked for it. They are kept in `push.json`. */
 import { createHash } from "node:crypto";
+import { generateVAPIDKeys } from "web-push-neo";
 import * as z from "zod";
 import { LocalSessions } from "../../client/local_sessions.ts";
 import { messageOf } from "../../failure.ts";
@@ -8,7 +9,7 @@ import { join } from "../../path.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import { createStored, readStored, writeStored } from "../../store/stored.ts";
 import { pause } from "../../wait.ts";
-import { newServerKey, postToService, publicKeyOf, pushMessage } from "./message.ts";
+import { postToService, pushMessage } from "./message.ts";
 import { type News, watchNews } from "./news.ts";
 import { Subscription } from "./subscription.ts";
 
@@ -18,7 +19,7 @@ const MAX_SUBSCRIPTIONS = 32;
 const RETRY_MS = [2000, 20_000, 120_000];
 
 const Stored = z.object({
-  key: z.object({ x: z.string(), y: z.string(), d: z.string() }),
+  key: z.object({ publicKey: z.string(), privateKey: z.string() }),
   /** Each has a hash of the token that it was made with, and hears nothing under another. */
   subscriptions: z.array(Subscription.extend({ token: z.string() })),
 });
@@ -51,7 +52,7 @@ export class Pusher implements Disposable {
   }
 
   async publicKey(): Promise<string> {
-    return publicKeyOf((await this.#stored()).key);
+    return (await this.#stored()).key.publicKey;
   }
 
   async subscribe(subscription: Subscription): Promise<void> {
@@ -77,7 +78,7 @@ export class Pusher implements Disposable {
   async #stored(): Promise<Stored> {
     if (!this.#read()) {
       makePrivateDir(this.options.dataDir);
-      createStored(this.#path, FORMAT, { key: await newServerKey(), subscriptions: [] });
+      createStored(this.#path, FORMAT, { key: await generateVAPIDKeys(), subscriptions: [] });
     }
     return this.#read()!;
   }
