@@ -46,6 +46,7 @@ const TARGETS: [name: RegExp, limit: number][] = [
   [/^idle top/, 2],
   [/^turn_end_/, 250],
   [/^diff of 500 files, times/, 3],
+  [/^conversation of 2,000 turns/, 3],
   [/^web server/, 150],
   [/^change to page/, 250],
   [/^initializeMedian/, 200],
