@@ -7,8 +7,11 @@ const paths = namesPaths
   ? []
   : ["--ignore=tests/agents,tests/ssh,tests/browser,tests/soak", "tests"];
 
+// Most tests spend half their time waiting for other processes, so each core takes two files.
+const jobs = Deno.env.get("DENO_JOBS") ?? `${2 * navigator.hardwareConcurrency}`;
+
 const { code } = await new Deno.Command(Deno.execPath(), {
   args: ["test", "-A", "--no-check", "--parallel", ...paths, ...Deno.args],
-  env: { PATH: await pathWithTestPrograms() },
+  env: { PATH: await pathWithTestPrograms(), DENO_JOBS: jobs },
 }).spawn().status;
 Deno.exit(code);
