@@ -36,6 +36,22 @@ Deno.test("an old pass and an old yes do not ship code that has changed since", 
   }
 });
 
+Deno.test("a resume says that the files are not those that its finished steps saw", async () => {
+  using p = await project();
+  const { run } = await p.run("old", release("false"));
+  const warnings = [];
+  const options = {
+    decisions: { ship: "rerun" },
+    attendant: { report() {} },
+    onWarning: (each) => warnings.push(each),
+  };
+  await run.resume(options).then(() => run.wait());
+  assertEquals(warnings, []);
+  p.write("code.txt", "broken\n");
+  await run.resume(options).then(() => run.wait());
+  assertMatch(warnings[0], /changed since the run stopped \(code\.txt\).*--reuse old/);
+});
+
 Deno.test("editing the flow, committing and the run's own work keep its results", async () => {
   using p = await project();
   const steps = (last) =>

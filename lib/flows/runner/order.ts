@@ -17,6 +17,7 @@ import { onCancel } from "./cancel.ts";
 import { announceEnd, announceFault, Listing, watchAsPerson } from "./news.ts";
 import { resumeEntries, type Resumption } from "./resume.ts";
 import { driveRun } from "./runner.ts";
+import { changesSinceLastAttempt } from "../steps/same_files.ts";
 import { restoreFiles } from "../steps/rerun.ts";
 import { checkoutOf } from "../../git/branch.ts";
 import { commandLine } from "../../client/command_line.ts";
@@ -70,6 +71,7 @@ export async function carryOut(
   const hasWork = !hasEnded(run.state) || opening.length > 1;
   const reused = hasWork ? held.use(openReused(run, warn)) : undefined;
   if (hasWork) (await restoreFiles(run)).forEach(warn);
+  if (hasWork && "resume" in task) await warnOfChangedFiles(run, warn);
   if (attendant.isWatched) held.use(watchAsPerson(run.dir));
   // These come first, so that whoever asks once this has returned finds the run under way.
   for (const draft of opening) attendant.report(journalEvent(run, run.record(draft)), id);
@@ -120,6 +122,18 @@ async function warnOfEdit(run: StoredRun, warn: (message: string) => void): Prom
   );
   warn(
     `${file} has been edited, but a run keeps the flow that it began with; to use the edit: ${command}`,
+  );
+}
+
+/** A resume repeats no step, since mending a file by hand and going on is what it is for. */
+async function warnOfChangedFiles(run: StoredRun, warn: (message: string) => void): Promise<void> {
+  const hasResults = run.state.steps.values().some(({ phase }) => phase.is === "succeeded");
+  const changed = hasResults && await changesSinceLastAttempt(run);
+  if (!changed) return;
+  const words = reuseWords({ run_id: run.id, file: run.state.file });
+  warn(
+    `files have changed since the run stopped (${changed}), and its finished steps have not seen ` +
+      `that; to run them again: ${commandLine({ dataDir: run.dataDir }, ...words)}`,
   );
 }
 

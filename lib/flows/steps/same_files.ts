@@ -9,7 +9,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { exists } from "../../files.ts";
 import type { Checkpoint } from "../../protocol/checkpoint.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
-import { difference, type RunFiles } from "./files.ts";
+import { difference, RunFiles } from "./files.ts";
 import { newPlaceOf } from "./rerun.ts";
 
 const MAX_NAMED = 3;
@@ -49,6 +49,22 @@ export async function standingsOf(
     for (const [step, standing] of judged) if (!standings.has(step)) standings.set(step, standing);
   }
   return standings;
+}
+
+/** What has changed in the checkout since the last attempt of `run` ended, if that can be told. */
+export async function changesSinceLastAttempt(run: StoredRun): Promise<string | undefined> {
+  const seq = run.state.steps.values().reduce(
+    (latest, { history }) => Math.max(latest, history.at(-1)?.seq ?? 0),
+    0,
+  );
+  const left = seq > 0 && run.state.running.size === 0 ? run.resultAt(seq).files?.after : undefined;
+  if (!left?.top) return undefined;
+  await using files = new RunFiles(run);
+  const now = await files.now(left.top);
+  const flowFiles = flowFilesIn([left.top], [run]);
+  const paths = now &&
+    (await difference(run, left, now))?.paths.filter((path) => !flowFiles.has(path));
+  return paths?.length ? nameSome(paths) : undefined;
 }
 
 function* spansOf(old: StoredRun): Generator<Span> {
@@ -107,8 +123,12 @@ async function judge(
 
 function whyChanged(paths: string[] | undefined): string {
   if (!paths) return "the files that it ran on cannot be compared with the present ones";
+  return `files have changed since it ran: ${nameSome(paths)}`;
+}
+
+function nameSome(paths: string[]): string {
   const more = paths.length > MAX_NAMED ? ` and ${paths.length - MAX_NAMED} more` : "";
-  return `files have changed since it ran: ${paths.slice(0, MAX_NAMED).join(", ")}${more}`;
+  return paths.slice(0, MAX_NAMED).join(", ") + more;
 }
 
 /** Editing the flow is what `--reuse` is for, and each step's definition is compared by itself. */

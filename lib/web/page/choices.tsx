@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { OpenRequest } from "../../client/requests.ts";
 import type { Option } from "../../protocol/agent_messages.ts";
-import { SteadyButton } from "./steady.tsx";
+import { bringIntoView, SteadyButton } from "./steady.tsx";
 import { visible } from "./text.tsx";
 
 interface Props {
@@ -130,7 +130,7 @@ export function Choices({ request, isOff, answer }: Props): ComponentChildren {
         </>
       )}
       {doubted && (
-        <div class="note doubt" role="alert">
+        <div class="note doubt" role="alert" ref={bringIntoView}>
           <p>{doubted.doubt}</p>
           <div class="actions">
             <button type="button" onClick={() => setDoubted(undefined)}>Go back</button>

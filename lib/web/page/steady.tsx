@@ -21,6 +21,13 @@ export function scrollPageTo(top: number): void {
   scrolledByPage += scrollY - before;
 }
 
+/** Scrolls the page as little as brings `element` into view. */
+export function bringIntoView(element: Element | null): void {
+  const before = scrollY;
+  element?.scrollIntoView({ block: "nearest" });
+  scrolledByPage += scrollY - before;
+}
+
 /** Where an element is in the window, and where it would be if the reader had never scrolled. */
 interface Position {
   readonly left: number;
