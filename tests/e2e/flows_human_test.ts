@@ -224,5 +224,9 @@ e2e("a question notifies once, also across a restart of its runner", async (box)
   assertEquals(event, "attention");
   await box.ok("answer", session, "allow", "--request", request);
   assertEquals(await second.exit(), 0);
-  assertEquals(textOf(box.path("notices")).split("\n").length, 2);
+  await until(() => textOf(box.path("notices")).includes("run r succeeded"));
+  assertEquals(textOf(box.path("notices")).match(/"event":"\w+"/g), [
+    '"event":"attention"',
+    '"event":"finished"',
+  ]);
 });
