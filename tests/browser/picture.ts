@@ -32,4 +32,8 @@ await page.getByRole("button", { name: "Yes", exact: true }).click({ trial: true
 await page.mouse.move(0, 0);
 const { y, height } = await page.getByRole("list", { name: "Sessions" }).boundingBox();
 const clip = { x: 100, y: 0, width: 1000, height: y + height + 16 };
+// The sandbox is the agent's home, and its random name would only distract.
+await page.locator(".patch span").evaluateAll((lines, home) => {
+  for (const line of lines) line.textContent = line.textContent.replace(home, "~");
+}, box.dir);
 await page.screenshot({ path: join(ROOT, "docs/web.png"), fullPage: true, clip });
