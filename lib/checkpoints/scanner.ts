@@ -39,8 +39,6 @@ const LIST_CHANGED = ["diff-files", "-z", "--name-only", "--ignore-submodules=al
 export interface ScanOptions {
   /** How many bytes it may copy. The smallest files come first, and the rest get markers. */
   readonly room?: number;
-  /** Works out the ids, and copies nothing. */
-  readonly idsOnly?: boolean;
   readonly settings?: Readonly<Record<string, string>>;
 }
 
@@ -176,7 +174,7 @@ export class Scanner {
   /** One file that cannot be read fails the whole command, so a failure is tried again in halves. */
   async #read(files: Plan["toRead"], unreadable: Plan, options: ScanOptions): Promise<void> {
     if (files.length === 0) return;
-    const how = ["--add", "--remove", "--replace", ...options.idsOnly ? ["--info-only"] : []];
+    const how = ["--add", "--remove", "--replace"];
     try {
       await this.#git.bytes(["update-index", ...how, "-z", "--stdin"], {
         input: joinRecords(files.map(({ path }) => path)),

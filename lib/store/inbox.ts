@@ -7,19 +7,14 @@
 import { decode, encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
 import { type Actor, ActorSchema } from "../protocol/events.ts";
-import {
-  type InboxSummary,
-  MAX_MESSAGE_BYTES,
-  type Message,
-  type MessageState,
-} from "../protocol/session_info.ts";
+import type { InboxSummary, Message, MessageState } from "../protocol/session_info.ts";
 import { InboxDatabase, inboxExists } from "./inbox_database.ts";
 import { BEHIND_FAILURE, InboxFailures } from "./inbox_failures.ts";
+import { type NewMessage, newMessage, type Sender } from "./inbox_message.ts";
 import { sessionFile } from "./layout.ts";
 
 export const MAX_WAITING_MESSAGES = 10_000;
 const MAX_WAITING_BYTES = 64 << 20;
-const MAX_ID_LENGTH = 256;
 /** How many messages back an id is still known. */
 const REMEMBERED_IDS = 100_000;
 /** A driver that vanishes leaves its lease behind; one this many writes old can restore nothing. */
@@ -29,32 +24,6 @@ const WAITING = "state IN ('queued', 'claimed', 'uncertain', 'stranded')";
 const NEXT = `SELECT seq FROM messages, delivery
   WHERE state = 'queued' AND NOT (${BEHIND_FAILURE}) AND (NOT hold OR (flushed AND seq <= flushed))
   ORDER BY seq LIMIT 1`;
-
-/** Who sent a message. One from a client of the first release has no sender. */
-export interface Sender {
-  readonly from?: Actor;
-  /** Its sender takes it as failed when the host leaves, so no later host may type it. */
-  readonly transient?: boolean;
-  /** It is one of the CLI's own commands, and is typed as one. */
-  readonly command?: boolean;
-}
-
-/** A message that is within the limits, and ready to be queued. */
-export interface NewMessage extends Sender {
-  readonly id: string;
-  readonly body: Uint8Array;
-  readonly digest: string;
-}
-
-export async function newMessage(id: string, text: string, sender: Sender): Promise<NewMessage> {
-  const body = encode(text);
-  if (id.length === 0 || id.length > MAX_ID_LENGTH) {
-    throw new Failure(`a message's id may have ${MAX_ID_LENGTH} characters`, "usage");
-  }
-  if (body.length > MAX_MESSAGE_BYTES) throw new Failure("a message may have 1 MiB; send a path");
-  const digest = new Uint8Array(await crypto.subtle.digest("SHA-256", body)).toHex();
-  return { id, body, digest, ...sender };
-}
 
 export const EMPTY_INBOX: InboxSummary = {
   hold: false,

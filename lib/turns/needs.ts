@@ -35,11 +35,3 @@ export function describeLimit({ limit }: AgentStatus): string {
   const time = limit?.resetAt === undefined ? "its end" : timeOf(limit.resetAt).slice(0, 16);
   return `waits at a usage limit until ${time}`;
 }
-
-/** The names of all that need a person, given the sessions and the open questions of human steps. */
-export function whoNeedsPerson(
-  sessions: readonly Listed[],
-  questions: readonly { readonly name: string }[],
-): string[] {
-  return [...questions, ...sessions.filter(needsPerson)].map(({ name }) => name);
-}
