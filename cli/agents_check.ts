@@ -1,7 +1,7 @@
 import { installedProfiles } from "../lib/agent/profiles/installed.ts";
 import { profileFor } from "../lib/agent/profiles/lookup.ts";
-import { checkAgent, type Finding } from "../lib/client/check_agent.ts";
-import { LocalSessions } from "../lib/client/local_sessions.ts";
+import { checkAgent, type Finding } from "../lib/client/starting/check_agent.ts";
+import { LocalSessions } from "../lib/client/local/local_sessions.ts";
 import { Failure } from "../lib/failure.ts";
 import { printable } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG } from "./command.ts";

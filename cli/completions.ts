@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Failure } from "../lib/failure.ts";
 import { subdirectories } from "../lib/store/layout.ts";
-import { listSessions } from "../lib/client/listing.ts";
+import { listSessions } from "../lib/client/local/listing.ts";
 import { defineCommand, flagsOf } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 import { print } from "./print.ts";

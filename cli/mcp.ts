@@ -1,4 +1,4 @@
-import { LocalSessions } from "../lib/client/local_sessions.ts";
+import { LocalSessions } from "../lib/client/local/local_sessions.ts";
 import { serveMcp } from "../lib/mcp/server.ts";
 import { Team } from "../lib/mcp/team.ts";
 import { EndingSignals } from "../lib/signals.ts";

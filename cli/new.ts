@@ -1,6 +1,6 @@
 import { describeOwnTerminal } from "../lib/attach/terminal_probe.ts";
-import { defaultProfile, readableName, ROOMY_SIZE } from "../lib/client/new_agent.ts";
-import { isWorthKeeping, refuseOtherSession } from "../lib/client/same_session.ts";
+import { defaultProfile, readableName, ROOMY_SIZE } from "../lib/client/starting/new_agent.ts";
+import { isWorthKeeping, refuseOtherSession } from "../lib/client/starting/same_session.ts";
 import type { Session, Sessions } from "../lib/client/session.ts";
 import { Failure } from "../lib/failure.ts";
 import { resolve } from "../lib/path.ts";

@@ -1,6 +1,6 @@
 /** `--ssh HOST`: logs in to reach that machine's sessions. */
 import type { Sessions } from "../lib/client/session.ts";
-import { connectOverSsh } from "../lib/client/ssh_sessions.ts";
+import { connectOverSsh } from "../lib/client/ssh/ssh_sessions.ts";
 import type { Actor } from "../lib/protocol/events.ts";
 import { EndingSignals } from "../lib/signals.ts";
 import { printable } from "../lib/terminal/printable.ts";

@@ -71,8 +71,8 @@ async function serveSessions(
   { dataDir, from }: { dataDir?: string; from: unknown },
 ): Promise<number> {
   const [{ LocalSessions }, { dispatchTo }, { serveCalls }, { ActorSchema }] = await Promise.all([
-    import("../lib/client/local_sessions.ts"),
-    import("../lib/client/ssh_service.ts"),
+    import("../lib/client/local/local_sessions.ts"),
+    import("../lib/client/ssh/ssh_service.ts"),
     import("../lib/ssh/callee.ts"),
     import("../lib/protocol/events.ts"),
   ]);

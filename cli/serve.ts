@@ -1,4 +1,4 @@
-import { launchHost, withHostSpec } from "../lib/client/launch.ts";
+import { launchHost, withHostSpec } from "../lib/client/starting/launch.ts";
 import { Failure } from "../lib/failure.ts";
 import type { HostSpec } from "../lib/protocol/host_spec.ts";
 import type { StartSpec } from "../lib/protocol/start_spec.ts";
@@ -64,7 +64,7 @@ export default defineCommand({
       host.warnings.forEach(warn);
       if (host.hasEnded) {
         // Loading the client takes a third of this command's own time, so only a failure does it.
-        const { LocalSessions } = await import("../lib/client/local_sessions.ts");
+        const { LocalSessions } = await import("../lib/client/local/local_sessions.ts");
         await refuseFailedStart(new LocalSessions(dataDir).at(host.name, host.id));
       }
       announce(host);

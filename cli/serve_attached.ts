@@ -5,7 +5,7 @@ import { windowOf } from "../lib/attach/terminal_display.ts";
 import { describeOwnTerminal } from "../lib/attach/terminal_probe.ts";
 import type { HostSpec } from "../lib/protocol/host_spec.ts";
 import { readLastScreen } from "../lib/store/last_screen.ts";
-import { type LaunchedHost, launchHost } from "../lib/client/launch.ts";
+import { type LaunchedHost, launchHost } from "../lib/client/starting/launch.ts";
 import { dataDirOf, sessionFile } from "../lib/store/layout.ts";
 import { hostHasLeft } from "../lib/store/lock.ts";
 import { readOutcome } from "../lib/store/outcome.ts";

@@ -1,6 +1,6 @@
 /** How a command reaches the sessions that its flags ask for. */
 import type { Whereabouts } from "../lib/client/command_line.ts";
-import { LocalSessions } from "../lib/client/local_sessions.ts";
+import { LocalSessions } from "../lib/client/local/local_sessions.ts";
 import type { Sessions } from "../lib/client/session.ts";
 import type { Actor } from "../lib/protocol/events.ts";
 import { enclosingAgent } from "../lib/store/enclosing_agent.ts";

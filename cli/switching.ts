@@ -14,7 +14,7 @@ export function fleetOf(name: string, where: Whereabouts, flags: readonly string
   return {
     async neighbour(way) {
       const { openSessions } = await import("../lib/client/open.ts");
-      const { neighbourOf } = await import("../lib/client/neighbours.ts");
+      const { neighbourOf } = await import("../lib/client/local/neighbours.ts");
       await using sessions = await openSessions(where);
       return await neighbourOf(sessions, name, way);
     },
@@ -22,7 +22,7 @@ export function fleetOf(name: string, where: Whereabouts, flags: readonly string
       // Over ssh that would keep a second login open.
       if (where.ssh !== undefined || where.dataDir === undefined) return;
       await aborted(AbortSignal.timeout(COUNT_EVERY_MS));
-      const { countNeedy } = await import("../lib/client/needy.ts");
+      const { countNeedy } = await import("../lib/client/local/needy.ts");
       for (let told = 0; !signal.aborted; await pause(COUNT_EVERY_MS, signal)) {
         const count = countNeedy(where.dataDir, name);
         if (count !== told) tell(count);

@@ -1,5 +1,5 @@
 import type { Whereabouts } from "../lib/client/command_line.ts";
-import { LocalSessions } from "../lib/client/local_sessions.ts";
+import { LocalSessions } from "../lib/client/local/local_sessions.ts";
 import { Failure } from "../lib/failure.ts";
 import { selfCommand } from "../lib/self.ts";
 import { EndingSignals } from "../lib/signals.ts";
@@ -31,7 +31,7 @@ export default defineCommand({
     const here = new Machine({ dataDir }, () => Promise.resolve(new LocalSessions(dataDir, from)));
     const others = [...new Set(flags.ssh)].map((host) =>
       new Machine({ ssh: host }, async (signal) => {
-        const { connectOverSsh } = await import("../lib/client/ssh_sessions.ts");
+        const { connectOverSsh } = await import("../lib/client/ssh/ssh_sessions.ts");
         return await connectOverSsh({ host, from, mayPrompt: false, signal });
       })
     );

@@ -109,7 +109,8 @@ Deno.test("no file, and no directory, imports itself through others", () => {
 });
 
 /** What a front end must reach only through `Sessions` and `Session`. */
-const INNER = /^lib\/(store\/|wire\/(?!channel)|client\/(connect|ask_host|follow|read_\w+)\.ts)/;
+const INNER =
+  /^lib\/(store\/|wire\/(?!channel)|client\/\w+\/(connect|ask_host|follow|read_\w+)\.ts)/;
 /** These hold names, settings, or the files of a flow's run, and nothing of a session. */
 const NOT_OF_A_SESSION =
   /^lib\/store\/(layout|enclosing_agent|settings|stored|notify|questions|run_cards|ownership)\.ts/;

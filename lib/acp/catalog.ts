@@ -1,6 +1,6 @@
 /** Which sessions an editor can name. One that an editor started has its name as its id. */
 import type { SessionInfo } from "@agentclientprotocol/sdk";
-import { closedNames, readConversation, type StoredConversation } from "../client/closed.ts";
+import { closedNames, readConversation, type StoredConversation } from "../client/local/closed.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import { Failure } from "../failure.ts";
 import type { AcpOptions } from "./options.ts";

@@ -1,7 +1,7 @@
 /** Finds, starts and stops the host behind one ACP session. */
 import type { McpServer } from "@agentclientprotocol/sdk";
 import { profileFor } from "../agent/profiles/lookup.ts";
-import { readConversation, type StoredConversation } from "../client/closed.ts";
+import { readConversation, type StoredConversation } from "../client/local/closed.ts";
 import { commandLine } from "../client/command_line.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import { Failure } from "../failure.ts";

@@ -1,7 +1,7 @@
 /** One attempt to connect: reach the host, greet it, and fall back to the plain dialect. */
 import { encode } from "../bytes.ts";
 import { Failure } from "../failure.ts";
-import { GREETING_TIMEOUT_MS, refusalFailure } from "../client/connect.ts";
+import { GREETING_TIMEOUT_MS, refusalFailure } from "../client/local/connect.ts";
 import { onAbort } from "../wait.ts";
 import type { Channel } from "../wire/channel.ts";
 import { greet } from "../wire/client.ts";

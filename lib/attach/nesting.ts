@@ -1,5 +1,5 @@
 /** Refuses an attach that would show a session inside itself, directly or through others. */
-import { connectSession } from "../client/connect.ts";
+import { connectSession } from "../client/local/connect.ts";
 import { Failure } from "../failure.ts";
 import { SESSION_VARIABLE, sessionDir } from "../store/layout.ts";
 import type { Enclosing } from "../wire/messages.ts";

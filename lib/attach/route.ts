@@ -1,7 +1,7 @@
 /** Finds a session's host anew for each attempt, since a restart may change its socket and key. */
 import { Failure, messageOf } from "../failure.ts";
 import { basename, dirname, resolve } from "../path.ts";
-import { reachPeer } from "../client/connect.ts";
+import { reachPeer } from "../client/local/connect.ts";
 import { type ConnectionFile, readConnectionFile } from "../store/connection_file.ts";
 import { sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";

@@ -1,6 +1,6 @@
 /** Two short cuts for a program that knows a session only by its name. */
 import { resolveDataDir } from "../store/layout.ts";
-import { LocalSessions } from "./local_sessions.ts";
+import { LocalSessions } from "./local/local_sessions.ts";
 import type { Receipt, ScreenOptions } from "./session.ts";
 
 /** Where to find a session, and what to call a message. */

@@ -2,7 +2,7 @@
 import type { Actor } from "../protocol/events.ts";
 import { enclosingAgent } from "../store/enclosing_agent.ts";
 import { resolveDataDir } from "../store/layout.ts";
-import { LocalSessions } from "./local_sessions.ts";
+import { LocalSessions } from "./local/local_sessions.ts";
 import type { Sessions } from "./session.ts";
 
 /** Which sessions to open, and as whom. */
@@ -32,6 +32,6 @@ export interface OpenOptions {
 export async function openSessions(options: OpenOptions = {}): Promise<Sessions> {
   const { dataDir, ssh: host, from = enclosingAgent() ?? { kind: "script" } } = options;
   if (host === undefined) return new LocalSessions(resolveDataDir(dataDir), from);
-  const { connectOverSsh } = await import("./ssh_sessions.ts");
+  const { connectOverSsh } = await import("./ssh/ssh_sessions.ts");
   return await connectOverSsh({ host, dataDir, from: enclosingAgent() ?? from, mayPrompt: false });
 }

@@ -1,5 +1,5 @@
 /** One run on this machine. Each call reads its journal anew, and keeps nothing open. */
-import { LocalSessions } from "../client/local_sessions.ts";
+import { LocalSessions } from "../client/local/local_sessions.ts";
 import type { StepAnswered, StepReply } from "../client/session.ts";
 import { Failure } from "../failure.ts";
 import { polled } from "../polling.ts";

@@ -51,7 +51,7 @@ export class Budget {
 
   async #whySpent(limit: string): Promise<string | undefined> {
     const { dataDir, name, warn } = this.options;
-    const cost = await (await import("../client/spending.ts")).spentBy(dataDir, name);
+    const cost = await (await import("../client/local/spending.ts")).spentBy(dataDir, name);
     if (limit.startsWith("$") && cost.unpriced && !this.#hasWarned) {
       this.#hasWarned = true;
       warn(

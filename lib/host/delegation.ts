@@ -1,6 +1,6 @@
 /** A host's part in delegation, as a lead's and as a worker's. Other hosts never load this. */
 import { profileFor } from "../agent/profiles/lookup.ts";
-import { LocalSessions } from "../client/local_sessions.ts";
+import { LocalSessions } from "../client/local/local_sessions.ts";
 import { messageOf } from "../failure.ts";
 import type { McpServer } from "../protocol/agent_spec.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";

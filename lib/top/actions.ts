@@ -1,6 +1,6 @@
 /** What the keys of `top` do. An action runs beside the screen, and reports on its last row. */
 import { installedProfiles } from "../agent/profiles/installed.ts";
-import { defaultProfile, readableName, ROOMY_SIZE } from "../client/new_agent.ts";
+import { defaultProfile, readableName, ROOMY_SIZE } from "../client/starting/new_agent.ts";
 import { answerRequest, type OpenRequest, optionsFor } from "../client/requests.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import { describeFork } from "../client/summary.ts";

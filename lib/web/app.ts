@@ -3,7 +3,7 @@ import { type Context, Hono } from "hono";
 import { compress } from "hono/compress";
 import { HTTPException } from "hono/http-exception";
 import * as z from "zod";
-import { LocalSessions } from "../client/local_sessions.ts";
+import { LocalSessions } from "../client/local/local_sessions.ts";
 import { Failure, type FailureKind, hasCode, messageOf } from "../failure.ts";
 import { Refusal } from "../flows/file/fault.ts";
 import { LocalRuns } from "../flows/local_runs.ts";

@@ -1,9 +1,9 @@
 /** The routes that concern all sessions at once. */
 import * as z from "zod";
 import { installedProfiles } from "../agent/profiles/installed.ts";
-import { defaultProfile, readableName, ROOMY_SIZE } from "../client/new_agent.ts";
+import { defaultProfile, readableName, ROOMY_SIZE } from "../client/starting/new_agent.ts";
 import { type OpenRequest, openRequests, stepRequest } from "../client/requests.ts";
-import { refuseUsedName } from "../client/same_session.ts";
+import { refuseUsedName } from "../client/starting/same_session.ts";
 import type { Sessions } from "../client/session.ts";
 import { Failure } from "../failure.ts";
 import type { Listed } from "../protocol/session_info.ts";

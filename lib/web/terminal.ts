@@ -1,6 +1,6 @@
 /** Joins a WebSocket to a session's terminal. */
 import { encode } from "../bytes.ts";
-import { TerminalKeyboard, watchTerminal } from "../client/terminal_link.ts";
+import { TerminalKeyboard, watchTerminal } from "../client/local/terminal_link.ts";
 import type { SessionInfo } from "../protocol/session_info.ts";
 import type { Size } from "../terminal/size.ts";
 import { send } from "./streams.ts";

@@ -1,6 +1,6 @@
 /** Starts one lead's workers, and carries their results to its inbox. */
 import { installedProfiles } from "../agent/profiles/installed.ts";
-import { ROOMY_SIZE } from "../client/new_agent.ts";
+import { ROOMY_SIZE } from "../client/starting/new_agent.ts";
 import type { Session, Sessions } from "../client/session.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf, NameTaken } from "../failure.ts";

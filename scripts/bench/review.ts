@@ -2,7 +2,7 @@
 import { TextLineStream } from "@std/streams/text-line-stream";
 import { join } from "node:path";
 import { chromium, type Page } from "playwright-core";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { git } from "../../lib/git/git.ts";
 import { type Figures, quantile } from "./figures.ts";
 

@@ -2,7 +2,7 @@
 import { TextLineStream } from "@std/streams/text-line-stream";
 import { join } from "node:path";
 import { chromium, type Page } from "playwright-core";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import type { Session } from "../../lib/client/session.ts";
 import { writeRecord } from "../../lib/store/record.ts";
 import { TurnLog } from "../../lib/store/turn_log.ts";

@@ -1,6 +1,6 @@
 /** A client of a session's turn driver, on the framed socket. */
 import { encode } from "../../lib/bytes.ts";
-import { connectSession } from "../../lib/client/connect.ts";
+import { connectSession } from "../../lib/client/local/connect.ts";
 import { pollUntil } from "../../lib/wait.ts";
 import type { AgentEvent, AgentRequest } from "../../lib/protocol/agent_messages.ts";
 import type { TurnEnd } from "../../lib/protocol/turn_end.ts";

@@ -1,7 +1,7 @@
 /** Every answer passes the host's gate, and no agent gives one, by option or by keys. */
 import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
 import { existsSync } from "node:fs";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shellQuote } from "../../lib/terminal/printable.ts";
 import { fleetTest } from "../support/fleet.ts";

@@ -1,7 +1,7 @@
 /** Rules answer through the host's gate, and everything else still goes to a person. */
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { existsSync } from "node:fs";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { fleetTest } from "../support/fleet.ts";
 
 const inShop = async (box, ...args) => {

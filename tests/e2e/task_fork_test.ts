@@ -1,6 +1,6 @@
 /** `fork`, with a shell and with the scripted agent. The CLIs' own forks are in tests/agents. */
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { descriptionOf, handoverOf, subjectOf } from "../../lib/tasks/account.ts";
 import { fleetTest } from "../support/fleet.ts";
 import { sh } from "../tasks/shop.ts";

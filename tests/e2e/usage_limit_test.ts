@@ -1,6 +1,6 @@
 /** A usage limit is waited out: the cut task goes on, once, and then the queue. */
 import { assert, assertEquals, assertMatch } from "@std/assert";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { fleetTest } from "../support/fleet.ts";
 import { until } from "../support/until.ts";
 

@@ -1,6 +1,6 @@
 /** `search` and `recap`, on logs that grow, start anew, are damaged and are pruned. */
 import { assert, assertEquals, assertMatch, assertNotMatch } from "@std/assert";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { costOf } from "../../lib/history/prices.ts";
 import { writeOutcome } from "../../lib/store/outcome.ts";
 import { writeRecord } from "../../lib/store/record.ts";

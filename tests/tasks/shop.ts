@@ -1,6 +1,6 @@
 /** A repository with worktrees that relaykit made, for tests that call the library in-process. */
 import { assertEquals } from "@std/assert";
-import { prune } from "../../lib/client/prune.ts";
+import { prune } from "../../lib/client/tasks/prune.ts";
 import { withNewWorktree } from "../../lib/tasks/create.ts";
 
 /** Keeps a test's `git` from the settings of whoever runs it. */

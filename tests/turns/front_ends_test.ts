@@ -1,6 +1,6 @@
 /** Every front end tells the same story of one log. */
 import { assertEquals, assertMatch } from "@std/assert";
-import { LocalSessions } from "../../lib/client/local_sessions.ts";
+import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { foldTurns } from "../../lib/turns/fold.ts";
 import { AcpClient, textOf } from "../acp/client.ts";
 import { AgentClient } from "../agent/client.ts";

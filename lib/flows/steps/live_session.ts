@@ -1,5 +1,5 @@
 /** The session of an agent step that is running. */
-import { LocalSessions } from "../../client/local_sessions.ts";
+import { LocalSessions } from "../../client/local/local_sessions.ts";
 import type { Session } from "../../client/session.ts";
 import { Failure } from "../../failure.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";

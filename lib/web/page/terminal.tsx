@@ -3,7 +3,7 @@ import type { Terminal } from "@xterm/xterm";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { encode } from "../../bytes.ts";
-import type { TerminalNews } from "../../client/terminal_link.ts";
+import type { TerminalNews } from "../../client/local/terminal_link.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
 import { pathOf, useFetched } from "./api.tsx";
 import { FONT, openEmulator } from "./emulator.tsx";

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { generateVAPIDKeys } from "web-push-neo";
 import * as z from "zod";
-import { LocalSessions } from "../../client/local_sessions.ts";
+import { LocalSessions } from "../../client/local/local_sessions.ts";
 import { messageOf } from "../../failure.ts";
 import { LocalRuns } from "../../flows/local_runs.ts";
 import { join } from "../../path.ts";
