@@ -7,10 +7,12 @@ import { decode } from "../../lib/bytes.ts";
 import { sessionDir } from "../../lib/store/layout.ts";
 import { stopSession } from "../../lib/store/stop.ts";
 import { AgentClient } from "../../tests/agent/client.ts";
-import { CLI_NAMES, type CliName } from "../../tests/agents/clis.ts";
+import { CLI_NAMES } from "../../tests/agents/clis.ts";
 import { installed } from "../../tests/agents/install.ts";
 import { onLoopback } from "../../tests/agents/loopback.ts";
 import { type Rig, rig } from "../../tests/agents/rig.ts";
+
+type Measured = typeof CLI_NAMES[number];
 
 const TURNS = 20;
 
@@ -20,7 +22,7 @@ function lastRecord(file: string, marker: string): number {
 }
 
 /** When each CLI said that its last turn was over, by the time in its own record. */
-const SIGNALLED: Record<CliName, (rig: Rig, transcript: string) => number> = {
+const SIGNALLED: Record<Measured, (rig: Rig, transcript: string) => number> = {
   claude: ({ home }) => Deno.statSync(join(home, "own-hook")).mtime!.getTime(),
   codex: (_, rollout) => lastRecord(rollout, '"task_complete"'),
   gemini: (_, transcript) => lastRecord(transcript, '"type":"gemini"'),
@@ -39,7 +41,7 @@ const SIGNALLED: Record<CliName, (rig: Rig, transcript: string) => number> = {
 };
 
 /** The delay of each turn after a first one, in milliseconds and in ascending order. */
-async function delays(name: CliName, root: string, [program, ...prefix]: string[]) {
+async function delays(name: Measured, root: string, [program, ...prefix]: string[]) {
   await using cli = await rig(name, root);
   const { denoDir } = JSON.parse(decode(
     new Deno.Command(Deno.execPath(), { args: ["info", "--json"] }).outputSync().stdout,

@@ -1,4 +1,5 @@
 /** The pinned CLIs, and the configuration that points each at the mock model and nothing else. */
+import { MORE_CLIS } from "./more_clis.ts";
 
 export const CLI_NAMES = [
   "claude",
@@ -9,7 +10,7 @@ export const CLI_NAMES = [
   "qwen",
   "continue",
 ] as const;
-export type CliName = typeof CLI_NAMES[number];
+export type CliName = typeof CLI_NAMES[number] | keyof typeof MORE_CLIS;
 
 /** The CLIs that get the tests which start one many times. `--short` leaves out the slow starters. */
 export const RESTARTED_CLIS: readonly CliName[] = Deno.env.has("SHORT_AGENT_TESTS")
@@ -17,7 +18,7 @@ export const RESTARTED_CLIS: readonly CliName[] = Deno.env.has("SHORT_AGENT_TEST
   : CLI_NAMES;
 
 /** The CLIs that start in any folder without asking whether it is trusted. */
-export const NEVER_ASK_TRUST: readonly CliName[] = ["opencode", "continue"];
+export const NEVER_ASK_TRUST: readonly CliName[] = ["opencode", "continue", "kilo", "pi"];
 
 /** Where one test's copy of a CLI lives. */
 export interface Place {
@@ -33,6 +34,8 @@ interface Cli {
   version: string;
   /** The executable, under node_modules. Install scripts are not run. */
   binary: string;
+  /** The least version of Node that it runs on, if 20 will not do. */
+  node?: number;
   /** What a user types to start it, if that is not its name. */
   command?: string;
   /** A model that is not the configured one, if the CLI can be told which to use. */
@@ -65,6 +68,7 @@ const continueConfig = (model: string, url: string) => ({
 });
 
 export const CLIS: Record<CliName, Cli> = {
+  ...MORE_CLIS,
   claude: {
     package: "@anthropic-ai/claude-code",
     version: "2.1.358",

@@ -21,14 +21,14 @@ export const SETTINGS = {
 /** The prompt as the model got it, without the date that Copilot puts before it. */
 const received = (cli) => cli.asked().replace(/^<current_datetime>.*\n\n/, "").trim();
 
-async function cleanTurn(cli, word) {
+async function cleanTurn(cli, word, before = "") {
   const { result, reply, source } = await cli.client.turn(`mock-say ${word}`);
   assertEquals({ result, reply, source }, {
     result: "finished",
     reply: replyTo(word),
     source: "exact",
   });
-  assertEquals(received(cli), `mock-say ${word}`);
+  assertEquals(received(cli), `${before}mock-say ${word}`);
 }
 
 async function approval(cli, file) {
@@ -41,7 +41,7 @@ async function approval(cli, file) {
 }
 
 function hasStreamed({ box, client, name }, words) {
-  if (!FEATURES[name].drawsRepliesWhole) return box.screenShows(name, words);
+  if (!FEATURES[name]?.drawsRepliesWhole) return box.screenShows(name, words);
   return client.until(words, () => client.all("text").some(({ text }) => text.includes(words)));
 }
 
@@ -69,7 +69,7 @@ export const CASES = {
       await client.insist(request, name === "copilot" ? "Yes, and remember" : "allow_always");
     }
     assertEquals([await send.exit(120_000), send.stdout], [0, `${replyTo("first")}\n`]);
-    cli.settings = readFileSync(join(cli.home, SETTINGS[name]), "utf8");
+    cli.settings = SETTINGS[name] && readFileSync(join(cli.home, SETTINGS[name]), "utf8");
   },
 
   async "20 turns in a row each get their own reply, identical ones too"(cli) {
@@ -146,7 +146,8 @@ export const CASES = {
     const { code, stderr } = await cli.box.run(["send", cli.name, "mock-fail today", "--wait"]);
     assertEquals(code, 1);
     assertMatch(stderr, /the turn failed: .*mock refuses today/);
-    await cleanTurn(cli, "after-error");
+    // Kimi Code gives its model the prompt that failed again, in one message with the next.
+    await cleanTurn(cli, "after-error", cli.name === "kimi" ? "mock-fail today\n\n" : "");
   },
 
   async "a person attaches, types a turn and approves it, and a message waits for the draft"(cli) {
@@ -195,10 +196,9 @@ export const CASES = {
     await box.killHost(name);
     const client = cli.client = await cli.serve();
     const { turn } = await client.first("prompt");
-    await client.until(
-      "the wake",
-      () => /^You were restarted[^]*mock-stream cut$/.test(received(cli)),
-    );
+    const woken = () =>
+      name === "kimi" ? received(cli).replace("mock-stream cut\n\n", "") : received(cli);
+    await client.until("the wake", () => /^You were restarted[^]*mock-stream cut$/.test(woken()));
     const history = model.requests.at(-1).conversation.map(({ text }) => text);
     assert(history.includes(replyTo("first")));
     client.ask({ type: "cancel", turn });

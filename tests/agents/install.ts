@@ -19,10 +19,15 @@ const TOOLS = {
 };
 export const TOOL_NAMES = Object.keys(TOOLS) as (keyof typeof TOOLS)[];
 
+/** The folder in which the CLI's version is installed. */
+export function cacheOf(name: CliName | keyof typeof TOOLS): string {
+  return join(CACHE, `${name}-${{ ...CLIS, ...TOOLS }[name].version}`);
+}
+
 /** The path of the CLI's executable. The first call downloads it; install scripts are not run. */
 export async function installed(name: CliName | keyof typeof TOOLS): Promise<string> {
   const { package: pack, version, binary } = { ...CLIS, ...TOOLS }[name];
-  const dir = join(CACHE, `${name}-${version}`);
+  const dir = cacheOf(name);
   await Deno.mkdir(dir, { recursive: true });
   using lock = await Deno.open(join(dir, "lock"), { create: true, write: true });
   await lock.lock(true);
@@ -36,5 +41,7 @@ export async function installed(name: CliName | keyof typeof TOOLS): Promise<str
     if (!success) throw new Error(`cannot install ${pack}: ${new TextDecoder().decode(stderr)}`);
     await Deno.writeTextFile(join(dir, "complete"), "");
   }
-  return join(dir, "node_modules", binary);
+  // Another version than the pinned one may have its executable elsewhere.
+  const known = join(dir, "node_modules", binary);
+  return existsSync(known) ? known : join(dir, "node_modules/.bin", name);
 }

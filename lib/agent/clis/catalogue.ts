@@ -7,12 +7,26 @@ import codex from "./codex/profile.jsonc" with { type: "text" };
 import continueProfile from "./continue/profile.jsonc" with { type: "text" };
 import copilot from "./copilot/profile.jsonc" with { type: "text" };
 import gemini from "./gemini/profile.jsonc" with { type: "text" };
+import kilo from "./kilo/profile.jsonc" with { type: "text" };
+import kimi from "./kimi/profile.jsonc" with { type: "text" };
 import opencode from "./opencode/profile.jsonc" with { type: "text" };
+import pi from "./pi/profile.jsonc" with { type: "text" };
 import qwen from "./qwen/profile.jsonc" with { type: "text" };
 
 /** The text of each built-in profile, by its name. */
 export const BUILT_IN_PROFILES: ReadonlyMap<string, string> = new Map(
-  Object.entries({ claude, codex, gemini, opencode, copilot, qwen, continue: continueProfile }),
+  Object.entries({
+    claude,
+    codex,
+    gemini,
+    opencode,
+    copilot,
+    qwen,
+    continue: continueProfile,
+    kilo,
+    pi,
+    kimi,
+  }),
 );
 
 /** The program that each of them starts, with the profile's name. A test keeps it equal to them. */

@@ -25,7 +25,7 @@ import type { Profile } from "../profiles/profile.ts";
 import { KeyPresser } from "../keys/key_presser.ts";
 import { rejectionOf } from "./rejection.ts";
 import { Resumption } from "../launch/resumption.ts";
-import { screenLines } from "../screen/view.ts";
+import { linesBetween, screenLines } from "../screen/view.ts";
 import { Watcher } from "../screen/watcher.ts";
 import { traitsOf } from "./traits.ts";
 import { WorkingDirectory } from "./working_directory.ts";
@@ -207,6 +207,7 @@ export class Driver implements Agent {
       up: child === "up" || reading.kind === "working",
       expecting: turn ? !turn.promptConfirmed : followsEnter || reading.kind === "working",
       sent: unconfirmed && { text: unconfirmed.text, at: wallClock(unconfirmed.at) },
+      history: (): string[] => linesBetween(this.#port.screen, 0, Infinity),
     };
     for (const signal of this.#reader?.poll(context) ?? []) {
       if (signal.type === "directory") this.#directory.moveTo(signal.path);

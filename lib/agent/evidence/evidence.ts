@@ -81,6 +81,8 @@ export interface PollContext {
   readonly expecting: boolean;
   /** That prompt, as far as it is known, and when it was sent, in milliseconds since 1970. */
   readonly sent?: { readonly text: string; readonly at: number };
+  /** The lines of the screen and of its history, for a CLI that names its session only there. */
+  history(): string[];
 }
 
 /** A source is polled only while the child prints or a turn is open, so it costs nothing idle. */

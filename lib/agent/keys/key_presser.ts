@@ -48,6 +48,30 @@ export class KeyPresser {
 
   /** Does `task`. After `stop` aborts, no further key is pressed. */
   async run(task: KeyTask, stop: AbortSignal): Promise<Typed> {
+    const { refusalField } = this.#profile.screen;
+    const before = refusalField && this.#read();
+    const typed = await this.#do(task, stop);
+    if (before?.kind === "dialog" && !before.isForm) {
+      await this.#sendRefusal(refusalField!, keyOf(before), stop);
+    }
+    return typed;
+  }
+
+  /** A refusal in the dialog whose key is `dialog` may open a field for words, which is sent empty. */
+  async #sendRefusal(field: RegExp, dialog: string, stop: AbortSignal): Promise<void> {
+    const shows = (): boolean => {
+      const reading = this.#read();
+      return reading.kind === "unknown" && field.test(reading.text);
+    };
+    const hasMovedOn = (): boolean =>
+      this.#read().kind !== "unknown" && keyOf(this.#read()) !== dialog;
+    await pollUntil(() => stop.aborted || shows() || hasMovedOn(), MOVE_MS);
+    if (!shows()) return;
+    await pause(KEY_GAP_MS, stop);
+    if (!stop.aborted && shows()) await this.#port.write("\r");
+  }
+
+  async #do(task: KeyTask, stop: AbortSignal): Promise<Typed> {
     const { cancel, clear, stopSubagents = cancel } = this.#profile.keys;
     switch (task.task) {
       case "prompt":
@@ -180,7 +204,8 @@ export class KeyPresser {
       if (stop.aborted || (at > 0 && this.#read().kind === "dialog")) return "abandoned";
       await this.#port.write(pastes ? PASTE_START + piece + PASTE_END : piece);
     }
-    if (patterns.input) return await this.#enterInBox(text === "" ? "" : before, stop);
+    const move = /\\\s*$/.test(text) ? keys.afterBackslash : undefined;
+    if (patterns.input) return await this.#enterInBox(text === "" ? "" : before, move, stop);
 
     await pollUntil(() => screen.output.end > printed, LINE_ECHO_MS);
     if (pastes) await pause(keys.enterDelayMs, stop);
@@ -191,8 +216,11 @@ export class KeyPresser {
     return "done";
   }
 
-  /** Presses Enter once the box shows text that is not as `before`, and has stopped changing. */
-  async #enterInBox(before: string, stop: AbortSignal): Promise<Typed> {
+  /**
+   * Presses Enter once the box shows text that is not as `before`, and has stopped changing. `move`
+   * is a key that first takes the cursor from the text's end.
+   */
+  async #enterInBox(before: string, move: string | undefined, stop: AbortSignal): Promise<Typed> {
     let [key, since] = ["", 0];
     const settled = (): boolean => {
       const reading = this.#read();
@@ -210,6 +238,11 @@ export class KeyPresser {
       await pause(BOX_RECHECK_MS, this.#nextOutput.signal);
     }
     await leave;
+    if (move !== undefined && !stop.aborted) {
+      const shown = keyOf(this.#read());
+      await this.#port.write(move);
+      await pollUntil(() => stop.aborted || keyOf(this.#read()) !== shown, MOVE_MS);
+    }
     if (stop.aborted || this.#read().kind !== "input") return "abandoned";
     await this.#port.write("\r");
     return "done";

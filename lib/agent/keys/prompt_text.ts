@@ -33,7 +33,6 @@ export function asText(prompt: string, keys: Profile["keys"], pastes: boolean): 
   if (!pastes) return text.replaceAll("\t", "    ").split("\n").map(escaped).join("\n");
   // With a space after it, this command would be taken for a prompt.
   if (!keys.commands && keys.picked.some((name) => text === `/${name}`)) return text;
-  if (keys.dropsLastBackslash && text.endsWith("\\")) return `${escaped(text)}\\`;
   return escaped(text) + (OPEN_END.test(text.slice(-1000)) ? " " : "");
 }
 

@@ -92,6 +92,14 @@ function describeIssue(issue: z.core.$ZodIssue): string {
   }
 }
 
+/** The fields of a built-in profile, which may itself extend another. */
+function builtInFields(text: string): Fields {
+  const { extends: parent, ...own } = parseJsonc(text) as Fields;
+  return parent === undefined
+    ? own
+    : overlay(builtInFields(BUILT_IN_PROFILES.get(parent as string)!), own);
+}
+
 /** The profile called `name`, if there is one. A faulty file is a `Failure`. */
 export function findProfile(
   name: string,
@@ -106,7 +114,7 @@ export function findProfile(
     const names = [...BUILT_IN_PROFILES.keys()].join(", ");
     throw new Failure(`${file}: "extends" must be one of ${names}`, "usage");
   }
-  const parsed = Profile.safeParse(overlay(base ? parseJsonc(base) as Fields : {}, own));
+  const parsed = Profile.safeParse(overlay(base ? builtInFields(base) : {}, own));
   if (parsed.success) return { ...parsed.data, name, file };
   throw new Failure(`${file}: ${parsed.error.issues.map(describeIssue).join("; ")}`, "usage");
 }

@@ -118,8 +118,11 @@ function findButtons(pattern: RegExp, view: View): Dialog | undefined {
   if (!buttons) return undefined;
   const start = view.rows[row].indexOf(buttons);
   const found = [...buttons.matchAll(/\S+( \S+)*/g)];
-  const plain = view.background(row, start - 2);
-  const selected = found.findIndex(({ index }) => view.background(row, start + index) !== plain);
+  // The others have the background of their row, or of the panel above it.
+  const plain = [view.background(row, start - 2), view.background(Math.max(row - 2, 0), start)];
+  const selected = found.findIndex(({ index }) =>
+    !plain.includes(view.background(row, start + index))
+  );
   const top = view.rows.findLastIndex((text, at) => at < row && !/^\s*[│┃]/.test(text)) + 1;
   const panel = view.rows.slice(top, row).filter((text) => /[^\s│┃]/.test(text));
   return {

@@ -32,14 +32,18 @@ class OpenCodeServer implements Evidence {
   readonly #closed = new AbortController();
   #following: Promise<void> | undefined;
 
-  constructor(context: LaunchContext) {
+  constructor(context: LaunchContext, name: string) {
     using probe = Deno.listen({ hostname: HOSTNAME, port: 0 });
+    const prefix = name.toUpperCase();
     this.#port = probe.addr.port;
     this.#context = context;
     this.origin = `its event stream on ${HOSTNAME}:${this.#port}`;
     this.launch = {
       args: [`--port=${this.#port}`, `--hostname=${HOSTNAME}`],
-      env: { OPENCODE_SERVER_USERNAME: "opencode", OPENCODE_SERVER_PASSWORD: this.#password },
+      env: {
+        [`${prefix}_SERVER_USERNAME`]: "opencode",
+        [`${prefix}_SERVER_PASSWORD`]: this.#password,
+      },
     };
   }
 
@@ -109,7 +113,7 @@ class OpenCodeServer implements Evidence {
 }
 
 /** With a port of the user's own, the server is theirs, and replies are read from the screen. */
-export function openOpenCode(context: LaunchContext): Evidence | undefined {
+export function openOpenCode(context: LaunchContext, name = "opencode"): Evidence | undefined {
   const own = context.args.some((arg) => /^(--port|--hostname|--mdns|attach)(=|$)/.test(arg));
-  return own ? undefined : new OpenCodeServer(context);
+  return own ? undefined : new OpenCodeServer(context, name);
 }

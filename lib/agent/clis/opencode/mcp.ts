@@ -6,16 +6,22 @@ import type { LaunchExtras } from "../../launch/extras.ts";
 import { textOfFiles, upwardsFrom, writeStarters } from "../../launch/mcp.ts";
 import type { LaunchContext } from "../cli.ts";
 
-export function addMcpServers(servers: readonly McpServer[], launch: LaunchContext): LaunchExtras {
+export function addMcpServers(
+  servers: readonly McpServer[],
+  launch: LaunchContext,
+  cli = "opencode",
+): LaunchExtras {
+  const prefix = cli.toUpperCase();
   const { dir, cwd, env } = launch;
   const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? "/", ".config");
-  const files = ["opencode.json", "opencode.jsonc"].flatMap((name) => [
-    join(configHome, "opencode", name),
+  const files = [`${cli}.json`, `${cli}.jsonc`].flatMap((name) => [
+    join(configHome, cli, name),
     ...upwardsFrom(cwd, name),
-    ...upwardsFrom(cwd, join(".opencode", name)),
+    ...upwardsFrom(cwd, join(`.${cli}`, name)),
   ]);
-  const content = env.OPENCODE_CONFIG_CONTENT ?? "{}";
-  const config = textOfFiles(env.OPENCODE_CONFIG ? [env.OPENCODE_CONFIG, ...files] : files);
+  const content = env[`${prefix}_CONFIG_CONTENT`] ?? "{}";
+  const named = env[`${prefix}_CONFIG`];
+  const config = textOfFiles(named ? [named, ...files] : files);
   const own = parse(content);
   const mcp = { ...own?.mcp };
   for (
@@ -23,5 +29,5 @@ export function addMcpServers(servers: readonly McpServer[], launch: LaunchConte
   ) {
     mcp[name] = { type: "local", command: ["/bin/sh", script], timeout: timeoutMs };
   }
-  return { env: { OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...own, mcp }) } };
+  return { env: { [`${prefix}_CONFIG_CONTENT`]: JSON.stringify({ ...own, mcp }) } };
 }
