@@ -64,21 +64,20 @@ export async function soakInbox(box, dice, count, choose) {
     await box.ok("screen", "work");
     terminal = await startClient(box, proxy);
   };
-  await inject(
-    count,
-    dice,
-    choose(session, {
-      "host SIGKILL": restart("SIGKILL"),
-      "host SIGTERM": restart("SIGTERM"),
-      "host SIGSTOP": () => freeze(box.hostPid("work"), dice.below(20) ? dice.below(400) : 5000),
-      "client SIGKILL": endClient("SIGKILL", 137),
-      "client SIGTERM": endClient("SIGTERM", 143),
-      "client SIGSTOP": () => freeze(terminal.client, dice.below(400)),
-      "sender SIGKILL": () => !sender.status && sender.kill(),
-      "socket deleted": () => discard(session.socket),
-      "connection cut": () => proxy.cut(),
-    }),
-  );
+  const faults = choose(session, {
+    "host SIGKILL": restart("SIGKILL"),
+    "host SIGTERM": restart("SIGTERM"),
+    "host SIGSTOP": () => freeze(box.hostPid("work"), dice.below(20) ? dice.below(400) : 5000),
+    "client SIGKILL": endClient("SIGKILL", 137),
+    "client SIGTERM": endClient("SIGTERM", 143),
+    "client SIGSTOP": () => freeze(terminal.client, dice.below(400)),
+    "sender SIGKILL": () => !sender.status && sender.kill(),
+    "socket deleted": () => discard(session.socket),
+    "connection cut": () => proxy.cut(),
+  });
+  await inject(count, dice, faults);
+  // Faults keep their pace on a busy machine and senders do not, so a short run may need more.
+  for (let more = 0; acknowledged <= 10 && more < 10; more++) await inject(count, dice, faults);
   sending = false;
   await sent;
 
