@@ -7,6 +7,7 @@ import { LocalSessions } from "../client/local/local_sessions.ts";
 import { Failure, type FailureKind, hasCode, messageOf } from "../failure.ts";
 import { Refusal } from "../flows/file/fault.ts";
 import { LocalRuns } from "../flows/local_runs.ts";
+import { BLAME_ROUTES } from "./blame_routes.ts";
 import { FLEET_ROUTES } from "./fleet_routes.ts";
 import { ownSiteOnly, refusal, securityHeaders, tokenOnly } from "./guards.ts";
 import { HISTORY_ROUTES } from "./history_routes.ts";
@@ -34,6 +35,7 @@ export const ROUTES: readonly Route[] = [
   ...SESSION_ROUTES,
   ...TASK_ROUTES,
   ...RUN_ROUTES,
+  ...BLAME_ROUTES,
   ...HISTORY_ROUTES,
   ...PUSH_ROUTES,
   route({
@@ -70,7 +72,15 @@ export function createApp({ dataDir, token, hostNames, page, pusher }: AppOption
       const sessions = new LocalSessions(dataDir, { kind });
       const runs = new LocalRuns({ dataDir, from: { kind } });
       const input = await inputOf(each, context);
-      const result = await each.handle({ context, ...input, sessions, runs, openCalls, pusher });
+      const result = await each.handle({
+        context,
+        ...input,
+        dataDir,
+        sessions,
+        runs,
+        openCalls,
+        pusher,
+      });
       return result instanceof Response ? result : context.json(result as object);
     });
   }

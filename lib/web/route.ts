@@ -14,6 +14,7 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly context: Context;
   readonly query: Query;
   readonly body: Body;
+  readonly dataDir: string;
   readonly sessions: Sessions;
   readonly runs: Runs;
   readonly openCalls: OpenCalls;

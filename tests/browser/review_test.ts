@@ -70,6 +70,23 @@ for (const device of Object.keys(DEVICES)) {
       },
     );
 
+    await t.step("against the base, a line names its turn and leads there", async () => {
+      const { directory } = await web.ok("/sessions/cart");
+      sh(directory, "echo '// mine' >>src/total.ts");
+      await compare("Against main");
+      await page.getByLabel("Find a file").fill("total");
+      await page.locator("summary", { hasText: "total.ts" }).click();
+      await shows("No turn is known");
+      assertEquals(await page.locator(".author").allInnerTexts(), [
+        "cart, turn 1, pattern",
+        "No turn is known",
+      ]);
+      await check("review-blame");
+      sh(directory, "git checkout -q src/total.ts");
+      await page.getByRole("link", { name: "cart, turn 1" }).click();
+      await shows("1 file changed");
+    });
+
     await t.step("a turn's diff is highlighted, and nothing in it runs", async () => {
       await compare("Turn 1: run:first");
       await shows("1 file changed");

@@ -265,6 +265,8 @@ e2e("a task is reviewed, undone, forked and landed over HTTP", async (box) => {
   const { files, patch } = await web.ok("/sessions/a/diff?base=true&path=t*&form=none");
   assertEquals(files.map(({ path }) => path), ["two"]);
   assertEquals(patch, "");
+  assertEquals(as("blame", await web.ok("/sessions/a/blame?path=notes.txt"))[0].turn, null);
+  assertEquals((await web.call("/sessions/a/blame?path=../x")).status, 400);
   assertEquals(as("undo", await web.ok("/sessions/a/undo", { turn: 1 })).files.length, 3);
   as("undo", await web.ok("/sessions/a/undo", { redo: true }));
   assertEquals(as("fork", await web.ok("/sessions/a/fork", { name: "b" })).session.name, "b");

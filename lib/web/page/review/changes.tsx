@@ -42,9 +42,10 @@ interface Props {
   readonly error?: string;
   readonly turn?: number;
   readonly review?: Review;
+  readonly blameIn?: string;
 }
 
-export function Changes({ diff, error, turn, review }: Props): ComponentChildren {
+export function Changes({ diff, error, turn, review, blameIn }: Props): ComponentChildren {
   const [filter, setFilter] = useState("");
   const [showsAll, showAll] = useState(false);
   const files = useMemo(() => diff ? splitPatch(diff) : [], [diff]);
@@ -79,7 +80,7 @@ export function Changes({ diff, error, turn, review }: Props): ComponentChildren
         >
           {file.text === undefined
             ? <p class="facts">The patch is too large to hold this file.</p>
-            : <FileDiff path={file.path} patch={file.text} turn={turn} review={review} />}
+            : <FileDiff path={file.path} patch={file.text} {...{ turn, review, blameIn }} />}
         </Disclosure>
       ))}
       {shown.length < matching.length && (

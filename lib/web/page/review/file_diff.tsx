@@ -2,6 +2,7 @@
 import { type ComponentChildren, Fragment } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { visible } from "../text.tsx";
+import { Author, useAuthors } from "./authors.tsx";
 import { type Comment, describeLines, endsAt } from "./comments.ts";
 import { highlight, type Token } from "./highlight.ts";
 import { type NumberedLine, numberedLines } from "./patch_files.ts";
@@ -18,6 +19,8 @@ interface Props {
   readonly turn?: number;
   /** Absent where there is nobody to send comments to. */
   readonly review?: Review;
+  /** The session in whose checkout the added lines are, if each is to name its turn. */
+  readonly blameIn?: string;
 }
 
 /** The comment that is being written, and the lines between which it lies. */
@@ -29,7 +32,7 @@ interface Editing {
   readonly patch: string;
 }
 
-export function FileDiff({ path, patch: latest, turn, review }: Props): ComponentChildren {
+export function FileDiff({ path, patch: latest, turn, review, blameIn }: Props): ComponentChildren {
   const [editing, setEditing] = useState<Editing>();
   const [count, setCount] = useState(PAGE_LINES);
   const [focused, setFocused] = useState<number>();
@@ -38,6 +41,7 @@ export function FileDiff({ path, patch: latest, turn, review }: Props): Componen
   const all = useMemo(() => numberedLines(patch), [patch]);
   const lines = useMemo(() => all.slice(0, count), [all, count]);
   const tokens = useMemo(() => highlight(path, lines), [lines]);
+  const authors = useAuthors(blameIn, path, patch);
   const comments = review?.comments.filter((comment) => comment.path === path) ?? [];
   const draft = comments.find(({ id }) => id === editing?.id);
   const [first, last] = editing ? [editing.anchor, editing.end].sort((a, b) => a - b) : [-1, -1];
@@ -91,6 +95,7 @@ export function FileDiff({ path, patch: latest, turn, review }: Props): Componen
     >
       {lines.map((line, at) => (
         <Fragment key={at}>
+          <Author {...{ authors, lines, at }} />
           <div
             class={`line ${line.kind}${first <= at && at <= last ? " chosen" : ""}`}
             onClick={line.number === undefined ? undefined : () => choose(at)}

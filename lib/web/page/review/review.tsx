@@ -112,6 +112,7 @@ export function ReviewView(
         error={diff.error}
         turn={turn}
         review={isThere ? review : undefined}
+        blameIn={scope === "base" ? name : undefined}
       />
       {review.comments.length > 0 && <Gathered session={session} review={review} />}
     </div>
