@@ -1,5 +1,5 @@
 /** Installs the pinned CLIs from npm into the project's ignored cache. */
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type CliName, CLIS } from "./clis.ts";
@@ -43,5 +43,6 @@ export async function installed(name: CliName | keyof typeof TOOLS): Promise<str
   }
   // Another version than the pinned one may have its executable elsewhere.
   const known = join(dir, "node_modules", binary);
-  return existsSync(known) ? known : join(dir, "node_modules/.bin", name);
+  const isExecutable = (statSync(known, { throwIfNoEntry: false })?.mode ?? 0) & 0o100;
+  return isExecutable ? known : join(dir, "node_modules/.bin", name);
 }

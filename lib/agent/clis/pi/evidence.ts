@@ -54,7 +54,7 @@ const Event = z.discriminatedUnion("type", [
     result: z.object({ content: Content }),
   }),
   z.object({ type: z.literal("verdict"), toolCallId: Text, isAllowed: z.boolean() }),
-  z.object({ type: z.literal("agent_settled"), aborted: z.boolean() }),
+  z.object({ type: z.literal("agent_settled"), aborted: z.optional(z.boolean()) }),
 ]);
 
 export class PiEvents {
@@ -63,6 +63,7 @@ export class PiEvents {
   /** The messages of the turn in progress that pi has kept. Between turns there is no list. */
   #texts: string[] | undefined;
   #error: string | undefined;
+  #wasAborted = false;
 
   *take(record: unknown): Generator<Signal> {
     const event = Event.safeParse(record).data;
@@ -99,11 +100,13 @@ export class PiEvents {
           verdict: event.isAllowed ? "allowed" : "denied",
         };
       case "agent_settled": {
-        const error = event.aborted ? undefined : this.#error;
+        // Older versions say so only in the last message.
+        const aborted = event.aborted ?? this.#wasAborted;
+        const error = aborted ? undefined : this.#error;
         this.#texts = this.#error = undefined;
         return yield {
           type: "end",
-          result: event.aborted ? "cancelled" : error ? "failed" : "finished",
+          result: aborted ? "cancelled" : error ? "failed" : "finished",
           error,
         };
       }
@@ -119,6 +122,7 @@ export class PiEvents {
   *#answer(message: Message, contextSize?: number): Generator<Signal> {
     const { content, model, stopReason, errorMessage, usage } = message;
     const id = this.#message;
+    this.#wasAborted = stopReason === "aborted" || /operation was aborted/i.test(errorMessage);
     this.#message = crypto.randomUUID();
     this.#error = stopReason === "error"
       ? providerMessage(errorMessage) || "pi gave no reason"
