@@ -10,7 +10,7 @@ import { removalLines } from "./pruning.ts";
 import { sessionsFor, whereabouts } from "./sessions.ts";
 
 /** The failures whose message ends in a `send` for the agent. */
-const FOR_THE_AGENT = ["conflict", "check-failed", "hook-refused", "inner-repository"];
+const FOR_THE_AGENT = ["conflict", "check-failed", "hook-refused", "inner-repository", "left-out"];
 
 export default defineCommand({
   operands: ["SESSION"],
@@ -26,6 +26,7 @@ export default defineCommand({
     check: { value: "CMD", help: "Must pass on the result (default: git config relaykit.check)" },
     pr: { help: "Push its branch and open a pull request with gh, instead" },
     keep: { help: "Leave the agent running, in its worktree" },
+    force: { help: "Land it after a failed turn, or with work that the commit leaves out" },
     ...JSON_FLAG,
     ...SSH_FLAG,
   },
@@ -35,12 +36,12 @@ export default defineCommand({
     "relaykit land login-bug --pr",
   ],
   async run(invocation): Promise<number> {
-    const { operands: [name], flags: { into, squash, message, check, pr, keep, json } } =
+    const { operands: [name], flags: { into, squash, message, check, pr, keep, force, json } } =
       invocation;
     await using sessions = await sessionsFor(invocation);
     const session = await sessions.open(name);
     using signals = new EndingSignals();
-    const options = { into, squash, message, check, pr, keep };
+    const options = { into, squash, message, check, pr, keep, force };
     let landed: Landed;
     try {
       landed = await session.land({ ...options, onProgress: passOn, signal: signals.signal });

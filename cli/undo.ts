@@ -12,13 +12,14 @@ export default defineCommand({
   flags: {
     turn: { value: "N", help: "Its Nth turn, from 1. By default the last that changed files" },
     redo: { help: "Take an undo back" },
+    force: { help: "Go on although edits of yours may count as the turn's, as after a crash" },
     ...JSON_FLAG,
     ...SSH_FLAG,
   },
   examples: ["relaykit undo work", "relaykit undo work --turn 2", "relaykit undo work --redo"],
   async run(invocation): Promise<number> {
     const { operands: [name], flags } = invocation;
-    const wanted = { turn: turnFlag(flags.turn), redo: flags.redo };
+    const wanted = { turn: turnFlag(flags.turn), redo: flags.redo, force: flags.force };
     await using sessions = await sessionsFor(invocation);
     const result = await (await sessions.open(name)).undo(wanted);
     const { turn, redo, files, already, notes } = result;

@@ -103,9 +103,9 @@ export class Attribution implements Disposable {
     const toLineUp = [];
     for (const [at, source] of sources.entries()) {
       for (const [index, versions] of (await this.lineagesOf(source.path)).entries()) {
-        // A commit's time is cut to the second.
+        // A commit's time is cut to the second, from a clock that lags by a few milliseconds.
         const isEarlier = ({ since }: Version): boolean =>
-          !source.commit || since < source.at + 1000;
+          !source.commit || since < source.at + 1020;
         const { top } = this.histories[index];
         const version = versions.findLast((each) => each.blob === blobs[at] && isEarlier(each)) ??
           versions.findLast((each) => each.blob && isEarlier(each));

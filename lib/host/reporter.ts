@@ -4,12 +4,12 @@ import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import type { AgentSpec } from "../protocol/agent_spec.ts";
 import { type Actor, presumedActor, type SessionEvent, type Stamp } from "../protocol/events.ts";
 import type { HostSpec } from "../protocol/host_spec.ts";
+import { eventsThatClose } from "../store/cut_turns.ts";
 import { writeAgentStatus } from "../store/agent_status.ts";
 import { setBlocked } from "../store/blocked.ts";
 import { wakeFollowers } from "../store/lock.ts";
 import { readHistory, TurnLog } from "../store/turn_log.ts";
 import { isSameActor, type Touched, TurnFold } from "../turns/fold.ts";
-import { endOf } from "../turns/record.ts";
 import { summaryOf } from "../turns/request_text.ts";
 
 const HOST: Actor = { kind: "host" };
@@ -149,10 +149,7 @@ export class Reporter {
     if (request && !request.verdict) {
       this.#record({ type: "resolved", request: request.request }, HOST);
     }
-    for (const turn of open) {
-      const cut = { result: "failed", error: "its host went away", interrupted: true } as const;
-      this.#record(endOf({ ...turn, ...cut })!, HOST);
-    }
+    for (const event of eventsThatClose(open)) this.#record(event, HOST);
   }
 
   #tell(event: AgentEvent, from: Actor): void {

@@ -89,6 +89,8 @@ export interface LandOptions {
   readonly pr?: boolean;
   /** Leave the agent running and its worktree in place. */
   readonly keep?: boolean;
+  /** Land it after a turn that did not finish, or with work that the commit leaves out. */
+  readonly force?: boolean;
   /** Hears of each step, and of what hooks and the check print. */
   readonly onProgress?: (text: string) => void;
   /** Aborting it takes back what has been done, unless the base has moved already. */

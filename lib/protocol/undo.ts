@@ -25,6 +25,8 @@ export interface UndoOptions {
   readonly turn?: number | "last";
   /** Take an undo back. */
   readonly redo?: boolean;
+  /** Undo a turn although its checkpoints may hold other edits too, as after a crash. */
+  readonly force?: boolean;
 }
 
 /** What an undo or a redo did. */

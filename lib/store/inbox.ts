@@ -101,6 +101,7 @@ export class Inbox implements Disposable {
         Number(transient),
       );
       if (command) this.#database.run("INSERT INTO commands VALUES (?)", Number(seq));
+      else this.failures.queueBehindLimit(Number(seq));
       return { state: "queued", duplicate: false };
     });
   }

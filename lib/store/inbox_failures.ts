@@ -50,6 +50,14 @@ export class InboxFailures {
     });
   }
 
+  /** Keeps back the message `seq` too, if a usage limit is being waited out. */
+  queueBehindLimit(seq: number): void {
+    this.database.run(
+      "INSERT INTO behind_failure SELECT ? FROM failures WHERE goes_on_at NOT NULL LIMIT 1",
+      seq,
+    );
+  }
+
   /** A later turn has been run. Only a failure that messages wait behind still needs a decision. */
   supersede(): void {
     this.database.run(`DELETE FROM failures WHERE goes_on_at IS NULL AND (

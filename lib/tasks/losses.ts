@@ -112,7 +112,7 @@ async function uncommitted(top: string): Promise<string[]> {
 }
 
 /** The committed files that differ, by a fresh index, which has no flags and trusts no file's date. */
-async function editedFiles(top: string): Promise<string[]> {
+export async function editedFiles(top: string): Promise<string[]> {
   if (!await commitOf(top, "HEAD")) return [];
   const scratch = await Deno.makeTempDir({ prefix: "relaykit-" });
   try {

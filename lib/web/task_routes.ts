@@ -74,6 +74,7 @@ export const TASK_ROUTES: readonly Route[] = [
     body: z.strictObject({
       turn: Turn.describe("By default, the last that changed files. Give it to make a retry safe."),
       redo: z.boolean().optional(),
+      force: z.boolean().optional().describe("Also if other edits may count as the turn's."),
     }),
     gives: Undone,
     handle: async (call) => await (await sessionOf(call)).undo(call.body),
@@ -121,6 +122,7 @@ export const TASK_ROUTES: readonly Route[] = [
     body: z.strictObject({
       into: Word.optional().describe("By default, the branch that it started from."),
       squash: z.boolean().optional(),
+      force: z.boolean().optional().describe("Also if its work is not whole."),
       message: Word.optional(),
       check: z.union([Word, z.literal("")]).optional()
         .describe("A shell command. By default 'git config relaykit.check'; empty for none."),

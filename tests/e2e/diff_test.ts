@@ -160,6 +160,24 @@ fleetTest("a turn whose host was killed has what it left", async ({ box }) => {
   assertEquals(changed(await box.json("diff", "a", "--turn", "1")), ["added half"]);
 });
 
+fleetTest("after a crash, a turn has an end, and undo takes no edit unasked", async ({ box }) => {
+  for (const [name, next] of [["a", "stop"], ["b", "restart"]]) {
+    await serveShell(box, name);
+    await box.ok("send", name, `touch half-${name}; cat`);
+    await until(() => existsSync(box.path(`shop/half-${name}`)));
+    await box.killHost(name);
+    const mine = box.write(`shop/mine-${name}`, "");
+    await box.ok(next, name);
+    await until(async () => /failed: its host went away/.test(await box.ok("recap", name)));
+    const refused = await box.run(["undo", name]);
+    assertEquals(refused.code, 1);
+    assertMatch(refused.stderr, /may be yours: half-., mine-.\./);
+    assertEquals(existsSync(mine), true);
+    await box.ok("undo", name, "--force");
+    assertEquals(existsSync(box.path(`shop/half-${name}`)), false);
+  }
+});
+
 fleetTest("the snapshots of the release before still give their diffs", async ({ box }) => {
   const dir = join(box.dataDir, "sessions/old");
   cpSync(join(ROOT, "tests/fixtures/old_snapshots"), dir, { recursive: true });

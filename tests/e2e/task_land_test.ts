@@ -229,3 +229,37 @@ fleetTest("from top, a task gets a shell, an undo, a fork and a landing", async 
 e2e("the help opens with the way from new to land", async (box) => {
   assertMatch(await box.ok("--help"), /^Carry a task to main:\n {2}new .*\n(.+\n)* {2}land /m);
 });
+
+fleetTest("work that a failure or a limit has cut short lands only by force", async ({ box }) => {
+  sh(box.path("shop"), IDENTITY);
+  for (
+    const [name, prompt, why] of [
+      ["limited", "mock-limit 7200", /waits at a usage limit/],
+      ["failed", "mock-fail credit", /failed in its last turn \(mock refuses credit\)/],
+      ["died", "mock-exit 3", /failed in its last turn/],
+    ]
+  ) {
+    await start(box, name, "--setup", `touch limited half-${name}`);
+    assertEquals((await box.run(["send", name, prompt, "--wait"])).code, 1);
+    await until(async () => why.test((await box.run(["land", name])).stderr), "the refusal");
+    assert(!existsSync(box.path(`shop/half-${name}`)));
+  }
+  await box.ok("land", "died", "--force");
+  assert(existsSync(box.path("shop/half-died")));
+});
+
+fleetTest("a prompt that comes during a landing waits, and stops it", async ({ box, seen }) => {
+  sh(box.path("shop"), IDENTITY);
+  const { cwd } = await start(box, "a");
+  Deno.writeTextFileSync(`${cwd}/work`, "");
+  const gate = box.path("gate");
+  const landing = box.spawn(["land", "a", "--check", `until [ -e ${gate} ]; do sleep 0.05; done`]);
+  await landing.waitFor("Checking", "stderr");
+  await box.ok("send", "a", "mock-say late");
+  assertEquals((await box.json("inbox", "a")).hold, true);
+  box.write("gate", "");
+  assertEquals(await landing.exit(), 1);
+  assertMatch(landing.stderr, /has prompts waiting/);
+  await box.ok("wait", "a");
+  assertEquals(seen("prompt"), ["mock-say late"]);
+});

@@ -44,10 +44,12 @@ fleetTest("a limit is a state that outlasts a restart, until cancel ends it", as
   assertMatch(notices()[0].message, /fork a --agent/);
   assertEquals((await box.run(["wait", "a", "--timeout", "0.2"])).code, 124);
 
+  await box.ok("send", "a", "mock-say meanwhile");
+  assertEquals((await box.json("inbox", "a")).behindFailure, 2);
   await box.ok("cancel", "a");
   await until(async () => await stateOf(box) === "failed");
   assertEquals(seen("prompt"), ["mock-limit 7200"]);
   await box.ok("inbox", "a", "retry");
   await box.ok("wait", "a");
-  assertEquals(seen("prompt"), ["mock-limit 7200", "mock-limit 7200", "mock-say next"]);
+  assertEquals(seen("prompt"), ["mock-limit 7200", "mock-limit 7200", "mock-say next", "mock-say meanwhile"]);
 });

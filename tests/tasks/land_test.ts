@@ -188,3 +188,27 @@ shopTest(
     assertMatch((await removeWorktree(shop.dataDir, path)).kept, /uncommitted changes \(late\)/);
   },
 );
+
+shopTest("what a check would see and the commit leaves out is refused", async (shop) => {
+  for (const flag of ["skip-worktree", "assume-unchanged"]) {
+    const path = await shop.worktree(flag, `git update-index --${flag} lines; echo fix >>lines`);
+    await assertRefused(shop, path, {}, /^left-out.*changes to lines,/);
+    assertEquals((await land(path, { force: true })).isNew, false);
+  }
+  const squashed = await shop.worktree("b", "echo bad >g; git add g; git commit -qm g");
+  hook(shop, "pre-commit", "sed -i s/bad/good/ f g 2>/dev/null; true");
+  for (const [path, file] of [[await shop.worktree("a", "echo bad >f"), "f"], [squashed, "g"]]) {
+    const options = { check: `grep -q good ${file}`, squash: file === "g" };
+    assertEquals((await assertRejects(() => land(path, options))).code, "left-out");
+    await land(path, options);
+    assertEquals(shop.sh(`git show main:${file}`), "good");
+  }
+});
+
+shopTest("a submodule's commit lands only once it exists elsewhere", async (shop) => {
+  const path = await shop.worktree("a", "git submodule -q update --init; (cd sub; commit own)");
+  await assertRefused(shop, path, {}, /^left-out.*submodule sub that only this worktree has/);
+  sh(path, "git -C sub push -q origin HEAD:refs/heads/own");
+  await land(path);
+  shop.sh("git submodule -q update; test -e sub/own");
+}, { submodule: true });

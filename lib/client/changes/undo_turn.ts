@@ -36,7 +36,7 @@ export async function undoTurn(
   // This waits for the last turn's checkpoint, which the host cannot take under the lock.
   const number = (await findTurn(first, options.turn ?? "last")).number;
   if (options.turn !== undefined) await findTurn(first, "last");
-  const wanted = { turn: options.turn && number, redo: options.redo === true };
+  const wanted = { turn: options.turn && number, redo: options.redo === true, force: options.force };
 
   const pending = new PendingUndo(dir);
   using _lock = await pending.lock();
@@ -55,7 +55,7 @@ export async function undoTurn(
 async function perform(
   info: SessionInfo,
   turns: readonly TurnRecord[],
-  { turn, redo }: { turn?: number; redo: boolean },
+  { turn, redo, force }: { turn?: number; redo: boolean; force?: boolean },
   by: Actor,
 ): Promise<Undone> {
   // The latest undo or redo of each turn, in the order in which they were made.
@@ -78,7 +78,7 @@ async function perform(
     turn === undefined ? !undone.some(({ of }) => of === number) : number === turn
   );
   for (const candidate of candidates.toReversed()) {
-    const plan = await takeTurnBack(info, candidate, by);
+    const plan = await takeTurnBack(info, candidate, by, force);
     if (plan) return await conclude(info, plan);
   }
   const what = turn === undefined
@@ -92,9 +92,10 @@ async function takeTurnBack(
   info: SessionInfo,
   turn: TurnRecord,
   by: Actor,
+  force = false,
 ): Promise<UndoPlan | undefined> {
   const checkpoints = new SessionCheckpoints(info);
-  const { stretches, notes } = checkpoints.ofTurn(turn);
+  const { stretches, notes: doubts } = checkpoints.ofTurn(turn);
   const changed = stretches.filter(({ before, after }) =>
     typeof after === "string" || !after.tree || before.tree !== after.tree
   );
@@ -111,6 +112,16 @@ async function takeTurnBack(
     const next = "'relaykit undo --turn N' takes an earlier turn back";
     throw new Failure(`nothing of turn ${turn.number} can be undone: ${left.join("; ")}. ${next}`);
   }
+  if (doubts.length > 0 && !force) {
+    throw new Failure(
+      `turn ${turn.number} has no exact checkpoints, so some of these changes may be yours: ${
+        nameSome(recorded.map(({ path }) => path))
+      }. 'relaykit diff ${info.name} --turn ${turn.number}' shows them, and --force undoes them all`,
+      "failed",
+      "inexact",
+    );
+  }
+  const notes = [];
   const others = neighboursIn(info, top, turn.at, turn.endedAt).map(({ name }) => `"${name}"`);
   if (others.length > 0) {
     notes.push(`whatever ${nameSome(others)} changed here during that turn is undone too`);

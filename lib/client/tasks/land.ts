@@ -1,5 +1,6 @@
 /** Lands a session's work, and then ends the session and takes its worktree away. */
 import { Failure } from "../../failure.ts";
+import { exists } from "../../files.ts";
 import { checkoutOf } from "../../git/branch.ts";
 import { dirname, join } from "../../path.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
@@ -13,6 +14,8 @@ import { writeLanded } from "../../tasks/land/landed_file.ts";
 import { removeWorktree } from "../../tasks/remove.ts";
 import { isWithin, realPath, SETUP_ID } from "../../tasks/task.ts";
 import { processesIn } from "../../tasks/users.ts";
+import { describeLimit } from "../../turns/needs.ts";
+import type { TurnRecord } from "../../turns/record.ts";
 import { pollUntil } from "../../wait.ts";
 import { commandLine } from "../command_line.ts";
 import { turnsWithOrigins } from "./fork_origins.ts";
@@ -50,9 +53,10 @@ export async function landSession(
   // What its set-up or the check left running has just been told to end.
   await pollUntil(() => processesIn(worktree).length === 0, LEAVING_MS);
   const landedOn = `refs/heads/${into}`;
+  const wasThere = exists(task.worktree);
   const removal = await removeWorktree(dataDir, task.worktree, { landedOn });
   wakeFollowers(dir);
-  if (removal.kept === undefined) return { ...work, removed: removal };
+  if (removal.kept === undefined) return wasThere ? { ...work, removed: removal } : work;
   return { ...work, kept: { name, worktree, reason: removal.kept } };
 }
 
@@ -93,13 +97,14 @@ async function landWork(
 ): Promise<LandedWork> {
   const { name } = session;
   const turns = await turnsWithOrigins(sessions, session);
-  if (turns.length > 0 && !turns.at(-1)!.result && (await session.info()).state === "interrupted") {
-    throw new Failure(
-      `"${name}" lost its host in the middle of a turn; 'relaykit restart ${name}' finishes that, ` +
-        `and after 'relaykit stop ${name}' it lands as it is`,
-      "failed",
-      "busy",
-    );
+  const info = await session.info();
+  if (!options.force) refuseUnfinished(info, turns.findLast(({ kind }) => !kind));
+  // A prompt that came now would run on a merge that may yet be taken back.
+  await using held = new AsyncDisposableStack();
+  if (info.state === "running" && !info.inbox?.hold) {
+    refuseIfBusy(dataDir, worktree);
+    await session.inbox({ type: "hold" });
+    held.defer(async () => void await session.inbox({ type: "auto" }));
   }
   try {
     return await landWorktree(worktree, {
@@ -119,6 +124,18 @@ async function landWork(
     }
     throw Object.assign(new Failure(message, error.kind, error.code), { cause: error });
   }
+}
+
+/** `last` is the session's last turn that was a prompt. */
+function refuseUnfinished({ name, state, agent }: SessionInfo, last: TurnRecord | undefined): void {
+  const isCut = last && !last.result && state !== "running";
+  if (!isCut && last?.result !== "failed") return;
+  const [what, next] = isCut
+    ? ["lost its host in the middle of a turn", `'relaykit restart ${name}' finishes that`]
+    : agent?.state === "limited"
+    ? [describeLimit(agent), `'relaykit wait ${name}' waits for its task`]
+    : [`failed in its last turn (${last.error})`, "have it finish the work"];
+  throw new Failure(`"${name}" ${what}; ${next}, or land it as it is with --force`, "failed", "busy");
 }
 
 /** Half of a turn is not for landing, nor is work that a waiting prompt is about to go on with. */

@@ -17,6 +17,7 @@ import { mergeBase, resultOf, undoMerge } from "./integrate.ts";
 import { chooseRemote, openPullRequest } from "./pull_request.ts";
 import { dropNote, noteStep, readNote, recover, writeNote } from "./recovery.ts";
 import { advance, chooseTarget, isAncestor, tipOf } from "./target.ts";
+import { refuseEditsLeftOut, refuseLoneSubmoduleCommits } from "./whole_work.ts";
 
 /** How often to start over because someone has moved the target meanwhile. */
 const MAX_TRIES = 3;
@@ -86,6 +87,7 @@ async function commitAndLand(landing: Landing, description: string): Promise<Lan
   const uncommit = await commitWork(landing);
   let base: string;
   try {
+    await refuseEditsLeftOut(landing);
     for (let tries = 1;; tries++) {
       base = await tipOf(worktree, target);
       try {
@@ -120,6 +122,8 @@ async function landOn(landing: Landing, base: string): Promise<LandedWork> {
   try {
     const result = pr ? merged : await resultOf(landing, { work, base, merged });
     if (result === base) return nothingNew;
+    await refuseLoneSubmoduleCommits(landing, base);
+    if (landing.squash) await refuseEditsLeftOut(landing);
     if (landing.check) await runCheck(landing, landing.check);
     await landing.refuseIfBusy();
     if (await commitOf(worktree, "HEAD") !== merged) {

@@ -67,7 +67,8 @@ export async function advance(
   const inTheWay = result.stderr.match(/(?<=^\t).*/gm);
   throw new Failure(
     inTheWay
-      ? `${checkout} has changes of its own to ${inTheWay.join(", ")}; commit or stash them there`
+      ? `${checkout} has changes of its own to ${inTheWay.join(", ")}; commit or stash them ` +
+"there, or move away any that Git ignores"
       : `${name} could not be moved: ${causeOf(result)}`,
     "failed",
     "base-blocked",
