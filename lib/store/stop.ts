@@ -73,7 +73,9 @@ async function endInterrupted(dir: string, id: string): Promise<Outcome> {
     throw new Failure(`a host started in ${dir} while it was being stopped; stop it again`);
   }
   // A log that is damaged, or on a full disk, must not keep a session from being stopped.
-  await import("./cut_turns.ts").then(({ closeCutTurns }) => closeCutTurns(dir, id)).catch(() => {});
+  await import("./cut_turns.ts").then(({ closeCutTurns }) => closeCutTurns(dir, id)).catch(
+    () => {},
+  );
   const outcome: Outcome = { id, reason: "stopped", code: null, signal: null, endedAt: Date.now() };
   writeOutcome(dir, outcome);
   discard(sessionFile(dir, "pty.sock"));

@@ -256,7 +256,7 @@ fleetTest("a prompt that comes during a landing waits, and stops it", async ({ b
   const landing = box.spawn(["land", "a", "--check", `until [ -e ${gate} ]; do sleep 0.05; done`]);
   await landing.waitFor("Checking", "stderr");
   await box.ok("send", "a", "mock-say late");
-  assertEquals((await box.json("inbox", "a")).hold, true);
+  assertEquals((await box.json("inbox", "a")).mode, "hold");
   box.write("gate", "");
   assertEquals(await landing.exit(), 1);
   assertMatch(landing.stderr, /has prompts waiting/);

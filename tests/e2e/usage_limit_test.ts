@@ -51,5 +51,10 @@ fleetTest("a limit is a state that outlasts a restart, until cancel ends it", as
   assertEquals(seen("prompt"), ["mock-limit 7200"]);
   await box.ok("inbox", "a", "retry");
   await box.ok("wait", "a");
-  assertEquals(seen("prompt"), ["mock-limit 7200", "mock-limit 7200", "mock-say next", "mock-say meanwhile"]);
+  assertEquals(seen("prompt"), [
+    "mock-limit 7200",
+    "mock-limit 7200",
+    "mock-say next",
+    "mock-say meanwhile",
+  ]);
 });

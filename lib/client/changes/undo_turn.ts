@@ -36,7 +36,11 @@ export async function undoTurn(
   // This waits for the last turn's checkpoint, which the host cannot take under the lock.
   const number = (await findTurn(first, options.turn ?? "last")).number;
   if (options.turn !== undefined) await findTurn(first, "last");
-  const wanted = { turn: options.turn && number, redo: options.redo === true, force: options.force };
+  const wanted = {
+    turn: options.turn && number,
+    redo: options.redo === true,
+    force: options.force,
+  };
 
   const pending = new PendingUndo(dir);
   using _lock = await pending.lock();

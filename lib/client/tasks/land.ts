@@ -135,7 +135,11 @@ function refuseUnfinished({ name, state, agent }: SessionInfo, last: TurnRecord 
     : agent?.state === "limited"
     ? [describeLimit(agent), `'relaykit wait ${name}' waits for its task`]
     : [`failed in its last turn (${last.error})`, "have it finish the work"];
-  throw new Failure(`"${name}" ${what}; ${next}, or land it as it is with --force`, "failed", "busy");
+  throw new Failure(
+    `"${name}" ${what}; ${next}, or land it as it is with --force`,
+    "failed",
+    "busy",
+  );
 }
 
 /** Half of a turn is not for landing, nor is work that a waiting prompt is about to go on with. */

@@ -68,7 +68,7 @@ export async function advance(
   throw new Failure(
     inTheWay
       ? `${checkout} has changes of its own to ${inTheWay.join(", ")}; commit or stash them ` +
-"there, or move away any that Git ignores"
+        "there, or move away any that Git ignores"
       : `${name} could not be moved: ${causeOf(result)}`,
     "failed",
     "base-blocked",

@@ -27,7 +27,10 @@ export async function refuseLoneSubmoduleCommits(landing: Landing, base: string)
   const raw = ["diff-tree", "-r", "-z", "--no-abbrev", "--ignore-submodules=none", base, "HEAD"];
   const links = (await git(worktree, raw)).matchAll(/:\d+ 160000 \w+ (\w+) \w+\0([^\0]*)/g);
   for (const [, commit, path] of links) {
-    const isOutside = async (top: string | undefined, refs: string): Promise<boolean | undefined> => {
+    const isOutside = async (
+      top: string | undefined,
+      refs: string,
+    ): Promise<boolean | undefined> => {
       if (!top || !exists(join(top, path, ".git"))) return undefined;
       const own = await askGit(join(top, path), ["rev-list", "-1", commit, "--not", refs]);
       return own === undefined ? undefined : fieldsOf(own).length > 0;
