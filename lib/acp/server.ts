@@ -124,6 +124,11 @@ export async function serveAcp(
     .onRequest("session/close", ({ params }) => call((all) => all.close(params)))
     .onRequest("session/delete", ({ params }) => call((all) => stored(all).delete(params)))
     .onRequest("session/set_config_option", ({ params }) => call((all) => all.configure(params)))
+    .onRequest(
+      "session/set_mode",
+      ({ params: { sessionId, modeId: value } }) =>
+        call((all) => all.configure({ sessionId, configId: "mode", value })).then(() => ({})),
+    )
     .onRequest("session/prompt", ({ params, signal }) => call((all) => all.prompt(params, signal)))
     .onNotification("session/cancel", ({ params }) => call((all) => all.cancel(params)))
     .connect({ readable, writable: lines.writable });

@@ -56,7 +56,7 @@ acpTest("bad requests get errors that name the cause, and the connection lives",
     [["session/list", { cursor: "2" }], -32602, "cursor"],
     [["session/list", { cwd: "project" }], -32602, "absolute"],
     [["session/set_config_option", { sessionId, configId: "agent", value: "x" }], -32602, "option"],
-    [["session/set_mode", { sessionId, modeId: "x" }], -32601, "not found"],
+    [["session/set_mode", { sessionId, modeId: "x" }], -32602, 'no option "mode"'],
     [["authenticate", { methodId: "x" }], -32601, "not found"],
   ];
   for (const [request, code, cause] of cases) {
