@@ -246,6 +246,11 @@ fleetTest("work that a failure or a limit has cut short lands only by force", as
   }
   await box.ok("land", "died", "--force");
   assert(existsSync(box.path("shop/half-died")));
+  sh(box.path("shop"), "git branch -m trunk");
+  assertMatch(
+    (await box.run(["diff", "failed", "--base"])).stderr,
+    /base of "failed", main, is gone/,
+  );
 });
 
 fleetTest("a prompt that comes during a landing waits, and stops it", async ({ box, seen }) => {

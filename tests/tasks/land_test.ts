@@ -212,3 +212,9 @@ shopTest("a submodule's commit lands only once it exists elsewhere", async (shop
   await land(path);
   shop.sh("git submodule -q update; test -e sub/own");
 }, { submodule: true });
+
+shopTest("a base that is being rebased is named as such", async (shop) => {
+  const path = await shop.worktree("a", "commit work");
+  shop.sh("commit theirs; git rebase -q --exec false HEAD^ 2>/dev/null || :");
+  await assertRefused(shop, path, {}, /^base-blocked: main is being rebased/);
+});

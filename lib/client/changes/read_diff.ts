@@ -5,6 +5,7 @@ import { describeLeftOut, nameSome } from "../../checkpoints/wording.ts";
 import { Failure, hasCode, messageOf } from "../../failure.ts";
 import { exists } from "../../files.ts";
 import { checkoutOf } from "../../git/branch.ts";
+import { commitOf } from "../../git/worktree.ts";
 import type { DiffOptions } from "../../protocol/diff.ts";
 import type { SessionInfo } from "../../protocol/session_info.ts";
 import { readTurns } from "../../store/turn_records.ts";
@@ -25,7 +26,7 @@ export async function readDiff(info: SessionInfo, options: DiffOptions = {}): Pr
 }
 
 async function diffAgainstBase(info: SessionInfo, options: DiffOptions): Promise<Diff> {
-  const [{ compareWithBase }, { baseOf }] = await Promise.all([
+  const [{ compareWithBase }, { baseOf, shortRef }] = await Promise.all([
     import("../../checkpoints/against_base.ts"),
     import("../../tasks/task.ts"),
   ]);
@@ -38,6 +39,10 @@ async function diffAgainstBase(info: SessionInfo, options: DiffOptions): Promise
   const base = await baseOf(top);
   if (!base) {
     throw new Failure(`"${name}" has no base branch: its repository has no main or master`);
+  }
+  if (!await commitOf(top, base)) {
+    const next = `'relaykit diff ${name}' shows what it changed`;
+    throw new Failure(`the base of "${name}", ${shortRef(base)}, is gone; ${next}`);
   }
   return { turns: [], ...await compareWithBase(top, base, options) };
 }

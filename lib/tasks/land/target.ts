@@ -65,8 +65,12 @@ export async function advance(
   if (await isAncestor(worktree, commit, ref)) return;
 
   const inTheWay = result.stderr.match(/(?<=^\t).*/gm);
+  // A checkout that is in the middle of a rebase holds its branch without being on it.
+  const holder = checkout ? undefined : /checked out at '(.*)'/.exec(result.stderr)?.[1];
   throw new Failure(
-    inTheWay
+    holder
+      ? `${name} is being rebased or bisected in ${holder}; finish that first`
+      : inTheWay
       ? `${checkout} has changes of its own to ${inTheWay.join(", ")}; commit or stash them ` +
         "there, or move away any that Git ignores"
       : `${name} could not be moved: ${causeOf(result)}`,
