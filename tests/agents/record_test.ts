@@ -252,6 +252,8 @@ Deno.test("claude on a subscription waits at a limit until it is cancelled, and 
   const far = soon + 3 * 86_400;
   const { limit } = await client.first("end", start(cli, usageLimit("claude", far)));
   assertEquals(limit, { resetAt: far * 1000 });
+  await client.until("relaykit's own wait", () => client.status.state === "limited");
+  await cli.box.ok("cancel", "claude");
   await nextWorks(cli);
   assertEquals(client.all("request"), []);
 });

@@ -146,7 +146,15 @@ export class Sandbox {
     for (const resource of this.#started.reverse()) {
       await (resource[Symbol.asyncDispose] ?? resource[Symbol.dispose]).call(resource);
     }
-    const locks = readdirSync(this.dir, { recursive: true })
+    // A host that is still at work may remove a directory of its own in the middle of the listing.
+    const list = () => {
+      try {
+        return readdirSync(this.dir, { recursive: true });
+      } catch (error) {
+        if (error.code !== "ENOENT" || error.path === this.dir) throw error;
+      }
+    };
+    const locks = (await until(list, "a listing of the sandbox"))
       .filter((path) => /\/(sessions|steps)\/[^/]+\/lock$/.test(path));
     await Promise.all(locks.map(async (lock) => {
       const dir = dirname(this.path(lock));

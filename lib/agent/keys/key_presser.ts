@@ -18,6 +18,7 @@ const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;
 /** Gemini obeys a mode key that closely follows the last, but may go on showing the mode before. */
 const MODE_GAP_MS = 400;
+const MODE_TRIES = 3;
 /** A box that prints nothing is looked at this often, since Enter may be due by time alone. */
 const BOX_RECHECK_MS = 20;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
@@ -143,8 +144,11 @@ export class KeyPresser {
       if (seen.size > 1) await pause(MODE_GAP_MS, stop);
       if (stop.aborted || shown() !== mode) return "abandoned";
       seen.add(mode);
-      await this.#port.write(this.#profile.keys.nextMode);
-      await pollUntil(() => stop.aborted || (shown() ?? mode) !== mode, ECHO_MS);
+      // Codex ignores the key for a moment after it has recorded the end of a turn.
+      for (let tries = 0; tries < MODE_TRIES && !stop.aborted && shown() === mode; tries++) {
+        await this.#port.write(this.#profile.keys.nextMode);
+        await pollUntil(() => stop.aborted || (shown() ?? mode) !== mode, ECHO_MS);
+      }
     }
     return "done";
   }

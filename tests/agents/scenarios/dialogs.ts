@@ -53,7 +53,9 @@ export const DIALOGS = [
     name: "A command of 40 lines is shown whole",
     async run(cli) {
       const file = fresh("made");
-      const command = numbered(40, (n) => n === 11 ? `touch ${file}` : `echo line ${n}`);
+      // On a busy machine, Gemini loses what it has not read by the time that a command exits.
+      const command = numbered(40, (n) => n === 11 ? `touch ${file}` : `echo line ${n}`) +
+        (cli.name === "gemini" ? "; sleep 1" : "");
       const turn = start(cli, { calls: [cli.features.shell(command)] }, { text: "Ran." });
       const request = await openRequest(cli, turn);
       assertStringIncludes(request.text, command);
