@@ -1,4 +1,5 @@
 /** Sentences about what a diff, an undo or a restore had to leave out. */
+import { firstFew } from "../first_few.ts";
 import type { LeftOut } from "./changes.ts";
 import { MAX_FILE_BYTES, type Reason } from "./left_out.ts";
 
@@ -15,8 +16,7 @@ const KINDS: Readonly<Record<Reason, string>> = {
 };
 
 export function nameSome(paths: readonly string[]): string {
-  const named = paths.slice(0, MAX_NAMED).join(", ").toWellFormed();
-  return paths.length > MAX_NAMED ? `${named} and ${paths.length - MAX_NAMED} more` : named;
+  return firstFew(paths, MAX_NAMED).toWellFormed();
 }
 
 /** One sentence for each reason. `fate` is what became of them, such as `left out`. */

@@ -1,4 +1,5 @@
 /** One session's part of a recap, as lines for a person. */
+import { firstFew } from "../first_few.ts";
 import { describeActor } from "../protocol/actor.ts";
 import { describeCost } from "../turns/cost.ts";
 import { oneLine } from "../turns/request_text.ts";
@@ -11,8 +12,7 @@ const MAX_TURNS = 20, MAX_FILES = 12, MAX_REQUESTS = 8;
 const PROMPT_LENGTH = 70, SAID_LENGTH = 100;
 
 function listed(items: readonly string[], most: number, separator: string): string {
-  const more = items.length > most ? `${separator}and ${items.length - most} more` : "";
-  return items.slice(0, most).join(separator) + more;
+  return firstFew(items, most, { separator, beforeRest: separator });
 }
 
 /** Each of `texts` once, with how often it came. */

@@ -5,6 +5,7 @@
  */
 import { Failure } from "../failure.ts";
 import { exists } from "../files.ts";
+import { firstFew } from "../first_few.ts";
 import { askGit, fieldsOf, git, tryGit } from "../git/git.ts";
 import { commitOf, repositoryOf } from "../git/worktree.ts";
 import { join } from "../path.ts";
@@ -243,6 +244,5 @@ async function newestUnreferenced(
 
 /** The first few of `names`, and how many more there are. */
 export function some(names: readonly string[]): string {
-  const more = names.length > NAMED ? ` and ${names.length - NAMED} more` : "";
-  return names.slice(0, NAMED).join(", ") + more;
+  return firstFew(names, NAMED);
 }
