@@ -5,7 +5,7 @@ import { pathWithTestPrograms } from "./test_programs.ts";
 const namesPaths = Deno.args.some((arg) => existsSync(arg));
 const paths = namesPaths
   ? []
-  : ["--ignore=tests/agents,tests/ssh,tests/browser,tests/soak", "tests"];
+  : ["--ignore=tests/agents,tests/ssh,tests/browser,tests/soak,tests/install", "tests"];
 
 // Most tests spend half their time waiting for other processes, so each core takes two files.
 const jobs = Deno.env.get("DENO_JOBS") ?? `${2 * navigator.hardwareConcurrency}`;

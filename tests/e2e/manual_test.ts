@@ -6,14 +6,11 @@ import { COMMANDS } from "../../cli/commands.ts";
 import { shellQuote } from "../../lib/terminal/printable.ts";
 import { installScripted } from "../fixtures/scripted_tui_profiles.ts";
 import { fleetTest } from "../support/fleet.ts";
+import { AGENT, BLOCKS, DAILY, FLOW, FROM_SOURCE, INSTALL, SHELL } from "../support/readme.ts";
 import { e2e, RELAYKIT, ROOT } from "../support/sandbox.ts";
 import { textOf } from "../support/until.ts";
 
 const page = (name) => textOf(join(ROOT, name));
-const BLOCKS = [...page("README.md").matchAll(/```sh\n([^`]*)\n```/g)].map(([, block]) =>
-  block.split("\n")
-);
-const [INSTALL, DAILY, SET_UP, SHELL, AGENT, FLOW] = BLOCKS;
 
 /** Runs a line of the README in a terminal, with relaykit on PATH. */
 function type(box, line, options = {}) {
@@ -28,7 +25,9 @@ async function succeeds(terminal) {
 }
 
 e2e("the README's set-up commands install it and run it from source", async (box) => {
-  const [install, start, test, ...more] = [...INSTALL, ...SET_UP];
+  // tests/install also runs the lines around this one, as another user.
+  const [, install] = INSTALL;
+  const [start, test, ...more] = FROM_SOURCE;
   assertEquals(BLOCKS.length, 6);
   assertEquals(more, []);
   assertStringIncludes(page(".ci/run"), test);
