@@ -2,6 +2,7 @@
 import { parseArgs } from "@std/cli/parse-args";
 import { Failure } from "../../lib/failure.ts";
 import { BUILT_PAGE } from "../../lib/web/page_files.ts";
+import { assertEmbedded } from "./embedded.ts";
 import { build, ENTRY, exitWith, OUTPUT, run, stage, V8_FLAGS } from "./stage.ts";
 
 /** Tells a machine that cannot download Deno's runtime from a build that is broken. */
@@ -24,6 +25,7 @@ async function compile(directory: string, file: string, target: string): Promise
     `--output=${file}`,
     "main.js",
   ], directory);
+  assertEmbedded(directory, file);
 }
 
 const { target = Deno.build.target, output = OUTPUT } = parseArgs(Deno.args, {
