@@ -40,11 +40,6 @@ async function serve(caller: Channel): Promise<number> {
   if (!request) throw new Failure("the request is not understood; use the same release", "denied");
   if (request.type === "sessions") return await serveSessions(caller, request);
   const route = routeTo(request.target);
-  if (request.type === "release") {
-    await route.release(request.known, request.client);
-    await answer(caller, {});
-    return 0;
-  }
   const reached = await route.reach(request.known);
   if ("ending" in reached) await answer(caller, reached);
   else {

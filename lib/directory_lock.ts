@@ -36,3 +36,9 @@ export async function lockDirectory(
   signal?.throwIfAborted();
   return undefined;
 }
+
+/** Whether someone has a lock on `path` that is not shared. */
+export function isDirectoryLocked(path: string): boolean {
+  using dir = Deno.openSync(path);
+  return !dir.tryLockSync(false);
+}

@@ -124,14 +124,10 @@ export class Attachment {
     return channel && channel.unsent > MAX_UNSENT_BYTES ? channel.drained() : undefined;
   }
 
-  /** Tells the session that this attach is over, through its host or else its directory. */
+  /** Tells the host that this attach is over. */
   async leave(): Promise<void> {
-    const ended = this.#state.exit?.reason === "ended";
-    const told = ended || await this.#connection?.sayGoodbye();
+    if (this.#state.exit?.reason !== "ended") await this.#connection?.sayGoodbye();
     this.#hangUp();
-    if (told || this.policy.mode !== "drive" || !this.#welcome) return;
-    // The inbox stays on auto if this fails, which holds no message back.
-    await this.route.release(this.#welcome, this.#client).catch(() => {});
   }
 
   #apply([state, effects]: Step): void {

@@ -58,13 +58,12 @@ export class Connection {
     if (this.framed) this.channel.send(message);
   }
 
-  /** Tells the host that the attach is over. Says whether the host heard that. */
-  async sayGoodbye(): Promise<boolean> {
+  /** Tells the host that the attach is over, and gives it a moment to hear that. */
+  async sayGoodbye(): Promise<void> {
     this.#leaving = true;
     this.send({ type: "detach" });
     const gone = this.framed ? this.#reading : this.channel.drained();
-    const writable = !this.channel.signal.aborted;
-    return await within(GOODBYE_MS, gone.then(() => writable)) ?? false;
+    await within(GOODBYE_MS, gone);
   }
 
   close(): void {

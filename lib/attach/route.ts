@@ -38,8 +38,6 @@ export interface Route {
    * final; any other is worth another attempt.
    */
   reach(known: Welcome | undefined, signal: AbortSignal): Promise<Reached>;
-  /** Ends a driver's lease on the inbox's mode when the host could not be told. */
-  release(known: Welcome, client: string): Promise<void>;
 }
 
 export class LocalRoute implements Route {
@@ -77,13 +75,6 @@ export class LocalRoute implements Route {
       if (ending) return { ending };
       throw this.#unreachable(error, socket, file && dir);
     }
-  }
-
-  async release({ dir }: Welcome, client: string): Promise<void> {
-    assertOwn(dir);
-    const { Inbox } = await import("../store/inbox.ts");
-    using inbox = Inbox.existing(dir, 1000);
-    inbox?.release(client);
   }
 
   /**

@@ -9,7 +9,6 @@ import { Ssh } from "../ssh/ssh.ts";
 /** How long an unattended login may take. Each that runs out gives the next one longer. */
 const PATIENCE_MS = [8000, 16_000, 30_000];
 /** Someone who detaches in an outage is kept no longer than this. */
-const RELEASE_MS = 3000;
 /** An `ssh` that is ended at each outage must not be the one that carries others' connections. */
 const NEVER_MASTER = "ControlMaster=no";
 
@@ -22,7 +21,6 @@ export class SshRoute implements Route {
   #loggedIn = false;
   #timeouts = 0;
   /** Servers ban those whose logins keep failing. */
-  #denied = false;
 
   /** `tell` gets what `ssh` says during the first login. */
   constructor(
@@ -43,7 +41,6 @@ export class SshRoute implements Route {
     const { ending, expected, sshAgent } = await ssh
       .ask({ type: "reach", target: this.target, known }, AbortSignal.any([signal, ...timeout]))
       .catch((error) => {
-        this.#denied = error instanceof Failure && error.kind === "denied";
         if (!timeout[0]?.aborted) throw error;
         this.#timeouts++;
         throw new Failure(`${this.host} does not answer`, "unreachable");
@@ -52,13 +49,6 @@ export class SshRoute implements Route {
     if (ending) return { ending };
     unlessOpen.move();
     return { channel: ssh.channel, expected, sshAgent };
-  }
-
-  async release(known: Welcome, client: string): Promise<void> {
-    if (this.#denied) return;
-    using ssh = this.#start();
-    const { target } = this;
-    await ssh.ask({ type: "release", target, known, client }, AbortSignal.timeout(RELEASE_MS));
   }
 
   #start(): Ssh {

@@ -1,5 +1,6 @@
 /** The host's side of the inbox: hands messages to the child, in order, when it can take them. */
 import type { Submission } from "../agent/agent.ts";
+import { isDirectoryLocked } from "../directory_lock.ts";
 import { Failure, hasCode, messageOf } from "../failure.ts";
 import type { InboxSummary, MessageState } from "../protocol/session_info.ts";
 import { setBlocked } from "../store/blocked.ts";
@@ -53,6 +54,8 @@ export class Delivery {
   readonly #stopping = new AbortController();
   /** Changes to the inbox that are still to be made, oldest first. */
   readonly #writes: { change(inbox: Inbox): unknown; create: boolean }[] = [];
+  /** The latest connection of each driver. An earlier one may end after it has begun. */
+  readonly #leases = new Map<string, object>();
   #summary: InboxSummary = EMPTY_INBOX;
   #obstacle: Obstacle | undefined;
   #shown: Status["inbox"] | undefined;
@@ -105,14 +108,24 @@ export class Delivery {
     this.poke();
   }
 
-  /** Switches to auto for a driver. With no inbox there is no other mode to leave or restore. */
-  lease(client: string): void {
-    if (this.#isHeldByHost) return;
-    this.write((inbox) => inbox.lease(client), false);
-  }
-
-  release(client: string): void {
-    this.write((inbox) => inbox.release(client), false);
+  /**
+   * Lifts a hold for a driver's connection, until the result is disposed of. One that `isBack` after
+   * an outage lifts only the hold that it first found.
+   */
+  lease(client: string, isBack = false): Disposable {
+    const connection = {};
+    this.#leases.set(client, connection);
+    this.write((inbox) => {
+      if (this.#isHeldByHost) return;
+      if (!isBack) inbox.lease(client);
+      inbox.setConnected(client, true);
+    }, false);
+    const end = (): void => {
+      if (this.#leases.get(client) !== connection) return;
+      this.#leases.delete(client);
+      this.write((inbox) => inbox.setConnected(client, false), false);
+    };
+    return { [Symbol.dispose]: end };
   }
 
   /** Holds the inbox until someone says otherwise. To attach and look is not to say so. */
@@ -179,6 +192,7 @@ export class Delivery {
     using inbox = this.#catchUp();
     if (this.#summary.pending === 0 && !this.#wakeDue) return undefined;
     if (this.options.isHeld()) return undefined;
+    if (isDirectoryLocked(this.options.dir)) return RETRY_MS; // Its work is being landed.
     if ((this.#obstacle = recipient.obstacle())) return RECHECK_MS;
     if (this.#wakeDue) {
       const text = this.#summary.pending === 0 ? wake : undefined;

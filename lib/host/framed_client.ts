@@ -73,8 +73,8 @@ export class FramedClient {
   /** Whose keys it sends, if it may send any. */
   readonly #typist: Actor | undefined;
   readonly #keys = new KeySplitter();
-  /** Names the lease on the inbox's mode, which a driver holds. */
-  readonly #lease: string | undefined;
+  /** A driver lifts a hold on the inbox for as long as it is connected. */
+  readonly #lease: Disposable | undefined;
   #pongAt = performance.now();
   #detached = false;
 
@@ -88,14 +88,14 @@ export class FramedClient {
     this.#mayAnswer = hello.mode !== "view";
     this.#mayWrite = this.#mayAnswer && !hello.answersOnly;
     this.#typist = sendsKeys(hello) ? from ?? { kind: "person" } : undefined;
-    this.#lease = this.#mayWrite && hello.mode === "drive" ? hello.client : undefined;
     const wants = this.#mayWrite ? hello.window?.wants : undefined;
     const shownIn = clients.shownIn.length > 0 ? clients.shownIn : undefined;
     channel.send({ type: "welcome", session: id, epoch, name, dir, shownIn });
     if (wants) clients.resize(wants);
     const feed = hello.output ? new Feed(channel, child, feedOptions(context, hello)) : undefined;
-    if (this.#lease && !hello.resume) delivery.lease(this.#lease);
     const { client, agent, inside } = hello;
+    const drives = this.#mayWrite && hello.mode === "drive";
+    this.#lease = drives && client ? delivery.lease(client, Boolean(hello.resume)) : undefined;
     const terminal = wants && hello.terminal && new DriverTerminal(channel);
     terminal?.learn(hello.terminal!);
     const sshAgent = this.#mayWrite ? hello.sshAgent : undefined;
@@ -121,12 +121,13 @@ export class FramedClient {
   }
 
   /** Resolves when the client has detached or stopped sending. */
-  serve(): Promise<void> {
+  async serve(): Promise<void> {
+    using _lease = this.#lease;
     const { feed, client } = this.#member;
     // A command that types or cancels, and then leaves, asks for no output and is no driver.
-    if (!this.#mayWrite || !feed) return this.#readFrames();
+    if (!this.#mayWrite || !feed) return await this.#readFrames();
     this.context.drivers.arrive();
-    return this.#readFrames().finally(() => this.context.drivers.leave(client, this.#detached));
+    await this.#readFrames().finally(() => this.context.drivers.leave(client, this.#detached));
   }
 
   #readFrames(): Promise<void> {
@@ -139,7 +140,7 @@ export class FramedClient {
       // A later release may have messages that this one does not know.
       const message = ClientMessage.safeParse(frame.json).data;
       if (message?.type !== "detach") return Promise.resolve(message && this.#handle(message));
-      this.#detach();
+      this.#detached = true;
       return "stop";
     });
   }
@@ -173,11 +174,6 @@ export class FramedClient {
       this.#reassure();
       await pause(FULL_RECHECK_MS, signal);
     }
-  }
-
-  #detach(): void {
-    this.#detached = true;
-    if (this.#lease) this.context.delivery.release(this.#lease);
   }
 
   #handle(message: ClientMessage): void | Promise<void> {

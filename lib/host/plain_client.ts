@@ -40,13 +40,12 @@ async function drive(
   member: Subscriber,
 ): Promise<void> {
   const { channel } = member;
-  const client = crypto.randomUUID();
   const untilChildReads = async (): Promise<void> => {
     while (keyboard.full && !channel.signal.aborted) await pause(FULL_RECHECK_MS, channel.signal);
   };
   const isSecondAnswer = ({ kind }: Key): boolean =>
     kind === "reply" && performance.now() - child.screen.lastQueryAt < REPLY_WINDOW_MS;
-  delivery.lease(client);
+  using _lease = delivery.lease(crypto.randomUUID());
   const reader = new KeyReader((keys) => {
     const fresh = keys.filter((key) => !isSecondAnswer(key));
     keyboard.type(clients.focus.sift(member, fresh), { kind: "person" });
@@ -56,5 +55,4 @@ async function drive(
     if (keyboard.full) return untilChildReads();
   });
   reader.end();
-  delivery.release(client);
 }

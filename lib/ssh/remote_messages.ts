@@ -33,12 +33,6 @@ const Known = z.object({
 const Request = z.discriminatedUnion("type", [
   /** After the answer, both directions carry the session's socket. */
   z.object({ type: z.literal("reach"), target: RemoteTarget, known: z.optional(Known) }),
-  z.object({
-    type: z.literal("release"),
-    target: RemoteTarget,
-    known: Known,
-    client: z.string(),
-  }),
   /** After the answer come the calls of `calls.ts`. `from` is who makes them. */
   z.object({ type: z.literal("sessions"), dataDir: z.optional(z.string()), from: z.unknown() }),
 ]);

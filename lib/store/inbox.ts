@@ -12,17 +12,20 @@ import { InboxDatabase, inboxExists } from "./inbox_database.ts";
 import { BEHIND_FAILURE, InboxFailures } from "./inbox_failures.ts";
 import { type NewMessage, newMessage, type Sender } from "./inbox_message.ts";
 import { sessionFile } from "./layout.ts";
+import { isHostAlive } from "./lock.ts";
 
 export const MAX_WAITING_MESSAGES = 10_000;
 const MAX_WAITING_BYTES = 64 << 20;
 /** How many messages back an id is still known. */
 const REMEMBERED_IDS = 100_000;
-/** A driver that vanishes leaves its lease behind; one this many writes old can restore nothing. */
-const REMEMBERED_LEASES = 1000;
 const WAITING = "state IN ('queued', 'claimed', 'uncertain', 'stranded')";
+/** A hold is lifted while a driver who came after it is connected. */
+const IS_LIFTED =
+  "EXISTS (SELECT 1 FROM leases WHERE held AND leases.revision = delivery.revision)";
 /** The oldest message that the mode lets through. One that is to go first has a `seq` below 0. */
 const NEXT = `SELECT seq FROM messages, delivery
-  WHERE state = 'queued' AND NOT (${BEHIND_FAILURE}) AND (NOT hold OR (flushed AND seq <= flushed))
+  WHERE state = 'queued' AND NOT (${BEHIND_FAILURE})
+    AND (NOT hold OR ${IS_LIFTED} OR (flushed AND seq <= flushed))
   ORDER BY seq LIMIT 1`;
 
 export const EMPTY_INBOX: InboxSummary = {
@@ -46,7 +49,7 @@ export class Inbox implements Disposable {
   readonly #database: InboxDatabase;
 
   /** Opens the inbox of `dir`, creating it if need be. */
-  constructor(dir: string, waitMs = 10_000) {
+  constructor(private readonly dir: string, waitMs = 10_000) {
     this.#database = new InboxDatabase(sessionFile(dir, "inbox.db"), waitMs);
     this.failures = new InboxFailures(this.#database);
   }
@@ -107,7 +110,8 @@ export class Inbox implements Disposable {
   }
 
   summary(): InboxSummary {
-    const [{ hold, behindFailure, failed, ...counts }] = this.#database.run(`SELECT hold, revision,
+    const [{ hold, isLifted, behindFailure, failed, ...counts }] = this.#database.run(`SELECT
+      hold, ${IS_LIFTED} isLifted, revision,
       (SELECT count(*) FROM messages WHERE state IN ('queued', 'claimed')) pending,
       (SELECT count(*) FROM messages WHERE state = 'uncertain') uncertain,
       (SELECT count(*) FROM messages WHERE state = 'stranded') stranded,
@@ -116,7 +120,9 @@ export class Inbox implements Disposable {
         FROM failures ORDER BY rowid LIMIT 1) failed
       FROM delivery`);
     const failure = failed ? { failed: JSON.parse(String(failed)), behindFailure } : {};
-    return { hold: hold === 1, ...counts, ...failure } as InboxSummary;
+    // A host that was killed has lost its drivers, and could not say so.
+    const isHeld = hold === 1 && !(isLifted && isHostAlive(this.dir));
+    return { hold: isHeld, ...counts, ...failure } as InboxSummary;
   }
 
   /** The failed prompts, then the messages that are neither delivered nor dropped, oldest first. */
@@ -254,6 +260,7 @@ export class Inbox implements Disposable {
   recover(sameSession: boolean): string | undefined {
     return this.#database.transaction(() => {
       this.dropTransient();
+      this.#database.run("UPDATE leases SET held = 0 WHERE held");
       const [claimed] = this.#database.run(
         "UPDATE messages SET state = 'uncertain' WHERE state = 'claimed' RETURNING id",
       );
@@ -266,13 +273,12 @@ export class Inbox implements Disposable {
     });
   }
 
-  /** Writes the mode, and gives the new revision. */
-  setHold(hold: boolean): number {
-    const [{ revision }] = this.#database.run(
-      "UPDATE delivery SET hold = ?, revision = revision + 1, flushed = 0 RETURNING revision",
-      Number(hold),
-    );
-    return Number(revision);
+  setHold(hold: boolean): void {
+    this.#database.transaction(() => {
+      const sql = "UPDATE delivery SET hold = ?, revision = revision + 1, flushed = 0";
+      this.#database.run(sql, Number(hold));
+      this.#database.run("DELETE FROM leases");
+    });
   }
 
   /** Lets through what is queued now, also behind a failure, and keeps the mode. */
@@ -286,23 +292,15 @@ export class Inbox implements Disposable {
     });
   }
 
-  /** Switches to auto for a driver. When it reconnects, its write or a later one still stands. */
+  /** Lets a driver lift the hold that it finds, until someone writes the mode again. */
   lease(client: string): void {
-    this.#database.transaction(() => {
-      if (this.#database.run("SELECT 1 FROM leases WHERE client = ?", client).length > 0) return;
-      const held = Number(this.summary().hold);
-      const revision = this.setHold(false);
-      this.#database.run("INSERT INTO leases VALUES (?, ?, ?)", client, held, revision);
-      this.#database.run("DELETE FROM leases WHERE revision < ?", revision - REMEMBERED_LEASES);
-    });
+    const sql = "INSERT OR IGNORE INTO leases SELECT ?, 1, revision FROM delivery WHERE hold";
+    this.#database.run(sql, client);
   }
 
-  /** Restores the mode that a driver found, unless someone has written it since. */
-  release(client: string): void {
-    this.#database.transaction(() => {
-      const [lease] = this.#database.run("DELETE FROM leases WHERE client = ? RETURNING *", client);
-      if (lease?.held && lease.revision === this.summary().revision) this.setHold(true);
-    });
+  /** A lease counts only while its driver is connected. */
+  setConnected(client: string, isConnected: boolean): void {
+    this.#database.run("UPDATE leases SET held = ? WHERE client = ?", Number(isConnected), client);
   }
 
   [Symbol.dispose](): void {

@@ -24,7 +24,7 @@ const SCHEMA = `
   CREATE INDEX messages_by_state ON messages (state, seq);
   CREATE TABLE delivery (hold INTEGER NOT NULL, revision INTEGER NOT NULL, flushed INTEGER NOT NULL);
   INSERT INTO delivery VALUES (0, 0, 0);
-  -- For each driver, the mode that it found and the revision that it wrote.
+  -- The drivers that lift the hold of this revision. A lease is held while its driver is connected.
   CREATE TABLE leases (client TEXT PRIMARY KEY, held INTEGER NOT NULL, revision INTEGER NOT NULL);
   PRAGMA user_version = ${VERSION};
 `;

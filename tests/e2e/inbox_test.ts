@@ -134,7 +134,7 @@ e2e(
 );
 
 e2e(
-  "drive switches to auto, keeps it through outages, and restores hold when it really ends",
+  "drive lifts a hold while it is connected, and again after an outage",
   async (box) => {
     await box.serve("work", LINE_LOGGER);
     await box.ok("inbox", "work", "hold");
@@ -142,9 +142,9 @@ e2e(
     for (const endsInOutage of [false, true]) {
       const terminal = await box.attach("work");
       await terminal.waitFor("got held");
-      await box.killHost("work", "SIGTERM");
+      await box.killHost("work", endsInOutage ? "SIGKILL" : "SIGTERM");
       await says(terminal, "reconnecting");
-      assertEquals(await modeOf(box), "auto");
+      assertEquals(await modeOf(box), "hold");
       if (!endsInOutage) {
         await box.serve("work", `echo got held; ${LINE_LOGGER}`);
         await says(terminal, "recovered");
@@ -155,6 +155,17 @@ e2e(
     }
   },
 );
+
+e2e("a hold is back when the last of its drivers has gone, even by SIGKILL", async (box) => {
+  await box.serve("work", LINE_LOGGER);
+  await box.ok("inbox", "work", "hold");
+  const first = await box.attach("work");
+  const second = await box.attach("work");
+  await first.detach();
+  assertEquals(await modeOf(box), "auto");
+  second.kill("SIGKILL");
+  await until(async () => await modeOf(box) === "hold");
+});
 
 e2e("a later write of the mode outlasts the driver, also through a reconnect", async (box) => {
   const session = await box.serve("work", LINE_LOGGER);

@@ -3,7 +3,7 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { existsSync } from "node:fs";
 import { fleetTest } from "../support/fleet.ts";
 import { e2e, RELAYKIT } from "../support/sandbox.ts";
-import { textOf, until } from "../support/until.ts";
+import { isAlive, textOf, until } from "../support/until.ts";
 import { sh } from "../tasks/shop.ts";
 
 const start = (box, name, ...flags) =>
@@ -261,10 +261,24 @@ fleetTest("a prompt that comes during a landing waits, and stops it", async ({ b
   const landing = box.spawn(["land", "a", "--check", `until [ -e ${gate} ]; do sleep 0.05; done`]);
   await landing.waitFor("Checking", "stderr");
   await box.ok("send", "a", "mock-say late");
-  assertEquals((await box.json("inbox", "a")).mode, "hold");
+  assertEquals((await box.json("ls"))[0].obstacle.text, "its work is being landed");
   box.write("gate", "");
   assertEquals(await landing.exit(), 1);
   assertMatch(landing.stderr, /has prompts waiting/);
   await box.ok("wait", "a");
   assertEquals(seen("prompt"), ["mock-say late"]);
+});
+
+fleetTest("a landing that is killed holds no prompt back", async ({ box, seen }) => {
+  sh(box.path("shop"), IDENTITY);
+  const { cwd } = await start(box, "a");
+  Deno.writeTextFileSync(`${cwd}/work`, "");
+  const landing = box.spawn(["land", "a", "--check", "echo $$ >&2; exec sleep 999"]);
+  await landing.waitFor(/^\d+$/m, "stderr");
+  await box.ok("send", "a", "mock-say late");
+  landing.kill("SIGKILL");
+  await box.ok("wait", "a");
+  assertEquals(seen("prompt"), ["mock-say late"]);
+  const check = landing.stderr.match(/^\d+$/m)[0];
+  await until(() => !isAlive(check), "the check to end with its landing");
 });

@@ -1,4 +1,5 @@
 /** Puts together where a session stands from the files in its directory. */
+import { isDirectoryLocked } from "../../directory_lock.ts";
 import { statIfThere } from "../../files.ts";
 import { Failure, messageOf } from "../../failure.ts";
 import { branchAt } from "../../git/branch.ts";
@@ -141,6 +142,7 @@ function obstacleOf(
   }
   if (agent?.waiting) return { kind: "waiting", text: agent.waiting };
   if (agent?.turn || !inbox?.pending) return undefined;
+  if (isDirectoryLocked(dir)) return { kind: "waiting", text: "its work is being landed" };
   if (inbox.hold) return { kind: "hold", text: "the inbox is on hold" };
   if (agent?.draft) {
     return { kind: "draft", text: "the agent's input holds a draft, someone's unsent text" };

@@ -1,4 +1,5 @@
 /** Lands a session's work, and then ends the session and takes its worktree away. */
+import { lockDirectory } from "../../directory_lock.ts";
 import { Failure } from "../../failure.ts";
 import { exists } from "../../files.ts";
 import { checkoutOf } from "../../git/branch.ts";
@@ -38,6 +39,11 @@ export async function landSession(
   const dataDir = dataDirOf(dir, name);
   const isLeftOver = landed && task?.isRemoved;
   const worktree = isLeftOver ? task.worktree : worktreeOf(info);
+  // The host types no prompt while this is locked: it would run on a merge that may be taken back.
+  using _held = await lockDirectory(dir, {
+    signal: options.signal,
+    waiting: () => options.onProgress?.(`Waiting for another landing of ${name}.\n`),
+  });
   const work = isLeftOver
     ? { ...landed, isNew: false }
     : await landWork(sessions, session, worktree, dataDir, options);
@@ -99,13 +105,7 @@ async function landWork(
   const turns = await turnsWithOrigins(sessions, session);
   const info = await session.info();
   if (!options.force) refuseUnfinished(info, turns.findLast(({ kind }) => !kind));
-  // A prompt that came now would run on a merge that may yet be taken back.
-  await using held = new AsyncDisposableStack();
-  if (info.state === "running" && !info.inbox?.hold) {
-    refuseIfBusy(dataDir, worktree);
-    await session.inbox({ type: "hold" });
-    held.defer(async () => void await session.inbox({ type: "auto" }));
-  }
+  if (info.state === "running") refuseIfBusy(dataDir, worktree);
   try {
     return await landWorktree(worktree, {
       ...options,
