@@ -1,5 +1,5 @@
 /** Prints the reply to a prompt once its turn has ended. */
-import { commandLine, remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
+import { remedyFor, type Whereabouts } from "../lib/client/command_line.ts";
 import type { Turn } from "../lib/client/session.ts";
 import { messageOf } from "../lib/failure.ts";
 import { printableLines } from "../lib/terminal/printable.ts";
@@ -48,9 +48,6 @@ export async function printReply(turn: Turn, options: ReplyOptions): Promise<num
   }
   if (end.truncated) warn("part of the reply is missing: it was too long, or scrolled by unseen");
   if (end.result === "failed") warn(`the turn failed: ${end.error}`);
-  if (end.limit) {
-    warn(`that is a usage limit; see when it goes on with ${commandLine(where, "ls")}`);
-  }
   if (end.result === "cancelled") warn(CANCELLED[end.cancelledBy ?? "person"]);
   return end.result === "finished" ? 0 : 1;
 }

@@ -114,7 +114,8 @@ export class OpenPrompt {
       this.around.tell("part of the reply is missing: too long, or scrolled by unseen");
     }
     if (result === "failed" && this.wanted && !stopReason) {
-      return this.#settle(this.#failure(end.error ?? "the turn failed"));
+      const sequel = end.limit?.waits ? "; the CLI goes on by itself when the limit ends" : "";
+      return this.#settle(this.#failure((end.error ?? "the turn failed") + sequel));
     }
     // A refused approval is an answer that the turn came to, and no interruption.
     const stopped = !this.wanted || (result === "cancelled" && cancelledBy !== "denial");

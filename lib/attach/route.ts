@@ -6,7 +6,6 @@ import { type ConnectionFile, readConnectionFile } from "../store/connection_fil
 import { sessionFile } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { readOutcome } from "../store/outcome.ts";
-import { assertOwn } from "../store/ownership.ts";
 import { findSession } from "../store/record.ts";
 import type { Channel } from "../wire/channel.ts";
 import type { Ending, Welcome } from "../wire/messages.ts";

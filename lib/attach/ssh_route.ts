@@ -8,7 +8,6 @@ import { Ssh } from "../ssh/ssh.ts";
 
 /** How long an unattended login may take. Each that runs out gives the next one longer. */
 const PATIENCE_MS = [8000, 16_000, 30_000];
-/** Someone who detaches in an outage is kept no longer than this. */
 /** An `ssh` that is ended at each outage must not be the one that carries others' connections. */
 const NEVER_MASTER = "ControlMaster=no";
 

@@ -153,7 +153,10 @@ export interface Receipt {
 export interface Turn extends Receipt {
   /** How it ended, with the reply. Rejects if it no longer can, as when the session is stopped. */
   readonly ended: Promise<EventOf<"end">>;
-  /** Its events from the first to its `end`, and any request that it has to wait behind. */
+  /**
+   * Its events from the first to its `end`, and any request that it has to wait behind. If a usage
+   * limit is waited out, they go on with each further try, and only the last has an `end`.
+   */
   events(options?: FollowOptions): AsyncIterable<SessionEvent>;
   /** Like `ended`, with a way to give up and to hear of what holds it up. */
   wait(options?: FollowOptions): Promise<EventOf<"end">>;

@@ -63,10 +63,13 @@ export async function serveAgentRequest(
       if (forbidden) return reject(forbidden);
       break;
     }
-    case "cancel":
-      reporter.attribute("end", id, from);
-      delivery.unqueue(id);
-      context.usageLimit.cancel(id);
+    case "cancel": {
+      const turn = reporter.turns.open.find(({ continues }) => continues === id)?.id ?? id;
+      reporter.attribute("end", turn, from);
+      delivery.unqueue(turn);
+      context.usageLimit.cancel(turn);
+      return agent.handle({ ...request, turn }, reply);
+    }
   }
   agent.handle(request, reply);
 }

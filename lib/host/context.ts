@@ -123,7 +123,7 @@ export function buildContext(
     agent: spec.agent,
     session: identity.id,
     broadcast: (event) => socketPrompts.broadcast(event),
-    complete: (status) =>
+    complete: (status): AgentStatus =>
       [context.checkpoints, failedTurns, usageLimit, budget, rules, context.setup]
         .reduce((sofar, part) => part?.complete(sofar) ?? sofar, status),
   });
@@ -153,6 +153,7 @@ export function buildContext(
     isHeld: () => context.setup?.isPending || budget.isHolding,
     inspect(inbox): void {
       context.setup?.inspect(inbox);
+      usageLimit.inspect(inbox);
       for (const turn of socketPrompts.ids) {
         if (inbox.stateOf(turn) === "dropped") {
           socketPrompts.withdraw(turn, { result: "cancelled" });
@@ -175,7 +176,7 @@ export function buildContext(
     },
     warn,
   });
-  const usageLimit = new UsageLimit(delivery, () => reporter?.turns.recent ?? []);
+  const usageLimit: UsageLimit = new UsageLimit(delivery, reporter);
   const failedTurns: FailedTurns = new FailedTurns(
     delivery,
     usageLimit,
@@ -235,12 +236,13 @@ export async function addAgent(
     adopts: reporter.adopts || spec.agent.conversation !== undefined,
     hasHadTurns: () => reporter.hasHadTurns,
     emit(observed): void {
-      const event = gate.withVerdict(context.rules?.see(observed) ?? observed);
-      if (keeper) return reporter.event(keeper.follow(event));
-      reporter.event(event);
-      if (event.type === "end" && event.turn === identity.id && !event.interrupted) {
-        queueMicrotask(() => finish(event));
+      const seen = gate.withVerdict(context.rules?.see(observed) ?? observed);
+      if (!keeper && seen.type === "end" && seen.turn === identity.id && !seen.interrupted) {
+        queueMicrotask(() => finish(seen));
+        return reporter.event(seen);
       }
+      const event = context.usageLimit.see(seen);
+      reporter.event(keeper?.follow(event) ?? event);
     },
     logFault: () => reporter.fault,
     followUp(text): void {

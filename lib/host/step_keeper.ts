@@ -84,6 +84,7 @@ export class StepKeeper implements Disposable {
     const { spec: { dir }, delivery, drivers, keyboard } = this.#context;
     const { result, awaitsCorrection, steered } = this.#turns;
     if (this.#over || !result) return;
+    if (delivery.summary.failed?.goesOnAt !== undefined) return this.#setHold(undefined);
     const { pending, behindFailure = 0, uncertain, hold } = delivery.status;
     const drafting = keyboard.drafting || this.#status?.draft === true;
     if (pending > behindFailure) return this.#setHold(hold || drafting ? "inbox" : undefined);

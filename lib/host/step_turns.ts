@@ -34,7 +34,7 @@ export class StepTurns {
   /** Takes in one event. `queued` is how many messages wait in the inbox. */
   follow(event: AgentEvent, queued: number): void {
     if (event.type === "prompt") {
-      this.#open.set(event.turn, event.by);
+      this.#open.set(event.turn, event.continues === undefined ? event.by : "caller");
       this.steered ||= event.by === "person";
     } else if (event.type === "end") {
       const by = this.#open.get(event.turn);

@@ -50,7 +50,11 @@ export async function handoff(team: Team, job: Job, call: LongCall): Promise<str
     .catch(async (error) => {
       const heldUp = obstacle && (await worker.info()).obstacle;
       const sentences = [`The worker ${worker.name} gave no reply: ${messageOf(error)}.`];
-      if (heldUp) sentences.push(`It was waiting for the user, since ${heldUp.text}.`);
+      if (heldUp) {
+        sentences.push(
+          `It was waiting${heldUp.kind === "limit" ? "" : " for the user"}, since ${heldUp.text}.`,
+        );
+      }
       if (error instanceof TimedOut) sentences.push("Give a longer timeout, or use assign.");
       throw new Failure([...sentences, "It has been ended.", ...place].join(" "));
     });

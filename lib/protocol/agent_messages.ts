@@ -169,6 +169,8 @@ export const AgentEvent = z.discriminatedUnion("type", [
     by: z.enum(["caller", "person", "agent"]),
     /** It is not for the model: a `shell` line such as `!ls`, or a `command` of the CLI's own. */
     kind: z.optional(z.enum(["shell", "command"])),
+    /** With it, the CLI takes up by itself the turn of this id, which a usage limit had cut. */
+    continues: z.optional(z.string()),
   }),
   z.object({
     type: z.literal("turn"),
@@ -210,6 +212,8 @@ export const AgentEvent = z.discriminatedUnion("type", [
   /** What came of a request that was answered at the terminal, once the CLI's own record shows it. */
   z.object({ type: z.literal("verdict"), request: z.string(), verdict: Verdict }),
   TurnEnd,
+  /** A turn that ended with `goesOnAt` will not be tried again after all. */
+  z.object({ type: z.literal("given-up"), turn: z.string() }),
   /** The CLI's id for the conversation, by which it is resumed. It is empty after a `/clear`. */
   z.object({ type: z.literal("conversation"), id: z.string() }),
   /** Something that the user should know, such as that a conversation could not be resumed. */

@@ -35,5 +35,7 @@ export const TurnEnd = z.object({
   error: z.optional(z.string()),
   /** It has failed at this limit. */
   limit: z.optional(Limit),
+  /** Its task is not over: it is to be tried again at this time, unless it is `given-up` first. */
+  goesOnAt: z.optional(z.number()),
 });
 export type TurnEnd = z.infer<typeof TurnEnd>;

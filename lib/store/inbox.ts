@@ -142,6 +142,13 @@ export class Inbox implements Disposable {
       ?.state as MessageState;
   }
 
+  /** Whether message `id` is yet to be typed, now or at the end of a usage limit. */
+  willDeliver(id: string): boolean {
+    const failure = this.failures.list().find((each) => each.id === id);
+    if (failure) return failure.goesOnAt !== undefined && failure.prompt !== undefined;
+    return ["queued", "claimed"].includes(this.stateOf(id) ?? "");
+  }
+
   /** When message `id` was queued, in milliseconds since 1970. */
   queuedAt(id: string): number | undefined {
     return this.#database.run("SELECT queued_at FROM messages WHERE id = ?", id)[0]
@@ -315,7 +322,7 @@ export class Inbox implements Disposable {
        ON CONFLICT (id) DO UPDATE SET state = 'queued', body = excluded.body RETURNING seq`,
       ...[id, encode(text), Date.now()],
     );
-    // Nobody follows it any more, so it must outlast this host like any other message.
+    // It must outlast this host like any other message.
     this.#database.run("UPDATE senders SET transient = 0 WHERE seq = ?", Number(seq));
   }
 }

@@ -33,6 +33,8 @@ export class TurnFold {
   conversation: string | undefined;
   /** The latest request, in a turn or not. It is open until it has a verdict. */
   request: TurnRequest | undefined;
+  /** How many of the latest turns have failed at a usage limit, counting each try. */
+  limitsInARow = 0;
   readonly #entries = new Map<string, Entry>();
   #askedIn: TurnRecord | undefined;
 
@@ -108,6 +110,8 @@ export class TurnFold {
       }
       case "status":
         return {};
+      case "end":
+        this.limitsInARow = event.limit ? this.limitsInARow + 1 : 0;
     }
     const entry = "turn" in event ? this.#entries.get(event.turn) : undefined;
     return entry ? { turn: entry.turn, part: addToTurn(entry, event) } : {};
@@ -121,6 +125,7 @@ export class TurnFold {
       id: event.turn,
       prompt: event.text,
       kind: event.kind,
+      continues: event.continues,
       from: event.from,
       by: event.by,
       at: event.at,
@@ -132,7 +137,9 @@ export class TurnFold {
       requests: [],
       typedBy: [],
     };
-    const ended = this.recent.filter(({ result }) => result);
+    // The turn that this one tries again waits no longer.
+    delete this.turn(event.continues ?? turn.id)?.goesOnAt;
+    const ended = this.recent.filter(({ result, goesOnAt }) => result && !goesOnAt);
     for (const { id } of [...ended.slice(0, -ENDED_TURNS_KEPT), turn]) this.#entries.delete(id);
     this.#entries.set(turn.id, { turn, calls: new Map(), modelCalls: new Map() });
     return turn;
@@ -215,6 +222,9 @@ function addToTurn(entry: Entry, event: SessionEvent): Part | undefined {
       return end(turn, event);
     case "turn":
       turn.submitted ||= event.state !== "queued";
+      break;
+    case "given-up":
+      delete turn.goesOnAt;
       break;
     case "retract":
       keepText(turn, event.keep);

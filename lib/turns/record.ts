@@ -49,6 +49,8 @@ export const TurnRecord = z.extend(z.partial(z.omit(TurnEnd, { type: true, turn:
   prompt: z.string(),
   /** It was not for the model: a `shell` line such as `!ls`, or a `command` of the CLI's own. */
   kind: z.optional(z.enum(["shell", "command"])),
+  /** The turn that a usage limit had cut, if with this one the CLI took that up by itself. */
+  continues: z.optional(z.string()),
   /** Who prompted. */
   from: ActorSchema,
   /** How: as a `caller`, by typing at the terminal as a `person`, or as the `agent` on its own. */

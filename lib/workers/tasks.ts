@@ -4,7 +4,7 @@ import { hasCode } from "../failure.ts";
 import { describeEnding, type SessionInfo } from "../protocol/session_info.ts";
 import type { TurnEnd } from "../protocol/turn_end.ts";
 import { isReported, markReported } from "../store/reported.ts";
-import { endOf } from "../turns/record.ts";
+import { endOf, type TurnRecord } from "../turns/record.ts";
 import { resultMessage } from "./wording.ts";
 
 /** A task's id, which is also its turn's, says whether the result is owed to the lead's inbox. */
@@ -37,12 +37,24 @@ export async function standingOf(worker: Session): Promise<Standing> {
   // A task goes from the inbox to the log, and ends before its host does. In this order none is missed.
   const info = await worker.info();
   const { messages } = await worker.inbox();
-  const ends = new Map((await worker.turns()).map((turn) => [turn.id, endOf(turn)]));
+  const ends = endsOfTasks(await worker.turns());
   for (const { id } of messages) if (!ends.has(id)) ends.set(id, undefined);
   const tasks = [...ends]
     .filter(([id]) => Object.values(PREFIXES).some((prefix) => id.startsWith(prefix)))
     .map(([id, end]) => ({ id, end: end && !end.interrupted ? end : cutShort(id, info, end) }));
   return { worker, info, tasks };
+}
+
+/** By the id of its prompt, how each task's last try ended. One at a usage limit has not ended. */
+function endsOfTasks(turns: readonly TurnRecord[]): Map<string, TurnEnd | undefined> {
+  const ends = new Map<string, TurnEnd | undefined>();
+  const taskOf = new Map<string | undefined, string>();
+  for (const turn of turns) {
+    const task = taskOf.get(turn.continues ?? turn.id) ?? turn.id;
+    taskOf.set(turn.id, task);
+    ends.set(task, turn.goesOnAt === undefined ? endOf({ ...turn, id: task }) : undefined);
+  }
+  return ends;
 }
 
 /** The end of a task that its worker did not see through, unless that worker is still at it. */

@@ -1,6 +1,6 @@
 /** Follows a session on this machine by its files, so that a follower outlasts any one host. */
 import { Failure } from "../../failure.ts";
-import type { SessionEvent } from "../../protocol/events.ts";
+import type { EventOf, SessionEvent } from "../../protocol/events.ts";
 import type { Obstacle, Outcome, SessionInfo } from "../../protocol/session_info.ts";
 import { Changes } from "../../store/changes.ts";
 import { Inbox } from "../../store/inbox.ts";
@@ -78,7 +78,13 @@ export function findTurn(dir: string, turn: string, queuedAt: number): number | 
   }
 }
 
-/** Follows a queued message to the end of its turn. Throws if that can no longer come. */
+/** A prompt is `cut` while a usage limit is waited out, and has then `begun` again. */
+type Stage = "queued" | "begun" | "cut";
+
+/**
+ * Follows a queued message to the end of its turn, or past a usage limit to the end of its last try.
+ * Throws if that can no longer come.
+ */
 export async function* followTurn(
   place: Place,
   { id: turn, after }: Queued,
@@ -91,23 +97,31 @@ export async function* followTurn(
   }
   using changes = new Changes(signal);
   const obstacles = new LastingObstacles(() => changes.wakeIn(LASTING_MS + 10, dir));
-  let begun = false;
+  let stage: Stage = "queued";
   let shownRequest: number | undefined;
   // Whoever hears of the end may edit files at once, so it is kept until the turn's checkpoint.
   let hasCheckpoints = false;
   let end: SessionEvent | undefined;
+  // The end at a usage limit, which stands only if the task is given up.
+  let cut: EventOf<"end"> | undefined;
   for (; !signal?.aborted; await changes.next()) {
     changes.watchSession(dir);
     // The host logs before it writes any other file, so the log is read last and has the last word.
-    const now = look(place, turn, begun);
+    const lookedAt: Stage = stage;
+    const now = look(place, turn, stage);
     const hasHost = isHostAlive(dir);
-    const wasBegun: boolean = begun;
     for (const event of eventsAfter(dir, after)) {
       after = event.seq;
+      if (event.type === "prompt" && event.continues === turn) turn = event.turn;
       const own = "turn" in event && event.turn === turn;
-      begun ||= own && event.type === "prompt";
+      if (own && event.type === "prompt") stage = "begun";
+      const begun = stage === "begun";
       if (end) {
         if (event.type === "checkpoint" && (own || event.moment === "start")) return yield end;
+      } else if (own && cut && event.type === "given-up") {
+        return yield { ...cut, goesOnAt: undefined };
+      } else if (own && begun && event.type === "end" && event.goesOnAt !== undefined) {
+        [cut, stage] = [event, "cut"];
       } else if (own && begun && event.type === "end") {
         if (!hasCheckpoints) return yield event;
         end = event;
@@ -118,7 +132,7 @@ export async function* followTurn(
     }
     if (end && !hasHost) return yield end;
     if (end) continue;
-    if (begun !== wasBegun) {
+    if (stage !== lookedAt) {
       changes.wakeIn(0, dir);
       continue;
     }
@@ -126,7 +140,7 @@ export async function* followTurn(
     if (now === "dropped") return yield { type: "dropped" };
     const { request, obstacle } = now;
     // A dialog outside any turn, such as folder trust, keeps this one from beginning.
-    if (!begun && request && !request.turn && request.seq !== shownRequest) {
+    if (stage !== "begun" && request && !request.turn && request.seq !== shownRequest) {
       shownRequest = request.seq;
       yield request;
     }
@@ -135,15 +149,20 @@ export async function* followTurn(
 }
 
 /** Where the session stands, or why the turn can no longer end. */
-function look(place: Place, turn: string, begun: boolean): SessionInfo | Failure | "dropped" {
+function look(
+  place: Place,
+  turn: string,
+  stage: Stage,
+): SessionInfo | Failure | "dropped" {
   const { dir, id } = place;
   const record = readRecord(dir);
   if (record?.id !== id) return new Failure("the session is gone; start it again");
-  using inbox = begun ? undefined : Inbox.existing(dir);
+  using inbox = stage === "queued" ? Inbox.existing(dir) : undefined;
   const state = inbox?.stateOf(turn);
   const info = readInfo(dir, record);
   if (info.outcome) return endedEarly(info.outcome);
-  if (begun) {
+  if (stage === "cut") return info;
+  if (stage === "begun") {
     if (info.state === "running") return info;
     return new Failure(`the host went away in mid-turn; 'relaykit restart ${place.name}' goes on`);
   }

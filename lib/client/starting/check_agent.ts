@@ -1,7 +1,7 @@
 /** Tries an installed CLI against its profile, step by step, as far as it gets. */
 import type { Profile } from "../../agent/profiles/profile.ts";
 import { decode } from "../../bytes.ts";
-import { messageOf } from "../../failure.ts";
+import { Failure, messageOf } from "../../failure.ts";
 import type { AgentStatus } from "../../protocol/agent_messages.ts";
 import { findExecutable } from "../../terminal/executable.ts";
 import { pause } from "../../wait.ts";
@@ -91,7 +91,12 @@ async function checkTurn(session: Session, { evidence }: Profile): Promise<Findi
   const check = "turn";
   try {
     const turn = await session.prompt(PROMPT);
-    const { result, source, error } = await turn.wait({ signal: AbortSignal.timeout(TURN_MS) });
+    const { result, source, error } = await turn.wait({
+      signal: AbortSignal.timeout(TURN_MS),
+      onObstacle({ kind, text }): void {
+        if (kind === "limit") throw new Failure(text);
+      },
+    });
     if (result !== "finished") return await differs(session, check, error ?? "it was cancelled");
     if (evidence && source === "screen") {
       return await differs(

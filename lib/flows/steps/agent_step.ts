@@ -47,9 +47,7 @@ export async function executeAgent(attempt: ProcessAttempt, step: AgentStep): Pr
   const textFile = textFileOf(step, attempt.dir);
   const lost = await writeText(textFile, outcome, recording);
   const failure = cut ?? failureOf(attempt, info);
-  if (failure?.reason === "timeout" && waitedFor) {
-    failure.detail += `, waiting for a person: ${waitedFor}`;
-  }
+  if (failure?.reason === "timeout" && waitedFor) failure.detail += `, ${waitedFor}`;
   const product = { ...journaledText(step, attempt.dir), reply_source: outcome?.turn?.source };
   const { pending = 0, uncertain = 0, stranded = 0 } = info.inbox ?? {};
   if (pending + uncertain + stranded > 0) {
@@ -130,7 +128,7 @@ async function startSpec(attempt: ProcessAttempt, step: AgentStep, id: string): 
 interface Watch {
   /** Why the runner stopped it, other than for an interruption. */
   cut?: Execution["failure"];
-  /** What its agent still needed of a person when its time ran out. */
+  /** What its agent was waiting for when its time ran out, as a clause. */
   waitedFor?: string;
 }
 
@@ -165,11 +163,13 @@ async function watchHost(
       const hasOptions = info.obstacle?.kind === "request";
       if (reason !== told) attempt.report({ type: "attention", step: id, reason, hasOptions });
       told = reason;
-      const { waiting } = info.agent ?? {};
+      const limit = info.obstacle?.kind === "limit" ? info.obstacle.text : undefined;
+      const waiting = limit ?? info.agent?.waiting;
       if (waiting !== toldWaiting) attempt.report({ type: "waiting", step: id, reason: waiting });
       toldWaiting = waiting;
       // A host clears its agent's status as it ends it.
-      if (reason || performance.now() < dueAt - LAUNCH_MS) watch.waitedFor = reason;
+      const cause = reason ? `waiting for a person: ${reason}` : limit && `since ${limit}`;
+      if (cause || performance.now() < dueAt - LAUNCH_MS) watch.waitedFor = cause;
     }
   } finally {
     clearInterval(guard);
