@@ -1,6 +1,6 @@
 import { printable } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
-import { note, print, printJson } from "./print.ts";
+import { print, printJson } from "./print.ts";
 import {
   DRY_RUN_FLAG,
   olderThanFlag,
@@ -44,9 +44,6 @@ export default defineCommand({
         print(printable(`${dryRun ? "would remove" : "removed"} ${name}`));
       }
       worktrees.flatMap((worktree) => removalLines(worktree, dryRun)).forEach(print);
-      if (!force && kept.some(({ worktree }) => worktree)) {
-        note("'relaykit land NAME' brings work to its branch; 'prune NAME --force' discards it.");
-      }
     }
     return names && kept.length > 0 ? 1 : 0;
   },

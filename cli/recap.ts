@@ -34,8 +34,9 @@ export default defineCommand({
     const options = { names, since: age === undefined ? 0 : Date.now() - ageMs(age) };
     await using sessions = await sessionsFor(invocation);
     const ofSessions = await sessions.recap(options);
+    // The far side adds its own runs.
     const recap = flags.ssh
-      ? { ...ofSessions, runs: [] }
+      ? { runs: [], ...ofSessions }
       : await withRuns(ofSessions, dataDir, options);
     const known = [...recap.sessions, ...recap.runs].map(({ name }) => name.split("/")[0]);
     // A name that has nothing to tell may be no session at all, which this then says.
@@ -90,10 +91,12 @@ function sessionLines(session: SessionRecap, where: Whereabouts): string[] {
 }
 
 function runLines({ name, status, steps, cost, setbacks }: RunRecap, where: Whereabouts): string[] {
+  const { dataDir, ssh } = where;
+  const command = commandLine({ dataDir }, "flows", "status", name);
   return [
     `run ${name}: ${status}, ${steps.succeeded} of ${countOf(steps.all, "step")} succeeded`,
     ...setbacks,
-    ...setbacks.length > 0 ? [`see ${commandLine(where, "flows", "status", name)}`] : [],
+    ...setbacks.length > 0 ? [`see ${command}${ssh ? ` on ${ssh}` : ""}`] : [],
     ...cost ? [`cost: ${describeCost(cost)}`] : [],
   ];
 }

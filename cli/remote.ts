@@ -73,6 +73,13 @@ async function serveSessions(
   ]);
   const sessions = new LocalSessions(resolveDataDir(dataDir), ActorSchema.safeParse(from).data);
   await answer(caller, {});
-  await serveCalls(caller, dispatchTo(sessions));
+  const dispatch = dispatchTo(sessions);
+  await serveCalls(caller, async (call, signal) => {
+    if (call.method !== "recap") return await dispatch(call, signal);
+    // Sessions know nothing of runs, and whoever asks from afar cannot read those.
+    const { withRuns } = await import("../lib/flows/recap.ts");
+    const options = call.args[0] ?? {};
+    return await withRuns(await sessions.recap(options), sessions.dataDir, options);
+  });
   return 0;
 }

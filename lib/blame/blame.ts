@@ -60,7 +60,7 @@ const NOTE_TAKER = {
 export async function blame(file: string, options: BlameOptions = {}): Promise<BlamedLine[]> {
   const { dataDir, cwd = ".", from = 1, to = Infinity } = options;
   const info = statIfThere(resolve(cwd, file));
-  if (!info?.isFile) throw new Failure(`there is no file ${file}`);
+  if (!info?.isFile) throw new Failure(whyNoFile(file, resolve(cwd, file)));
   if (info.size > MAX_FILE_BYTES) {
     throw new Failure(`${file} has over ${MAX_FILE_BYTES >> 20} MiB, so no checkpoint holds it`);
   }
@@ -158,6 +158,18 @@ async function addedLines(
 
 function isUnchecked({ intervened, doubt }: BlamedLine): boolean {
   return intervened !== false || doubt !== undefined;
+}
+
+function whyNoFile(file: string, path: string): string {
+  const info = statIfThere(path);
+  if (info) {
+    return `${file} is ${info.isDirectory ? "a directory" : "no ordinary file"}; name a file`;
+  }
+  try {
+    return `${file} is a link to ${Deno.readLinkSync(path)}, which does not exist; name a file`;
+  } catch {
+    return `there is no file ${file}`;
+  }
 }
 
 async function findingsOf(

@@ -46,5 +46,15 @@ export async function fingerprintOfRepository(top: string): Promise<string> {
       return record; // It is the commit, or a file that was deleted.
     }
   });
+  return await digestOf(facts);
+}
+
+/** The marker of a submodule that is at `commit`, and has no file that differs from it. */
+export async function markerOfUnchanged(commit: string): Promise<string> {
+  const format = commit.length === 64 ? "sha256" : "sha1";
+  return markerId(format, "repository", await digestOf([`# branch.oid ${commit}`]));
+}
+
+async function digestOf(facts: readonly string[]): Promise<string> {
   return new Uint8Array(await crypto.subtle.digest("SHA-256", encode(facts.join("\0")))).toHex();
 }

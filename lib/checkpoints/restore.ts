@@ -1,7 +1,9 @@
 /** Gives a new worktree the files of a checkpoint, for a fork or for a flow that runs again. */
 import { Failure } from "../failure.ts";
+import { askGit } from "../git/git.ts";
 import type { Checkpoint } from "../protocol/checkpoint.ts";
-import { changesBetween, separateLeftOut } from "./changes.ts";
+import { type Change, changesBetween, isMarker, separateLeftOut } from "./changes.ts";
+import { markerOfUnchanged } from "./left_out.ts";
 import { describeLeftOut, nameSome } from "./wording.ts";
 import type { Place } from "./recorder.ts";
 import { taken, View } from "./view.ts";
@@ -18,11 +20,22 @@ export async function restoreCheckpoint(place: Place, checkpoint: Checkpoint): P
   using view = new View(place, [wanted]);
   const now = await view.now(place.top);
   const changes = await changesBetween(view.git, now.tree, wanted.tree);
-  const { recorded, leftOut } = await separateLeftOut(view, changes);
+  const { recorded, leftOut } = await separateLeftOut(view, await realChanges(place.top, changes));
   const blocked = await obstructed(view, place.top, recorded);
   if (blocked.length > 0) {
     throw new Failure(`ignored files in ${place.top} are in the way of ${nameSome(blocked)}`);
   }
   await writeFiles(view, place.top, recorded);
   return describeLeftOut(leftOut, "not restored");
+}
+
+/** A new worktree has not checked its submodules out. One that had no changes has lost nothing. */
+async function realChanges(top: string, changes: readonly Change[]): Promise<Change[]> {
+  const real = [];
+  for (const change of changes) {
+    const { path, after } = change;
+    const commit = isMarker(after) && await askGit(top, ["rev-parse", "--verify", `HEAD:${path}`]);
+    if (!commit || after.id !== await markerOfUnchanged(commit)) real.push(change);
+  }
+  return real;
 }

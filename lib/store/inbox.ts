@@ -36,6 +36,16 @@ export const EMPTY_INBOX: InboxSummary = {
   stranded: 0,
 };
 
+/**
+ * An inbox as it stands once its session has ended: no host will type what was queued. The next
+ * session of that name stores as much.
+ */
+export function afterEnd<Summary extends InboxSummary>(summary: Summary): Summary {
+  const { pending, stranded, behindFailure } = summary;
+  const none = behindFailure === undefined ? {} : { behindFailure: 0 };
+  return { ...summary, ...none, pending: 0, stranded: stranded + pending };
+}
+
 type Added = { state: MessageState; duplicate: boolean };
 type Row = Record<string, unknown>;
 

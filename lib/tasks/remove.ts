@@ -39,7 +39,7 @@ export interface RemovalOptions {
 /** What became of a worktree, or would. */
 export type Removal =
   | (RemovedWorktree & { readonly kept?: undefined })
-  | { readonly path: string; readonly kept: string };
+  | { readonly path: string; readonly kept: string; readonly hasWork?: boolean };
 
 /**
  * Removes the worktree at `path`, with the branch that relaykit made for it, unless someone uses it
@@ -81,7 +81,9 @@ async function removeLocked(
   if (found && exists(join(found.gitDir, "locked"))) {
     throw new Failure(`it is locked; 'git worktree unlock ${path}' releases it`);
   }
-  if (losses.length > 0 && !force) throw new Failure(`it has ${losses.join(", and ")}`);
+  if (losses.length > 0 && !force) {
+    return { path, kept: `it has ${losses.join(", and ")}`, hasWork: true };
+  }
   const commits = found?.unreferenced ?? [];
   if (dryRun) {
     const fillsTrash = found?.hasIgnoredFiles || losses.length > 0;

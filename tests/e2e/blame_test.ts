@@ -28,9 +28,12 @@ fleetTest("blame names turns, and its notes outlast a prune", async ({ box, git 
   assertEquals(code, 1);
   assertMatch(stdout, /^- +mine:1: by hand\n\n1 of 3 added lines .* no proof/);
 
+  Deno.symlinkSync("absent", box.path("shop/dangling"));
   for (
     const [args, cause] of [
       [["absent"], /there is no file absent/],
+      [["dangling"], /dangling is a link to absent, which does not exist/],
+      [["."], /is a directory/],
       [["tracked", "-L", "9"], /has lines 1 to 3/],
       [["tracked", "-L", "x"], /-L takes lines/],
       [["--check", "nowhere..HEAD"], /names no commits/],

@@ -212,7 +212,10 @@ e2e(
     await box.ok("send", "work", "rm -rf", "--id", "old");
     await box.ok("stop", "work");
     assertStringIncludes((await box.run(["send", "work", "late"])).stderr, "was stopped");
-    assertStringIncludes((await box.run(["prune"])).stderr, "undelivered messages");
+    assertMatch((await box.run(["prune"])).stderr, /undelivered messages.*prune work --all/);
+    assertMatch(await box.ok("inbox", "work"), /hold.*, 1 stranded\n[^]*old +stranded +rm -rf/);
+    assertEquals((await box.json("ls"))[0].inbox.stranded, 1);
+    assertMatch((await box.run(["inbox", "work", "retry", "old"])).stderr, /start it again/);
     await box.serve("work", LINE_LOGGER);
     assertEquals(await linesSoFar(box), []);
     assertMatch(await box.ok("inbox", "work"), /, 1 stranded\n[^]*old +stranded +rm -rf/);

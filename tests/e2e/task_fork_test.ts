@@ -3,6 +3,7 @@ import { assert, assertEquals, assertMatch } from "@std/assert";
 import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { descriptionOf, handoverOf, subjectOf } from "../../lib/tasks/account.ts";
 import { fleetTest } from "../support/fleet.ts";
+import { serveShell } from "../support/shell_agent.ts";
 import { sh } from "../tasks/shop.ts";
 
 fleetTest(
@@ -110,4 +111,16 @@ Deno.test("an account is bounded, keeps the first turn and the last, and says wh
   }
   assertMatch(subjectOf(turns, "a"), /^Task 0 wörd .{50,60}…$/);
   assertEquals(subjectOf([], "a"), "Work of a");
+});
+
+fleetTest("a fork names a submodule only if that had changes", async ({ box }) => {
+  sh(
+    box.dir,
+    "git init -q lib; (cd lib; commit code); cd shop; git submodule -q add ../lib; git commit -qm lib",
+  );
+  await serveShell(box, "a");
+  const source = await new LocalSessions(box.dataDir).open("a");
+  assertEquals((await source.fork()).notes, []);
+  await (await source.prompt("echo more >>lib/code")).ended;
+  assertMatch((await source.fork()).notes[0], /not restored: lib$/);
 });

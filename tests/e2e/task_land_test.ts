@@ -240,7 +240,9 @@ fleetTest("work that a failure or a limit has cut short lands only by force", as
     ]
   ) {
     await start(box, name, "--setup", `touch limited half-${name}`);
-    assertEquals((await box.run(["send", name, prompt, "--wait"])).code, 1);
+    const sender = box.spawn(["send", name, prompt, "--wait"]);
+    if (name === "limited") await sender.waitFor(why, "stderr");
+    else assertEquals(await sender.exit(), 1);
     await until(async () => why.test((await box.run(["land", name])).stderr), "the refusal");
     assert(!existsSync(box.path(`shop/half-${name}`)));
   }

@@ -1,5 +1,6 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "node:fs";
+import { command, flow } from "../flows/runs.ts";
 import { isAlive, textOf, until } from "../support/until.ts";
 import { overSsh } from "./machines.ts";
 
@@ -119,4 +120,10 @@ overSsh("a talkative shell, a login's settings and a jump host are no obstacle",
   await box.screenShows("work", "ready");
   assertEquals(await near.run(["screen", "work"]), { code: 0, stdout: "ready\n", stderr: "" });
   assertEquals(proxy.accepted, 2);
+});
+
+overSsh("recap tells of the far side's runs", async ({ box, near }) => {
+  await box.run(flow(box, [command("a", "false")]));
+  const { stdout } = await near.run(["recap", "r"]);
+  assertMatch(stdout, /^run r: failed, 0 of 1 step[^]*see relaykit flows status r.* on /);
 });

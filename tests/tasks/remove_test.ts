@@ -1,5 +1,11 @@
 /** The decision on a worktree, in the cases that the property test does not reach. */
-import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
+import {
+  assert,
+  assertEquals,
+  assertMatch,
+  assertRejects,
+  assertStringIncludes,
+} from "@std/assert";
 import { existsSync } from "node:fs";
 import { resetWorktree } from "../../lib/git/worktree.ts";
 import { withNewWorktree } from "../../lib/tasks/create.ts";
@@ -134,4 +140,11 @@ shopTest("work that was only pushed outlasts the remote's branch", async (shop) 
   assertEquals((await shop.prune()).kept, []);
   shop.sh("git push -q origin :relaykit/a; git gc -q --prune=now");
   assertEquals(shop.sh("git show 'relaykit-removed@{1}:work'"), "work");
+});
+
+shopTest("prune does not advise landing what has no session to land", async (shop) => {
+  const path = await shop.worktree("gone", "echo work >new");
+  const [{ reason }] = (await shop.prune()).kept;
+  assertStringIncludes(reason, `'relaykit prune ${path} --force' discards that`);
+  assert(!reason.includes("relaykit land"), reason);
 });

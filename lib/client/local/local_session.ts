@@ -3,7 +3,12 @@ import { Failure } from "../../failure.ts";
 import type { DiffOptions } from "../../protocol/diff.ts";
 import { Allowance, hasRules } from "../../protocol/allowance.ts";
 import type { Actor, SessionEvent } from "../../protocol/events.ts";
-import { MAX_MESSAGE_BYTES, type Outcome, type SessionInfo } from "../../protocol/session_info.ts";
+import {
+  MAX_MESSAGE_BYTES,
+  type Message,
+  type Outcome,
+  type SessionInfo,
+} from "../../protocol/session_info.ts";
 import { readAgentStatus } from "../../store/agent_status.ts";
 import { ringBell } from "../../store/bell.ts";
 import type { Undone, UndoOptions } from "../../protocol/undo.ts";
@@ -19,7 +24,7 @@ import type {
 import { isClosing } from "../../store/closing.ts";
 import { writeDriveMark } from "../../store/drive_mark.ts";
 import { enclosingAgent } from "../../store/enclosing_agent.ts";
-import { EMPTY_INBOX, Inbox } from "../../store/inbox.ts";
+import { afterEnd, EMPTY_INBOX, Inbox } from "../../store/inbox.ts";
 import { withImages } from "../../store/images.ts";
 import { dataDirOf, sessionDir } from "../../store/layout.ts";
 import { isHostAlive, wakeFollowers } from "../../store/lock.ts";
@@ -189,8 +194,13 @@ export class LocalSession implements api.Session, TurnSource {
   }
 
   async inbox(action?: api.InboxAction): Promise<api.InboxContents> {
-    const { dir } = this.#place;
-    ownRecord(this.#place);
+    const { dir, name } = this.#place;
+    const hasEnded = readOutcome(dir, ownRecord(this.#place).id) !== undefined;
+    if (hasEnded && (action?.type === "retry" || action?.type === "flush")) {
+      throw new Failure(
+        `"${name}" has ended; start it again, and then retry each message by its id`,
+      );
+    }
     using inbox = action ? new Inbox(dir) : Inbox.existing(dir);
     if (inbox && action) {
       ringOrRefuse(this.#place);
@@ -202,7 +212,10 @@ export class LocalSession implements api.Session, TurnSource {
     const isStale = (): boolean =>
       readAgentStatus(dir)?.state === "failed" && isHostAlive(dir) && !inbox?.summary().failed;
     if (action) await pollUntil(() => !isStale(), NOTICING_MS);
-    return contents;
+    if (!hasEnded) return contents;
+    const messages = contents.messages
+      .map((each): Message => each.state === "queued" ? { ...each, state: "stranded" } : each);
+    return afterEnd({ ...contents, messages });
   }
 
   async explain(): Promise<Record<string, string>> {

@@ -7,7 +7,7 @@ import type { AgentStatus } from "../../protocol/agent_messages.ts";
 import type { Obstacle, SessionInfo } from "../../protocol/session_info.ts";
 import { readAgentStatus } from "../../store/agent_status.ts";
 import { readBlocked } from "../../store/blocked.ts";
-import { EMPTY_INBOX, Inbox } from "../../store/inbox.ts";
+import { afterEnd, EMPTY_INBOX, Inbox } from "../../store/inbox.ts";
 import { dataDirOf, sessionFile } from "../../store/layout.ts";
 import { hostPid, isHostAlive } from "../../store/lock.ts";
 import { LogFiles } from "../../store/log_files.ts";
@@ -49,7 +49,7 @@ export function readInfo(dir: string, record: SessionRecord): SessionInfo {
   const { state, outcome } = readState(dir, record.id);
   const running = state === "running";
   // A message leaves the inbox after its turn has begun, so this order never shows a false rest.
-  const inbox = readInbox(dir);
+  const inbox = readInbox(dir, state === "ended");
   const { agent: profile, ...stored } = record;
   const { since, directory = record.cwd, ...status } = (profile && readAgentStatus(dir)) || {};
   const agent = running && "state" in status ? status as AgentStatus : undefined;
@@ -84,10 +84,11 @@ function lastSignOfLife(dir: string, sinceStart: boolean): number | undefined {
   return (sinceStart ? undefined : modified("agent.json")) ?? modified("connection.json");
 }
 
-function readInbox(dir: string): Pick<SessionInfo, "inbox" | "inboxError"> {
+function readInbox(dir: string, hasEnded: boolean): Pick<SessionInfo, "inbox" | "inboxError"> {
   try {
     using inbox = Inbox.existing(dir);
-    return { inbox: inbox?.summary() ?? EMPTY_INBOX };
+    const summary = inbox?.summary() ?? EMPTY_INBOX;
+    return { inbox: hasEnded ? afterEnd(summary) : summary };
   } catch (error) {
     return { inboxError: messageOf(error) };
   }

@@ -9,10 +9,12 @@ import { cacheDir, isSafeName, sessionDir } from "../../store/layout.ts";
 import { isHostAlive, takeLock } from "../../store/lock.ts";
 import { readOutcome } from "../../store/outcome.ts";
 import { readRecord } from "../../store/record.ts";
+import { readLanded } from "../../tasks/land/landed_file.ts";
 import { removeWorktree } from "../../tasks/remove.ts";
 import { readTask, worktreesIn, worktreesRoot } from "../../tasks/task.ts";
 import { deleteFromTrash, expiredTrash } from "../../tasks/trash.ts";
 import { type StoredSession, storedSessions, worksIn } from "../../tasks/users.ts";
+import { shellQuote } from "../../terminal/printable.ts";
 import type { Pruned, PruneOptions } from "../../protocol/task_types.ts";
 import { unusedBuilds } from "./unused_builds.ts";
 
@@ -65,8 +67,9 @@ export async function prune(dataDir: string, options: PruneOptions = {}): Promis
     }
     // A session is the way back to its worktree, and the record of the work there.
     for (const session of leaving) due.delete(session);
-    for (const name of isOrphan ? [path] : leaving.map(({ name }) => name)) {
-      report.kept.push({ name, worktree: path, reason: removal.kept });
+    for (const { name, dir } of isOrphan ? [{ name: path, dir: undefined }] : leaving) {
+      const remedy = removal.hasWork ? `; ${remedyForWork(name, dir)}` : "";
+      report.kept.push({ name, worktree: path, reason: removal.kept + remedy });
     }
   }
   for (const { name, dir } of due) {
@@ -92,6 +95,14 @@ export async function prune(dataDir: string, options: PruneOptions = {}): Promis
     }
   }
   return report;
+}
+
+/** `dir` is the session's, if there is one. What a landing has left behind, another would too. */
+function remedyForWork(name: string, dir: string | undefined): string {
+  const discard = `'relaykit prune ${shellQuote(name)} --force' discards that`;
+  const record = dir && readRecord(dir);
+  if (!record || readLanded(dir, record.id)) return `move it elsewhere, or ${discard}`;
+  return `'relaykit land ${name}' lands its work, or ${discard}`;
 }
 
 /** A worktree that has lost its session goes by that session's name, its own name or its path. */
@@ -144,7 +155,10 @@ function checkNothingIsLost(dir: string, name: string): void {
   using inbox = Inbox.existing(dir);
   const { pending = 0, uncertain = 0, stranded = 0 } = inbox?.summary() ?? {};
   if (pending + uncertain + stranded > 0) {
-    throw new Failure(`it has undelivered messages; see 'relaykit inbox ${name}', or use --all`);
+    throw new Failure(
+      `it has undelivered messages; 'relaykit inbox ${name}' shows them, and ` +
+        `'relaykit prune ${name} --all' discards them with it`,
+    );
   }
 }
 
