@@ -97,7 +97,7 @@ export async function* followTurn(
   }
   using changes = new Changes(signal);
   const obstacles = new LastingObstacles(() => changes.wakeIn(LASTING_MS + 10, dir));
-  let stage: Stage = "queued";
+  let stage = "queued" as Stage;
   let shownRequest: number | undefined;
   // Whoever hears of the end may edit files at once, so it is kept until the turn's checkpoint.
   let hasCheckpoints = false;
