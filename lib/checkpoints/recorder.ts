@@ -10,11 +10,12 @@ import type { Checkpoint } from "../protocol/checkpoint.ts";
 import { discard } from "../store/stored.ts";
 import { changesBetween, contentsOf, entriesOf } from "./changes.ts";
 import { treeAsCheckedOut } from "./checked_out.ts";
+import { Head } from "./head.ts";
 import { findImports } from "./imports.ts";
 import { MAX_FILE_BYTES } from "./left_out.ts";
 import { type Entry, sizesOf } from "./objects.ts";
 import { movesSince, reflogLength } from "./reflog.ts";
-import { headOf, openRepository, type Repository } from "./repository.ts";
+import { openRepository, type Repository } from "./repository.ts";
 import { Scanner } from "./scanner.ts";
 import { type Borrowed, seedIndex } from "./seed.ts";
 import { type Latest, SessionIndex } from "./session_index.ts";
@@ -43,6 +44,7 @@ interface Opened {
   readonly repository: Repository;
   readonly store: Store;
   readonly index: SessionIndex;
+  readonly head: Head;
   scanner?: Scanner;
 }
 
@@ -118,7 +120,7 @@ export class Recorder implements AsyncDisposable {
     store.make();
     this.#last = await index.open();
     this.#storeBytes = (await store.measure()).bytes;
-    return { repository, store, index };
+    return { repository, store, index, head: new Head(repository) };
   }
 
   async #take(opened: Opened): Promise<Checkpoint> {
@@ -132,7 +134,7 @@ export class Recorder implements AsyncDisposable {
     const moment = { at: Date.now(), reflogLength: reflogLength(repository) };
     const [tree, head] = await Promise.all([
       opened.scanner.scan({ room: this.#room, settings: isFirst ? FIRST_SCAN : {} }),
-      headOf(repository),
+      opened.head.read(),
     ]);
     const last = this.#last;
     const [{ imports, ...history }] = await Promise.all([

@@ -268,3 +268,25 @@ Deno.test("listings are compared by whole names", () => {
     assertEquals([...dropped], before.filter((name) => !after.includes(name)));
   }
 });
+
+recorderTest("a checkpoint has the commit, however HEAD was moved", async (session, shop) => {
+  const moves = [
+    "true",
+    "git commit -q --allow-empty -m second",
+    "git pack-refs --all",
+    "git commit -q --allow-empty -m third; git pack-refs --all",
+    "git checkout -q --detach HEAD~",
+    "git checkout -q --detach HEAD~",
+    "git checkout -q -b é/x main",
+    "git symbolic-ref refs/heads/alias refs/heads/main; git symbolic-ref HEAD refs/heads/alias",
+    "git update-ref refs/heads/main main~",
+    "git checkout -q --orphan unborn",
+    "git commit -q -m born",
+  ];
+  for (const move of moves) {
+    shop.sh(move);
+    const commit = shop.sh("git rev-parse -q --verify HEAD || true").trim() || undefined;
+    assertEquals((await session.take()).head, commit, move);
+    assertEquals((await session.take()).head, commit, `${move}, and then nothing`);
+  }
+});

@@ -98,11 +98,11 @@ export async function askForExplanation(place: Place): Promise<Record<string, st
 }
 
 /**
- * Makes the host look at its inbox. Throws if it is one of the first release, which cannot be told.
+ * Throws if the host is one of the first release, which cannot be told to look at its inbox.
  * A host that has no bell because of its file system looks unasked.
  */
-export function ringOrRefuse({ dir, name }: Place): void {
-  if (ringBell(dir) || !isHostAlive(dir) || exists(sessionFile(dir, "launch.json"))) return;
+export function refuseOlderHost({ dir, name }: Place): void {
+  if (exists(sessionFile(dir, "launch.json")) || ringBell(dir) || !isHostAlive(dir)) return;
   if (name.includes("/")) return;
   throw olderHost(name);
 }

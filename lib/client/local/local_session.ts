@@ -38,7 +38,7 @@ import { pollUntil } from "../../wait.ts";
 import { describeEnding } from "../../wire/messages.ts";
 import {
   askForExplanation,
-  ringOrRefuse,
+  refuseOlderHost,
   sendAllowance,
   sendAnswer,
   sendCancel,
@@ -121,7 +121,7 @@ export class LocalSession implements api.Session, TurnSource {
     if (transient && !isHostAlive(dir)) {
       throw new Failure(`session "${name}" has no host; 'relaykit restart ${name}' starts one`);
     }
-    ringOrRefuse(this.#place);
+    refuseOlderHost(this.#place);
     if (record.step && !outcome && from.kind !== "flow") writeDriveMark(dir);
     using log = new LogFiles(dir);
     const end = log.lastSeq;
@@ -203,7 +203,7 @@ export class LocalSession implements api.Session, TurnSource {
     }
     using inbox = action ? new Inbox(dir) : Inbox.existing(dir);
     if (inbox && action) {
-      ringOrRefuse(this.#place);
+      refuseOlderHost(this.#place);
       apply(inbox, action);
       this.#inboxChanged();
     }
