@@ -61,6 +61,7 @@ export type * from "./lib/protocol/diff.ts";
 export type { Undone, UndoOptions } from "./lib/protocol/undo.ts";
 export type { Source, TurnEnd } from "./lib/protocol/turn_end.ts";
 export type { Actor, EventOf, SessionEvent, Stamp } from "./lib/protocol/events.ts";
+export type { Outcome } from "./lib/protocol/outcome.ts";
 export type {
   DamagedSession,
   InboxSummary,
@@ -68,7 +69,6 @@ export type {
   Message,
   MessageState,
   Obstacle,
-  Outcome,
   RemovedSession,
   SessionInfo,
 } from "./lib/protocol/session_info.ts";

@@ -7,7 +7,6 @@ import { MAX_SIDE, parseSize, type Size } from "../lib/terminal/size.ts";
 import { onAbort } from "../lib/wait.ts";
 import { AGENT_FLAGS, agentSpecFrom } from "./agent_flags.ts";
 import { defineCommand } from "./command.ts";
-import { refuseFailedStart } from "./early_end.ts";
 import { signalCode } from "./exit_codes.ts";
 import { note, printJson, warn } from "./print.ts";
 import { EndingSignals } from "../lib/signals.ts";
@@ -65,6 +64,7 @@ export default defineCommand({
       if (host.hasEnded) {
         // Loading the client takes a third of this command's own time, so only a failure does it.
         const { LocalSessions } = await import("../lib/client/local/local_sessions.ts");
+        const { refuseFailedStart } = await import("./early_end.ts");
         await refuseFailedStart(new LocalSessions(dataDir).at(host.name, host.id));
       }
       announce(host);

@@ -1,6 +1,7 @@
 import type { Sessions } from "../lib/client/session.ts";
 import { Failure, messageOf } from "../lib/failure.ts";
-import { describeEnding, type Outcome } from "../lib/protocol/session_info.ts";
+import type { Outcome } from "../lib/protocol/outcome.ts";
+import { describeEnding } from "../lib/protocol/session_info.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
 import { note, printJson, warn } from "./print.ts";
 import { sessionsFor } from "./sessions.ts";

@@ -6,7 +6,8 @@ import { type Queued, type TurnNews, turnOf, type TurnSource } from "../client/t
 import { Failure, messageOf } from "../failure.ts";
 import type { AgentEvent, AgentStatus } from "../protocol/agent_messages.ts";
 import { type EventOf, presumedActor, type SessionEvent } from "../protocol/events.ts";
-import type { Obstacle, Outcome, SessionInfo } from "../protocol/session_info.ts";
+import type { Outcome } from "../protocol/outcome.ts";
+import type { Obstacle, SessionInfo } from "../protocol/session_info.ts";
 import { foldTurns, TurnFold } from "../turns/fold.ts";
 import { waitsForPerson } from "../turns/needs.ts";
 import type { TurnRecord } from "../turns/record.ts";

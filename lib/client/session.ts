@@ -5,13 +5,13 @@ import type { Found } from "../history/search.ts";
 import type { Allowance } from "../protocol/allowance.ts";
 import type { ActiveRun } from "../protocol/active_run.ts";
 import type { Actor, EventOf, SessionEvent } from "../protocol/events.ts";
+import type { Outcome } from "../protocol/outcome.ts";
 import type {
   InboxSummary,
   Listed,
   Message,
   MessageState,
   Obstacle,
-  Outcome,
   RemovedSession,
   SessionInfo,
 } from "../protocol/session_info.ts";

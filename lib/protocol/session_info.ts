@@ -1,30 +1,11 @@
 /** Where a session stands. `relaykit ls --json` prints this, so it may only gain fields. */
 import * as z from "../deps/zod.ts";
-import { Ending } from "../wire/messages.ts";
 import { AgentStatus, DialogRequest } from "./agent_messages.ts";
 import { Stamp } from "./events.ts";
+import { Outcome } from "./outcome.ts";
 import { Destination, TaskInfo } from "./task_types.ts";
-import { TurnEnd } from "./turn_end.ts";
 
 export { describeEnding, describeInbox } from "../wire/messages.ts";
-
-/**
- * How a session ended. The reason `turn` is for a session that was started for one turn, and has
- * had it. `code` is the program's exit status, unless a `signal` killed it.
- */
-export const Outcome = z.extend(Ending, {
-  /** The session's id. */
-  id: z.string(),
-  /** In milliseconds since 1970. */
-  endedAt: z.number(),
-  /** Why the recording stops short, if it does. */
-  recordingError: z.optional(z.string()),
-  /** With the reason `turn`, how that turn ended. */
-  turn: z.optional(TurnEnd),
-  /** What is known of why an agent failed. */
-  error: z.optional(z.string()),
-});
-export type Outcome = z.infer<typeof Outcome>;
 
 export const MAX_MESSAGE_BYTES = 1 << 20;
 

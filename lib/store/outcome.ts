@@ -1,5 +1,5 @@
 /** `outcome.json`: how a session ended. A session without one is running or was interrupted. */
-import { Outcome } from "../protocol/session_info.ts";
+import { Outcome } from "../protocol/outcome.ts";
 import { sessionFile } from "./layout.ts";
 import { type Format, readStored, writeStored } from "./stored.ts";
 

@@ -5,12 +5,12 @@ import { AgentEvent, DialogRequest } from "../protocol/agent_messages.ts";
 import { Checkpoint } from "../protocol/checkpoint.ts";
 import { Patch } from "../protocol/diff.ts";
 import { ActorSchema, Stamp } from "../protocol/events.ts";
+import { Outcome } from "../protocol/outcome.ts";
 import {
   DamagedSession,
   InboxSummary,
   Message,
   MessageState,
-  Outcome,
   SessionInfo,
 } from "../protocol/session_info.ts";
 import { TurnEnd } from "../protocol/turn_end.ts";

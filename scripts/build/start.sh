@@ -23,8 +23,11 @@ esac
 case ${1-} in
 attach | ls | screen | send | inbox | stop | log | wait | completions | --*) ;;
 *)
-  RELAYKIT_SAVED_ODD=$({ LC_ALL=C grep -az '^[^=]*[^A-Za-z0-9_=][^=]*=' /proc/$$/environ | base64; } 2>/dev/null)
-  export RELAYKIT_SAVED_ODD
+  relaykit_odd='^[^=]*[^A-Za-z0-9_=][^=]*='
+  if LC_ALL=C grep -qaz "$relaykit_odd" /proc/$$/environ 2>/dev/null; then
+    RELAYKIT_SAVED_ODD=$(LC_ALL=C grep -az "$relaykit_odd" /proc/$$/environ | base64)
+    export RELAYKIT_SAVED_ODD
+  fi
   ;;
 esac
 

@@ -1,7 +1,8 @@
 /** Follows a session on this machine by its files, so that a follower outlasts any one host. */
 import { Failure } from "../../failure.ts";
 import type { EventOf, SessionEvent } from "../../protocol/events.ts";
-import type { Obstacle, Outcome, SessionInfo } from "../../protocol/session_info.ts";
+import type { Outcome } from "../../protocol/outcome.ts";
+import type { Obstacle, SessionInfo } from "../../protocol/session_info.ts";
 import { Changes } from "../../store/changes.ts";
 import { Inbox } from "../../store/inbox.ts";
 import { isHostAlive } from "../../store/lock.ts";

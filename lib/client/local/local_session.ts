@@ -3,12 +3,8 @@ import { Failure } from "../../failure.ts";
 import type { DiffOptions } from "../../protocol/diff.ts";
 import { Allowance, hasRules } from "../../protocol/allowance.ts";
 import type { Actor, SessionEvent } from "../../protocol/events.ts";
-import {
-  MAX_MESSAGE_BYTES,
-  type Message,
-  type Outcome,
-  type SessionInfo,
-} from "../../protocol/session_info.ts";
+import type { Outcome } from "../../protocol/outcome.ts";
+import { MAX_MESSAGE_BYTES, type Message, type SessionInfo } from "../../protocol/session_info.ts";
 import { readAgentStatus } from "../../store/agent_status.ts";
 import { ringBell } from "../../store/bell.ts";
 import type { Undone, UndoOptions } from "../../protocol/undo.ts";

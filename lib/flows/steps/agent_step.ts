@@ -2,7 +2,8 @@
 import { closeSync, openSync, statSync, writeFileSync } from "node:fs";
 import type { Session } from "../../client/session.ts";
 import { messageOf, NameTaken } from "../../failure.ts";
-import type { Outcome, SessionInfo } from "../../protocol/session_info.ts";
+import type { Outcome } from "../../protocol/outcome.ts";
+import type { SessionInfo } from "../../protocol/session_info.ts";
 import type { StartSpec } from "../../protocol/start_spec.ts";
 import { readCast } from "../../terminal/asciicast.ts";
 import { pause } from "../../wait.ts";
