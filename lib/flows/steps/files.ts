@@ -6,36 +6,48 @@ import { Recorder } from "../../checkpoints/recorder.ts";
 import { checkoutOf } from "../../git/branch.ts";
 import { Checkpoint } from "../../protocol/checkpoint.ts";
 import { type Format, readStored, writeStored } from "../../store/stored.ts";
+import { Bell, within } from "../../wait.ts";
 import type { Files } from "../journal/entries.ts";
 import type { StoredRun } from "../journal/stored_run.ts";
 
 /** The checkpoint after one step serves as the one before the next, if that starts this soon. */
 const FRESH_MS = 100;
+/** The first of a fan-out's attempts to end waits this long for the others. */
+const GATHER_MS = 50;
 const MAX_PATHS_JOURNALED = 100;
 const BEFORE: Format<Checkpoint> = { what: "checkpoint", version: 1, schema: Checkpoint };
 
-/** One checkout. Steps that end together share a checkpoint, so a fan-out does not queue for them. */
+/** One checkout. Attempts that begin or end together share a checkpoint. */
 class Checkout {
   #underWay: Promise<unknown> = Promise.resolve();
   #next: Promise<Checkpoint> | undefined;
   #latest: { checkpoint: Checkpoint; at: number } | undefined;
+  /** How many attempts have begun since the latest checkpoint, less those that want the next. */
+  #atWork = 0;
+  readonly #allEnded = new Bell();
 
   constructor(readonly recorder: Recorder) {}
 
+  /** The files for an attempt that begins now. */
+  async begin(): Promise<Checkpoint> {
+    const latest = this.#latest;
+    const isFresh = latest && performance.now() - latest.at < FRESH_MS;
+    const checkpoint = isFresh ? latest.checkpoint : await this.take();
+    this.#atWork++;
+    return checkpoint;
+  }
+
   /** A checkpoint that is begun after this call. */
   take(): Promise<Checkpoint> {
+    if (this.#atWork > 0 && --this.#atWork === 0) this.#allEnded.ring();
     this.#next ??= this.#underWay.then(async () => {
-      this.#next = undefined;
+      if (this.#atWork > 0) await within(GATHER_MS, this.#allEnded.wait());
+      [this.#next, this.#atWork] = [undefined, 0];
       const checkpoint = await this.recorder.take();
       this.#latest = { checkpoint, at: performance.now() };
       return checkpoint;
     });
     return this.#underWay = this.#next;
-  }
-
-  get fresh(): Checkpoint | undefined {
-    const latest = this.#latest;
-    return latest && performance.now() - latest.at < FRESH_MS ? latest.checkpoint : undefined;
   }
 }
 
@@ -57,8 +69,7 @@ export class RunFiles implements AsyncDisposable {
   ): Promise<Checkpoint | undefined> {
     const note = join(dir, "before.json");
     if (adopted) return readStored(note, BEFORE);
-    const checkout = this.#checkoutOf(cwd);
-    const checkpoint = checkout && (checkout.fresh ?? await checkout.take());
+    const checkpoint = await this.#checkoutOf(cwd)?.begin();
     if (checkpoint) writeStored(note, BEFORE, checkpoint);
     return checkpoint;
   }
