@@ -75,6 +75,7 @@ interface Core {
   };
   readonly _inputHandler: {
     parse(bytes: Uint8Array): void;
+    print(codes: Uint32Array, start: number, end: number): void;
     readonly _curAttrData: Pen;
     readonly _parser: {
       readonly currentState: number;
@@ -87,7 +88,10 @@ interface Core {
       ): unknown;
     };
   };
-  readonly coreService: { readonly isCursorHidden: boolean };
+  readonly coreService: {
+    readonly isCursorHidden: boolean;
+    readonly decPrivateModes: { readonly wraparound: boolean };
+  };
   readonly _charsetService: {
     readonly charset: Charset;
     readonly glevel: number;
@@ -124,6 +128,7 @@ export class Emulator {
     this.core.buffers.onBufferActivate(() => this.#watchNormalGrid());
     this.#watchNormalGrid();
     this.#guardParser();
+    this.#guardWideCharacters();
     limitClusters(this.core.buffers.normal.getBlankLine());
   }
 
@@ -246,6 +251,23 @@ export class Emulator {
         return false;
       });
     }
+  }
+
+  /**
+   * With wrapping off, text at the right edge can overwrite half of a wide character. xterm.js
+   * erases the other half only if the cursor is on it as a run of text begins, so the screen would
+   * depend on how the output was cut. What may reach the edge is therefore printed one at a time.
+   */
+  #guardWideCharacters(): void {
+    const { _inputHandler: handler, coreService, buffers } = this.core;
+    const print = handler.print.bind(handler);
+    handler.print = (codes, start, end): void => {
+      if (coreService.decPrivateModes.wraparound) return print(codes, start, end);
+      for (let at = start; at < end;) {
+        const sureToFit = Math.max(1, (this.terminal.cols - buffers.active.x) >> 1);
+        print(codes, at, at = Math.min(at + sureToFit, end));
+      }
+    };
   }
 
   #mostRepeats(final: string): number {

@@ -39,11 +39,12 @@ function countParsing() {
   return counter;
 }
 
-Deno.test("the model that skips ahead equals the one that parses everything", async () => {
+/** Checks that skipping changes nothing that `view` sees, and gives how many `streams` had a skip. */
+async function countEqualSkips(streams, view) {
   let skipped = 0;
   const property = fc.property(
     sizes,
-    floods,
+    streams,
     lengths,
     patiences,
     (size, text, lengths, patience) => {
@@ -53,38 +54,32 @@ Deno.test("the model that skips ahead equals the one that parses everything", as
       using parsed = countParsing();
       using screen = new Screen(size, { history: HISTORY, patience });
       for (const chunk of chunksOf(bytes, lengths)) screen.write(chunk);
-      assertEquals(observed(screen, HISTORY), observed(plain, HISTORY));
+      assertEquals(view(screen), view(plain));
       if (parsed.bytes < bytes.length) skipped++;
     },
   );
   await fc.assert(property, runs(400));
+  return skipped;
+}
+
+Deno.test("the model that skips ahead equals the one that parses everything", async () => {
+  const skipped = await countEqualSkips(floods, (model) => observed(model, HISTORY));
   assert(skipped > 40, `only ${skipped} streams reached the shortcut`);
 });
 
 Deno.test("the model that skips redraws equals the one that parses everything", async () => {
-  let skipped = 0;
   const parts = fc.tuple(streamOf(anyPiece, 12), streamOf(paintedRow, 60), streamOf(plainPiece, 9));
   const redraws = fc.array(parts, { minLength: 1, maxLength: 3 }).map((all) => all.flat().join(""));
   const wrapped = ({ terminal: { buffer: { active }, rows } }) =>
     Array.from({ length: rows }, (_, y) => active.getLine(active.baseY + y).isWrapped);
-  const property = fc.property(
-    sizes,
-    redraws,
-    lengths,
-    patiences,
-    (size, text, lengths, patience) => {
-      const bytes = encode(`${text}probe`);
-      const plain = plainModel(size, HISTORY, bytes);
-      using parsed = countParsing();
-      using screen = new Screen(size, { history: HISTORY, patience });
-      for (const chunk of chunksOf(bytes, lengths)) screen.write(chunk);
-      assertEquals(observed(screen, HISTORY), observed(plain, HISTORY));
-      assertEquals(wrapped(screen), wrapped(plain));
-      if (parsed.bytes < bytes.length) skipped++;
-    },
-  );
-  await fc.assert(property, runs(400));
+  const view = (model) => ({ ...observed(model, HISTORY), wrapped: wrapped(model) });
+  const skipped = await countEqualSkips(redraws, view);
   assert(skipped > 100, `only ${skipped} streams reached the shortcut`);
+});
+
+Deno.test("with wrapping off, what overwrites half of a wide character erases it all", () => {
+  const { terminal } = plainModel({ cols: 4, rows: 2 }, HISTORY, "\x1b[?7l世界e");
+  assertEquals(terminal.buffer.active.getLine(0).translateToString(), "世 e");
 });
 
 Deno.test("a skipped redraw that empties a row still parts it from the row above", () => {
