@@ -6,6 +6,7 @@ import { subdirectories } from "../store/layout.ts";
 import { isHostAlive } from "../store/lock.ts";
 import { openQuestions } from "../store/questions.ts";
 import type { Cost } from "../turns/cost.ts";
+import { StoredRun } from "./journal/stored_run.ts";
 import { openRuns } from "./open.ts";
 
 /** A run in a few words. */
@@ -16,8 +17,9 @@ export interface RunRecap {
   readonly steps: { readonly all: number; readonly succeeded: number };
   /** A line for each step that has failed, or that waits for a person. */
   readonly setbacks: readonly string[];
-  /** Of its agent steps. */
+  /** Of all its steps, and of its `llm` steps alone, which no session accounts for. */
   readonly cost?: Cost;
+  readonly llmCost?: Cost;
 }
 
 export async function withRuns(
@@ -41,7 +43,8 @@ export async function withRuns(
       (error) => warnings.push(`the run "${id}" is left out: ${error.message}`),
     );
   }
-  return { ...recap, runs, warnings };
+  const cost = sumOf([recap, ...runs.map(({ llmCost }) => ({ cost: llmCost }))]);
+  return { ...recap, runs, cost, warnings };
 }
 
 async function recapRun(dataDir: string, id: string, { sessions }: Recap): Promise<RunRecap> {
@@ -53,12 +56,21 @@ async function recapRun(dataDir: string, id: string, { sessions }: Recap): Promi
     return step.reason === undefined ? [] : `${step.id} ${step.status}: ${step.reason}`;
   });
   const succeeded = steps.filter((step) => step.status === "succeeded").length;
+  const llmCost = costOfLlmSteps(dataDir, id);
   return {
     name: id,
     status,
     needsPerson: needs_person.length > 0,
     steps: { all: steps.length, succeeded },
     setbacks,
-    cost: sumOf(sessions.filter(({ name }) => name.startsWith(`${id}/`))),
+    cost: sumOf([...sessions.filter(({ name }) => name.startsWith(`${id}/`)), { cost: llmCost }]),
+    llmCost,
   };
+}
+
+function costOfLlmSteps(dataDir: string, id: string): Cost | undefined {
+  using run = StoredRun.read(dataDir, id);
+  const steps = [...run.state.steps.values()].filter(({ step }) => step.type === "llm");
+  const results = steps.flatMap(({ history }) => history.map(({ seq }) => run.resultAt(seq)));
+  return sumOf(results);
 }

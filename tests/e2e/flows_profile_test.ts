@@ -2,7 +2,16 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { existsSync, globSync } from "node:fs";
 import { join } from "node:path";
 import { installScripted, SCRIPTED } from "../fixtures/scripted_tui_profiles.ts";
-import { assertExit, completions, crash, flow, reasons, resume, socketOf } from "../flows/runs.ts";
+import {
+  assertExit,
+  completions,
+  crash,
+  flow,
+  reasons,
+  resume,
+  socketOf,
+  statuses,
+} from "../flows/runs.ts";
 import { e2e, ROOT } from "../support/sandbox.ts";
 import { textOf, until } from "../support/until.ts";
 
@@ -120,6 +129,22 @@ e2e(
     assertMatch(textOf(box.path("text.prompt")), /^\\\/clear\n[^]*"calm --model=large"/);
   },
 );
+
+e2e("the tokens of llm steps add up, and a run stops at its budget", async (box) => {
+  const modelUsage = { m: { inputTokens: 60, cacheReadInputTokens: 30, outputTokens: 10 } };
+  const script = `echo '${JSON.stringify({ result: "Yes.", modelUsage })}'`;
+  profile(box, "mine", { headless: { command: ["sh", "-c", script], confine: "claude" } });
+  const ask = (id, ...dependsOn) => ({ id, type: "llm", prompt: "Well?", dependsOn });
+  const steps = [ask("a"), ask("b", "a"), ask("c", "b")];
+  const result = await box.run(flow(box, steps, { cli: "mine", budget: { tokens: 150 } }));
+  assertExit(result, 1);
+  assertEquals(completions(box, "a")[0].output, "Yes.");
+  assertEquals(
+    await statuses(box),
+    { run: "budget_exceeded", a: "succeeded", b: "succeeded", c: "pending" },
+  );
+  assertEquals((await box.json("recap", "r")).cost.tokens, 200);
+});
 
 e2e(
   "check finds a profile that is faulty, not installed, or lacks what a step needs",

@@ -1,4 +1,4 @@
-/** A flow's `budget`. Tokens and dollars count as far as the CLIs of its agent steps tell them. */
+/** A flow's `budget`. Tokens and dollars count as far as the CLIs of its steps tell them. */
 import * as z from "../../deps/zod_classic.ts";
 import type { Cost } from "../../turns/cost.ts";
 import { DURATION, durationMs } from "../../duration.ts";

@@ -38,7 +38,7 @@ export interface Execution {
   product: Product;
   /** The file that holds all its text. */
   textFile: string;
-  /** What is known of an agent's work. */
+  /** What is known of an agent's work, or of an `llm` step's. */
   agent?: Pick<Completion, "conversation" | "usage" | "cost" | "moved" | "files">;
 }
 

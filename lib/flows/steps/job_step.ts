@@ -26,11 +26,16 @@ export async function executeJob(
   const textFile = job.file("stdout");
   const failure = failureOf(attempt, job, end);
   if (!existsSync(textFile)) return { failure, product: {}, textFile };
+  const report = step.type === "llm" &&
+    await (await import("./llm_job.ts")).takeReport(attempt, step, textFile);
   const { output: text, ...rest } = {
     ...journaledText(step, attempt.dir),
     ...journaledStderr(attempt.dir),
   };
-  if (step.type === "llm") return { failure, product: { output: text, ...rest }, textFile };
+  if (step.type === "llm") {
+    const { agent, failure: unread } = report || {};
+    return { failure: failure ?? unread, product: { output: text, ...rest }, textFile, agent };
+  }
   const output = { exit_code: end.reason === "exited" ? end.code : null, stdout_tail: text };
   if (step.onNonZero !== "record") return { failure, product: { output, ...rest }, textFile };
   // A step that reads this output wants to know why the command failed.
