@@ -2,7 +2,7 @@
  * The notes under `refs/notes/relaykit`: for each line that a commit brought in, the turn that wrote
  * it. The open format under `refs/notes/ai` has no place for a turn, or for who intervened.
  */
-import { decode } from "../bytes.ts";
+import { decode, parseJson } from "../bytes.ts";
 import { type Git, joinLines } from "../checkpoints/plumbing.ts";
 import * as z from "../deps/zod.ts";
 import { refuseNewer } from "../store/stored.ts";
@@ -102,12 +102,7 @@ export function parseRanges(text: string): number[] {
 
 /** A damaged note gives no line to any turn. */
 function parseNote(commit: string, text: string): NotedFile[] {
-  let json;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    return [];
-  }
+  const json = parseJson(text) as { version?: unknown } | undefined;
   refuseNewer(`note of commit ${commit}`, Number(json?.version) || VERSION, VERSION);
   return (Note.safeParse(json).data?.files ?? []).map(({ path, blob, parts }) => {
     const lines = new Map<number, Finding>();

@@ -1,5 +1,5 @@
 /** The routes of `cao-server` that relaykit uses, with its errors as sentences. */
-import { encode } from "../bytes.ts";
+import { encode, parseJson } from "../bytes.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { type CaoAddress, TOKEN_VARIABLE } from "./address.ts";
@@ -148,13 +148,13 @@ export class CaoApi {
       );
     }
     if (status >= 300) throw this.#refusal(status, body);
-    const answer = schema.safeParse(jsonIn(body));
+    const answer = schema.safeParse(parseJson(body));
     if (answer.success) return answer.data;
     throw new Failure(`${base} does not answer ${method} /${path} as a CAO server does`);
   }
 
   #refusal(status: number, body: string): CaoRefusal {
-    const detail = Detail.safeParse(jsonIn(body)).data?.detail ?? body;
+    const detail = Detail.safeParse(parseJson(body)).data?.detail ?? body;
     const said = typeof detail === "string" ? detail : detail.map(({ msg }) => msg).join("; ");
     const advice = status === 401 || status === 403
       ? `; set ${TOKEN_VARIABLE} to a token with the scopes cao:read, cao:write and cao:admin`
@@ -176,14 +176,6 @@ function textOf({ body }: Response): Promise<string> {
     },
   });
   return new Response(body?.pipeThrough(limit)).text();
-}
-
-function jsonIn(body: string): unknown {
-  try {
-    return JSON.parse(body);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The innermost cause. The rest of the message quotes the URL, and so the whole prompt. */

@@ -3,7 +3,7 @@
  * user's text travels in the request, so none of it meets the remote shell.
  */
 import * as z from "../deps/zod.ts";
-import { encode } from "../bytes.ts";
+import { encode, parseJson } from "../bytes.ts";
 import { Ending } from "../wire/messages.ts";
 
 /** The version of this exchange. The framed dialect that may follow it has its own. */
@@ -71,12 +71,4 @@ export function parseAnswer(line: string): { version: number; answer?: Answer } 
   if (!version) return undefined;
   const answer = +version === REMOTE_VERSION ? Answer.safeParse(parseJson(json)).data : undefined;
   return { version: +version, answer };
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

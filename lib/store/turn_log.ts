@@ -1,5 +1,5 @@
 /** The lines of a session's log: a header, then each event with its time and who caused it. */
-import { encode } from "../bytes.ts";
+import { encode, parseJson } from "../bytes.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { AgentEvent } from "../protocol/agent_messages.ts";
@@ -30,11 +30,7 @@ const Versioned = z.pick(Header, { version: true });
 const Stamped = z.partial(z.omit(Stamp, { seq: true }));
 
 function parseLine({ text }: Line): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined; // A crash tore it.
-  }
+  return parseJson(text); // It is none if a crash tore it.
 }
 
 function toEvent(record: unknown, seq: number): SessionEvent | undefined {

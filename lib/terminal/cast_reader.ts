@@ -1,4 +1,5 @@
 /** Reads recordings in every version of asciicast that asciinema has written, plain or compressed. */
+import { parseJson } from "../bytes.ts";
 import * as z from "../deps/zod.ts";
 import { Failure, messageOf } from "../failure.ts";
 import { linesOf } from "../lines.ts";
@@ -127,12 +128,4 @@ async function bytesOf(path: string): Promise<ReadableStream<Uint8Array<ArrayBuf
   const [{ Readable }, zlib] = await Promise.all([import("node:stream"), import("node:zlib")]);
   const unpack = path.endsWith(".gz") ? zlib.createGunzip() : zlib.createZstdDecompress();
   return ReadableStream.from(Readable.from(readable).compose(unpack));
-}
-
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
 }

@@ -48,11 +48,11 @@ export async function inputOf(
 ): Promise<Pick<Call, "query" | "body">> {
   return {
     query: checked(query ?? z.strictObject({}), context.req.query(), "the query"),
-    body: body && checked(body, parseJson(await smallBodyOf(context)), "the body"),
+    body: body && checked(body, parseBody(await smallBodyOf(context)), "the body"),
   };
 }
 
-function parseJson(text: string): unknown {
+function parseBody(text: string): unknown {
   try {
     return JSON.parse(text.trim() || "{}");
   } catch (error) {

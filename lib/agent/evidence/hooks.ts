@@ -1,11 +1,12 @@
 /** Receives a CLI's hook calls, at the cost of one `cat` each. */
 import { dirname, join } from "node:path";
+import { parseJson } from "../../bytes.ts";
 import { listenToBell } from "../../store/bell.ts";
 import { makePrivateDir } from "../../store/layout.ts";
 import { discard } from "../../store/stored.ts";
 import { shellQuote } from "../../terminal/printable.ts";
 import { writeLaunchFile } from "../launch/files.ts";
-import { parseJson, Tail } from "./tail.ts";
+import { Tail } from "./tail.ts";
 
 /** A larger payload, such as a tool's output that holds a video, is passed over. */
 const MAX_PAYLOAD_BYTES = 64 << 20;

@@ -1,4 +1,5 @@
 /** Follows a file of lines, JSON unless told otherwise, that another process writes. */
+import { parseJson } from "../../bytes.ts";
 
 const BLOCK_BYTES = 256 << 10;
 /** A longer line, such as a record that holds a video, is passed over. */
@@ -6,15 +7,6 @@ const MAX_LINE_BYTES = 64 << 20;
 /** How much of what was last read is checked to be still there. */
 const WITNESS_BYTES = 64;
 const NEWLINE = 0x0a;
-
-/** The value of `text`, or `undefined` if it is not JSON. */
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 function readAt(file: Deno.FsFile, offset: number, length: number): Uint8Array {
   const bytes = new Uint8Array(length);

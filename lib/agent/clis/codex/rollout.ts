@@ -1,8 +1,8 @@
 /** Reads Codex's rollouts: the conversation's own, and one for each of its subagents. */
+import { parseJson } from "../../../bytes.ts";
 import * as z from "../../../deps/zod.ts";
 import type { TurnEnd } from "../../../protocol/turn_end.ts";
 import { isOld, providerMessage, type Signal } from "../../evidence/evidence.ts";
-import { parseJson } from "../../evidence/tail.ts";
 
 /** While a goal is active, Codex starts the model again within moments of its stop. */
 const GOAL_GRACE_MS = 2000;

@@ -1,8 +1,8 @@
 /** One answer of the model's, put together from the chunks that Continue logs. */
+import { parseJson } from "../../../bytes.ts";
 import * as z from "../../../deps/zod.ts";
 import type { PlanEntry } from "../../../protocol/agent_messages.ts";
 import { type Signal, stopReasonOf, type ToolSignal } from "../../evidence/evidence.ts";
-import { parseJson } from "../../evidence/tail.ts";
 
 const Text = z.catch(z.string(), "");
 const CallDelta = z.object({

@@ -1,7 +1,8 @@
 /** Continue's verbose log. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parseJson, Tail } from "../../evidence/tail.ts";
+import { parseJson } from "../../../bytes.ts";
+import { Tail } from "../../evidence/tail.ts";
 
 export interface LogLine {
   readonly at: number;

@@ -1,8 +1,8 @@
 /** Continue's saved sessions, which have the words of a prompt that its log lacks. */
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { parseJson } from "../../../bytes.ts";
 import * as z from "../../../deps/zod.ts";
-import { parseJson } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 import { homeOf } from "./home.ts";
 

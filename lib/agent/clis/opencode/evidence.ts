@@ -2,11 +2,11 @@
  * OpenCode: the event stream of its own server, on loopback and behind a password made for this
  * launch. A plugin would need no port, but offline it keeps OpenCode from starting.
  */
+import { parseJson } from "../../../bytes.ts";
 import * as z from "../../../deps/zod.ts";
 import { linesOf } from "../../../lines.ts";
 import { messageOf } from "../../../failure.ts";
 import { pause } from "../../../wait.ts";
-import { parseJson } from "../../evidence/tail.ts";
 import type { Evidence, PollContext, Signal } from "../../evidence/evidence.ts";
 import type { LaunchContext } from "../cli.ts";
 import { OpenCodeEvents } from "./events.ts";

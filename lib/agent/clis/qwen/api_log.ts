@@ -3,11 +3,11 @@
  * subagent is about to do. Each file holds a whole request too, so it is removed once it is read.
  */
 import { join } from "node:path";
+import { parseJson } from "../../../bytes.ts";
 import * as z from "../../../deps/zod.ts";
 import type { TurnEnd } from "../../../protocol/turn_end.ts";
 import { discard } from "../../../store/stored.ts";
 import { stopReasonOf, type ToolSignal } from "../../evidence/evidence.ts";
-import { parseJson } from "../../evidence/tail.ts";
 
 export interface Response {
   readonly text: string;
