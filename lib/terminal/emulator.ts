@@ -38,6 +38,8 @@ export interface Line {
   clone(): Line;
   getTrimmedLength(): number;
   getString(x: number): string;
+  getWidth(x: number): number;
+  setCellFromCodepoint(x: number, code: number, width: number, pen: Pen): void;
 }
 
 export type Charset = Readonly<Record<string, string>> | undefined;
@@ -256,7 +258,8 @@ export class Emulator {
   /**
    * With wrapping off, text at the right edge can overwrite half of a wide character. xterm.js
    * erases the other half only if the cursor is on it as a run of text begins, so the screen would
-   * depend on how the output was cut. What may reach the edge is therefore printed one at a time.
+   * depend on how the output was cut. What may reach the edge is therefore printed one at a time,
+   * and such a half is erased at once.
    */
   #guardWideCharacters(): void {
     const { _inputHandler: handler, coreService, buffers } = this.core;
@@ -266,6 +269,11 @@ export class Emulator {
       for (let at = start; at < end;) {
         const sureToFit = Math.max(1, (this.terminal.cols - buffers.active.x) >> 1);
         print(codes, at, at = Math.min(at + sureToFit, end));
+        const { lines, ybase, y } = buffers.active;
+        const [line, last] = [lines.get(ybase + y), this.terminal.cols - 1];
+        if (line.getWidth(last - 1) === 2 && line.getWidth(last) !== 0) {
+          line.setCellFromCodepoint(last - 1, 0, 1, handler._curAttrData);
+        }
       }
     };
   }

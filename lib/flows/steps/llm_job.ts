@@ -49,7 +49,7 @@ export async function llmJob(
   const format = REPORT_FORMATS[headless.confine];
   const hasOwnFormat = [...command, ...args].some((arg) => CHOOSES_FORMAT.test(arg));
   const report = join(attempt.dir, REPORT + headless.confine);
-  checkLaunchable(command, dir, call.env.PATH);
+  checkLaunchable(command, dir, env.PATH);
   return {
     command: format && !hasOwnFormat
       ? ["/bin/sh", "-c", 'exec "$@" >"$0"', report, ...confined, format.flag]
