@@ -1,6 +1,6 @@
 import { printable } from "../lib/terminal/printable.ts";
 import { defineCommand, JSON_FLAG, SSH_FLAG } from "./command.ts";
-import { print, printJson } from "./print.ts";
+import { note, print, printJson } from "./print.ts";
 import {
   DRY_RUN_FLAG,
   olderThanFlag,
@@ -44,6 +44,7 @@ export default defineCommand({
         print(printable(`${dryRun ? "would remove" : "removed"} ${name}`));
       }
       worktrees.flatMap((worktree) => removalLines(worktree, dryRun)).forEach(print);
+      if ([removed, worktrees, kept, emptied].flat().length === 0) note("Nothing to remove.");
     }
     return names && kept.length > 0 ? 1 : 0;
   },

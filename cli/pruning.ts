@@ -18,14 +18,14 @@ export function olderThanFlag(age = "0s"): number {
 export function removalLines(worktree: RemovedWorktree, dryRun = false): string[] {
   const { path, destroyed, trash, commits } = worktree;
   const hashes = commits.map((commit) => commit.slice(0, 7)).join(" ");
+  // Unless work was destroyed, they are from before an amend, a rebase or a landing that failed.
+  const which = destroyed.length > 0 ? "commits that no branch has" : "its superseded commits";
   const are = dryRun ? "would be" : "are";
   return [
     `${dryRun ? "would remove" : "removed"} ${path}`,
     ...destroyed.map((loss) => `  with ${loss}`),
     ...trash ? [`  its files that no commit has ${are} in ${trash} for 14 days`] : [],
-    ...hashes
-      ? [`  commits that no branch has ${are} in 'git reflog relaykit-removed': ${hashes}`]
-      : [],
+    ...hashes ? [`  ${which} ${are} in 'git reflog relaykit-removed': ${hashes}`] : [],
   ].map(printable);
 }
 

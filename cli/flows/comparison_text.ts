@@ -33,8 +33,7 @@ export function comparisonLines({ a, b, steps }: Comparison, columns: number): s
   ]);
   return [
     printable(verdict),
-    "",
-    ...sideBySide("", heads, width),
+    ...inFull.length > 0 || a.status !== b.status ? ["", ...sideBySide("", heads, width)] : [],
     ...inFull.flatMap((
       pair,
     ) => ["", ...inDetail(pair, width), ...patchLines(pair, a.run_id, b.run_id)]),

@@ -3,7 +3,7 @@ import { listRuns, noSuchRun } from "../../lib/flows/journal/stored_run.ts";
 import { pruneRun, tidyAfterRuns } from "../../lib/flows/prune.ts";
 import type { Kept, RemovedWorktree } from "../../lib/protocol/task_types.ts";
 import { defineCommand, JSON_FLAG } from "../command.ts";
-import { print, printJson } from "../print.ts";
+import { note, print, printJson } from "../print.ts";
 import {
   DRY_RUN_FLAG,
   olderThanFlag,
@@ -21,7 +21,7 @@ export default defineCommand({
     "wait in a trash for 14 days. Exits 1 if a RUN stays.",
   flags: {
     "older-than": { value: "AGE", help: "Only runs that have been still for, say, 12h or 30d" },
-    all: { help: "Also interrupted and parked runs, and damaged ones" },
+    all: { help: "Also interrupted, cancelled and parked runs, and damaged ones" },
     ...DRY_RUN_FLAG,
     force: { help: "Remove each RUN with its unsaved work, and list what that was" },
     ...JSON_FLAG,
@@ -59,6 +59,7 @@ export default defineCommand({
         // A worktree that left nothing behind is no news.
         details.map((worktree) => removalLines(worktree, dryRun))
           .filter((lines) => lines.length > 1).flat().forEach(print);
+        if (removed.length + kept.length === 0) note("Nothing to remove.");
       }
       if (!dryRun) await tidyAfterRuns(dataDir);
       return named.length > 0 && kept.length > 0 ? 1 : 0;

@@ -116,7 +116,7 @@ fleetTest(
     sh(repo, IDENTITY);
     const { cwd } = await start(box, "a", "--prompt", "mock-run made");
     await box.ok("wait", "a", "--for", "attention");
-    assertMatch((await box.run(["land", "a"])).stderr, /"a" is at work; 'relaykit wait a'/);
+    assertMatch((await box.run(["land", "a"])).stderr, /"a" is at work; .*'relaykit answer a'/);
     await box.ok("answer", "a", "allow");
     await box.ok("wait", "a");
     await start(box, "cut", "--prompt", "mock-stream on");

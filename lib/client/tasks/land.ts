@@ -150,11 +150,10 @@ function refuseIfBusy(dataDir: string, worktree: string): void {
     const { name, agent, inbox, task } = row;
     const isSettingUp = agent && task?.setup && inbox?.failed?.id !== SETUP_ID;
     if (agent?.turn || agent?.state === "working" || isSettingUp) {
-      throw new Failure(
-        `"${name}" is at work; 'relaykit wait ${name}' waits for it`,
-        "failed",
-        "busy",
-      );
+      const next = row.request
+        ? `it asks something, which 'relaykit answer ${name}' shows`
+        : `'relaykit wait ${name}' waits for it`;
+      throw new Failure(`"${name}" is at work; ${next}`, "failed", "busy");
     }
     if (inbox?.pending) {
       throw new Failure(
