@@ -82,14 +82,14 @@ e2e("an approval that nobody answers is never granted, and the step times out", 
 e2e("a provider's error or an early exit fails the attempt, and the next is told", async (box) => {
   const log = install(box);
   const steps = [
-    turn("error", "mock-fail quota", { maxIterations: 2 }),
+    turn("error", "mock-fail today", { maxIterations: 2 }),
     turn("exit", "mock-exit 0"),
   ];
   assertExit(await box.run(flow(box, steps)), 1);
-  assertMatch(completions(box, "error")[0].detail, /the turn failed: .*mock refuses quota/);
+  assertMatch(completions(box, "error")[0].detail, /the turn failed: .*mock refuses today/);
   assertEquals(completions(box, "exit")[0].detail, "exited with 0 before its turn ended");
   assert(
-    field(log, "prompt").some((text) => /previous attempt failed: .*refuses quota/.test(text)),
+    field(log, "prompt").some((text) => /previous attempt failed: .*refuses today/.test(text)),
   );
 });
 

@@ -148,13 +148,13 @@ e2e(
 e2e("a message that was sent before a turn failed is kept, and the step fails", async (box) => {
   const { runner, session, log } = await start(box, turn("work", "mock-run made"));
   const { request } = await requestOf(session);
-  await session.prompt("mock-fail quota");
+  await session.prompt("mock-fail today");
   await session.prompt("mock-say unaware");
   await session.answer(request, "1");
   assertEquals(await runner.exit(), 1);
-  assertEquals(field(log, "prompt").at(-1), "mock-fail quota");
+  assertEquals(field(log, "prompt").at(-1), "mock-fail today");
   const { messages } = await session.inbox();
-  assertEquals(messages.map(({ text }) => text), ["mock-fail quota", "mock-say unaware"]);
+  assertEquals(messages.map(({ text }) => text), ["mock-fail today", "mock-say unaware"]);
 });
 
 e2e("chosen options are journaled once, with who chose, and mark nothing", async (box) => {
