@@ -16,19 +16,23 @@ import {
 import launcher from "./launcher.sh" with { type: "text" };
 import start from "./start.sh" with { type: "text" };
 
+/** Fills `directory` as the portable build of the program at `entry` unpacks. `start` runs it. */
+export async function buildUnpacked(entry: string, directory: string): Promise<void> {
+  await stage(directory, entry, Deno.build.target);
+  const starter = start
+    .replace("@V8_FLAGS@", V8_FLAGS)
+    .replace("@HOST_V8_FLAGS@", HOST_V8_FLAGS)
+    .replace("@ATTACH_V8_FLAGS@", ATTACH_V8_FLAGS)
+    .replaceAll("@CR@", "\r");
+  Deno.writeTextFileSync(join(directory, "start"), starter, { mode: 0o755 });
+  // Under this name, `ps` and `top` show relaykit's processes as its own.
+  Deno.copyFileSync(Deno.execPath(), join(directory, "relaykit"));
+}
+
 /** Writes to `output` the portable build of the program that starts at `entry`, a `main.ts`. */
 export function buildPortable(entry: string, output: string): Promise<void> {
   return build(output, async (directory, file) => {
-    await stage(directory, entry, Deno.build.target);
-    const starter = start
-      .replace("@V8_FLAGS@", V8_FLAGS)
-      .replace("@HOST_V8_FLAGS@", HOST_V8_FLAGS)
-      .replace("@ATTACH_V8_FLAGS@", ATTACH_V8_FLAGS)
-      .replaceAll("@CR@", "\r");
-    Deno.writeTextFileSync(join(directory, "start"), starter, { mode: 0o755 });
-    // Under this name, `ps` and `top` show relaykit's processes as its own.
-    Deno.copyFileSync(Deno.execPath(), join(directory, "relaykit"));
-
+    await buildUnpacked(entry, directory);
     const scratch = dirname(directory);
     const id = contentHash(directory);
     Deno.renameSync(directory, join(scratch, id));

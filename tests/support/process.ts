@@ -1,5 +1,6 @@
 import { concat, decode, encode } from "../../lib/bytes.ts";
-import { matches, until } from "./until.ts";
+import { within } from "../../lib/wait.ts";
+import { DEADLINE_MS, matches, until } from "./until.ts";
 
 /** A process on pipes, whose output is gathered as it comes. */
 export class Process {
@@ -52,9 +53,10 @@ export class Process {
   }
 
   /** Waits for its exit code. */
-  async exit(ms) {
-    await until(() => this.status, () => `the exit of ${this.#report()}`, ms);
-    return this.status.code;
+  async exit(ms = DEADLINE_MS) {
+    const status = await within(ms, this.closed);
+    if (!status) throw new Error(`timed out waiting for the exit of ${this.#report()}`);
+    return status.code;
   }
 
   kill(signal = "SIGKILL") {

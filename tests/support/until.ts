@@ -1,18 +1,21 @@
 import { pause } from "../../lib/wait.ts";
 
 /** Generous, since it is reached only by a test that fails. */
-const DEADLINE_MS = 30_000;
+export const DEADLINE_MS = 30_000;
+const LONGEST_GAP_MS = 500;
 
 /** Waits until `check` gives something truthy, and returns that. `what` may be a function. */
 export async function until(check, what = `${check}`, ms = DEADLINE_MS) {
   const deadline = performance.now() + ms;
   for (let gap = 2;; gap = Math.min(2 * gap, 40)) {
+    const lookedAt = performance.now();
     const result = await check();
     if (result) return result;
     if (performance.now() > deadline) {
       throw new Error(`timed out waiting for ${typeof what === "function" ? what() : what}`);
     }
-    await pause(gap);
+    // A check that starts a program would otherwise take the CPU from what it is waiting for.
+    await pause(Math.max(gap, Math.min(performance.now() - lookedAt, LONGEST_GAP_MS)));
   }
 }
 
