@@ -2,7 +2,12 @@
 import schema from "@agentclientprotocol/sdk/schema/v1/schema.json" with { type: "json" };
 import { Ajv2020 } from "ajv/dist/2020.js";
 
-const ajv = new Ajv2020({ strict: false, validateFormats: false, validateSchema: false });
+const ajv = new Ajv2020({
+  strict: false,
+  validateFormats: false,
+  validateSchema: false,
+  code: { optimize: false },
+});
 ajv.addSchema({ $defs: schema.$defs }, "acp");
 
 function definitionFor(method, isResponse) {

@@ -11,6 +11,8 @@ import { startFlow, Web, withAgents } from "./server.ts";
 
 /** The operations whose real replies have been checked against their description. */
 const checked = new Set();
+/** Each takes a tenth of a second to compile. */
+const validators = new Map();
 
 /**
  * Gives a function that checks a value against what the OpenAPI document says of an operation. It
@@ -18,13 +20,16 @@ const checked = new Set();
  */
 async function describedBy(web) {
   const document = await web.ok("/openapi.json");
-  const ajv = new Ajv2020({ strict: false });
+  const ajv = new Ajv2020({ strict: false, code: { optimize: false } });
   const operations = Object.values(document.paths).flatMap(Object.values);
   return (id, value) => {
     const { responses } = operations.find(({ operationId }) => operationId === id);
     const [{ schema }] = Object.values(Object.values(responses)[0].content);
-    const fits = ajv.validate({ ...schema, components: document.components }, value);
-    assert(fits, `${id}: ${ajv.errorsText()} in ${JSON.stringify(value)}`);
+    if (!validators.has(id)) {
+      validators.set(id, ajv.compile({ ...schema, components: document.components }));
+    }
+    const fits = validators.get(id);
+    assert(fits(value), `${id}: ${ajv.errorsText(fits.errors)} in ${JSON.stringify(value)}`);
     assertEquals(z.parse(ROUTES.find((route) => route.id === id).gives, value), value, id);
     checked.add(id);
     return value;
