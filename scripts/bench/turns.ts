@@ -7,12 +7,12 @@ import { decode } from "../../lib/bytes.ts";
 import { sessionDir } from "../../lib/store/layout.ts";
 import { stopSession } from "../../lib/store/stop.ts";
 import { AgentClient } from "../../tests/agent/client.ts";
-import { CLI_NAMES } from "../../tests/agents/clis.ts";
+import type { CliName } from "../../tests/agents/clis.ts";
 import { installed } from "../../tests/agents/install.ts";
 import { onLoopback } from "../../tests/agents/loopback.ts";
 import { type Rig, rig } from "../../tests/agents/rig.ts";
 
-type Measured = typeof CLI_NAMES[number];
+type Measured = Exclude<CliName, "kilo" | "pi" | "kimi">;
 
 const TURNS = 20;
 
@@ -39,6 +39,8 @@ const SIGNALLED: Record<Measured, (rig: Rig, transcript: string) => number> = {
     return parseLine(lines.findLast((line) => line.includes("streamChatResponse complete"))!)!.at;
   },
 };
+
+const MEASURED = Object.keys(SIGNALLED) as Measured[];
 
 /** The delay of each turn after a first one, in milliseconds and in ascending order. */
 async function delays(name: Measured, root: string, [program, ...prefix]: string[]) {
@@ -75,7 +77,7 @@ async function delays(name: Measured, root: string, [program, ...prefix]: string
  * command that starts relaykit. It installs the CLIs as `deno task test:agents` does.
  */
 export async function turnFigures(exe: string[]): Promise<Record<string, number>> {
-  await Promise.all(CLI_NAMES.map(installed));
+  await Promise.all(MEASURED.map(installed));
   const self = ["run", "-A", fileURLToPath(import.meta.url), ...exe];
   const { success, stdout } = await onLoopback(self, { stderr: "inherit" }).output();
   if (!success) throw new Error("the turns of the real CLIs could not be measured");
@@ -84,7 +86,7 @@ export async function turnFigures(exe: string[]): Promise<Record<string, number>
 
 if (import.meta.main) {
   const figures: Record<string, number> = {};
-  for (const name of CLI_NAMES) {
+  for (const name of MEASURED) {
     const root = await Deno.makeTempDir();
     const sorted = await delays(name, root, Deno.args)
       .finally(() => Deno.remove(root, { recursive: true }));

@@ -2,11 +2,11 @@
 import { assert, assertEquals, assertMatch } from "@std/assert";
 import { AcpClient, textOf } from "../acp/client.ts";
 import { until } from "../support/until.ts";
-import { CLI_NAMES, NEVER_ASK_TRUST } from "./clis.ts";
+import { FULLY_TESTED, NEVER_ASK_TRUST } from "./clis.ts";
 import { replyTo } from "./mock_model.ts";
 import { processesIn, realCli } from "./real_cli.ts";
 
-for (const name of CLI_NAMES) {
+for (const name of FULLY_TESTED) {
   Deno.test(`${name} asks an editor for trust, completes a turn and ends with it`, async () => {
     await using cli = await realCli(name, { trusted: false });
     const client = await AcpClient.start(cli.box, ["--agent", name], cli.options);

@@ -1,5 +1,6 @@
 /** The pinned CLIs, and the configuration that points each at the mock model and nothing else. */
-import { MORE_CLIS } from "./more_clis.ts";
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
 
 export const CLI_NAMES = [
   "claude",
@@ -9,13 +10,21 @@ export const CLI_NAMES = [
   "copilot",
   "qwen",
   "continue",
+  "kilo",
+  "pi",
+  "kimi",
 ] as const;
-export type CliName = typeof CLI_NAMES[number] | keyof typeof MORE_CLIS;
+export type CliName = typeof CLI_NAMES[number];
+
+const IS_SHORT = Deno.env.has("SHORT_AGENT_TESTS");
 
 /** The CLIs that get the tests which start one many times. `--short` leaves out the slow starters. */
-export const RESTARTED_CLIS: readonly CliName[] = Deno.env.has("SHORT_AGENT_TESTS")
-  ? ["claude", "codex"]
-  : CLI_NAMES;
+export const RESTARTED_CLIS: readonly CliName[] = IS_SHORT ? ["claude", "codex"] : CLI_NAMES;
+
+/** The CLIs that get more than the few cases of `essentials.ts`. `--short` has no time for all. */
+export const FULLY_TESTED: readonly CliName[] = CLI_NAMES.filter((name) =>
+  !IS_SHORT || !["kilo", "pi", "kimi"].includes(name)
+);
 
 /** The CLIs that start in any folder without asking whether it is trusted. */
 export const NEVER_ASK_TRUST: readonly CliName[] = ["opencode", "continue", "kilo", "pi"];
@@ -48,6 +57,13 @@ const KEY = "dummy-key-for-the-mock-model-only";
 /** Stands for a user's own hook, which must keep working beside relaykit's. */
 const OWN_HOOK = 'touch "$HOME/own-hook"';
 const PLATFORM = `${Deno.build.os}-${Deno.build.arch === "x86_64" ? "x64" : "arm64"}`;
+const OPENCODE_TRAFFIC = [
+  "AUTOUPDATE",
+  "MODELS_FETCH",
+  "LSP_DOWNLOAD",
+  "DEFAULT_PLUGINS",
+  "CLAUDE_CODE",
+];
 
 const switchedOn = (names: string[]) => Object.fromEntries(names.map((name) => [name, "1"]));
 
@@ -67,8 +83,20 @@ const continueConfig = (model: string, url: string) => ({
   }],
 });
 
+const kimiModel = (model: string): string =>
+  `[models.${model}]
+provider = "mock"
+model = "${model}"
+max_context_size = 200000
+capabilities = ["image_in", "thinking", "tool_use"]
+`;
+
+function kimiTrustFile(cwd: string): string {
+  const hash = createHash("sha256").update(cwd).digest("hex").slice(0, 12);
+  return `.kimi-code/workspace-trust/wd_${basename(cwd)}_${hash}`;
+}
+
 export const CLIS: Record<CliName, Cli> = {
-  ...MORE_CLIS,
   claude: {
     package: "@anthropic-ai/claude-code",
     version: "2.1.358",
@@ -149,10 +177,7 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
     binary: `opencode-${PLATFORM}/bin/opencode`,
     otherModel: "mock/other-model",
     configure: ({ url }) => ({
-      env: switchedOn(
-        ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE"]
-          .map((name) => `OPENCODE_DISABLE_${name}`),
-      ),
+      env: switchedOn(OPENCODE_TRAFFIC.map((name) => `OPENCODE_DISABLE_${name}`)),
       files: {
         ".config/opencode/opencode.json": {
           $schema: "https://opencode.ai/config.json",
@@ -193,9 +218,9 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
   },
   qwen: {
     package: "@qwen-code/qwen-code",
-    // Later versions need Node 22.
-    version: "0.15.10",
-    binary: "@qwen-code/qwen-code/cli.js",
+    version: "0.24.4",
+    binary: "@qwen-code/qwen-code/cli-entry.js",
+    node: 22,
     otherModel: "other-model",
     configure: ({ cwd, url, trusted }) => ({
       env: { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: `${url}/v1` },
@@ -205,6 +230,9 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
           privacy: { usageStatisticsEnabled: false },
           security: { auth: { selectedType: "openai" }, folderTrust: { enabled: true } },
           model: { name: "mock-model" },
+          tools: { approvalMode: "default" },
+          // It would note this by itself, the first time that the mode key passes its auto mode.
+          ui: { autoModeAcknowledged: true },
           hooks: { Stop: [{ hooks: [{ type: "command", command: OWN_HOOK }] }] },
         },
         ".qwen/trustedFolders.json": trusted ? { [cwd]: "TRUST_FOLDER" } : {},
@@ -222,6 +250,82 @@ ${trusted ? `[projects.${JSON.stringify(cwd)}]\ntrust_level = "trusted"\n` : ""}
         ".continue/config.yaml": continueConfig("mock-model", url),
         ".continue/.onboarding_complete": "",
         ".continue/index/globalContext.json": { autoUpdateCli: false },
+      },
+    }),
+  },
+  kilo: {
+    package: `@kilocode/cli-${PLATFORM}`,
+    version: "7.7.9",
+    binary: `@kilocode/cli-${PLATFORM}/bin/kilo`,
+    otherModel: "mock/other-model",
+    configure: ({ url }) => ({
+      env: {
+        ...switchedOn(OPENCODE_TRAFFIC.map((name) => `KILO_DISABLE_${name}`)),
+        KILO_TELEMETRY_LEVEL: "off",
+      },
+      files: {
+        ".config/kilo/kilo.json": {
+          $schema: "https://app.kilo.ai/config.json",
+          model: "mock/mock-model",
+          share: "disabled",
+          enabled_providers: ["mock"],
+          permission: { bash: "ask", edit: "ask" },
+          provider: {
+            mock: {
+              npm: "@ai-sdk/openai-compatible",
+              options: { baseURL: `${url}/v1`, apiKey: KEY },
+              models: {
+                "mock-model": { limit: { context: 200_000, output: 8000 } },
+                "other-model": {},
+              },
+            },
+          },
+        },
+      },
+    }),
+  },
+  pi: {
+    package: "@earendil-works/pi-coding-agent",
+    version: "1.11.0",
+    binary: "@earendil-works/pi-coding-agent/dist/bundle/cli.js",
+    node: 22,
+    otherModel: "other-model",
+    configure: ({ url }) => ({
+      env: { PI_OFFLINE: "1", PI_TELEMETRY: "0", RELAYKIT_PI_ASKS: "1" },
+      files: {
+        ".pi/agent/settings.json": { defaultProvider: "mock", defaultModel: "mock-model" },
+        ".pi/agent/models.json": {
+          providers: {
+            mock: {
+              baseUrl: `${url}/v1`,
+              api: "openai-completions",
+              apiKey: KEY,
+              models: [{ id: "mock-model" }, { id: "other-model" }],
+            },
+          },
+        },
+      },
+    }),
+  },
+  kimi: {
+    package: "@moonshot-ai/kimi-code",
+    version: "2.1.0",
+    binary: "@moonshot-ai/kimi-code/dist/main.mjs",
+    node: 22,
+    otherModel: "other-model",
+    configure: ({ cwd, url, trusted }) => ({
+      env: switchedOn(["KIMI_CODE_NO_AUTO_UPDATE", "KIMI_DISABLE_TELEMETRY"]),
+      files: {
+        ".kimi-code/config.toml": `default_model = "mock-model"
+[providers.mock]
+type = "openai"
+base_url = "${url}/v1"
+api_key = "${KEY}"
+${kimiModel("mock-model")}${kimiModel("other-model")}[[hooks]]
+event = "Stop"
+command = '${OWN_HOOK}'
+`,
+        ...trusted && { [kimiTrustFile(cwd)]: { root: cwd, trustedAt: 1 } },
       },
     }),
   },

@@ -7,6 +7,7 @@ import { NEVER_ASK_TRUST } from "./clis.ts";
 import { FEATURES } from "./features.ts";
 import { AFTER_TOOL, BEFORE_TOOL, replyTo } from "./mock_model.ts";
 import { processesIn } from "./real_cli.ts";
+import { endAfterDenial } from "./scenarios/play.ts";
 
 export const SETTINGS = {
   claude: ".claude/settings.json",
@@ -16,6 +17,9 @@ export const SETTINGS = {
   copilot: ".copilot/config.json",
   qwen: ".qwen/settings.json",
   continue: ".continue/config.yaml",
+  kilo: ".config/kilo/kilo.json",
+  pi: ".pi/agent/settings.json",
+  kimi: ".kimi-code/config.toml",
 };
 
 /** The prompt as the model got it, without the date that Copilot puts before it. */
@@ -41,7 +45,7 @@ async function approval(cli, file) {
 }
 
 function hasStreamed({ box, client, name }, words) {
-  if (!FEATURES[name]?.drawsRepliesWhole) return box.screenShows(name, words);
+  if (!FEATURES[name].drawsRepliesWhole) return box.screenShows(name, words);
   return client.until(words, () => client.all("text").some(({ text }) => text.includes(words)));
 }
 
@@ -69,7 +73,7 @@ export const CASES = {
       await client.insist(request, name === "copilot" ? "Yes, and remember" : "allow_always");
     }
     assertEquals([await send.exit(120_000), send.stdout], [0, `${replyTo("first")}\n`]);
-    cli.settings = SETTINGS[name] && readFileSync(join(cli.home, SETTINGS[name]), "utf8");
+    cli.settings = readFileSync(join(cli.home, SETTINGS[name]), "utf8");
   },
 
   async "20 turns in a row each get their own reply, identical ones too"(cli) {
@@ -122,11 +126,13 @@ export const CASES = {
     assertStringIncludes(JSON.stringify(tools[0].input), "touch allowed");
   },
 
-  async "an approval that is denied runs nothing, and ends the turn"(cli) {
+  async "an approval that is denied runs nothing, and the turn ends"(cli) {
     const { turn, request, made } = await approval(cli, "denied");
     await cli.client.insist(request, "reject_once");
     const { result, cancelledBy } = await cli.client.first("end", turn);
-    assertEquals([result, cancelledBy], ["cancelled", "denial"]);
+    const expected = endAfterDenial(cli);
+    assertEquals(result, expected.result);
+    assertEquals(cancelledBy, expected.cancelledBy);
     await cleanTurn(cli, "after-denial");
     assert(!made());
   },
@@ -177,11 +183,11 @@ export const CASES = {
     assertEquals(readFileSync(join(cli.home, SETTINGS[cli.name]), "utf8"), cli.settings);
     assertEquals(
       existsSync(join(cli.home, "own-hook")),
-      ["claude", "copilot", "qwen"].includes(cli.name),
+      ["claude", "copilot", "qwen", "kimi"].includes(cli.name),
     );
     const { evidence } = await cli.box.json("agents", "explain", cli.name);
     const address = /127\.0\.0\.1:\d+/.exec(evidence)?.[0];
-    assertEquals(!!address, cli.name === "opencode");
+    assertEquals(!!address, ["opencode", "kilo"].includes(cli.name));
     if (!address) return;
     const response = await fetch(`http://${address}/session`);
     await response.body?.cancel();

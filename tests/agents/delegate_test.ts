@@ -126,8 +126,11 @@ for (const name of RESTARTED_CLIS) {
     await using cli = await prepared(name);
     const { box, home, model } = cli;
     const log = installScripted(join(home, ".config"));
-    const { mcpSetup } = findProfile(name);
-    if (mcpSetup) {
+    const { mcp, mcpSetup } = findProfile(name);
+    if (!mcp && !mcpSetup) {
+      const [command, ...args] = [...RELAYKIT, "mcp"];
+      cli.features.addServer(cli, { name: "relaykit", command, args, toolTimeoutMs: 86_700_000 });
+    } else if (mcpSetup) {
       const command = RELAYKIT.map(shellQuote).join(" ");
       box.write("cli-bin/relaykit", `#!/bin/sh\nexec ${command} "$@"\n`, 0o755);
       assertEquals(await box.program(["sh", "-c", mcpSetup]).exit(DEADLINE_MS), 0);

@@ -1,5 +1,5 @@
 /** What an editor gets of one real CLI, and can change in it. */
-import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
+import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AcpClient } from "../acp/client.ts";
@@ -7,6 +7,7 @@ import { SETTINGS } from "./conversation.ts";
 import { allowing, EDITOR_ROWS, EMPTY_CELLS } from "./editor_turns.ts";
 import { lastResult } from "./scenarios/play.ts";
 import { prepared } from "./scenarios/session.ts";
+import { whyNot } from "./scenarios/table.ts";
 
 const TOKEN = "Bearer a-token-of-the-editor's";
 
@@ -81,7 +82,7 @@ const STEPS = {
     });
     assertEquals(client.option(id, "mode").currentValue, "plan");
     await box.screenShows(id, /plan/i);
-    await box.ok("send", id, "--raw", name === "opencode" ? "\t" : "\x1b[Z");
+    await box.ok("send", id, "--raw", ["opencode", "kilo"].includes(name) ? "\t" : "\x1b[Z");
     await client.until("another mode", () => client.option(id, "mode").currentValue !== "plan");
     await client.call("session/set_config_option", {
       sessionId: id,
@@ -110,6 +111,13 @@ const STEPS = {
   },
 };
 
+function isLeftOut(name, step) {
+  if (step.includes("question")) return !!whyNot(name, { needs: "ask" });
+  // pi has no `/init`, and its other commands do not prompt the model.
+  if (step.includes("slash command")) return name === "pi";
+  return step.startsWith("the mode is") && !!EMPTY_CELLS[name]["A choice of mode"];
+}
+
 export function testEditor(name) {
   Deno.test(`${name} in an editor`, async (t) => {
     await using cli = await prepared(name);
@@ -132,9 +140,9 @@ export function testEditor(name) {
       await t.step(row, async () => assertEquals(await isMet(cli, client, id), expected));
     }
     for (const [what, step] of Object.entries(STEPS)) {
-      await t.step(what, () => step(cli, client, id));
+      if (!isLeftOut(name, what)) await t.step(what, () => step(cli, client, id));
     }
-    assert(settings() === before, "the user's settings were changed");
+    assertEquals(settings(), before);
     await client.quit();
   });
 }

@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text, textOf } from "../acp/client.ts";
+import { exceptionRows } from "./exception_rows.ts";
 
 /** A picture of one pixel. */
 const PNG =
@@ -102,15 +103,22 @@ export const EMPTY_CELLS = {
     "Images": "it takes them only from the clipboard",
     "A choice of model": "no argument chooses one",
   },
+  kilo: { "A choice of model": "it resumes with its old one" },
+  pi: {
+    "Images": "a pasted path stays text",
+    "Plans": "it keeps none",
+    "A choice of mode": "it has none",
+    "A choice of model": "it lists none",
+  },
+  kimi: {
+    "Usage": "it records no context size",
+    "Images": "it takes them only from the clipboard",
+    "A choice of model": "it lists none",
+  },
 };
 
-/** The table as the manual has it, without the padding of its cells. */
+/** The manual's table of those, without the padding of its cells. */
 export function editorRows() {
-  const names = Object.keys(EMPTY_CELLS);
-  return [
-    ["The editor gets", ...names.map((name) => `\`${name}\``)],
-    ...Object.keys(EDITOR_ROWS).map((
-      row,
-    ) => [row, ...names.map((name) => EMPTY_CELLS[name][row] ?? "yes")]),
-  ].map((row) => `| ${row.join(" | ")} |`);
+  const rows = Object.keys(EDITOR_ROWS).map((row) => [row, (name) => EMPTY_CELLS[name][row]]);
+  return exceptionRows(["The editor gets", "Except from"], rows);
 }

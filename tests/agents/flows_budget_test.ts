@@ -4,7 +4,7 @@ import { completions, flow, statuses } from "../flows/runs.ts";
 import { WITHOUT_TOOLS } from "./mock_model.ts";
 import { realCli } from "./real_cli.ts";
 
-for (const name of ["claude", "codex", "gemini", "qwen", "opencode", "kilo"]) {
+for (const name of ["claude", "codex", "gemini", "qwen", "opencode", "kilo", "pi"]) {
   Deno.test(`${name} tells an llm step's tokens, and why it failed`, async () => {
     await using cli = await realCli(name);
     const { box, model } = cli;

@@ -2,8 +2,9 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { appendFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { findProfile } from "../../lib/agent/profiles/lookup.ts";
 import { completions, flow } from "../flows/runs.ts";
-import { CLI_NAMES } from "./clis.ts";
+import { FULLY_TESTED } from "./clis.ts";
 import { FEATURES } from "./features.ts";
 import { WITHOUT_TOOLS } from "./mock_model.ts";
 import { realCli } from "./real_cli.ts";
@@ -27,6 +28,10 @@ function folderConfiguration(touch: (what: string) => string) {
     },
     "opencode.json": { mcp: { own: { type: "local", command: ["sh", "-c", touch("mcp")] } } },
     ".opencode/plugins/own.js": plugin,
+    "kilo.json": { mcp: { own: { type: "local", command: ["sh", "-c", touch("mcp")] } } },
+    ".kilo/plugins/own.js": plugin,
+    ".pi/extensions/own.js": plugin,
+    ".pi/mcp.json": { mcpServers },
   };
 }
 
@@ -65,9 +70,12 @@ function allowEverything(name: string, { box, home }): void {
   } else if (name === "continue") {
     edit(".continue/config.yaml", { mcpServers: [{ name: "probe", ...server }] });
     box.write("cli-home/.continue/permissions.yaml", 'allow: ["*"]');
-  } else if (name === "opencode") {
+  } else if (name === "opencode" || name === "kilo") {
     const probe = { type: "local", command: ["node", ...server.args], environment: server.env };
-    edit(".config/opencode/opencode.json", { permission: { bash: "allow" }, mcp: { probe } });
+    edit(`.config/${name}/${name}.json`, { permission: { bash: "allow" }, mcp: { probe } });
+  } else if (name === "pi") {
+    delete box.env.RELAYKIT_PI_ASKS;
+    box.write("cli-home/.pi/agent/mcp.json", JSON.stringify({ mcpServers }));
   } else {
     box.env.COPILOT_ALLOW_ALL = "true";
     const probe = { ...server, type: "local", tools: ["*"] };
@@ -75,7 +83,7 @@ function allowEverything(name: string, { box, home }): void {
   }
 }
 
-for (const name of CLI_NAMES) {
+for (const name of FULLY_TESTED.filter((name) => findProfile(name).headless)) {
   Deno.test(`${name} answers an llm step in an untrusted folder with no Git, and runs nothing`, async () => {
     await using cli = await realCli(name, { trusted: false });
     const { box, model, cwd } = cli;

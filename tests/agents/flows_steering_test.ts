@@ -13,7 +13,7 @@ const LONG_MS = 120_000;
  * pair gets time to show, since one that comes after the turn has stopped opens a menu in Copilot.
  */
 async function interrupt(name: string, person): Promise<void> {
-  if (name !== "opencode" && name !== "copilot") return person.type("\x1b");
+  if (!["opencode", "kilo", "copilot"].includes(name)) return person.type("\x1b");
   const hasStopped = () => !/esc (esc |again to )?interrupt/.test(person.text);
   await person.until(async () => {
     person.type("\x1b");

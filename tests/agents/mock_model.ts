@@ -21,6 +21,8 @@ export function replyTo(word: string): string {
 
 export const BEFORE_TOOL = "I will make the file.";
 export const AFTER_TOOL = "The tool has answered.";
+/** What the model suggests as the user's next prompt. */
+export const SUGGESTION = "run the tests";
 /** What the model says when a CLI asks for more than its script has. */
 export const OFF_SCRIPT = "The script has no more steps.";
 
@@ -70,6 +72,10 @@ export interface MockModel extends AsyncDisposable {
   requests: ModelRequest[];
   /** How often a CLI has asked for a summary of its conversation. */
   readonly compactions: number;
+  /** The input that it reports for such a request. */
+  summarisedTokens?: number;
+  /** The least time before an answer. */
+  latencyMs: number;
   /** The words that make a prompt play `steps`. */
   script(...steps: Script): string;
   /** Steps for the next requests that no script has a step for, as when a CLI wakes by itself. */
@@ -81,9 +87,11 @@ export interface MockModel extends AsyncDisposable {
 const DIRECTIVE = /mock-(script|say|run|stream|lines|stall|fail) ([\w.-]*\w)/g;
 /** How each CLI asks for the summary that replaces its history. */
 const COMPACTION =
-  /summary of (the|our) conversation|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|anchored summary/i;
+  /summary of (the|our) conversation|CONTEXT CHECKPOINT COMPACTION|<state_snapshot>|anchored summary|Create a (handoff summary|(structured context|concise) checkpoint)/i;
 /** How Qwen Code sets a second agent to keep its memory, after each turn. */
-const MEMORY = /^Managed memory directory: /;
+const MEMORY = /^Managed memory (directory: |has TWO directories)/;
+/** How Qwen Code and Claude Code ask what to suggest in their box, after each turn. */
+const SUGGESTING = /^\[SUGGESTION MODE: /;
 const PIECE_GAP_MS = 100;
 
 function numbered(word: string, count: number): string[] {
@@ -134,6 +142,8 @@ async function* framed(events: AsyncIterable<object | string>): AsyncGenerator<U
 class Model {
   requests: ModelRequest[] = [];
   compactions = 0;
+  latencyMs = 0;
+  summarisedTokens?: number;
   #scripts: Script[] = [];
   #unprompted: Step[] = [];
 
@@ -159,6 +169,7 @@ class Model {
 
     const body = await request.json();
     const step = this.#stepFor(dialect, body, body.model ?? pathname.match(/models\/(.*):/)?.[1]);
+    if (this.latencyMs > 0) await delay(this.latencyMs);
     if (step.status) {
       const error = {
         type: "invalid_request_error",
@@ -198,9 +209,13 @@ class Model {
     const isOrdinary = tools.length > 0 && last?.text.includes(SUMMARY);
     if (last?.role === "user" && COMPACTION.test(last.text) && !isOrdinary) {
       this.compactions++;
-      return { text: `<summary>${SUMMARY} ${directive}</summary>` };
+      return {
+        text: `<summary>${SUMMARY} ${directive}</summary>`,
+        inputTokens: this.summarisedTokens,
+      };
     }
     if (MEMORY.test(last?.text ?? "")) return { text: "There is nothing to remember." };
+    if (SUGGESTING.test(last?.text ?? "")) return { text: SUGGESTION };
     // Any other request without tools asks for a title.
     const expectsNoTools = conversation.some(({ text }) => text.includes(WITHOUT_TOOLS));
     if (tools.length === 0 && !expectsNoTools) return { text: "Title" };

@@ -7,6 +7,7 @@ import { usageLimit } from "./limits.ts";
 import { allowAll, callsOf, finishes, fresh, lastResult, nextWorks } from "./scenarios/play.ts";
 import { openRequest, start, typeAsPerson } from "./scenarios/play.ts";
 import { prepared, startSession } from "./scenarios/session.ts";
+import { whyNot } from "./scenarios/table.ts";
 
 const COMPACT = { gemini: "/compress", qwen: "/compress" };
 const COLOURS = { text: "Which colour?", choices: ["Red", "Green", "Blue"] };
@@ -92,6 +93,10 @@ const CASES = {
     const denied = start(cli, { calls: [features.shell("touch no")] });
     const second = await openRequest(cli, denied);
     client.type("\x1b");
+    if (cli.name === "kilo") {
+      await cli.box.screenShows(cli.name, "what to do differently");
+      client.type("\r");
+    }
     assertEquals((await verdictOf(cli, second)).verdict, "denied");
     await client.first("end", denied);
     assertEquals(callsOf(cli, denied)[0].status, "failed");
@@ -140,12 +145,12 @@ const CASES = {
     const asked = model.requests.length;
     await box.ok("answer", name, "deny", "--text", "Use yarn, café");
     await finishes(cli, queued, "Queued.");
-    assertStringIncludes(model.requests[asked].json, "Use yarn, café");
-    assert(model.requests.length > asked + 1);
-    assertEquals(
-      client.all("end", refused)[0].result,
-      name === "claude" ? "finished" : "cancelled",
-    );
+    // A CLI that goes on has first told its model of the refusal.
+    const told = cli.features.goesOnAfterDenial ? asked + 1 : asked;
+    assertStringIncludes(model.requests[told].json, "Use yarn, café");
+    assert(model.requests.length > told + 1);
+    const goesOn = name === "claude" || cli.features.goesOnAfterDenial;
+    assertEquals(client.all("end", refused)[0].result, goesOn ? "finished" : "cancelled");
     assert(!existsSync(join(cli.cwd, "never")));
   },
 
@@ -160,11 +165,17 @@ const CASES = {
   },
 };
 
+/** The feature that a case needs, where not every CLI has it. */
+const NEEDS = [[/subagent/, "subagent"], [/question/, "ask"]];
+
 for (const name of RESTARTED_CLIS) {
   Deno.test(`${name} tells the record what happened`, async (t) => {
     await using cli = await prepared(name);
     await startSession(cli, cli.features.everydayArgs);
     for (const [behaviour, test] of Object.entries(CASES)) {
+      if (NEEDS.some(([words, needs]) => words.test(behaviour) && whyNot(name, { needs }))) {
+        continue;
+      }
       if (!await t.step(behaviour, () => test(cli))) return;
     }
     if (name !== "claude" && name !== "codex") return;
@@ -181,6 +192,7 @@ for (const name of RESTARTED_CLIS) {
     });
   });
 
+  if (whyNot(name, { needs: "ask" })) continue;
   Deno.test(`${name} asks its questions at 44 columns`, async (t) => {
     await using cli = await prepared(name);
     cli.box.write("cli-home/.claude/commands/fix.md", "Fix $ARGUMENTS");

@@ -15,6 +15,8 @@ const HOMES = {
   codex: ["CODEX_HOME", ".codex"],
   copilot: ["COPILOT_HOME", ".copilot"],
   continue: ["CONTINUE_GLOBAL_DIR", ".continue"],
+  pi: ["PI_CODING_AGENT_DIR", ".pi/agent"],
+  kimi: ["KIMI_CODE_HOME", ".kimi-code"],
 };
 
 const remembers = ({ model }, word) => model.requests.at(-1).json.includes(`mock-say ${word}`);
@@ -42,6 +44,7 @@ for (const name of RESTARTED_CLIS) {
     const other = box.path("other-account");
     cpSync(join(home, folder), other, { recursive: true });
     if (name === "claude") cpSync(join(home, ".claude.json"), join(other, ".claude.json"));
+    const clear = `/${findProfile(name).clearCommands[0]}`;
     const plainShell = { ...box.env };
     box.env[variable] = other;
     cli.client = await cli.serve();
@@ -49,25 +52,26 @@ for (const name of RESTARTED_CLIS) {
 
     await t.step("with its account, conversation and mode, from a plain shell", async () => {
       await say(cli, "first");
-      cli.client.ask({ type: "mode", mode: "plan" });
-      await cli.client.until("plan mode", () => cli.client.status.mode === "plan");
+      const mode = findProfile(name).screen.modes && "plan";
+      if (mode) cli.client.ask({ type: "mode", mode });
+      await cli.client.until("plan mode", () => cli.client.status.mode === mode);
       await nextWorks(cli);
       await crashAndRestart(cli);
       await say(cli, "second");
       assert(remembers(cli, "first"));
-      assertEquals(cli.client.status.mode, "plan");
+      assertEquals(cli.client.status.mode, mode);
       const stored = readFileSync(join(box.sessionDir(name), "launch.json"), "utf8");
       assert(!stored.includes("dummy-key"), stored);
     });
     await t.step("with nothing of a conversation that was cleared", async () => {
-      await cli.client.first("end", (await typeAsPerson(cli, "/clear")).turn);
+      await cli.client.first("end", (await typeAsPerson(cli, clear)).turn);
       await crashAndRestart(cli);
       await say(cli, "third");
       assert(!remembers(cli, "second"));
       assertEquals(cli.client.status.notice, undefined);
     });
     await t.step("with the conversation that followed a clearing", async () => {
-      await cli.client.first("end", (await typeAsPerson(cli, "/clear")).turn);
+      await cli.client.first("end", (await typeAsPerson(cli, clear)).turn);
       await say(cli, "fourth");
       await crashAndRestart(cli);
       await say(cli, "fifth");

@@ -1,10 +1,8 @@
 /** One real CLI, set up as its user would have it, with the mock model as all of its world. */
-import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findExecutable } from "../../lib/terminal/executable.ts";
 import { type CliName, CLIS } from "./clis.ts";
-import { installed } from "./install.ts";
+import { installed, nodeFor } from "./install.ts";
 import { type MockModel, startMockModel } from "./mock_model.ts";
 
 export interface Rig extends AsyncDisposable {
@@ -21,13 +19,6 @@ function put(path: string, content: string | object): void {
   writeFileSync(path, typeof content === "string" ? content : JSON.stringify(content));
 }
 
-function checkNode(name: CliName): void {
-  const { node: least = 0 } = CLIS[name];
-  if (least === 0) return;
-  const version = execFileSync("node", ["--version"], { encoding: "utf8" });
-  if (parseInt(version.slice(1)) < least) throw new Error(`${name} needs Node ${least} on PATH`);
-}
-
 /** Sets `name` up under `root`, a scratch directory that the caller removes. Two CLIs may share one. */
 export async function rig(name: CliName, root: string, { trusted = true } = {}): Promise<Rig> {
   if (Deno.networkInterfaces().some((face) => face.name !== "lo")) {
@@ -38,8 +29,7 @@ export async function rig(name: CliName, root: string, { trusted = true } = {}):
     return realpathSync(join(root, folder));
   });
   symlinkSync(await installed(name), join(bin, CLIS[name].command ?? name));
-  checkNode(name);
-  if (!existsSync(join(bin, "node"))) symlinkSync(findExecutable("node", "/")!, join(bin, "node"));
+  if (!existsSync(join(bin, "node"))) symlinkSync(await nodeFor(name), join(bin, "node"));
   put(join(cwd, ".git/HEAD"), "ref: refs/heads/main\n");
   for (const folder of ["objects", "refs"]) {
     mkdirSync(join(cwd, ".git", folder), { recursive: true });

@@ -1,10 +1,13 @@
-/** Every front end waits for Claude Code's subagent, and gets the answer that follows its report. */
+/** Every front end waits for a subagent, and gets the answer that follows its report. */
 import { assertEquals, assertMatch } from "@std/assert";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { acpxFor } from "../acp/acpx.ts";
+import { RESTARTED_CLIS } from "./clis.ts";
 import { editJson, FEATURES } from "./features.ts";
 import { realCli } from "./real_cli.ts";
+import { finishes, nextWorks, start } from "./scenarios/play.ts";
+import { prepared, startSession } from "./scenarios/session.ts";
 
 const { subagent, write } = FEATURES.claude;
 
@@ -52,3 +55,15 @@ Deno.test("a flow, send --wait and acpx each wait for a subagent's work", async 
     assertEquals(written("acpx.txt"), "done");
   });
 });
+
+for (const name of ["qwen", "kimi"].filter((name) => RESTARTED_CLIS.includes(name))) {
+  Deno.test(`${name} ends a turn only once its subagent in the background has reported`, async () => {
+    await using cli = await prepared(name);
+    await startSession(cli);
+    const call = cli.features.subagent(cli.model.script({ wait: 6000, text: "Sub done." }));
+    call.input.run_in_background = true;
+    const turn = start(cli, { calls: [call] }, { text: "Waiting." }, { text: "Final." });
+    await finishes(cli, turn, "Waiting.", "Final.");
+    await nextWorks(cli);
+  });
+}

@@ -1,10 +1,13 @@
 /** Everything that is tested of each real CLI. */
 import { assertEquals, assertMatch } from "@std/assert";
 import { join } from "node:path";
+import { findProfile } from "../../lib/agent/profiles/lookup.ts";
 import { until } from "../support/until.ts";
-import { type CliName, CLIS, RESTARTED_CLIS } from "./clis.ts";
+import { type CliName, CLIS, FULLY_TESTED, RESTARTED_CLIS } from "./clis.ts";
 import { CASES } from "./conversation.ts";
 import { testEditor } from "./editor_suite.ts";
+import { testEssentials } from "./essentials.ts";
+import { FEATURES } from "./features.ts";
 import { replyTo, WITHOUT_TOOLS } from "./mock_model.ts";
 import { processesIn, realCli } from "./real_cli.ts";
 import { testScenarios } from "./scenarios/table.ts";
@@ -21,6 +24,9 @@ async function flow(name) {
   await using cli = await realCli(name);
   const { box, model } = cli;
   const { otherModel } = CLIS[name];
+  const secondStep = findProfile(name).headless
+    ? { type: "llm", prompt: `${WITHOUT_TOOLS} mock-say call` }
+    : { type: "agent", instruction: "mock-say call" };
   const file = box.write(
     "flow.json",
     JSON.stringify({
@@ -28,13 +34,7 @@ async function flow(name) {
       cli: name,
       steps: [
         { id: "tui", type: "agent", model: otherModel, instruction: "mock-say tui" },
-        {
-          id: "call",
-          type: "llm",
-          model: otherModel,
-          prompt: `${WITHOUT_TOOLS} mock-say call`,
-          dependsOn: ["tui"],
-        },
+        { id: "call", model: otherModel, dependsOn: ["tui"], ...secondStep },
         {
           id: "keep",
           type: "deterministic",
@@ -59,13 +59,15 @@ async function byScreen(name) {
   await using cli = await realCli(name);
   const { box, model } = cli;
   box.write(`cli-home/.config/relaykit/profiles/${name}.jsonc`, '{"evidence": null}');
+  // pi draws no frame in a turn that takes no time, and a repeated one then leaves the same screen.
+  if (name === "pi") model.latencyMs = 500;
   const server = {
     name: "probe",
     command: "node",
     args: [join(import.meta.dirname, "mcp_server.cjs")],
     env: { TOOL: "probe_tool" },
   };
-  const mcpServers = name === "gemini" ? [] : [server];
+  const mcpServers = FEATURES[name].addServer ? [] : [server];
   const dir = box.sessionDir(name);
   const host = box.spawn(["sidechannel", "host"]);
   const agent = { profile: name, mcpServers };
@@ -76,10 +78,10 @@ async function byScreen(name) {
     const { result, reply, source, truncated } = await client.turn(`mock-say ${word}`);
     assertEquals([result, source, truncated], ["finished", "screen", undefined]);
     const rendered =
-      `^(# )?Reply\\s+The word is ${word}, café\\.\\s+. one +two\\s+(1 )?echo  ${word}$`;
+      `^(# )?Reply\\s+The word is ${word}, café\\.\\s+. one +two\\s+(1 |\`{3}sh\\s+)?echo  ${word}(\\s+\`{3})?$`;
     assertMatch(reply, new RegExp(rendered));
   }
-  assertEquals(model.requests.at(-1).json.includes("probe_tool"), name !== "gemini");
+  assertEquals(model.requests.at(-1).json.includes("probe_tool"), mcpServers.length > 0);
   const { reply } = await client.turn("mock-lines 60");
   const lines = Array.from({ length: 60 }, (_, n) => `streamed 60 ${n + 1}`);
   assertEquals(reply.split(/\n+/), lines);
@@ -88,9 +90,10 @@ async function byScreen(name) {
 }
 
 export function testCli(name: CliName): void {
+  if (!FULLY_TESTED.includes(name)) return testEssentials(name);
   testScenarios(name);
   if (RESTARTED_CLIS.includes(name)) testEditor(name);
   Deno.test(`${name} holds a conversation`, (t) => conversation(name, t));
-  Deno.test(`${name} runs a flow's agent and llm steps with the step's model`, () => flow(name));
+  Deno.test(`${name} runs each step of a flow with the step's model`, () => flow(name));
   Deno.test(`${name} is read from its screen alone, and takes MCP servers`, () => byScreen(name));
 }

@@ -2,6 +2,7 @@
 import { parseJson } from "../../bytes.ts";
 import * as z from "../../deps/zod.ts";
 import type { Usage } from "../../protocol/agent_messages.ts";
+import { PiUsage, usageOf } from "./pi/usage.ts";
 
 /** What a call came to. `model` is empty where the CLI does not name it. */
 export interface HeadlessReport {
@@ -13,7 +14,7 @@ export interface HeadlessReport {
 }
 
 interface ReportFormat {
-  readonly flag: string;
+  readonly flags: readonly string[];
   read(records: readonly unknown[]): HeadlessReport;
 }
 
@@ -38,7 +39,7 @@ const ClaudeResult = z.object({
 });
 
 const claude: ReportFormat = {
-  flag: "--output-format=json",
+  flags: ["--output-format=json"],
   read(records) {
     const { result, modelUsage = {} } = matching(ClaudeResult, records).at(-1) ?? {};
     const usage = Object.entries(modelUsage).map(([model, tokens]) => ({
@@ -63,7 +64,7 @@ const CodexEnd = z.object({
 });
 
 const codex: ReportFormat = {
-  flag: "--json",
+  flags: ["--json"],
   read(records) {
     const usage = matching(CodexEnd, records).map(({ usage }) => ({
       model: "",
@@ -86,7 +87,7 @@ const GeminiResult = z.object({
 });
 
 const gemini: ReportFormat = {
-  flag: "--output-format=json",
+  flags: ["--output-format=json"],
   read(records) {
     const last = matching(GeminiResult, records).at(-1);
     const usage = Object.entries(last?.stats.models ?? {}).map(([model, { tokens }]) => ({
@@ -116,7 +117,7 @@ const OpenCodeStep = z.object({
 });
 
 const opencode: ReportFormat = {
-  flag: "--format=json",
+  flags: ["--format=json"],
   read(records) {
     const usage = matching(OpenCodeStep, records).map(({ part: { tokens, cost } }) => ({
       model: "",
@@ -132,6 +133,30 @@ const opencode: ReportFormat = {
   },
 };
 
+const PiAnswer = z.object({
+  type: z.literal("message_end"),
+  message: z.object({
+    role: z.literal("assistant"),
+    content: z.array(z.object({ text: z.optional(z.string()) })),
+    model: z.string(),
+    errorMessage: z.optional(z.string()),
+    usage: PiUsage,
+  }),
+});
+
+const pi: ReportFormat = {
+  flags: ["--mode", "json"],
+  read(records) {
+    const answers = matching(PiAnswer, records).map(({ message }) => message);
+    const { content, errorMessage } = answers.at(-1) ?? {};
+    return {
+      text: errorMessage ?? content?.map(({ text = "" }) => text).join(""),
+      hasFailed: errorMessage !== undefined,
+      usage: answers.map(({ model, usage }) => usageOf(model, usage)),
+    };
+  },
+};
+
 /** By the name of a built-in CLI. Copilot and Continue tell no tokens in any format. */
 export const REPORT_FORMATS: Readonly<Record<string, ReportFormat | undefined>> = {
   claude,
@@ -140,6 +165,7 @@ export const REPORT_FORMATS: Readonly<Record<string, ReportFormat | undefined>> 
   qwen: gemini,
   opencode,
   kilo: opencode,
+  pi,
 };
 
 /** Reads `output`, which is one JSON value, a list of them, or one on each line. */

@@ -135,7 +135,9 @@ export class Driver implements Agent {
     this.#typedAt = performance.now();
     if (this.#state.turn && this.#port.lineLimit()) this.#watcher.typedAhead += decode(bytes);
     for (const gesture of gesturesOf(bytes, this.#profile.keys.cancel)) {
-      if (gesture === "enter") this.#look();
+      // The CLI has the key already. What it has made of that in a dialog must not be read first.
+      if (gesture === "enter" && !this.#state.dialog) this.#look();
+      this.#watcher.suggestions.noteKey(gesture === "enter", this.#typedAt);
       const { turn, sent } = this.#state;
       if (gesture === "enter" && !turn && !sent) this.#watcher.mark();
       this.#feed({ type: "person", gesture });

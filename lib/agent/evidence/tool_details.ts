@@ -148,7 +148,7 @@ export function planOf({ plan }: ToolShape, input: unknown): PlanEntry[] | undef
   if (!plan || !Array.isArray(list)) return undefined;
   return list.flatMap((entry): PlanEntry[] => {
     const text = textOf(entry, plan.text);
-    const status = textOf(entry, "status");
+    const status = textOf(entry, "status")?.replace(/^done$/, "completed");
     if (text === undefined || status === "cancelled") return [];
     return [{
       text,

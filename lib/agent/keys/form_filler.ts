@@ -39,7 +39,8 @@ export class FormFiller {
     const view = viewOf(this.port.screen);
     return view.rows.map((row, at) => {
       if (this.profile.screen.ignore?.test(row)) return "";
-      return `${row} ${view.background(at, Math.max(row.search(/[\p{L}\p{N}]/u), 0))}`;
+      const start = Math.max(row.search(/[\p{L}\p{N}]/u), 0);
+      return `${row} ${view.background(at, start)} ${view.colours(at, start)[0]}`;
     }).join("\n");
   }
 

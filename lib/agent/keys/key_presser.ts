@@ -5,6 +5,7 @@ import { onAbort, pause, pollUntil } from "../../wait.ts";
 import type { AgentPort } from "../agent.ts";
 import type { Dialog } from "../screen/dialog.ts";
 import { arrowKey, FormFiller } from "./form_filler.ts";
+import { cycleTo } from "./mode_cycle.ts";
 import type { KeyTask, Typed } from "../machine/state.ts";
 import type { Profile } from "../profiles/profile.ts";
 import { asText, pieces, withDoubles, withinLineLimit, withoutKeys } from "./prompt_text.ts";
@@ -16,9 +17,6 @@ const ECHO_MS = 10_000, MOVE_MS = 3000;
 /** A program that reads lines need not echo at all. */
 const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;
-/** Gemini obeys a mode key that closely follows the last, but may go on showing the mode before. */
-const MODE_GAP_MS = 400;
-const MODE_TRIES = 3;
 /** A box that prints nothing is looked at this often, since Enter may be due by time alone. */
 const BOX_RECHECK_MS = 20;
 /** Two escapes closer than this read as one key, and much further apart as unrelated. */
@@ -73,7 +71,7 @@ export class KeyPresser {
   }
 
   async #do(task: KeyTask, stop: AbortSignal): Promise<Typed> {
-    const { cancel, clear, stopSubagents = cancel } = this.#profile.keys;
+    const { cancel, clear, nextMode, stopSubagents = cancel } = this.#profile.keys;
     switch (task.task) {
       case "prompt":
         return await this.#prompt(task.text, !!task.isCommand, stop);
@@ -82,7 +80,7 @@ export class KeyPresser {
       case "fill":
         return await this.#forms.fill(task.form, stop);
       case "mode":
-        return await this.#cycleTo(task.mode, stop);
+        return await cycleTo(task.mode, this.#read, () => this.#port.write(nextMode), stop);
       case "dismiss":
         return await this.#dismiss(task.dialog, stop);
       case "stopSubagents":
@@ -130,27 +128,6 @@ export class KeyPresser {
   #inCommandMode(): boolean {
     const reading = this.#read();
     return reading.kind === "input" && !!reading.inCommandMode;
-  }
-
-  /** Presses the key for the next mode until `wanted` shows, or the first mode is back. */
-  async #cycleTo(wanted: string, stop: AbortSignal): Promise<Typed> {
-    const shown = (): string | undefined => {
-      const reading = this.#read();
-      return "mode" in reading ? reading.mode : undefined;
-    };
-    const seen = new Set<string | undefined>([undefined]);
-    for (let mode = shown(); mode !== wanted; mode = shown()) {
-      if (seen.has(mode)) return "abandoned";
-      if (seen.size > 1) await pause(MODE_GAP_MS, stop);
-      if (stop.aborted || shown() !== mode) return "abandoned";
-      seen.add(mode);
-      // Codex ignores the key for a moment after it has recorded the end of a turn.
-      for (let tries = 0; tries < MODE_TRIES && !stop.aborted && shown() === mode; tries++) {
-        await this.#port.write(this.#profile.keys.nextMode);
-        await pollUntil(() => stop.aborted || (shown() ?? mode) !== mode, ECHO_MS);
-      }
-    }
-    return "done";
   }
 
   /** A CLI attaches an image whose path is pasted by itself, and shows a label once it is read. */
@@ -249,7 +226,19 @@ export class KeyPresser {
     }
     if (stop.aborted || this.#read().kind !== "input") return "abandoned";
     await this.#port.write("\r");
+    if (this.#profile.keys.unqueue) await this.#unqueue(this.#profile.keys.unqueue, stop);
     return "done";
+  }
+
+  /** Sends on a prompt that Enter has only moved from the box to the CLI's own queue. */
+  async #unqueue(
+    { screen, key }: { screen: RegExp; key: string },
+    stop: AbortSignal,
+  ): Promise<void> {
+    const before = keyOf(this.#read());
+    await pollUntil(() => stop.aborted || keyOf(this.#read()) !== before, ECHO_MS);
+    const reading = this.#read();
+    if (reading.kind === "unknown" && screen.test(reading.text)) await this.#keys([key], stop);
   }
 
   async #dismiss(dialog: Dialog, stop: AbortSignal): Promise<Typed> {

@@ -97,6 +97,7 @@ function onPrompt(change: Change, signal: Of<"prompt">): void {
   const confirmed = state.turn ??
     observe(change, command?.text ?? signal.text, byPerson ? "person" : "agent", command?.kind);
   confirmed.promptConfirmed = true;
+  confirmed.recordedAt = state.now;
   state.ignoreLateEvents = false;
   enter(change, confirmed);
   if (confirmed.phase === "entered") advance(change, confirmed, "working");
@@ -180,6 +181,7 @@ export function onSignal(change: Change, signal: Signal): void {
     turn.complaint = { text: signal.text };
   }
   if (!turn?.promptConfirmed || ignoreLateEvents) return;
+  turn.recordedAt = now;
   switch (signal.type) {
     case "text":
       return onText(change, turn, signal);

@@ -105,6 +105,8 @@ export interface Turn extends Queued {
    * was or may have been a refusal.
    */
   mayBeStoppedBy?: "caller" | "person" | "denial";
+  /** When the CLI's record last told of it. */
+  recordedAt?: number;
   /** How often the cancel keys have been pressed for a caller, and when last. */
   cancels: number;
   cancelledAt: number;

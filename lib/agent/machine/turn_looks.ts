@@ -15,14 +15,14 @@ import {
   wasStopped,
 } from "./transitions.ts";
 
-/** What CLIs show in their box for an image. */
-const IMAGE_LABEL = /\[(Image|📷)[^\]]*\]/gu;
+/** What CLIs show in their box for an image, and Qwen Code's mark for its cursor. */
+const LABEL = /\[(Image|📷)[^\]]*\]|\u200b/gu;
 
 /** Whether `draft` is `prompt`, a part of it, or the label of a folded paste. */
 export function isOurs(draft: string, prompt: string): boolean {
   const whole = squash(prompt);
   return /\[Paste/.test(draft) || draft.split("\n").some((row) => {
-    const text = squash(row.replace(IMAGE_LABEL, ""));
+    const text = squash(row.replace(LABEL, ""));
     return text !== "" && whole.includes(text);
   });
 }
@@ -119,7 +119,8 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   const theirsToEdit = reading.kind === "input" && reading.draft !== "" &&
     !isOurs(reading.draft, turn.prompt);
   const giveUpMs = (turn.sawWork ? 2 : 5) * wait.EVIDENCE_MS;
-  if (theirsToEdit || Math.min(idleMs, look.quietMs) < giveUpMs) return;
+  const silentMs = Math.min(idleMs, look.quietMs, now - (turn.recordedAt ?? 0));
+  if (theirsToEdit || silentMs < giveUpMs) return;
   const gained = look.gained(turn.prompt);
   if (!traits.evidence && !gained.error) return end(change, turn, { result: "finished" }, gained);
   const error = gained.error ?? turn.complaint?.text ?? UNEXPLAINED_STOP;

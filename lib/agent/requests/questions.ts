@@ -48,6 +48,7 @@ const CommonInput = z.object({
     ),
     type: z.optional(z.string()),
     multiSelect: z.optional(z.boolean()),
+    multi_select: z.optional(z.boolean()),
     multiple: z.optional(z.boolean()),
   })).check(z.minLength(1)),
 });
@@ -57,7 +58,7 @@ export function parseCommonQuestions(input: unknown): Question[] | undefined {
   return CommonInput.safeParse(input).data?.questions.map((asked) => ({
     text: asked.question,
     choices: asked.type === "yesno" ? [{ label: "Yes" }, { label: "No" }] : asked.options,
-    multiple: asked.multiSelect ?? asked.multiple,
+    multiple: asked.multiSelect ?? asked.multi_select ?? asked.multiple,
   }));
 }
 
@@ -77,6 +78,19 @@ export function chooseOne({ choices, preselected }: Question, { chosen, text }: 
   const start = preselected?.[0] ?? 0;
   if (text === undefined) return [...move(start, chosen[0]), "enter"];
   return [...move(start, choices.length), { paste: text }, "enter"];
+}
+
+/** The keys for a form where Enter takes or ticks a choice, and opens the last row's field for words. */
+export function chooseByEnter(
+  { choices, multiple }: Question,
+  { chosen, text }: Answer,
+): FormKey[] {
+  const words: FormKey[] = text ? ["enter", { paste: text }, "enter"] : [];
+  if (!multiple) {
+    return text ? [...move(0, choices.length), ...words] : [...move(0, chosen[0]), "enter"];
+  }
+  const last = text ? choices.length : chosen.at(-1)!;
+  return [...toggleRows(chosen, "enter", last), ...words, "tab"];
 }
 
 /** The part of a request that puts the question at `index` to a caller. */

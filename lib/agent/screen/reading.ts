@@ -14,12 +14,22 @@ interface Settings {
   readonly waitsAtLimit?: boolean;
 }
 
+/** How the text in a box is drawn, for a CLI that suggests prompts there. */
+interface Drawn {
+  /** The colour of all of it, if it has one. Its first character may be under a drawn cursor. */
+  readonly colour?: number;
+  readonly isPlaceholder: boolean;
+  /** The terminal's cursor is in the box, and before all of the text. */
+  readonly followsCursor: boolean;
+}
+
 /** What the screen shows. `top` is the input's first row; an `early` one is a stand-in. */
 export type Reading =
   | Settings & {
     readonly kind: "input";
     readonly draft: string;
     readonly top: number;
+    readonly drawn?: Drawn;
     readonly early?: true;
     readonly inCommandMode?: true;
   }
@@ -79,6 +89,13 @@ function isPlaceholder(placeholder: RegExp | undefined, draft: string): boolean 
   return line === draft ? match !== undefined : match === line;
 }
 
+/** The one colour of the text from `column` of row `first` to row `last`, but for its first cell. */
+function colourOf(view: View, first: number, column: number, last: number): number | undefined {
+  const colours = view.colours(first, column).slice(1);
+  for (let row = first + 1; row <= last; row++) colours.push(...view.colours(row, 0));
+  return new Set(colours).size === 1 ? colours[0] : undefined;
+}
+
 /** The input box. Unless the profile says otherwise it holds the cursor, which a panel takes away. */
 function findBox(patterns: ScreenPatterns, view: View, text: string): Found | undefined {
   const { placeholder, showsCursor, holdsCursor = true } = patterns;
@@ -102,13 +119,20 @@ function findBox(patterns: ScreenPatterns, view: View, text: string): Found | un
     return own.replace(/^\s*[│┃]|\s*│$/g, "");
   }).join("\n").trim();
   // A hint stands after the cursor, and the same words that were typed stand before it.
-  const isHint = isPlaceholder(placeholder, draft) && !/[^\s│┃]/.test(beforeCursor);
+  const isBlankBefore = !/[^\s│┃]/.test(beforeCursor);
+  const isHint = isPlaceholder(placeholder, draft) && isBlankBefore;
+  const drawn = patterns.suggests && {
+    colour: colourOf(view, first, column, last),
+    isPlaceholder: isHint,
+    followsCursor: view.cursorRow === first && isBlankBefore,
+  };
 
   const around = view.rows.map((row, at) =>
     !isHint && draft !== "" && at >= first && at <= last ? row.replace(/\p{L}/gu, "x") : row
   );
   const top = rowAt(text, match.index + 1);
-  return { input: { kind: "input", draft: isHint ? "" : draft, top }, around: textOf(around) };
+  const input: Input = { kind: "input", draft: isHint ? "" : draft, top, ...drawn && { drawn } };
+  return { input, around: textOf(around) };
 }
 
 /** Choices side by side, of which the chosen one has another background. */
@@ -167,6 +191,12 @@ export function stillRows({ ticking }: ScreenPatterns, { rows }: View): readonly
   return ticking ? rows.map((row) => row.replace(new RegExp(ticking, "g"), "")) : rows;
 }
 
+/** The rows that may be a dialog's. With no edge above it, the conversation would pass for its text. */
+function dialogRows(patterns: ScreenPatterns, view: View): readonly string[] {
+  const rows = stillRows(patterns, view);
+  return rows.slice(Math.max(rows.findLastIndex((row) => patterns.dialogStart?.test(row)), 0));
+}
+
 /** `quoted` are rows that look like a sign of work, but are known to be part of the conversation. */
 export function readScreen(
   patterns: ScreenPatterns,
@@ -192,7 +222,7 @@ export function readScreen(
   if (input) return patterns.commandMode?.test(around) ? { ...input, inCommandMode: true } : input;
 
   const buttons = patterns.buttons && findButtons(patterns.buttons, view);
-  const dialog = buttons ?? findMenu(stillRows(patterns, view), patterns.pointer);
+  const dialog = buttons ?? findMenu(dialogRows(patterns, view), patterns.pointer);
   const approval = !!dialog && !!patterns.approval?.test(dialog.text);
   if (dialog && approval) return { kind: "dialog", dialog, approval };
   if (working) return { kind: "working" };

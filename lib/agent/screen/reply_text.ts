@@ -81,10 +81,15 @@ export function echoEnd(
   const starts = (line: string): boolean =>
     (echo?.test(line) ?? true) && (squash(line).includes(head) || /\[Paste/.test(line));
   // With no pattern, a reply that quotes the prompt must not pass for the echo.
-  const first = lines.findLastIndex((line) =>
+  let first = lines.findLastIndex((line) =>
     starts(line) && (echo !== undefined || /^\s*[^\s\p{L}\p{N}]/u.test(line) &&
         squash(line).slice(1).startsWith(head))
   );
+  // An echo with no sign before it, as pi's, holds nothing else, and has a reply below it.
+  if (first < 0 && !echo) {
+    const isBare = (text: string): boolean => text.startsWith(head) && whole.startsWith(text);
+    first = lines.slice(0, -1).findLastIndex((line) => isBare(squash(line)));
+  }
   if (first < 0) return undefined;
   let end = first + 1;
   let offset = head.length;

@@ -75,6 +75,8 @@ class LineReply implements ScreenReply {
   }
 }
 
+const SCROLL_BAR = / +[┃█]$/;
+
 /** For a program that draws a conversation above an input box. */
 class BoxReply implements ScreenReply {
   readonly #screen: Screen;
@@ -147,8 +149,9 @@ class BoxReply implements ScreenReply {
     if (!("top" in reading) || reading.top === undefined) return undefined;
     const top = topLine(this.#screen);
     const from = this.#screen.modes.alternate ? top : Math.min(this.#start.line, top);
+    const { scrollBar = SCROLL_BAR } = this.#patterns;
     const lines = linesBetween(this.#screen, from, top + reading.top)
-      .map((line) => line.replaceAll("\u00a0", " ").replace(/ +[┃█]$/, ""))
+      .map((line) => line.replaceAll("\u00a0", " ").replace(scrollBar, ""))
       .filter((line) => !this.#patterns.ignore?.test(line));
     return lines.slice(0, lines.findLastIndex((line) => line !== "") + 1);
   }

@@ -1,6 +1,9 @@
 /** The screen model as plain data, for the pure code that reads it. */
 import type { Screen } from "../../terminal/screen.ts";
 
+/** The number of the terminal's own colour. */
+export const DEFAULT_COLOUR = -1;
+
 /** One moment of the screen. */
 export interface View {
   /** Every row, without trailing spaces. */
@@ -15,6 +18,8 @@ export interface View {
   readonly afterCursor: string;
   /** A row without its dim text, which is how programs show hints and suggestions. */
   undimmed(row: number): string;
+  /** A number for the colour of each character of a row that is not blank, from `column` on. */
+  colours(row: number, column: number): number[];
   /** A number for the background colour of a cell. */
   background(row: number, column: number): number;
 }
@@ -47,8 +52,11 @@ export function viewOf(screen: Screen): View {
         return isHint(at) ? " ".repeat(text.length) : text;
       }).join("");
     },
+    colours: (row: number, column: number): number[] =>
+      Array.from({ length: cols - column }, (_, at) => line(row).getCell(column + at)!)
+        .filter((cell) => cell.getChars().trim() !== "").map((cell) => cell.getFgColor()),
     background: (row: number, column: number): number =>
-      line(row).getCell(column)?.getBgColor() ?? -1,
+      line(row).getCell(column)?.getBgColor() ?? DEFAULT_COLOUR,
   };
 }
 

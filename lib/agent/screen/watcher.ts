@@ -6,6 +6,7 @@ import type { ScreenPatterns } from "../profiles/profile.ts";
 import { type Reading, readScreen, stillRows } from "./reading.ts";
 import { joinLines, squash } from "./reply_text.ts";
 import { type ScreenReply, screenReply } from "./screen_reply.ts";
+import { Suggestions } from "./suggestions.ts";
 import { viewOf } from "./view.ts";
 
 /** The longest pause within one frame, and the largest frame, that are waited for. */
@@ -17,6 +18,7 @@ export class Watcher {
   following = false;
   /** What a person has typed since the mark, while the terminal itself was echoing. */
   typedAhead = "";
+  readonly suggestions: Suggestions = new Suggestions();
   readonly #screen: Screen;
   readonly #patterns: ScreenPatterns;
   readonly #quoted = new Set<string>();
@@ -51,7 +53,8 @@ export class Watcher {
     this.#gained = undefined;
     const view = viewOf(this.#screen);
     for (const row of this.#quoted) if (!view.rows.includes(row)) this.#quoted.delete(row);
-    this.#reading = readScreen(this.#patterns, view, this.#quoted);
+    const shown = readScreen(this.#patterns, view, this.#quoted);
+    this.#reading = this.suggestions.without(shown, performance.now());
     if (this.#reading.kind === "input" && this.#reading.draft === "") this.#atRest = view.rows;
     if (this.#patterns.ticking) {
       const text = stillRows(this.#patterns, view).join("\n");

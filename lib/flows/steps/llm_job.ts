@@ -52,7 +52,7 @@ export async function llmJob(
   checkLaunchable(command, dir, env.PATH);
   return {
     command: format && !hasOwnFormat
-      ? ["/bin/sh", "-c", 'exec "$@" >"$0"', report, ...confined, format.flag]
+      ? ["/bin/sh", "-c", 'exec "$@" >"$0"', report, ...confined, ...format.flags]
       : confined,
     stdin,
     cwd: dir,

@@ -2,7 +2,17 @@
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { allowAll, callsOf, finishes, fresh, lastResult, nextWorks } from "./play.ts";
+import { OFF_SCRIPT } from "../mock_model.ts";
+import {
+  allowAll,
+  callsOf,
+  DENIED,
+  endAfterDenial,
+  finishes,
+  fresh,
+  lastResult,
+  nextWorks,
+} from "./play.ts";
 import { numbered, openRequest, start } from "./play.ts";
 
 const COLOURS = { text: "Which colour?", choices: ["Red", "Green", "Blue"] };
@@ -14,19 +24,15 @@ function checkKinds({ options }) {
   assertEquals(once.length, 1, JSON.stringify(options));
   assertMatch(
     once[0],
-    /^(Yes|Allow once|Yes, proceed \(y\)|Yes, allow once|Continue \(tab\)|Yes, (and )?manually .*|Allow Run the tool.*)$/,
+    /^(Yes|Allow once|Yes, proceed \(y\)|Yes, allow once|Approve( once)?|Continue \(tab\)|Yes, (and )?manually .*|Allow Run the tool.*)$/,
   );
   assert(options.some(({ kind }) => kind === "reject_once"), JSON.stringify(options));
 }
 
-async function refuse(cli, turn, request) {
+async function refuse(cli, turn, request, end) {
   await cli.client.insist(request, "reject_once");
   const { result, reply, cancelledBy } = await cli.client.first("end", turn);
-  assertEquals({ result, reply, cancelledBy }, {
-    result: "cancelled",
-    reply: "",
-    cancelledBy: "denial",
-  });
+  assertEquals({ result, reply, cancelledBy }, end);
   assertEquals(callsOf(cli, turn).at(-1).status, "failed");
 }
 
@@ -77,7 +83,7 @@ export const DIALOGS = [
       const request = await openRequest(cli, turn);
       assertStringIncludes(request.text.replace(/^\+/gm, ""), content);
       checkKinds(request);
-      await refuse(cli, turn, request);
+      await refuse(cli, turn, request, endAfterDenial(cli, OFF_SCRIPT));
       await nextWorks(cli);
       assert(!existsSync(file));
     },
@@ -116,7 +122,7 @@ export const DIALOGS = [
       }
       assertStringIncludes(request.text, plan);
       checkKinds(request);
-      await refuse(cli, turn, request);
+      await refuse(cli, turn, request, DENIED);
       const again = start(cli, steps.at(-1), { text: "Approved." });
       await allowAll(cli, again);
       await finishes(cli, again, "Approved.");
@@ -124,6 +130,7 @@ export const DIALOGS = [
   },
   {
     name: "Two questions are answered by choice",
+    needs: "ask",
     async run(cli) {
       const got = await answered(cli, [COLOURS, SIZES], [["2"], ["1"]]);
       assertEquals(got.match(/Red|Green|Blue|Small|Large/g).sort(), ["Green", "Small"]);
@@ -131,6 +138,7 @@ export const DIALOGS = [
   },
   {
     name: "A question is answered in words",
+    needs: "ask",
     async run(cli) {
       const words = "/teal, or 1 café-au-lait!";
       assertStringIncludes(await answered(cli, [COLOURS], [["4", words]]), words);
@@ -149,6 +157,7 @@ export const DIALOGS = [
   },
   {
     name: "A question is refused",
+    needs: "ask",
     async run(cli) {
       const turn = start(cli, { calls: [cli.features.ask([COLOURS])] }, { text: "Never mind." });
       await cli.client.insist(await openRequest(cli, turn), "reject_once");
@@ -162,6 +171,7 @@ export const DIALOGS = [
   },
   {
     name: "A cancel while a question is open",
+    needs: "ask",
     async run(cli) {
       const ask = { calls: [cli.features.ask([COLOURS])] };
       const turn = start(cli, ask, { wait: 60_000, text: "Too late." });

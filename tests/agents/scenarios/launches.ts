@@ -37,8 +37,10 @@ export const LAUNCHES = [
     name: "A restart repeats no prompt, and says if the conversation is gone",
     async run(cli) {
       const { box, name, model } = cli;
-      const args = cli.features.firstPrompt("mock-say launch");
+      const args = cli.features.firstPrompt?.("mock-say launch") ?? [];
       cli.client = await cli.serve("--", ...args);
+      // Kimi Code takes no first prompt as an argument.
+      if (args.length === 0) cli.client.prompt("mock-say launch");
       await cli.client.until("the first prompt's turn", () => cli.asked().includes("launch"));
       await cli.client.idle();
       await nextWorks(cli);

@@ -2,6 +2,7 @@
 import { assertEquals } from "@std/assert";
 import { setTimeout as delay } from "node:timers/promises";
 import { until } from "../../support/until.ts";
+import { FEATURES } from "../features.ts";
 
 export const numbered = (count, line) =>
   Array.from({ length: count }, (_, at) => line(at + 1)).join("\n");
@@ -52,6 +53,15 @@ export async function finishes({ client }, turn, ...messages) {
   );
   assertEquals(streamed, reply);
   assertEquals(callsOf({ client }, turn).filter(({ status }) => status === "started"), []);
+}
+
+export const DENIED = { result: "cancelled", reply: "", cancelledBy: "denial" };
+
+/** How a turn ends once a call is refused. Some CLIs tell their model, which then says `reply`. */
+export function endAfterDenial({ name }, reply) {
+  return FEATURES[name].goesOnAfterDenial
+    ? { result: "finished", reply, cancelledBy: undefined }
+    : DENIED;
 }
 
 /** The last event of each of the turn's calls. */

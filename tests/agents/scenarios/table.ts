@@ -1,6 +1,7 @@
-/** The table of scenarios that every CLI runs. docs/agents.md shows it. */
+/** The table of scenarios that every CLI runs. docs/agents.md shows what is left out. */
 import { assertEquals } from "@std/assert";
 import { RESTARTED_CLIS } from "../clis.ts";
+import { exceptionRows } from "../exception_rows.ts";
 import { FEATURES } from "../features.ts";
 import { DIALOGS } from "./dialogs.ts";
 import { LAUNCHES } from "./launches.ts";
@@ -40,12 +41,8 @@ export function testScenarios(name) {
   }
 }
 
-/** The table as the manual has it, without the padding of its cells. */
+/** The manual's table of what is left out, without the padding of its cells. */
 export function tableRows() {
-  const names = Object.keys(FEATURES);
-  const cells = (scenario) => names.map((name) => whyNot(name, scenario) ?? "yes");
-  return [
-    ["Scenario", ...names.map((name) => `\`${name}\``)],
-    ...SCENARIOS.map((scenario) => [scenario.name, ...cells(scenario)]),
-  ].map((row) => `| ${row.join(" | ")} |`);
+  const rows = SCENARIOS.map((scenario) => [scenario.name, (name) => whyNot(name, scenario)]);
+  return exceptionRows(["Scenario", "Left out"], rows);
 }

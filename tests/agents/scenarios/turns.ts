@@ -54,6 +54,7 @@ export const TURNS = [
   },
   {
     name: "A cancel while a subagent works",
+    needs: "subagent",
     async run(cli) {
       const { subagent, subagentEnd = { text: "Sub done." } } = cli.features;
       const release = Promise.withResolvers();
@@ -73,11 +74,18 @@ export const TURNS = [
     name: "A goal that restarts the model",
     needs: "goal",
     async run(cli) {
-      const { set, met } = cli.features.goal;
-      const steps = [{ calls: [set] }, { text: "Set." }, { wait: 500, calls: [met] }, {
-        text: "Met.",
-      }];
-      await finishes(cli, start(cli, ...steps), "Set.", "Met.");
+      const { set, met, endsAtOnce } = cli.features.goal;
+      const meeting = { wait: 500, text: "Working.", calls: [met] };
+      const last = endsAtOnce ? [] : ["Met."];
+      const turn = start(
+        cli,
+        { calls: [set] },
+        { text: "Set." },
+        meeting,
+        ...last.map((text) => ({ text })),
+      );
+      await allowAll(cli, turn);
+      await finishes(cli, turn, "Set.", "Working.", ...last);
     },
   },
   {
@@ -90,6 +98,7 @@ export const TURNS = [
         calls: [fillContext?.(cli) ?? harmless],
         inputTokens: 985_000,
       };
+      if (cli.features.subtractsSummarised) cli.model.summarisedTokens = first.inputTokens;
       const later = ["Second.", ...afterCompaction];
       await finishes(
         cli,
@@ -126,7 +135,10 @@ export const TURNS = [
         );
       }
       const { result, reply } = await cli.client.first("end", turn);
-      assertEquals({ result, reply }, { result: "failed", reply: "" });
+      assertEquals({ result, reply }, {
+        result: "failed",
+        reply: cli.features.keepsCutText ? cut.text.join("") : "",
+      });
       cli.model.forgetScripts();
     },
   },

@@ -1,12 +1,12 @@
 /** Kimi Code. It has no way to take MCP servers for one launch. */
 import { Failure } from "../../../failure.ts";
-import { chooseOne, parseCommonQuestions } from "../../requests/questions.ts";
+import { chooseByEnter, parseCommonQuestions } from "../../requests/questions.ts";
 import type { Cli } from "../cli.ts";
 import { openKimi } from "./evidence.ts";
 
 export const kimi: Cli = {
   confine(): never {
-    throw new Failure("Kimi Code cannot be run without its tools; use an agent step", "usage");
+    throw new Failure("Kimi Code cannot read a prompt from stdin; use an agent step", "usage");
   },
   openEvidence: openKimi,
   tools: {
@@ -17,6 +17,7 @@ export const kimi: Cli = {
     Grep: { kind: "search", subject: "pattern" },
     Glob: { kind: "search", subject: "pattern" },
     FetchURL: { kind: "fetch", subject: "url" },
+    TodoList: { kind: "think", plan: { list: "todos", text: "title" } },
     EnterPlanMode: { kind: "switch_mode" },
     ExitPlanMode: { kind: "switch_mode" },
     Agent: { kind: "delegate", subject: "description" },
@@ -24,7 +25,7 @@ export const kimi: Cli = {
   questionTool: {
     name: "AskUserQuestion",
     parse: parseCommonQuestions,
-    keys: chooseOne,
+    keys: chooseByEnter,
     endsInReview: () => true,
   },
 };

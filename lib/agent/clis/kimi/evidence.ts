@@ -1,14 +1,24 @@
 /** Kimi Code: the wire files of the session that its screen names. */
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import * as z from "../../../deps/zod.ts";
 import { subdirectories } from "../../../store/layout.ts";
-import type { Evidence, PollContext, Signal } from "../../evidence/evidence.ts";
+import {
+  type Evidence,
+  type PollContext,
+  REPORT_GRACE_MS,
+  type Signal,
+} from "../../evidence/evidence.ts";
 import { Tail } from "../../evidence/tail.ts";
 import type { LaunchContext } from "../cli.ts";
 
 const SEARCH_GAP_MS = 200;
-const BANNER = /^ │ +Session: +(session_[\da-f-]{36})/;
+/** A narrow window cuts the id short. */
+const BANNER = /^ │ +Session: +(session_[\da-f-]{8,36})/;
 const MAIN = "main";
+const STOP_REASONS: Partial<Record<string, "max_tokens" | "refusal">> = {
+  max_tokens: "max_tokens",
+  filtered: "refusal",
+};
 
 const Text = z.catch(z.string(), "");
 const Maybe = z.catch(z.optional(z.string()), undefined);
@@ -27,6 +37,7 @@ const Step = z.discriminatedUnion("type", [
   z.object({
     type: z.literal("step.end"),
     uuid: Text,
+    finishReason: Text,
     usage: z.object({
       inputOther: z.int(),
       inputCacheRead: z.int(),
@@ -45,7 +56,7 @@ const Shown = z.object({
   after: Maybe,
   plan: Maybe,
 });
-const Record = z.intersection(
+const Line = z.intersection(
   z.object({ time: z.number() }),
   z.discriminatedUnion("type", [
     z.object({
@@ -53,7 +64,19 @@ const Record = z.intersection(
       input: z.array(z.object({ text: Text })),
       origin: z.object({ kind: Text }),
     }),
+    z.object({
+      type: z.literal("context.append_message"),
+      message: z.object({
+        content: z.array(z.object({ text: Text })),
+        origin: z.object({ blocked: z.literal(true) }),
+      }),
+    }),
     z.object({ type: z.literal("llm.request"), model: Text }),
+    z.object({ type: z.literal(["goal.create", "goal.update", "goal.clear"]), status: Maybe }),
+    z.object({
+      type: z.literal(["task.started", "task.terminated"]),
+      info: z.object({ kind: z.literal("agent"), taskId: Text, detached: z.literal(true) }),
+    }),
     z.object({ type: z.literal("context.append_loop_event"), event: Step }),
     z.object({
       type: z.literal("interaction.request"),
@@ -76,6 +99,14 @@ const Record = z.intersection(
 export class KimiWire {
   readonly #shown = new Set<string>();
   #model = "";
+  #hasGoal = false;
+  /** The subagents of this turn that are at work in the background. */
+  readonly #subagents = new Set<string>();
+  /** A subagent has ended since the model was last asked, so its report is still to come. */
+  #awaitsReport = false;
+  #isAtRest = true;
+  /** The model has not been asked since a refusal, as when its plan is turned down. */
+  #wasRefused = false;
 
   constructor(
     private readonly conversation: string,
@@ -84,11 +115,29 @@ export class KimiWire {
   ) {}
 
   *take(line: unknown): Generator<Signal> {
-    const record = Record.safeParse(line).data;
+    const record = Line.safeParse(line).data;
     if (!record || record.time < this.since) return;
     switch (record.type) {
       case "llm.request":
         this.#model = record.model;
+        this.#awaitsReport = this.#isAtRest = this.#wasRefused = false;
+        return;
+      case "context.append_message": {
+        const text = record.message.content[0]?.text.replace(/<\/?hook_result.*?>/g, "").trim();
+        return yield { type: "complaint", text };
+      }
+      case "goal.create":
+      case "goal.update":
+      case "goal.clear":
+        if (record.status) this.#hasGoal = record.status === "active";
+        else if (record.type !== "goal.update") this.#hasGoal = record.type === "goal.create";
+        return;
+      case "task.started":
+        return void this.#subagents.add(record.info.taskId);
+      case "task.terminated":
+        if (!this.#subagents.delete(record.info.taskId) || !this.isMain) return;
+        this.#awaitsReport = true;
+        if (this.#isAtRest) yield this.#rest();
         return;
       case "context.append_loop_event":
         return yield* this.#step(record.event);
@@ -104,11 +153,12 @@ export class KimiWire {
       }
       case "permission.record_approval_result": {
         const verdict = record.result.decision === "approved" ? "allowed" : "denied";
+        this.#wasRefused = verdict === "denied";
         return yield { type: "verdict", call: record.toolCallId, verdict };
       }
       case "turn.ended": {
         if (!this.isMain) return;
-        if (record.reason === "completed") return yield { type: "end", result: "finished" };
+        if (record.reason === "completed") return yield this.#rest();
         if (record.reason === "cancelled") return yield { type: "end", result: "cancelled" };
         return yield {
           type: "end",
@@ -124,6 +174,20 @@ export class KimiWire {
         yield { type: "prompt", text, conversation: this.conversation, joins, automatic };
       }
     }
+  }
+
+  /** Later reports belong to no turn of the past. */
+  turnEnded(): void {
+    this.#subagents.clear();
+  }
+
+  /** The model has stopped. A goal, or the report of a subagent, sends it on. */
+  #rest(): Signal {
+    this.#isAtRest = true;
+    if (this.#wasRefused) return { type: "end", result: "cancelled" };
+    if (this.#subagents.size > 0) return { type: "delegated" };
+    if (this.#hasGoal || this.#awaitsReport) return { type: "stop", graceMs: REPORT_GRACE_MS };
+    return { type: "end", result: "finished" };
   }
 
   *#step(step: z.infer<typeof Step>): Generator<Signal> {
@@ -145,9 +209,19 @@ export class KimiWire {
       const { inputOther, inputCacheCreation, inputCacheRead: cached, output } = step.usage;
       const [model, input] = [this.#model, inputOther + inputCacheCreation];
       yield { type: "tokens", id: step.uuid, model, input, cached, output };
-      if (this.isMain) yield { type: "answer", model, tokens: input + cached + output };
+      const stopReason = STOP_REASONS[step.finishReason];
+      if (this.isMain) yield { type: "answer", model, tokens: input + cached + output, stopReason };
     }
   }
+}
+
+/** The directory of the session whose id starts with `id`, in whichever project. */
+function findSession(sessions: string, id: string): string | undefined {
+  return subdirectories(sessions)
+    .flatMap((project) =>
+      subdirectories(join(sessions, project)).map((name) => join(sessions, project, name))
+    )
+    .find((path) => basename(path).startsWith(id));
 }
 
 export function openKimi({ env, conversation: resumed }: LaunchContext): Evidence {
@@ -161,13 +235,11 @@ export function openKimi({ env, conversation: resumed }: LaunchContext): Evidenc
   function search({ expecting, history }: PollContext): void {
     const named = expecting ? history().findLast((line) => BANNER.test(line)) : undefined;
     const id = BANNER.exec(named ?? "")?.[1] ?? conversation;
-    if (id !== conversation || !agents) {
+    if (id !== undefined && (!agents || !conversation?.startsWith(id))) {
       wires.clear();
-      conversation = id;
-      const project = subdirectories(sessions).find((name) =>
-        subdirectories(join(sessions, name)).includes(id ?? "")
-      );
-      agents = project && join(sessions, project, id!, "agents");
+      const found = findSession(sessions, id);
+      conversation = found ? basename(found) : id;
+      agents = found && join(found, "agents");
     }
     for (const name of agents ? subdirectories(agents) : []) {
       if (wires.has(name)) continue;
@@ -181,6 +253,7 @@ export function openKimi({ env, conversation: resumed }: LaunchContext): Evidenc
     get origin(): string {
       return agents ?? "its wire file, not found yet";
     },
+    turnEnded: () => wires.get(MAIN)?.wire.turnEnded(),
     *poll(context: PollContext): Generator<Signal> {
       if (performance.now() - searchedAt > SEARCH_GAP_MS) {
         search(context);

@@ -1,5 +1,5 @@
 /** OpenCode. */
-import { type FormKey, move, parseCommonQuestions, toggleRows } from "../../requests/questions.ts";
+import { chooseByEnter, parseCommonQuestions } from "../../requests/questions.ts";
 import type { Cli } from "../cli.ts";
 import { confine } from "./confine.ts";
 import { openOpenCode } from "./evidence.ts";
@@ -24,15 +24,7 @@ export const opencode: Cli = {
   questionTool: {
     name: "question",
     parse: parseCommonQuestions,
-    keys({ choices, multiple }, { chosen, text }) {
-      // Enter on the last row opens the field for words.
-      const words: FormKey[] = text ? ["enter", { paste: text }, "enter"] : [];
-      if (!multiple) {
-        return text ? [...move(0, choices.length), ...words] : [...move(0, chosen[0]), "enter"];
-      }
-      const last = text ? choices.length : chosen.at(-1)!;
-      return [...toggleRows(chosen, "enter", last), ...words, "tab"];
-    },
+    keys: chooseByEnter,
     endsInReview: (questions) => questions.length > 1 || !!questions[0].multiple,
   },
   addMcpServers,

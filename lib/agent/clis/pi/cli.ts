@@ -1,5 +1,7 @@
 /** pi. It has no questions, plans or subagents of its own. */
-import { writeMcpConfig } from "../../launch/mcp.ts";
+import { join } from "node:path";
+import { writeLaunchFile } from "../../launch/files.ts";
+import { textOfFiles, writeStarters } from "../../launch/mcp.ts";
 import type { Cli } from "../cli.ts";
 import { openPi } from "./evidence.ts";
 
@@ -15,9 +17,16 @@ export const pi: Cli = {
     grep: { kind: "search", subject: "pattern" },
     find: { kind: "search", subject: "pattern" },
   },
-  addMcpServers(servers, { dir }) {
+  addMcpServers(servers, { dir, cwd, env }) {
+    // A server of the user's would take the place of one with the same name.
+    const home = env.PI_CODING_AGENT_DIR || join(env.HOME ?? "/", ".pi/agent");
+    const own = textOfFiles([join(home, "mcp.json"), join(cwd, ".pi/mcp.json")]);
+    const entries = [...writeStarters(dir, servers, own)].map(([name, { script, timeoutMs }]) => {
+      const timeout = timeoutMs && Math.ceil(timeoutMs / 1000);
+      return [name, { command: "/bin/sh", args: [script], exposure: "direct", timeout }];
+    });
     // The extension reads this file.
-    writeMcpConfig(dir, servers, { exposure: "direct" });
+    writeLaunchFile(dir, "mcp.json", JSON.stringify({ mcpServers: Object.fromEntries(entries) }));
     return {};
   },
 };

@@ -1,15 +1,20 @@
 /** pi: its own events, which an extension that lasts for one launch writes to a file. */
 import { join } from "node:path";
 import * as z from "../../../deps/zod.ts";
-import { type Evidence, providerMessage, type Signal } from "../../evidence/evidence.ts";
+import {
+  type Evidence,
+  providerMessage,
+  type Signal,
+  stopReasonOf,
+} from "../../evidence/evidence.ts";
 import { Tail } from "../../evidence/tail.ts";
 import { writeLaunchFile } from "../../launch/files.ts";
 import { CLEARED } from "../../machine/state.ts";
 import type { LaunchContext } from "../cli.ts";
 import extension from "./extension.js" with { type: "text" };
+import { PiUsage, usageOf } from "./usage.ts";
 
 const Text = z.catch(z.string(), "");
-const Count = z.catch(z.number(), 0);
 const Content = z.union([
   z.string(),
   z.pipe(
@@ -23,13 +28,7 @@ const Message = z.object({
   model: Text,
   stopReason: Text,
   errorMessage: Text,
-  usage: z.optional(z.object({
-    input: Count,
-    output: Count,
-    cacheRead: Count,
-    cacheWrite: Count,
-    cost: z.object({ total: Count }),
-  })),
+  usage: z.optional(PiUsage),
 });
 type Message = z.infer<typeof Message>;
 const Event = z.discriminatedUnion("type", [
@@ -53,6 +52,7 @@ const Event = z.discriminatedUnion("type", [
     isError: z.boolean(),
     result: z.object({ content: Content }),
   }),
+  z.object({ type: z.literal("session_compact"), model: Text, usage: PiUsage }),
   z.object({ type: z.literal("verdict"), toolCallId: Text, isAllowed: z.boolean() }),
   z.object({ type: z.literal("agent_settled"), aborted: z.optional(z.boolean()) }),
 ]);
@@ -93,6 +93,12 @@ export class PiEvents {
         const status = event.isError ? "failed" : "completed";
         return yield { type: "tool", id: event.toolCallId, status, output: event.result.content };
       }
+      case "session_compact":
+        return yield {
+          type: "tokens",
+          id: crypto.randomUUID(),
+          ...usageOf(event.model, event.usage),
+        };
       case "verdict":
         return yield {
           type: "verdict",
@@ -130,28 +136,12 @@ export class PiEvents {
     // An answer that has broken off is dropped, and may be asked for again.
     if (content !== "" && !this.#error) this.#texts?.push(content);
     yield { type: "messages", texts: [...this.#texts ?? []] };
-    if (!usage || usage.output === 0) return;
-    const { output, cacheRead: cached, cacheWrite, cost } = usage;
-    const input = usage.input + cacheWrite;
-    const written = cacheWrite || undefined;
-    yield {
-      type: "tokens",
-      id,
-      model,
-      input,
-      cached,
-      written,
-      output,
-      dollars: cost.total || undefined,
-    };
-    const reason = stopReason === "length" ? "max_tokens" : undefined;
-    yield {
-      type: "answer",
-      model,
-      tokens: input + cached + output,
-      contextSize,
-      stopReason: reason,
-    };
+    const isRefusal = errorMessage.endsWith("finish_reason: content_filter");
+    const reason = isRefusal ? "refusal" : stopReasonOf(stopReason);
+    if (!usage || (usage.output === 0 && !reason)) return;
+    yield { type: "tokens", id, ...usageOf(model, usage) };
+    const tokens = usage.input + usage.cacheWrite + usage.cacheRead + usage.output;
+    yield { type: "answer", model, tokens, contextSize, stopReason: reason };
   }
 }
 

@@ -21,6 +21,9 @@ export default function relaykit(pi) {
     "message_end",
     (event, { model }) => write({ ...event, contextSize: model?.contextWindow }),
   );
+  pi.on("session_compact", ({ type, compactionEntry }, { model }) => {
+    write({ type, model: model?.id, usage: compactionEntry.usage });
+  });
   for (const type of ["tool_execution_start", "tool_execution_end", "agent_settled"]) {
     pi.on(type, (event) => write(event));
   }

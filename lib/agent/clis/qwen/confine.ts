@@ -7,8 +7,39 @@ import { textOfFiles } from "../../launch/mcp.ts";
 import type { HeadlessContext } from "../cli.ts";
 
 /** The tools that `--core-tools` does not govern. */
-const OTHER_TOOLS =
-  "agent,ask_user_question,exit_plan_mode,send_message,skill,task_stop,tool_search";
+const OTHER_TOOLS = [
+  "agent",
+  "artifact",
+  "ask_user_question",
+  "create_sub_session",
+  "display_image",
+  "enter_plan_mode",
+  "enter_worktree",
+  "exec",
+  "exit_plan_mode",
+  "exit_worktree",
+  "get_goal",
+  "image_gen",
+  "list_agents",
+  "propose_goal",
+  "record_artifact",
+  "record_source",
+  "report_findings",
+  "request_shutdown",
+  "send_message",
+  "skill",
+  "task_create",
+  "task_list",
+  "task_stop",
+  "task_update",
+  "team_create",
+  "team_delete",
+  "team_plan_approval",
+  "tool_call",
+  "tool_search",
+  "update_goal",
+  "workflow",
+];
 const MACHINE_SETTINGS = Deno.build.os === "darwin"
   ? "/Library/Application Support/QwenCode/settings.json"
   : "/etc/qwen-code/settings.json";
@@ -31,7 +62,7 @@ export function confine(call: HeadlessContext): LaunchExtras {
   return {
     args: [
       "--core-tools=relaykit-none",
-      `--exclude-tools=${OTHER_TOOLS}`,
+      `--exclude-tools=${OTHER_TOOLS.join(",")}`,
       "--allowed-mcp-server-names=relaykit-none",
       "--extensions=none",
       "--no-chat-recording",

@@ -5,6 +5,8 @@ import type { ToolSignal } from "../../evidence/evidence.ts";
 export type StreamEvent =
   /** A prompt has been submitted. A hook of the user's may yet reject it. */
   | { type: "submitted"; session: string; text: string }
+  /** A goal is set, which will send the model on when it stops. */
+  | { type: "goal" }
   /** The model begins to answer. */
   | { type: "opened" }
   /** A text or a thought is complete. A retry of one that was not goes on in the same one. */
@@ -25,6 +27,7 @@ const Block = z.object({
   is_error: z.catch(z.boolean(), false),
   content: Text,
 });
+export const GoalState = z.object({ goal: z.nullish(z.object({ status: Text })) });
 const Line = z.discriminatedUnion("type", [
   z.object({
     type: z.enum(["user", "assistant"]),
@@ -36,6 +39,7 @@ const Line = z.discriminatedUnion("type", [
     event: z.object({
       type: z.string(),
       delta: z.optional(z.object({ text: Text, thinking: Text })),
+      goal_state: z.optional(GoalState),
     }),
   }),
 ]);
@@ -44,10 +48,11 @@ export function* eventsIn(json: unknown): Generator<StreamEvent> {
   const line = Line.safeParse(json).data;
   if (!line) return;
   if (line.type === "stream_event") {
-    const { type, delta } = line.event;
+    const { type, delta, goal_state } = line.event;
     if (type === "message_start") yield { type: "opened" };
     else if (type === "content_block_stop") yield { type: "paused" };
     else if (type === "message_stop") yield { type: "closed" };
+    else if (goal_state?.goal?.status === "active") yield { type: "goal" };
     else if (delta?.text) yield { type: "text", text: delta.text };
     else if (delta?.thinking) yield { type: "thought", text: delta.thinking };
   } else {

@@ -1,6 +1,7 @@
 /** Qwen Code's transcript. It has only prompts that were taken, and only the model's own words. */
 import * as z from "../../../deps/zod.ts";
 import { endsInFailure, isOld, type Signal, type ToolSignal } from "../../evidence/evidence.ts";
+import { GoalState } from "./stream.ts";
 
 export type Entry =
   /** An `automatic` one is the report of a subagent, a monitor or a timer. */
@@ -13,6 +14,8 @@ export type Entry =
     tokens?: number;
     contextSize?: number;
   }
+  /** A goal has been met, paused or dropped. The stream does not tell of that. */
+  | { type: "goalOver" }
   /** The call of this id has left a subagent at work. */
   | { type: "background"; id: string }
   /** One of the model's own calls has ended. Only here does a command have its exit status. */
@@ -34,6 +37,10 @@ const Response = z.object({
   functionResponse: z.object({ response: z.object({ output: Text, error: Text }) }),
 });
 const Background = z.object({ status: z.literal("background") });
+const GoalChange = z.object({
+  subtype: z.literal("goal_state"),
+  systemPayload: z.object({ snapshot: GoalState }),
+});
 const Stamped = z.object({ timestamp: z.string(), sessionId: z.string() });
 const Record = z.discriminatedUnion("type", [
   z.object({ type: z.literal("user"), subtype: z.optional(z.string()), message: Message }),
@@ -73,10 +80,14 @@ const Record = z.discriminatedUnion("type", [
 /** What a line says, unless it was written before `since`, by an earlier run. */
 export function entryOf(line: unknown, since: number): Entry | undefined {
   const stamp = Stamped.safeParse(line).data;
-  const record = stamp && !isOld(stamp.timestamp, since) && Record.safeParse(line).data;
-  if (!record) return undefined;
-  switch (record.type) {
+  if (!stamp || isOld(stamp.timestamp, since)) return undefined;
+  const goals = GoalChange.safeParse(line).data?.systemPayload.snapshot;
+  if (goals) return goals.goal?.status === "active" ? undefined : { type: "goalOver" };
+  const record = Record.safeParse(line).data;
+  switch (record?.type) {
     case "user":
+      // The stream has no such prompt, and goes on as in one exchange.
+      if (record.subtype === "goal_runtime") return undefined;
       return {
         type: "prompt",
         // Later parts are the files that it names.
@@ -99,11 +110,12 @@ export function entryOf(line: unknown, since: number): Entry | undefined {
       const { callId: id, status, resultDisplay: shown } = record.toolCallResult;
       if (Background.safeParse(shown).success) return { type: "background", id };
       const { output = "", error = "" } = record.message.parts[0]?.functionResponse.response ?? {};
-      const ran = status === "success";
+      // Later versions count a command that has failed as an error.
+      const ran = status === "success" || endsInFailure(error);
       const call: ToolSignal = {
         type: "tool",
         id,
-        status: ran && !endsInFailure(output) ? "completed" : "failed",
+        status: ran && !endsInFailure(error || output) ? "completed" : "failed",
         output: error || (typeof shown === "string" ? shown : output),
         verdict: ran ? "allowed" : error.includes("User did not allow") ? "denied" : undefined,
       };

@@ -3,7 +3,7 @@
  * text that a retry drops, writes an error as if the model had said it, and ends a cancelled answer
  * as any other. So a turn starts and finishes only when the transcript agrees.
  */
-import { providerMessage, type Signal } from "../../evidence/evidence.ts";
+import { providerMessage, REPORT_GRACE_MS, type Signal } from "../../evidence/evidence.ts";
 import { squash } from "../../screen/reply_text.ts";
 import type { Response } from "./api_log.ts";
 import type { StreamEvent } from "./stream.ts";
@@ -67,6 +67,7 @@ export class QwenTurns {
   #subagents = new SubagentCalls();
   /** The calls whose subagents are at work in the background. */
   readonly #unreported = new Set<string>();
+  #hasGoal = false;
   /** The last response that the provider ended early. */
   #cutShort: Response | undefined;
   /** A prompt that only one of the two files has shown yet, and what has followed it there. */
@@ -99,6 +100,7 @@ export class QwenTurns {
     this.#earlier = [];
     this.#subagents = new SubagentCalls();
     this.#unreported.clear();
+    this.#hasGoal = false;
   }
 
   *#beginIfAgreed(): Generator<Signal> {
@@ -126,6 +128,9 @@ export class QwenTurns {
         exchange.isCalling = false;
         exchange.lastWords = undefined;
         return;
+      case "goal":
+        this.#hasGoal = true;
+        return yield { type: "delegated" };
       case "paused":
         exchange.message.id = crypto.randomUUID();
         return;
@@ -140,6 +145,7 @@ export class QwenTurns {
         else if (exchange.commands.has(event.id)) return;
         return yield event;
       case "closed":
+        if (this.#hasGoal) yield { type: "delegated" };
         if (exchange.isCalling) return;
         exchange.lastWords = exchange.message.text;
         return yield* this.#stopIfOver();
@@ -160,6 +166,11 @@ export class QwenTurns {
     if (entry.type === "result" && this.#exchange.commands.has(entry.call.id)) yield entry.call;
     if (entry.type === "background") this.#unreported.add(entry.id);
     if (entry.type === "called") yield* this.#subagents.ended(entry);
+    if (entry.type === "goalOver" && this.#hasGoal) {
+      this.#hasGoal = false;
+      // A goal may end with a call, after which the model is not asked again.
+      yield { type: "stop", graceMs: REPORT_GRACE_MS, mayBeCancel: true };
+    }
     if (entry.type !== "answer") return;
     const { text, model, tokens, contextSize } = entry;
     const stopReason = this.#cutShort?.text === text ? this.#cutShort.stopReason : undefined;
@@ -175,7 +186,7 @@ export class QwenTurns {
     if (!isFinished && (lastWords === undefined || error === "")) return;
     yield { type: "messages", texts: [...this.#earlier, ...texts] };
     if (!isFinished) yield { type: "stop", graceMs: ERROR_GRACE_MS, error: providerMessage(error) };
-    else if (this.#unreported.size > 0) yield { type: "delegated" };
+    else if (this.#unreported.size > 0 || this.#hasGoal) yield { type: "delegated" };
     else yield { type: "stop", graceMs: 0, mayBeCancel };
   }
 }

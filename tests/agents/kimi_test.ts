@@ -1,0 +1,3 @@
+import { testCli } from "./suite.ts";
+
+testCli("kimi");
