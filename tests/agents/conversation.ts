@@ -22,8 +22,9 @@ export const SETTINGS = {
   kimi: ".kimi-code/config.toml",
 };
 
-/** The prompt as the model got it, without the date that Copilot puts before it. */
-const received = (cli) => cli.asked().replace(/^<current_datetime>.*\n\n/, "").trim();
+/** The prompt as the model got it, without the date and the reminder that Copilot puts round it. */
+const received = (cli) =>
+  cli.asked().replace(/^<current_datetime>.*\n\n|\n\n<system_reminder>[^]*/g, "").trim();
 
 async function cleanTurn(cli, word, before = "") {
   const { result, reply, source } = await cli.client.turn(`mock-say ${word}`);
@@ -72,7 +73,8 @@ export const CASES = {
       // Copilot's plain yes lasts only until it is restarted.
       await client.insist(request, name === "copilot" ? "Yes, and remember" : "allow_always");
     }
-    assertEquals([await send.exit(120_000), send.stdout], [0, `${replyTo("first")}\n`]);
+    assertEquals(await send.exit(120_000), 0, send.stderr);
+    assertEquals(send.stdout, `${replyTo("first")}\n`);
     cli.settings = readFileSync(join(cli.home, SETTINGS[name]), "utf8");
   },
 
