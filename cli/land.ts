@@ -26,7 +26,7 @@ export default defineCommand({
     check: { value: "CMD", help: "Must pass on the result (default: git config relaykit.check)" },
     pr: { help: "Push its branch and open a pull request with gh, instead" },
     keep: { help: "Leave the agent running, in its worktree" },
-    force: { help: "Land it after a failed turn, or with work that the commit leaves out" },
+    force: { help: "Land it after a failed turn, with conflict markers, or with work left out" },
     ...JSON_FLAG,
     ...SSH_FLAG,
   },

@@ -1,4 +1,5 @@
 /** Gives a new worktree the files of a checkpoint, for a fork or for a flow that runs again. */
+import { exists } from "../files.ts";
 import { Failure } from "../failure.ts";
 import { askGit } from "../git/git.ts";
 import type { Checkpoint } from "../protocol/checkpoint.ts";
@@ -6,6 +7,7 @@ import { type Change, changesBetween, isMarker, separateLeftOut } from "./change
 import { markerOfUnchanged } from "./left_out.ts";
 import { describeLeftOut, nameSome } from "./wording.ts";
 import type { Place } from "./recorder.ts";
+import { readingGit } from "./repository.ts";
 import { taken, View } from "./view.ts";
 import { obstructed, writeFiles } from "./write_files.ts";
 
@@ -20,7 +22,10 @@ export async function restoreCheckpoint(place: Place, checkpoint: Checkpoint): P
   using view = new View(place, [wanted]);
   const now = await view.now(place.top);
   const changes = await changesBetween(view.git, now.tree, wanted.tree);
-  const { recorded, leftOut } = await separateLeftOut(view, await realChanges(place.top, changes));
+  const { recorded, leftOut } = await separateLeftOut(
+    view,
+    await realChanges(place.top, wanted.top, changes),
+  );
   const blocked = await obstructed(view, place.top, recorded);
   if (blocked.length > 0) {
     throw new Failure(`ignored files in ${place.top} are in the way of ${nameSome(blocked)}`);
@@ -29,11 +34,24 @@ export async function restoreCheckpoint(place: Place, checkpoint: Checkpoint): P
   return describeLeftOut(leftOut, "not restored");
 }
 
-/** A new worktree has not checked its submodules out. One that had no changes has lost nothing. */
-async function realChanges(top: string, changes: readonly Change[]): Promise<Change[]> {
+/**
+ * Leaves out what is only not checked out: a submodule with no changes, in the new worktree `top`,
+ * and a file that `source` lacks by being sparse. To delete that here would be work, and would land.
+ */
+async function realChanges(
+  top: string,
+  source: string | undefined,
+  changes: readonly Change[],
+): Promise<Change[]> {
+  const deletes = source !== undefined && exists(source) && changes.some(({ after }) => !after);
+  const listing = deletes
+    ? await readingGit(source).records(["ls-files", "-zt"]).catch(() => [])
+    : [];
+  const skipped = new Set(listing.filter((entry) => entry.startsWith("S ")));
   const real = [];
   for (const change of changes) {
     const { path, after } = change;
+    if (!after && skipped.has(`S ${path}`)) continue;
     const commit = isMarker(after) && await askGit(top, ["rev-parse", "--verify", `HEAD:${path}`]);
     if (!commit || after.id !== await markerOfUnchanged(commit)) real.push(change);
   }

@@ -102,7 +102,7 @@ async function run(
 
 /** The line in which a `git` that failed says why. */
 export function causeOf({ stderr, code }: GitResult): string {
-  const lines = stderr.split("\n").filter((line) => line.trim());
+  const lines = stderr.split("\n").filter((line) => line.trim() && !line.startsWith("hint:"));
   const cause = lines.find((line) => /^(fatal|error): /.test(line)) ?? lines.at(-1);
   return cause?.replace(/^(fatal|error): /, "") ?? `it exited with status ${code}`;
 }

@@ -50,6 +50,11 @@ undoTest("undo goes further back each time, and redo forwards", async (agent, se
   await assertRejects(() => session.undo({ redo: true }), Failure, "nothing to redo");
 });
 
+undoTest("a file that the turn made Git ignore is named as not undone", async (agent, session) => {
+  await agent.turn("echo notes >.gitignore; echo more >>notes");
+  assertMatch((await session.undo()).notes.join(), /not undone: notes/);
+}, "echo mine >notes");
+
 undoTest("an ignored file is neither deleted nor overwritten", async (agent, session, shop) => {
   await agent.turn("rm .gitignore");
   assertMatch((await session.undo()).notes.join(), /ignores are kept: .env/);

@@ -3,7 +3,7 @@ import { assert, assertEquals, assertMatch } from "@std/assert";
 import { LocalSessions } from "../../lib/client/local/local_sessions.ts";
 import { descriptionOf, handoverOf, subjectOf } from "../../lib/tasks/account.ts";
 import { fleetTest } from "../support/fleet.ts";
-import { serveShell } from "../support/shell_agent.ts";
+import { serveShell, SHELL_AGENT } from "../support/shell_agent.ts";
 import { sh } from "../tasks/shop.ts";
 
 fleetTest(
@@ -124,3 +124,21 @@ fleetTest("a fork names a submodule only if that had changes", async ({ box }) =
   await (await source.prompt("echo more >>lib/code")).ended;
   assertMatch((await source.fork()).notes[0], /not restored: lib$/);
 });
+
+fleetTest(
+  "a fork deletes no file that is only sparse, and names a paused merge",
+  async ({ box }) => {
+    const repo = box.path("shop");
+    sh(repo, "mkdir out; commit out/a; git checkout -qb other; commit new; git checkout -q main");
+    const spec = { name: "a", cwd: repo, worktree: {}, command: SHELL_AGENT.command };
+    const agent = { promptPattern: SHELL_AGENT.promptPattern };
+    const source = await new LocalSessions(box.dataDir).start({ ...spec, agent });
+    sh(
+      (await source.info()).cwd,
+      "git sparse-checkout set in; git merge -q --no-ff --no-commit other",
+    );
+    const { cwd, fork } = await box.json("fork", "a", "--detach");
+    assertEquals(sh(cwd, "git status -s"), "?? new");
+    assertMatch(fork.notes.join(), /in the middle of a merge/);
+  },
+);

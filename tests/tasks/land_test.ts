@@ -218,3 +218,30 @@ shopTest("a base that is being rebased is named as such", async (shop) => {
   shop.sh("commit theirs; git rebase -q --exec false HEAD^ 2>/dev/null || :");
   await assertRefused(shop, path, {}, /^base-blocked: main is being rebased/);
 });
+
+shopTest("conflict markers, and commits on a branch that it has left, need force", async (shop) => {
+  shop.sh("git checkout -qb other; commit tracked theirs; git checkout -q main");
+  const marked = await shop.worktree(
+    "a",
+    "commit tracked; git merge -q other || git commit -qam m",
+  );
+  await assertRefused(shop, marked, {}, /^conflict.*markers in tracked/);
+  const left = await shop.worktree("b", "commit work; git checkout -q --detach main");
+  await assertRefused(shop, left, {}, /^left-out.*left the branch relaykit\/b/);
+  assert((await land(marked, { force: true })).isNew);
+  // Markers that the base has are not this task's, and nor is a branch whose work was rebased.
+  const rebased = "commit tracked; git checkout -qb new; git commit -q --amend -m reworded";
+  assert((await land(await shop.worktree("c", rebased))).isNew);
+});
+
+shopTest("a base that cannot be moved keeps its files too", async (shop) => {
+  const path = await shop.worktree("a", "commit new; commit tracked");
+  shop.sh("echo mine >>lines; git add lines; touch .git/refs/heads/main.lock");
+  await assertRefused(shop, path, {}, /^base-blocked.*could not be moved/);
+});
+
+shopTest("a file outside a sparse checkout lands, and none that is absent goes", async (shop) => {
+  shop.sh("mkdir in out; commit in/a; commit out/b; git sparse-checkout set in");
+  await land(await shop.worktree("a", "mkdir out; echo new >out/c"));
+  assertEquals(shop.sh("git ls-tree -r --name-only HEAD out; git status -s"), "out/b\nout/c");
+});

@@ -110,7 +110,7 @@ async function takeTurnBack(
   using view = new View(ownerOf(info), [before]);
   const after = typeof stretch.after === "string" ? await view.now(top) : taken(stretch.after);
   const { recorded, leftOut } = await view.workBetween(before, after);
-  const left = describeLeftOut(leftOut.filter(({ reason }) => reason !== "ignored"), "not undone");
+  const left = describeLeftOut(leftOut, "not undone");
   if (recorded.length === 0 && left.length === 0) return undefined;
   if (recorded.length === 0) {
     const next = "'relaykit undo --turn N' takes an earlier turn back";

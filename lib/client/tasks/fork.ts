@@ -17,6 +17,7 @@ import { readLaunch } from "../../store/launch_file.ts";
 import { cacheDir, makePrivateDir } from "../../store/layout.ts";
 import { eventsBackwards } from "../../store/turn_log.ts";
 import { HANDOVER_ID, handoverOf } from "../../tasks/account.ts";
+import { pausedOperation } from "../../tasks/losses.ts";
 import { readTask } from "../../tasks/task.ts";
 import { originLabels, turnsWithOrigins } from "./fork_origins.ts";
 import { type LaunchedHost, withHostSpec } from "../starting/launch.ts";
@@ -69,6 +70,11 @@ export async function forkSession(
   const notes = commit || !moment.files.head
     ? []
     : ["the commit that it was at is gone, so what that had is uncommitted on the base"];
+  const { top: origin } = moment.files;
+  const paused = moment.isLatest && origin && await pausedOperation(origin).catch(() => undefined);
+  if (paused) {
+    notes.push(`"${info.name}" is in the middle of a ${paused}; the fork has only its files`);
+  }
   const fill = async (top: string): Promise<void> => {
     notes.push(...await restoreCheckpoint({ ...ownerOf(info), top }, moment.files));
   };

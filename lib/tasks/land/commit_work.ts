@@ -35,7 +35,8 @@ export async function commitWork(landing: Landing): Promise<() => Promise<void>>
   };
   const indexTime = Deno.statSync(join(gitDir, "index")).mtime!;
   try {
-    await change(worktree, ["add", "--all"]);
+    // Otherwise Git refuses what was made outside a sparse checkout. It deletes no absent file.
+    await change(worktree, ["-c", "core.sparseCheckout=false", "add", "--all"]);
     if (await askGit(worktree, ["diff-index", "--cached", "--quiet", "HEAD"]) === undefined) {
       landing.onProgress?.("Committing what is uncommitted.\n");
       await commitWith(landing, ["commit", "--quiet", "-m", landing.message ?? landing.subject]);

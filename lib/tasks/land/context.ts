@@ -39,7 +39,8 @@ export function tryChange(cwd: string, args: readonly string[]): Promise<GitResu
 export async function change(cwd: string, args: readonly string[]): Promise<string> {
   const result = await tryChange(cwd, args);
   if (result.ok) return result.stdout;
-  throw new Failure(`git ${args[0]} failed in ${cwd}: ${causeOf(result)}`);
+  const command = args[0] === "-c" ? args[2] : args[0];
+  throw new Failure(`git ${command} failed in ${cwd}: ${causeOf(result)}`);
 }
 
 /** Runs a `git` that makes a commit, with the user's hooks and signing, and passes on their words. */

@@ -17,7 +17,12 @@ import { mergeBase, resultOf, undoMerge } from "./integrate.ts";
 import { chooseRemote, openPullRequest } from "./pull_request.ts";
 import { dropNote, noteStep, readNote, recover, writeNote } from "./recovery.ts";
 import { advance, chooseTarget, isAncestor, tipOf } from "./target.ts";
-import { refuseEditsLeftOut, refuseLoneSubmoduleCommits } from "./whole_work.ts";
+import {
+  refuseCommitsLeftBehind,
+  refuseConflictMarkers,
+  refuseEditsLeftOut,
+  refuseLoneSubmoduleCommits,
+} from "./whole_work.ts";
 
 /** How often to start over because someone has moved the target meanwhile. */
 const MAX_TRIES = 3;
@@ -115,6 +120,7 @@ async function landOn(landing: Landing, base: string): Promise<LandedWork> {
   const { worktree, gitDir, target, pr } = landing;
   const work = await git(worktree, ["rev-parse", "HEAD"]);
   const nothingNew = { into: target.name, commit: base, isNew: false };
+  await refuseCommitsLeftBehind(landing, base);
   if (await isAncestor(worktree, work, base)) return nothingNew;
   await mergeBase(landing, work, base);
   const merged = await git(worktree, ["rev-parse", "HEAD"]);
@@ -122,6 +128,7 @@ async function landOn(landing: Landing, base: string): Promise<LandedWork> {
   try {
     const result = pr ? merged : await resultOf(landing, { work, base, merged });
     if (result === base) return nothingNew;
+    await refuseConflictMarkers(landing, base);
     await refuseLoneSubmoduleCommits(landing, base);
     if (landing.squash) await refuseEditsLeftOut(landing);
     if (landing.check) await runCheck(landing, landing.check);

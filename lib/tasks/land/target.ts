@@ -1,7 +1,7 @@
 /** The branch on which work lands, and the one step that moves it. */
 import { Failure } from "../../failure.ts";
 import { exists } from "../../files.ts";
-import { causeOf, git, type GitResult } from "../../git/git.ts";
+import { causeOf, fieldsOf, git, type GitResult } from "../../git/git.ts";
 import { commitOf } from "../../git/worktree.ts";
 import { chooseBranch } from "../branch_choice.ts";
 import { baseOf, shortRef } from "../task.ts";
@@ -59,10 +59,15 @@ export async function advance(
   // The user's `mergeOptions` could turn this into a squash, or into a merge that nobody checked.
   const merge = ["-c", `branch.${name}.mergeOptions=`, "merge", "--quiet", "--ff-only"];
   const fetch = ["fetch", "--no-write-fetch-head", "--no-recurse-submodules", "--no-tags"];
+  const hadFiles = checkout && await hasOnlyFilesOf(checkout, commit);
   const result = checkout
     ? await run(checkout, [...merge, "--no-autostash", "--no-overwrite-ignore", commit])
     : await run(worktree, [...fetch, "--no-auto-gc", ".", `${commit}:${ref}`]);
   if (await isAncestor(worktree, commit, ref)) return;
+  // Git changes the files first, and leaves them so if a hook or a lock then keeps the branch back.
+  if (checkout && !hadFiles && await hasOnlyFilesOf(checkout, commit)) {
+    await run(checkout, ["read-tree", "-m", "-u", commit, "HEAD"]);
+  }
 
   const inTheWay = result.stderr.match(/(?<=^\t).*/gm);
   // A checkout that is in the middle of a rebase holds its branch without being on it.
@@ -77,6 +82,14 @@ export async function advance(
     "failed",
     "base-blocked",
   );
+}
+
+/** Whether the index of `checkout` has all that `commit` changes, although its `HEAD` has not. */
+async function hasOnlyFilesOf(checkout: string, commit: string): Promise<boolean> {
+  const paths = async (...compare: string[]): Promise<Set<string>> =>
+    new Set(fieldsOf(await git(checkout, [...compare, "-z", "--name-only", commit, "--"]), "\0"));
+  const changed = await paths("diff-tree", "-r", "HEAD");
+  return changed.isDisjointFrom(await paths("diff-index", "--cached"));
 }
 
 export async function isAncestor(cwd: string, earlier: string, later: string): Promise<boolean> {

@@ -1,8 +1,11 @@
 /** Refuses a landing whose commit is not the work that the worktree shows, and a check would see. */
 import { exists } from "../../files.ts";
 import { askGit, fieldsOf, git } from "../../git/git.ts";
+import { commitOf } from "../../git/worktree.ts";
 import { join } from "../../path.ts";
 import { editedFiles, some } from "../losses.ts";
+import { commitsOutside, isRewrittenInto } from "../merged.ts";
+import { readTask } from "../task.ts";
 import { AgentsProblem, type Landing } from "./context.ts";
 import { checkoutWith } from "./target.ts";
 
@@ -16,6 +19,42 @@ export async function refuseEditsLeftOut({ worktree, force }: Landing): Promise<
     "left-out",
     `A commit leaves out your changes to ${some(edited)}. Clear any skip-worktree or ` +
       "assume-unchanged flag on them, and commit them.",
+  );
+}
+
+/** An agent that has left its branch may have left commits there, which `HEAD` does not have. */
+export async function refuseCommitsLeftBehind(landing: Landing, base: string): Promise<void> {
+  const { worktree, branch, force } = landing;
+  const own = readTask(worktree)?.ownBranch;
+  if (force || !own || branch === `refs/heads/${own}`) return;
+  const tip = await commitOf(worktree, `refs/heads/${own}`);
+  const landed = [base, await git(worktree, ["rev-parse", "HEAD"])];
+  if (!tip || (await commitsOutside(worktree, [tip], landed)).length === 0) return;
+  if (await isRewrittenInto(worktree, tip, landed)) return;
+  throw new AgentsProblem(
+    `its worktree has left the branch ${own}, whose commits would not land; merge that there, or ` +
+      "use --force to leave them out",
+    "left-out",
+    `You have left the branch ${own}, which has commits of yours. Merge it if they are wanted.`,
+  );
+}
+
+/** Git commits a conflict that was only marked as resolved, or that came into a fork as text. */
+export async function refuseConflictMarkers(landing: Landing, base: string): Promise<void> {
+  const { worktree, force } = landing;
+  if (force) return;
+  const [opening, closing] = ["^<{7} ", "^>{7} "];
+  const pickaxe = ["diff-tree", "-r", "-z", "-M", "--name-only", "--pickaxe-regex", `-S${opening}`];
+  const suspects = fieldsOf(await git(worktree, [...pickaxe, base, "HEAD"]), "\0");
+  if (suspects.length === 0) return;
+  const search = ["grep", "-lzIE", "--all-match", "-e", opening, "-e", closing, "HEAD"];
+  const found = fieldsOf(await askGit(worktree, search) ?? "", "\0");
+  const marked = suspects.filter((path) => found.includes(`HEAD:${path}`));
+  if (marked.length === 0) return;
+  throw new AgentsProblem(
+    `it leaves conflict markers in ${some(marked)}; resolve them, or use --force if they are meant`,
+    "conflict",
+    `There are conflict markers in ${some(marked)}. Resolve those conflicts, and commit that.`,
   );
 }
 
