@@ -55,15 +55,17 @@ for (const [name, account = ""] of CASES) {
     await t.step("each task is done once, in order, and nobody answers", async () => {
       await run("new", name, "--agent", name, "--detach", "--allow-run", "sh note.sh *");
       await run("inbox", name, "hold");
-      for (const [at, steps] of scripts.entries()) {
-        await run("send", name, `Task ${at + 1}: ${model.script(...steps)}`);
-      }
+      const prompts = scripts.map((steps, at) => `Task ${at + 1}: ${model.script(...steps)}`);
+      for (const [at, prompt] of prompts.entries()) await run("send", name, prompt, `--id=${at}`);
+      const limited = box.spawn(["send", name, prompts[1], "--id=1", "--wait"]);
       await run("inbox", name, "auto");
       await Promise.race([crash.promise, run("wait", name, "--for", "attention")]);
       await box.killHost(name);
       await run("restart", "--all");
       await run("wait", name);
 
+      assertEquals(await limited.exit(), 0, limited.stderr);
+      assertEquals(limited.stdout, `${done(2).text}\n`);
       assertEquals(readFileSync(join(cwd, "done.txt"), "utf8"), "1\n2\n3\n4\n5\n");
       const turns = await turnsOf();
       const finished = turns.filter(({ result }) => result === "finished");
