@@ -24,14 +24,15 @@ const GROUPS: Record<string, Group> = {
 
 /** The most that a figure may be. */
 const TARGETS: [name: RegExp, limit: number][] = [
-  [/^coloured s \/ dtach$/, 1.5],
+  [/^coloured s \/ dtach$/, 1.25],
   [/^redraws s \/ dtach$/, 2],
   [/^coloured s \/ tmux$/, 0.4],
-  [/^echo p50 ms \/ tmux$/, 1.5],
+  [/^echo p(50|99) ms \/ tmux$/, 1.5],
   [/^relaykit: idle MB$/, 65],
   [/^(relaykit: peak|peak with .*) MB$/, 100],
   [/^relaykit: .* lost$/, 0],
   [/^first paint \/ empty/, 3],
+  [/^start \/ empty/, 6],
   [/^stalled \/ healthy$/, 1.5],
   [/^back after/, 1000],
   [/^predicted echo/, 20],

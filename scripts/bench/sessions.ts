@@ -10,7 +10,7 @@ import { FLOODS, writeFlood } from "./floods.ts";
 import { OuterTerminal } from "./outer_terminal.ts";
 import { echoes } from "./side_by_side.ts";
 
-const ATTACHES = 5;
+const REPEATS = 5;
 const OUTAGE_MS = 2000;
 
 export function sessionFigures(exe: string[], rounds: number, scratch: string): Promise<Figures> {
@@ -21,6 +21,7 @@ export function sessionFigures(exe: string[], rounds: number, scratch: string): 
   return medians(rounds, async () => {
     const [healthy, mixed] = [await viewed(exe, flood, 0), await viewed(exe, flood, 16)];
     return {
+      ...await starts(exe, empty),
       ...await lateAttach(exe, history, empty),
       "flood with 16 viewers s": healthy.seconds,
       "flood with 16 more stalled s": mixed.seconds,
@@ -37,6 +38,19 @@ async function timesToSee(launched: OuterTerminal, ...tokens: string[]): Promise
   return tokens.map((token) => {
     if (!terminal.sees(token, 20_000)) throw new Error("the terminal stayed empty");
     return performance.now() - terminal.launchedAt;
+  });
+}
+
+function emptyProgramMs(empty: string): Promise<number[]> {
+  return timesToSee(new OuterTerminal([Deno.execPath(), "run", empty], Deno.env.toObject()), "!");
+}
+
+/** `Trial.start` fails unless the hosted program has run. */
+async function starts(exe: string[], empty: string): Promise<Figures> {
+  return await medians(REPEATS, async () => {
+    await using trial = new Trial(relaykit(exe));
+    const [[emptyMs], ms] = [await emptyProgramMs(empty), await trial.start()];
+    return { "start ms": ms, "start / empty Deno program": ms / emptyMs };
   });
 }
 
@@ -59,9 +73,8 @@ async function lateAttach(exe: string[], history: string, empty: string): Promis
   trial.useFlood(history);
   driver.time("f", "FLOODEND");
   driver.drain(1000);
-  const times = await medians(ATTACHES, async () => {
-    const deno = new OuterTerminal([Deno.execPath(), "run", empty], Deno.env.toObject());
-    const [start] = await timesToSee(deno, "!");
+  const times = await medians(REPEATS, async () => {
+    const [start] = await emptyProgramMs(empty);
     const [screen, history] = await timesToSee(trial.attach(), END_UPDATE, END_UPDATE);
     return {
       "empty Deno program ms": start,

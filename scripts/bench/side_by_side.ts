@@ -63,7 +63,7 @@ export function sideBySideFigures(
     const figures: Figures = {};
     for (const [what, own] of Object.entries(results.relaykit)) {
       for (const [name] of contenders) figures[`${name}: ${what}`] = results[name][what];
-      if (!/ s$|p50/.test(what)) continue;
+      if (!/ s$|^echo/.test(what)) continue;
       for (const name of ["dtach", "tmux"]) {
         figures[`${what} / ${name}`] = own / results[name][what];
       }
