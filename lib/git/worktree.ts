@@ -3,7 +3,7 @@ import { lockDirectory } from "../directory_lock.ts";
 import { Failure } from "../failure.ts";
 import { exists } from "../files.ts";
 import { basename, join, resolve } from "../path.ts";
-import { askGit, causeOf, git, type GitResult, tryGit } from "./git.ts";
+import { askGit, causeOf, git, type GitOptions, type GitResult, tryGit } from "./git.ts";
 
 /** Its reflog takes over the commits that only a removed or reset worktree knew of. */
 export const REMOVED_REF = "refs/relaykit-removed";
@@ -102,12 +102,27 @@ export async function rememberCommits(
 /** Makes a commit of the index of `checkout`, on no branch, and with no hook or signature. */
 export async function snapshotIndex(
   checkout: string,
-  parent: string,
+  parent: string | undefined,
   message: string,
+  env: GitOptions["env"] = {},
 ): Promise<string> {
   const identity = ["-c", "user.name=relaykit", "-c", "user.email=relaykit@localhost"];
-  const tree = await git(checkout, ["write-tree"]);
-  return await git(checkout, [...identity, "commit-tree", "-p", parent, "-m", message, tree]);
+  const tree = await git(checkout, ["write-tree"], env);
+  const parents = parent ? ["-p", parent] : [];
+  return await git(checkout, [...identity, "commit-tree", ...parents, "-m", message, tree]);
+}
+
+/** The same if anything is staged, less the files with conflicts, which no commit can hold. */
+export async function snapshotStaged(checkout: string): Promise<string | undefined> {
+  const staged = ["diff", "--cached", "--name-only", "-z"];
+  if (!await git(checkout, [...staged, "--diff-filter=u"])) return undefined;
+  const gitDir = await git(checkout, ["rev-parse", "--absolute-git-dir"]);
+  const env = { GIT_INDEX_FILE: join(gitDir, "relaykit-staged") };
+  await Deno.copyFile(join(gitDir, "index"), env.GIT_INDEX_FILE);
+  const conflicted = await tryGit(checkout, [...staged, "--diff-filter=U"]);
+  await git(checkout, ["update-index", "--force-remove", "-z", "--stdin"], env, conflicted.bytes);
+  const message = `what was staged in the worktree ${basename(checkout)}`;
+  return await snapshotIndex(checkout, await commitOf(checkout, "HEAD"), message, env);
 }
 
 /**
@@ -116,8 +131,7 @@ export async function snapshotIndex(
  */
 export async function resetWorktree(path: string, branch: string, commit: string): Promise<void> {
   const origin = `the worktree ${basename(path)}, before it was reset`;
-  // An index with conflicts cannot be written, and holds nothing but what commits have.
-  const staged = await snapshotIndex(path, "HEAD", origin).catch(() => "HEAD");
+  const staged = await snapshotStaged(path) ?? "HEAD";
   // This passes over a nested repository without a commit. `clean` leaves every nested one alone.
   await tryGit(path, ["add", "--all", "--ignore-errors"]);
   await rememberCommits(

@@ -28,6 +28,9 @@ const PAUSED: Readonly<Record<string, string>> = {
   BISECT_START: "bisection",
 };
 
+/** Each names the commit of the changes that a paused operation has put aside. No ref does. */
+const AUTOSTASHES = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
+
 /** A worktree, as its removal needs to know it. */
 export interface Survey {
   readonly task: Task;
@@ -216,6 +219,9 @@ async function surveyCommits(
     if (ref) logged.push(...fieldsOf(await git(path, ["rev-list", "--walk-reflogs", ref, "--"])));
   }
   if (exists(join(gitDir, "ORIG_HEAD"))) logged.push(await commitOf(path, "ORIG_HEAD") ?? "HEAD");
+  for (const file of AUTOSTASHES.map((name) => join(gitDir, name)).filter(exists)) {
+    logged.push(await commitOf(path, Deno.readTextFileSync(file).trim()) ?? "HEAD");
+  }
   return { losses, tip, unreferenced: await newestUnreferenced(repository, logged, lasting) };
 }
 

@@ -5,7 +5,13 @@ import { Failure, messageOf } from "../failure.ts";
 import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
 import { causeOf, git } from "../git/git.ts";
-import { commitOf, keepBooks, lockWorktreeList, rememberCommits } from "../git/worktree.ts";
+import {
+  commitOf,
+  keepBooks,
+  lockWorktreeList,
+  rememberCommits,
+  snapshotStaged,
+} from "../git/worktree.ts";
 import { basename, join } from "../path.ts";
 import type { RemovedWorktree } from "../protocol/task_types.ts";
 import { discard } from "../store/stored.ts";
@@ -96,7 +102,13 @@ async function removeLocked(
   }
   // The survey has taken a while.
   refuseIfInUse(dataDir, path, options);
-  return { path, destroyed: losses, commits, trash: await takeAway(dataDir, path, found) };
+  if (found && losses.length > 0) {
+    // What was only staged is in no file, so the trash would not have it.
+    const staged = await snapshotStaged(path);
+    if (staged) found = { ...found, unreferenced: [...commits, staged] };
+  }
+  const trash = await takeAway(dataDir, path, found);
+  return { path, destroyed: losses, commits: found?.unreferenced ?? [], trash };
 }
 
 function refuseIfInUse(dataDir: string, path: string, { leaving, force }: RemovalOptions): void {

@@ -2,6 +2,7 @@
 import { assert, assertEquals } from "@std/assert";
 import * as fc from "fast-check";
 import { existsSync } from "node:fs";
+import { removeWorktree } from "../../lib/tasks/remove.ts";
 import { sh, Shop } from "./shop.ts";
 
 const SEED = Number(Deno.env.get("SEED") ?? 1);
@@ -34,6 +35,8 @@ const UNSAVED = {
   edited: 'echo "$t" >>tracked',
   untracked: 'git config status.showUntrackedFiles no; echo "$t" >"$t"',
   stagedOnly: 'echo "$t" >>tracked; git add tracked; git show HEAD:tracked >tracked',
+  stagedInMerge: `${CONFLICT} git merge "side-$t" || :; echo "$t-staged" >>tracked;
+    git add tracked; git show HEAD:tracked >tracked`,
   assumeUnchanged: 'git update-index --assume-unchanged lines; echo "$t" >>lines',
   skipWorktree: 'git update-index --skip-worktree lines; echo "$t" >>lines',
   detached: 'git checkout -q --detach; commit "$t"',
@@ -118,6 +121,16 @@ Deno.test("pruning loses no commit and no byte, and takes every worktree whose w
       assert(!why?.includes(" failed in "), `${kinds}: ${why}`);
       for (const kind of kinds) reached.add(kind);
     }
+
+    for (const { path } of made) await removeWorktree(shop.dataDir, path, { force: true });
+    const stayed = made.filter(({ path }) => existsSync(path));
+    assertEquals(stayed.filter(({ kinds }) => kinds.at(-1) !== "locked"), []);
+    const { lines } = everything(shop.dir);
+    assertEquals(
+      texts.filter((line) => !lines.has(line)),
+      [],
+      `seed ${SEED}, with force`,
+    );
   }
   assertEquals([...reached].sort(), [...saved, ...unsaved].sort());
 });
