@@ -4,6 +4,7 @@ import codex from "./features/codex.ts";
 import continueCli from "./features/continue.ts";
 import copilot from "./features/copilot.ts";
 import gemini from "./features/gemini.ts";
+import kilo from "./features/kilo.ts";
 import kimi from "./features/kimi.ts";
 import { builtOnOpenCode } from "./features/opencode.ts";
 import pi from "./features/pi.ts";
@@ -19,7 +20,7 @@ export const FEATURES = {
   copilot,
   qwen,
   continue: continueCli,
-  kilo: { ...builtOnOpenCode("kilo"), failsWhenCut: true },
+  kilo,
   pi,
   kimi,
 };

@@ -40,6 +40,11 @@ for (const name of RESTARTED_CLIS) {
     } else await person.waitFor("streamed wrong 3", LONG_MS);
     await interrupt(name, person);
     await person.waitFor("interrupted: type a correction", LONG_MS);
+    if (name === "qwen") {
+      // It has put the prompt back in its box.
+      person.type("\x15");
+      await person.waitFor("Type your message");
+    }
 
     const answered = Promise.withResolvers<void>();
     const correction = model.script({ wait: answered.promise, text: "Corrected." });

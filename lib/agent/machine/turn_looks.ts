@@ -89,16 +89,15 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   const { now, reading, traits } = change.state;
   if (turn.modelStop) {
     const { at, graceMs, error, mayBeCancel, brokenOff } = turn.modelStop;
+    const isCancel = (mayBeCancel || brokenOff) && wasStopped(turn);
     const neededMs = graceMs === 0 ? 0 : Math.max(
-      graceMs,
+      isCancel ? 0 : graceMs,
       turn.mayBeStoppedBy ? wait.STILL_MS : turn.sawWork ? 0 : wait.BOX_IDLE_MS,
     );
     // A user's settings can hide each sign of work that the profile knows, but a spinner prints.
     const mayBeSpinning = !turn.sawWork && look.quietMs < Math.min(neededMs, wait.SPINNER_MS);
     if (Math.min(idleMs, now - at) < neededMs || mayBeSpinning) return;
-    if ((mayBeCancel || brokenOff) && wasStopped(turn)) {
-      return end(change, turn, { result: "cancelled" });
-    }
+    if (isCancel) return end(change, turn, { result: "cancelled" });
     if (brokenOff) {
       const shown = look.gained(turn.prompt).error;
       return end(change, turn, { result: "failed", error: shown ?? UNEXPLAINED_STOP });

@@ -9,6 +9,17 @@ import {
   NO_WAKE,
 } from "./shared.ts";
 
+/** Sends the model on once, after a pause, if the file `block` is in HOME. */
+const STOP_EXTENSION = `import { existsSync, rmSync } from "node:fs";
+const block = process.env.HOME + "/block";
+export default (pi) => pi.on("agent_before_settle", async ({ entries }) => {
+  if (!existsSync(block)) return;
+  rmSync(block);
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  const more = { type: "custom_message", customType: "own", content: "Fix it.", display: false };
+  return { entries: [...entries, more], continue: true };
+});`;
+
 export default {
   prepare: (cli) =>
     editJson(
@@ -29,7 +40,8 @@ export default {
   goal: NO_GOALS,
   streams: true,
   plan: NO_PLAN,
-  hooks: "no hooks",
+  hooks: ({ box }) => void box.write("cli-home/.pi/agent/extensions/own.js", STOP_EXTENSION),
+  rejectingHooks: "an extension can only answer it",
   settings: (cli) =>
     editJson(cli, ".pi/agent/settings.json", (settings) => {
       Object.assign(settings, {

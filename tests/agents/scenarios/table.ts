@@ -14,8 +14,7 @@ export const SCENARIOS = [...EVERYDAY, ...LAUNCHES];
 
 /** Why the CLI cannot run the scenario, if it lacks the feature. */
 export function whyNot(name, { needs }) {
-  const feature = FEATURES[name][needs];
-  return typeof feature === "string" ? feature : undefined;
+  return [needs].flat().map((need) => FEATURES[name][need]).find((why) => typeof why === "string");
 }
 
 /** Runs a scenario of the everyday session. Nobody types there, so no turn may be a person's. */

@@ -167,7 +167,7 @@ export const TURNS = [
   },
   {
     name: "A user's hook rejects the prompt",
-    needs: "hooks",
+    needs: ["hooks", "rejectingHooks"],
     async run(cli) {
       const { result, reply, error } = await cli.client.turn("These words are forbidden");
       assertEquals({ result, reply }, { result: "failed", reply: "" });

@@ -1,6 +1,6 @@
 /** Reads the events of OpenCode's server. */
 import * as z from "../../../deps/zod.ts";
-import { type Signal, stopReasonOf } from "../../evidence/evidence.ts";
+import { REPORT_GRACE_MS, type Signal, stopReasonOf } from "../../evidence/evidence.ts";
 import { limitIn } from "../../evidence/limits.ts";
 
 const STATUSES: Record<string, "started" | "completed" | "failed"> = {
@@ -110,6 +110,8 @@ export class OpenCodeEvents {
   readonly #since = Date.now();
   /** The model's last request has failed, and OpenCode waits to try it again. */
   #waitsToRetry = false;
+  /** Kilo has a goal, and so sends its model on after the session has gone idle. */
+  #hasGoal = false;
   #session: string | undefined;
   #ending: Signal | undefined;
 
@@ -168,6 +170,8 @@ export class OpenCodeEvents {
     } else if (type === "session.idle") {
       // It comes twice after an error.
       this.#session = undefined;
+      this.#hasGoal &&= !this.#ending && !this.#waitsToRetry;
+      if (this.#hasGoal) return yield { type: "stop", graceMs: REPORT_GRACE_MS };
       // Only a cancel ends the wait for a retry with no error.
       yield this.#ending ?? { type: "end", result: this.#waitsToRetry ? "cancelled" : "finished" };
       this.#waitsToRetry = false;
@@ -191,6 +195,7 @@ export class OpenCodeEvents {
       const { status, input, output, error, metadata } = part.state;
       if (!STATUSES[status] || !(session === this.#session || this.#subagents.has(session))) return;
       const { callID: id, tool: name } = part;
+      if (status === "completed" && /^goal(_report)?$/.test(name)) this.#hasGoal = name === "goal";
       const ending = status === "completed" && metadata?.exit ? "failed" : STATUSES[status];
       yield { type: "tool", id, name, status: ending, input, output: output ?? error };
     } else if (this.#messages.get(part.messageID) === "prompt") {

@@ -21,12 +21,13 @@ export const pi: Cli = {
     // A server of the user's would take the place of one with the same name.
     const home = env.PI_CODING_AGENT_DIR || join(env.HOME ?? "/", ".pi/agent");
     const own = textOfFiles([join(home, "mcp.json"), join(cwd, ".pi/mcp.json")]);
-    const entries = [...writeStarters(dir, servers, own)].map(([name, { script, timeoutMs }]) => {
+    const calls = [...writeStarters(dir, servers, own)].map(([name, { script, timeoutMs }]) => {
       const timeout = timeoutMs && Math.ceil(timeoutMs / 1000);
-      return [name, { command: "/bin/sh", args: [script], exposure: "direct", timeout }];
+      const server = { command: "/bin/sh", args: [script], exposure: "direct", timeout };
+      return `pi.registerMcpServer(${JSON.stringify(name)}, ${JSON.stringify(server)});`;
     });
-    // The extension reads this file.
-    writeLaunchFile(dir, "mcp.json", JSON.stringify({ mcpServers: Object.fromEntries(entries) }));
-    return {};
+    // Only an extension can add a server for one launch.
+    const extension = `export default (pi) => {\n${calls.join("\n")}\n};\n`;
+    return { args: ["--extension", writeLaunchFile(dir, "relaykit-mcp.js", extension)] };
   },
 };

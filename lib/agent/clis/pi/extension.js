@@ -1,9 +1,8 @@
 // Loaded into pi for one launch. It writes pi's events to a file beside it, for relaykit to read.
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import process from "node:process";
 
 const EVENTS = new URL("events.jsonl", import.meta.url);
-const SERVERS = new URL("mcp.json", import.meta.url);
 const HARMLESS = ["read", "grep", "find", "ls"];
 
 function write(event) {
@@ -26,11 +25,6 @@ export default function relaykit(pi) {
   });
   for (const type of ["tool_execution_start", "tool_execution_end", "agent_settled"]) {
     pi.on(type, (event) => write(event));
-  }
-
-  if (existsSync(SERVERS)) {
-    const { mcpServers } = JSON.parse(readFileSync(SERVERS, "utf8"));
-    for (const [name, server] of Object.entries(mcpServers)) pi.registerMcpServer(name, server);
   }
 
   // pi itself asks about nothing, which a worker of another CLI's must.

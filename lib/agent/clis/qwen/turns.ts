@@ -15,6 +15,9 @@ const ERROR = /^(\[API Error: |Qwen OAuth (quota exceeded|free tier))/;
 /** How long the transcript gets to show that such words were the model's after all. */
 const ERROR_GRACE_MS = 300;
 
+/** How long the transcript may trail the stream. It waits for the disk after each line. */
+const TRANSCRIPT_GRACE_MS = 30_000;
+
 const SHELL_TOOL = "run_shell_command";
 
 type Answer = Extract<Entry, { type: "answer" }> & Pick<Response, "stopReason">;
@@ -183,6 +186,9 @@ export class QwenTurns {
     const { isFinished, lastWords, error, texts, answers } = this.#exchange;
     // The transcript has a cancelled answer too, but without the usage that comes at a stream's end.
     const mayBeCancel = answers.at(-1)?.tokens === undefined;
+    if (!isFinished && lastWords && error === "" && !this.#hasGoal) {
+      return yield { type: "stop", graceMs: TRANSCRIPT_GRACE_MS, brokenOff: true };
+    }
     if (!isFinished && (lastWords === undefined || error === "")) return;
     yield { type: "messages", texts: [...this.#earlier, ...texts] };
     if (!isFinished) yield { type: "stop", graceMs: ERROR_GRACE_MS, error: providerMessage(error) };
