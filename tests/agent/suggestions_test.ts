@@ -39,10 +39,10 @@ Deno.test("text in the placeholder's colour is a suggestion, and any other is a 
 Deno.test("without colours, a suggestion is text that came by itself behind the cursor", () => {
   const { draft, suggestions } = box();
   assertEquals(draft(PLACEHOLDER), "");
-  suggestions.noteKey(true, 0);
+  suggestions.noteSent();
   assertEquals(draft("run the tests", { now: 100 }), "");
 
-  suggestions.noteKey(false, 200);
+  suggestions.noteKey(200);
   assertEquals(draft("run the tests \u200b", { typed: 13, now: 300 }), "run the tests \u200b");
   assertEquals(draft("run the tests", { now: 400 }), "run the tests");
 });
@@ -50,7 +50,7 @@ Deno.test("without colours, a suggestion is text that came by itself behind the 
 Deno.test("without colours, a suggestion is none again once a draft is cleared", () => {
   const { draft, suggestions } = box();
   assertEquals(draft("run the tests"), "");
-  suggestions.noteKey(false, 100);
+  suggestions.noteKey(100);
   assertEquals(draft("x", { typed: 1, now: 200 }), "x");
   assertEquals(draft("run the tests", { now: 300 }), "");
 });
@@ -58,7 +58,7 @@ Deno.test("without colours, a suggestion is none again once a draft is cleared",
 Deno.test("without colours, a prompt from the history is a draft, though the cursor is before it", () => {
   const { draft, suggestions } = box();
   assertEquals(draft(PLACEHOLDER), "");
-  suggestions.noteKey(false, 100);
+  suggestions.noteKey(100);
   assertEquals(draft("an old prompt", { now: 200 }), "an old prompt");
   assertEquals(draft("an old prompt", { now: 60_000 }), "an old prompt");
 });
@@ -67,6 +67,27 @@ Deno.test("without colours, what was typed during a long turn is a draft", () =>
   const { draft, suggestions } = box();
   assertEquals(draft(PLACEHOLDER), "");
   suggestions.without({ kind: "working" }, 100);
-  suggestions.noteKey(false, 200);
+  suggestions.noteKey(200);
   assertEquals(draft("my next prompt", { now: 60_000 }), "my next prompt");
+});
+
+for (const seenAtWork of [true, false]) {
+  const when = seenAtWork ? "after a turn" : "straight after the prompt";
+  Deno.test(`without colours, a suggestion is none though it is first seen ${when}`, () => {
+    const { draft, suggestions } = box();
+    suggestions.noteKey(0);
+    assertEquals(draft(PLACEHOLDER), "");
+    suggestions.noteSent();
+    assertEquals(draft("a prompt", { typed: 8, now: 100 }), "a prompt");
+    if (seenAtWork) suggestions.without({ kind: "working" }, 200);
+    assertEquals(draft("run the tests", { now: 300 }), "");
+    assertEquals(draft("run the tests", { now: 400 }), "");
+  });
+}
+
+Deno.test("without colours, a draft behind the cursor is still one when it is wrapped anew", () => {
+  const { draft, suggestions } = box();
+  suggestions.noteKey(0);
+  assertEquals(draft("my own words", { now: 100 }), "my own words");
+  assertEquals(draft("my own\r\n  words", { now: 60_000 }), "my own\n  words");
 });

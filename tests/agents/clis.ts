@@ -23,7 +23,7 @@ export const RESTARTED_CLIS: readonly CliName[] = IS_SHORT ? ["claude", "codex"]
 
 /** The CLIs that get more than the few cases of `essentials.ts`. `--short` has no time for all. */
 export const FULLY_TESTED: readonly CliName[] = CLI_NAMES.filter((name) =>
-  !IS_SHORT || !["kilo", "pi", "kimi"].includes(name)
+  !IS_SHORT || !["gemini", "qwen", "kilo", "pi", "kimi"].includes(name)
 );
 
 /** The CLIs that start in any folder without asking whether it is trusted. */

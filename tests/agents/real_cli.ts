@@ -1,7 +1,7 @@
 /** A sandbox in which relaykit runs one real CLI. */
-import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { AgentClient } from "../agent/client.ts";
+import { runCleared } from "../support/run_cleared.ts";
 import { Sandbox } from "../support/sandbox.ts";
 import type { CliName } from "./clis.ts";
 import { rig } from "./rig.ts";
@@ -55,7 +55,7 @@ export function makeRepository(cwd: string): (...args: string[]) => void {
   const git = (...args: string[]): void => {
     const env = { PATH: "/usr/bin:/bin", GIT_CONFIG_NOSYSTEM: "1" };
     const user = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-    execFileSync("git", [...user, ...args], { cwd, env, stdio: "pipe" });
+    runCleared(["git", ...user, ...args], { cwd, env });
   };
   git("init");
   git("commit", "--allow-empty", "--message=First");

@@ -2,25 +2,25 @@
  * `deno task test:install`: a user who is not root installs this checkout from a Git URL, as the
  * README says. That needs the npm registry. readme_test.ts then goes on with only loopback.
  */
-import { execFileSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { findExecutable } from "../../lib/terminal/executable.ts";
 import { installed } from "../agents/install.ts";
 import { onLoopback } from "../agents/loopback.ts";
 import { INSTALL } from "../support/readme.ts";
+import { runCleared } from "../support/run_cleared.ts";
 import { ROOT } from "../support/sandbox.ts";
 import { AS_NEWCOMER, giveToNewcomer } from "./newcomer.ts";
 
 /** The variables with which this machine reaches the registry. */
-const NETWORK = /^(npm_config_registry|https?_proxy|no_proxy)$/i;
+const NETWORK = /^(npm_config_registry|https?_proxy|no_proxy|node_extra_ca_certs)$/i;
 
 /** Commits the checkout as it is now, uncommitted changes too, to a new repository at `path`. */
 function publish(path: string): string {
   const env = { PATH: Deno.env.get("PATH") };
   const git = (...args: string[]): void => {
     const author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
-    execFileSync("git", [...author, "--git-dir", path, ...args], { cwd: ROOT, env });
+    runCleared(["git", ...author, "--git-dir", path, ...args], { cwd: ROOT, env });
   };
   git("init", "--quiet", "--bare", "--initial-branch=main");
   git("--work-tree=.", "add", "--all");
@@ -32,9 +32,8 @@ function install(home: string, url: string): void {
   const network = Object.entries(Deno.env.toObject()).filter(([name]) => NETWORK.test(name));
   const PATH = `${dirname(findExecutable("node", "/")!)}:/usr/bin:/bin`;
   const script = INSTALL.join("\n").replace("URL", url);
-  const [program, ...args] = [...AS_NEWCOMER, "sh", "-exc", script];
   const env = { ...Object.fromEntries(network), HOME: home, PATH };
-  execFileSync(program, args, { cwd: home, env, stdio: "inherit" });
+  runCleared([...AS_NEWCOMER, "sh", "-exc", script], { cwd: home, env });
 }
 
 if (Deno.uid() !== 0) throw new Error("this needs root, in order to become another user");

@@ -1,10 +1,10 @@
 /** The README from `new` to `land`, typed into one shell by the user for whom main.ts has installed. */
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { processesIn } from "../agents/real_cli.ts";
 import { rig } from "../agents/rig.ts";
 import { DAILY, INSTALL } from "../support/readme.ts";
+import { runCleared } from "../support/run_cleared.ts";
 import { Terminal } from "../support/terminal.ts";
 import { textOf, until } from "../support/until.ts";
 import { AS_NEWCOMER, giveToNewcomer } from "./newcomer.ts";
@@ -39,10 +39,7 @@ Deno.test("a user who is not root runs the README from new to land, with Claude 
   await using claude = await rig("claude", SCRATCH, { trusted: false });
   const { env, cwd, model } = claude;
   giveToNewcomer(SCRATCH);
-  const unseen = (script) => {
-    const [program, ...args] = [...AS_NEWCOMER, "sh", "-ec", script];
-    return execFileSync(program, args, { cwd, env, encoding: "utf8" });
-  };
+  const unseen = (script) => runCleared([...AS_NEWCOMER, "sh", "-ec", script], { cwd, env });
   unseen(MAKE_PROJECT);
   const fix = { name: "Bash", input: { command: "echo works >login.txt" } };
   model.unprompted({ text: "I will fix it.", calls: [fix] }, { text: "The login test passes." });

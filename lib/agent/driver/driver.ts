@@ -137,8 +137,9 @@ export class Driver implements Agent {
     for (const gesture of gesturesOf(bytes, this.#profile.keys.cancel)) {
       // The CLI has the key already. What it has made of that in a dialog must not be read first.
       if (gesture === "enter" && !this.#state.dialog) this.#look();
-      this.#watcher.suggestions.noteKey(gesture === "enter", this.#typedAt);
-      const { turn, sent } = this.#state;
+      const { turn, sent, dialog } = this.#state;
+      if (!dialog && gesture === "enter") this.#watcher.suggestions.noteSent();
+      else if (!dialog) this.#watcher.suggestions.noteKey(this.#typedAt);
       if (gesture === "enter" && !turn && !sent) this.#watcher.mark();
       this.#feed({ type: "person", gesture });
     }
@@ -300,7 +301,10 @@ export class Driver implements Agent {
   }
 
   #start(task: KeyTask): void {
-    if (task.task === "prompt") this.#watcher.mark();
+    if (task.task === "prompt") {
+      this.#watcher.mark();
+      this.#watcher.suggestions.noteSent();
+    }
     const stop = new AbortController();
     const run = async (): Promise<void> => {
       using _held = this.#port.holdKeys();

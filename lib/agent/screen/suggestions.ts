@@ -13,15 +13,21 @@ const CURSOR_MARK = /\s*\u200b$/;
  */
 export class Suggestions {
   #hintColour = DEFAULT_COLOUR;
-  #keyedAt = -Infinity;
+  /** The time of a person's last key, if there was one since the last prompt. */
+  #keyedAt: number | undefined;
   #lastDraft = "";
   /** Whether the last reading was of the box. */
   #isShown = false;
   #suggested: string | undefined;
 
-  /** A person has pressed a key. Enter takes text out of the box, and puts none in. */
-  noteKey(isEnter: boolean, now: number): void {
-    this.#keyedAt = isEnter ? -Infinity : now;
+  /** A person has pressed a key that may put text into the box. */
+  noteKey(now: number): void {
+    this.#keyedAt = now;
+  }
+
+  /** A prompt is sent, by a person or by relaykit, which leaves nothing of theirs in the box. */
+  noteSent(): void {
+    this.#keyedAt = undefined;
   }
 
   /** `reading`, with an empty draft if the box holds only a suggestion. */
@@ -33,8 +39,10 @@ export class Suggestions {
     const draft = reading.draft.replace(CURSOR_MARK, "");
     if (isPlaceholder) this.#hintColour = colour ?? DEFAULT_COLOUR;
     // What a person types while the agent works is first read when that is over.
-    const mayBeTyped = wasShown ? now - this.#keyedAt < ECHO_MS : this.#keyedAt > -Infinity;
-    if (followsCursor && this.#lastDraft === "" && !mayBeTyped) this.#suggested = draft;
+    const mayBeTyped = this.#keyedAt !== undefined &&
+      (!wasShown || this.#lastDraft !== "" || now - this.#keyedAt < ECHO_MS);
+    // On a busy machine, the box may never be seen empty between a prompt and the suggestion.
+    if (followsCursor && draft !== this.#lastDraft && !mayBeTyped) this.#suggested = draft;
     // The person has accepted it, or typed the same.
     if (!followsCursor && draft === this.#suggested) this.#suggested = undefined;
     this.#lastDraft = draft;
