@@ -21,7 +21,7 @@ const RELEASE_MS = 4500;
  * A turn changes its session a dozen times before its first words. Reading the status and the inbox
  * at each change would hold up the host, which writes them, and the words. So they are read this late.
  */
-const STATUS_LAG_MS = 100;
+const STATUS_LAG_MS = 150;
 
 export class EditorSession implements AgentLine {
   readonly conversation: Conversation;
@@ -36,6 +36,8 @@ export class EditorSession implements AgentLine {
   #queued: Promise<Turn | undefined> | undefined;
   #cancelled: Promise<unknown> = Promise.resolve();
   #hasToldTitle = false;
+  /** Aborts at the editor's next prompt. */
+  #prompted = new AbortController();
   /** Starts and stops happen one at a time. */
   #lifecycle: Promise<unknown> = Promise.resolve();
 
@@ -64,6 +66,8 @@ export class EditorSession implements AgentLine {
   }
 
   prompt(id: string, { text, images }: Prompt): void {
+    this.#prompted.abort();
+    this.#prompted = new AbortController();
     const queued = this.#host.session!.prompt(text, { id, images, transient: true });
     this.#queued = queued.catch(() => undefined);
     queued.then((turn) => this.#watchQueue(turn)).catch(async (error) => {
@@ -238,10 +242,13 @@ export class EditorSession implements AgentLine {
   }
 
   async #watchInfo(session: Session, signal: AbortSignal): Promise<void> {
-    for await (const info of session.watch(signal)) {
-      this.conversation.stands(info);
-      this.settings.stands(info);
-      await pause(STATUS_LAG_MS, signal);
+    for (; !signal.aborted; await pause(STATUS_LAG_MS, signal)) {
+      for await (const info of session.watch(AbortSignal.any([signal, this.#prompted.signal]))) {
+        this.conversation.stands(info);
+        this.settings.stands(info);
+        if (info.state === "ended") return;
+        await pause(STATUS_LAG_MS, signal);
+      }
     }
   }
 

@@ -216,7 +216,8 @@ export class Delivery {
     const state =
       STATE_AFTER[submission === "uncertain" && sender.transient ? "withdrawn" : submission];
     this.write((inbox) => inbox.move(message.id, ["claimed"], state), false);
-    return submission === "untouched" ? RECHECK_MS : 0;
+    // That has rung the bell, so the next step follows at once.
+    return submission === "untouched" ? RECHECK_MS : undefined;
   }
 
   /** Tells clients and followers of the inbox's status, if it is new. */

@@ -47,6 +47,7 @@ export class Reporter {
   #status: { value: AgentStatus; since: number; saved: boolean } | undefined;
   #statusFault: string | undefined;
   #diskBlocked = false;
+  #isWakingDue = false;
 
   constructor(options: ReporterOptions) {
     const {
@@ -212,6 +213,12 @@ export class Reporter {
     const blocked = this.fault !== undefined;
     if (blocked !== this.#diskBlocked) setBlocked(this.#options.spec.dir, "disk", blocked);
     this.#diskBlocked = blocked;
-    wakeFollowers(this.#options.spec.dir);
+    // Events come several at a time, and each waking makes every follower read the log.
+    if (this.#isWakingDue) return;
+    this.#isWakingDue = true;
+    queueMicrotask(() => {
+      this.#isWakingDue = false;
+      wakeFollowers(this.#options.spec.dir);
+    });
   }
 }

@@ -46,19 +46,24 @@ export async function* followLog(place: Place, options: EventOptions): AsyncIter
   const { until = "end", signal } = options;
   using changes = new Changes(signal);
   const { epoch } = ownRecord(place);
-  for (let after = startOf(dir, options.after); !signal?.aborted; await changes.next()) {
-    if (until !== "now") changes.watchSession(dir);
-    // A host logs before it leaves, so what is read after seeing it gone is all that it logged.
-    const record = readRecord(dir);
-    const left = !isHostAlive(dir);
-    const over = until === "now" || record?.id !== id ||
-      (until === "host" ? left || record.epoch !== epoch : left && readOutcome(dir, id));
+  let after = startOf(dir, options.after);
+  function* unread(): Generator<SessionEvent> {
     for (const event of eventsAfter(dir, after)) {
       if (signal?.aborted) return;
       after = event.seq;
       yield event;
     }
-    if (over) return;
+  }
+  if (until === "now") return yield* unread();
+  for (; !signal?.aborted; await changes.next()) {
+    changes.watchSession(dir);
+    yield* unread();
+    const record = readRecord(dir);
+    const left = !isHostAlive(dir);
+    const over = record?.id !== id ||
+      (until === "host" ? left || record.epoch !== epoch : left && readOutcome(dir, id));
+    // A host logs before it leaves, so what is read after seeing it gone is all that it logged.
+    if (over) return yield* unread();
   }
 }
 
