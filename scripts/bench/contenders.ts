@@ -58,9 +58,10 @@ export class Trial implements AsyncDisposable {
   async start(): Promise<number> {
     if (!this.#commands.start) return NaN;
     const [program, ...args] = this.#commands.start;
-    const begun = performance.now();
     const stdio = { stdin: "null", stdout: "null", stderr: "null" } as const;
-    await new Deno.Command(program, { args, env: ENV, clearEnv: true, ...stdio }).spawn().status;
+    const starter = new Deno.Command(program, { args, env: ENV, clearEnv: true, ...stdio }).spawn();
+    const begun = performance.now();
+    await starter.status;
     const ms = performance.now() - begun;
     this.#host = await this.note("host");
     return ms;

@@ -20,10 +20,11 @@ export class OuterTerminal implements AsyncDisposable {
     openpty(this.#fds, this.#fds.subarray(1), name, null, size);
     makeRaw(this.#fds[1], false);
     const path = name.toString("utf8", 0, name.indexOf(0));
-    this.launchedAt = performance.now();
     // A session leader takes the first terminal that it opens as its own.
     const args = ["-c", 'exec "$@" <>"$0" >&0 2>&0', path, ...command];
     this.#client = new Deno.Command("sh", { args, env, clearEnv: true, detached: true }).spawn();
+    // Forking a process as large as this one takes as long as an empty Deno program does.
+    this.launchedAt = performance.now();
   }
 
   type(key: string): void {
