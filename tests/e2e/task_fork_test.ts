@@ -97,6 +97,24 @@ fleetTest(
   },
 );
 
+fleetTest("a shell with a profile is given no account, which it would run", async ({ box }) => {
+  const profile = { command: ["env", "PS1=> ", "sh"], screen: { prompt: "> $" } };
+  box.write(".config/relaykit/profiles/shell.jsonc", JSON.stringify(profile));
+  await box.ok("new", "a", "--cwd", "shop", "--detach", "--agent", "shell");
+  await box.ok("send", "a", "echo once >>tracked", "--wait");
+  const { cwd, fork } = await box.json(
+    "fork",
+    "a",
+    "b",
+    "--detach",
+    "--prompt",
+    "echo fork >>tracked",
+  );
+  assertEquals(fork.conversation, "none");
+  await box.ok("wait", "b");
+  assertEquals(Deno.readTextFileSync(`${cwd}/tracked`), "one\nonce\nfork\n");
+});
+
 Deno.test("an account is bounded, keeps the first turn and the last, and says what it leaves out", () => {
   const turns = Array.from({ length: 300 }, (_, i) => ({
     ...{ id: `${i}`, submitted: true, by: "caller", from: { kind: "person" }, result: "finished" },

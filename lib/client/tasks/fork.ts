@@ -86,8 +86,8 @@ export async function forkSession(
     ),
   );
 
-  // A program that is known only by its prompt, such as a shell, would run an account.
-  const canRead = program.agent?.profile !== undefined && turns.length > 0;
+  // A program that reads lines, such as a shell, would run each line of an account.
+  const canRead = turns.length > 0 && profileFor(program.agent!).screen.input !== undefined;
   const conversation = program.agent?.fork ? "forked" : canRead ? "account" : "none";
   if (await session.isRunning()) {
     if (conversation === "account") {
