@@ -36,7 +36,7 @@ export class EditorSession implements AgentLine {
   #queued: Promise<Turn | undefined> | undefined;
   #cancelled: Promise<unknown> = Promise.resolve();
   #hasToldTitle = false;
-  /** Aborts at the editor's next prompt. */
+  /** Aborts once the editor's next prompt is in the inbox. */
   #prompted = new AbortController();
   /** Starts and stops happen one at a time. */
   #lifecycle: Promise<unknown> = Promise.resolve();
@@ -66,8 +66,6 @@ export class EditorSession implements AgentLine {
   }
 
   prompt(id: string, { text, images }: Prompt): void {
-    this.#prompted.abort();
-    this.#prompted = new AbortController();
     const queued = this.#host.session!.prompt(text, { id, images, transient: true });
     this.#queued = queued.catch(() => undefined);
     queued.then((turn) => this.#watchQueue(turn)).catch(async (error) => {
@@ -202,6 +200,8 @@ export class EditorSession implements AgentLine {
 
   /** A prompt that leaves the inbox untyped is not in the log, so it is followed until it begins. */
   async #watchQueue(turn: Turn): Promise<void> {
+    this.#prompted.abort();
+    this.#prompted = new AbortController();
     await pause(STATUS_LAG_MS, this.#left.signal);
     for await (const event of turn.events({ signal: this.#left.signal })) {
       if (event.type === "end") this.conversation.see(event);
