@@ -69,7 +69,7 @@ export class Scanner {
   async scan(options: ScanOptions = {}): Promise<string> {
     const [{ listing, closed }, changed, earlier] = await Promise.all([
       this.#list(),
-      this.#git.records(LIST_CHANGED),
+      this.#git.records(LIST_CHANGED, { env: { LC_ALL: "C" } }),
       this.#listing ?? this.#readIndex(),
     ]);
     const { added, dropped } = compareListings(earlier, listing);

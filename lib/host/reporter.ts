@@ -13,6 +13,8 @@ import { isSameActor, type Touched, TurnFold } from "../turns/fold.ts";
 import { summaryOf } from "../turns/request_text.ts";
 
 const HOST: Actor = { kind: "host" };
+/** While a prompt is typed, the CLI's drawing and the checkpoint need the CPU more than followers do. */
+const TYPING_LAG_MS = 20;
 
 export interface ReporterOptions {
   readonly spec: HostSpec;
@@ -214,11 +216,14 @@ export class Reporter {
     if (blocked !== this.#diskBlocked) setBlocked(this.#options.spec.dir, "disk", blocked);
     this.#diskBlocked = blocked;
     // Events come several at a time, and each waking makes every follower read the log.
-    if (this.#isWakingDue) return;
     this.#isWakingDue = true;
-    queueMicrotask(() => {
-      this.#isWakingDue = false;
-      wakeFollowers(this.#options.spec.dir);
-    });
+    const isTyping = this.turns.open.some(({ submitted }) => !submitted);
+    if (isTyping) Deno.unrefTimer(setTimeout(() => this.#wakeFollowers(), TYPING_LAG_MS));
+    else queueMicrotask(() => this.#wakeFollowers());
+  }
+
+  #wakeFollowers(): void {
+    if (this.#isWakingDue) wakeFollowers(this.#options.spec.dir);
+    this.#isWakingDue = false;
   }
 }
