@@ -91,3 +91,11 @@ Deno.test("without colours, a draft behind the cursor is still one when it is wr
   assertEquals(draft("my own words", { now: 100 }), "my own words");
   assertEquals(draft("my own\r\n  words", { now: 60_000 }), "my own\n  words");
 });
+
+Deno.test("without colours, a suggestion may repeat the prompt that a person has just sent", () => {
+  const { draft, suggestions } = box();
+  suggestions.noteKey(0);
+  assertEquals(draft("run the tests", { typed: 13, now: 100 }), "run the tests");
+  suggestions.noteSent();
+  assertEquals(draft("run the tests", { now: 300 }), "");
+});

@@ -42,7 +42,7 @@ export class Suggestions {
     const mayBeTyped = this.#keyedAt !== undefined &&
       (!wasShown || this.#lastDraft !== "" || now - this.#keyedAt < ECHO_MS);
     // On a busy machine, the box may never be seen empty between a prompt and the suggestion.
-    if (followsCursor && draft !== this.#lastDraft && !mayBeTyped) this.#suggested = draft;
+    if (followsCursor && draft !== "" && !mayBeTyped) this.#suggested = draft;
     // The person has accepted it, or typed the same.
     if (!followsCursor && draft === this.#suggested) this.#suggested = undefined;
     this.#lastDraft = draft;

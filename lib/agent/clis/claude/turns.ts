@@ -144,7 +144,8 @@ export class ClaudeTurns {
         return yield* this.#stop(hook);
       case "StopFailure": {
         const error = hook.last_assistant_message || hook.error;
-        return yield this.#hasTranscript
+        // Only the transcript has a limit's reset time, and a first turn may fail before it is begun.
+        return yield hook.transcript_path !== ""
           ? { type: "stop", graceMs: TRANSCRIPT_MS, error }
           : { type: "end", result: "failed", error };
       }
