@@ -88,6 +88,20 @@ Deno.test("the clear key is pressed once, and only on our own prompt", () => {
   }
 });
 
+Deno.test("a box that is not redrawn yet gets no clear key, which would quit an empty one", () => {
+  for (const [later, tasks] of [[EMPTY, []], [draft("hi"), ["clear"]]]) {
+    const m = machine();
+    m.send("a", "hi");
+    m.shows(draft("hi"), 500);
+    m.signal(reported("hi"));
+    m.signal({ type: "end", result: "failed", error: "no credit" });
+    m.shows(draft("hi"), 3000);
+    assertEquals(m.tasks(), ["prompt"]);
+    m.shows(later, 10_000);
+    assertEquals(m.tasks().slice(1), tasks);
+  }
+});
+
 Deno.test("an agent that does not stop is asked again, and then the turn fails", () => {
   const m = machine();
   m.send("a", "hi");

@@ -9,10 +9,11 @@ import { begin, observe, press } from "./transitions.ts";
 import { isOurs, watchTurn } from "./turn_looks.ts";
 
 /** The clear key may quit a CLI whose box is empty, so each draft gets it only once. */
-function clearLeftover(change: Change, { prompt, cleared }: NonNullable<State["leftover"]>): void {
+function clearLeftover(change: Change, leftover: NonNullable<State["leftover"]>): void {
   const { state } = change;
   const { reading, now } = state;
-  if (reading.kind !== "input" || now - state.since < wait.BOX_IDLE_MS) return;
+  const { prompt, cleared, notBefore = 0 } = leftover;
+  if (reading.kind !== "input" || now < Math.max(notBefore, state.since + wait.BOX_IDLE_MS)) return;
   if (reading.draft === "" || reading.draft === cleared || !isOurs(reading.draft, prompt)) return;
   state.leftover = { prompt, cleared: reading.draft };
   press(change, { task: "clear" });

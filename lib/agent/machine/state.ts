@@ -172,7 +172,7 @@ export interface State {
   /** How many prompts a person may have sent that the CLI has not reported yet. */
   unreportedEnters: number;
   /** A prompt of ours that may be left in the input box, and the draft that was last cleared. */
-  leftover?: { readonly prompt: string; readonly cleared?: string };
+  leftover?: { readonly prompt: string; readonly cleared?: string; readonly notBefore?: number };
   /** The prompt of the last turn, if that ended without the CLI reporting it. */
   unconfirmedPrompt?: string;
   /** The signals that now arrive are about a turn that has ended. */

@@ -21,6 +21,8 @@ export const MAX_REPLY_LENGTH = 1 << 20;
 export const MAX_TOOL_TEXT = 64 << 10;
 /** After an early end a CLI may put the prompt back in its box, a moment after it looks idle. */
 const NO_TYPING_AFTER_CANCEL_MS = 600;
+/** A CLI may record a whole turn before it draws its box without the prompt. */
+const OUTDATED_BOX_MS = 5000;
 
 export type TurnResult = Pick<TurnEnd, "result" | "error" | "interrupted" | "limit">;
 
@@ -217,7 +219,9 @@ export function end(change: Change, turn: Turn, seen: TurnResult, shown?: Gained
     state.mayTypeAt = state.now + NO_TYPING_AFTER_CANCEL_MS;
     // What a person's cancel puts back in the box is theirs to edit.
     if (turn.mayBeStoppedBy !== "person" && turn.by !== "agent") {
-      state.leftover = { prompt: turn.prompt };
+      const mayBeOutdated = turn.promptConfirmed && !turn.sawWork;
+      const notBefore = state.now + (mayBeOutdated ? OUTDATED_BOX_MS : 0);
+      state.leftover = { prompt: turn.prompt, notBefore };
     }
   }
   if (!isLocalCommand(turn)) {
