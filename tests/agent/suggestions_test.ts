@@ -43,7 +43,7 @@ Deno.test("without colours, a suggestion is text that came by itself behind the 
   assertEquals(draft("run the tests", { now: 100 }), "");
 
   suggestions.noteKey(200);
-  assertEquals(draft("run the tests \u200b", { typed: 13, now: 300 }), "run the tests \u200b");
+  assertEquals(draft("run the tests \u200b", { typed: 13, now: 300 }), "run the tests");
   assertEquals(draft("run the tests", { now: 400 }), "run the tests");
 });
 

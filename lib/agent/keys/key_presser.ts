@@ -7,13 +7,12 @@ import type { Dialog } from "../screen/dialog.ts";
 import { arrowKey, FormFiller } from "./form_filler.ts";
 import { cycleTo } from "./mode_cycle.ts";
 import type { KeyTask, Typed } from "../machine/state.ts";
+import { ECHO_MS, MOVE_MS } from "../machine/timings.ts";
 import type { Profile } from "../profiles/profile.ts";
 import { asText, pieces, withDoubles, withinLineLimit, withoutKeys } from "./prompt_text.ts";
 import type { QuestionTool } from "../requests/questions.ts";
 import { keyOf, keyOfDialog, type Reading } from "../screen/reading.ts";
 
-/** How long a busy machine may take to show a paste, or to move a menu's pointer. */
-const ECHO_MS = 10_000, MOVE_MS = 3000;
 /** A program that reads lines need not echo at all. */
 const LINE_ECHO_MS = 500;
 const PIECE_GAP_MS = 10;

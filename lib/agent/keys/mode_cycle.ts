@@ -1,10 +1,9 @@
 /** Changes a CLI's mode, by the key that goes from each to the next. */
 import { pause, pollUntil } from "../../wait.ts";
 import type { Typed } from "../machine/state.ts";
+import { ECHO_MS } from "../machine/timings.ts";
 import type { Reading } from "../screen/reading.ts";
 
-/** How long a busy machine may take to show the next mode. */
-const ECHO_MS = 10_000;
 /** Gemini obeys a mode key that closely follows the last, but may go on showing the mode before. */
 const GAP_MS = 400;
 const TRIES = 3;

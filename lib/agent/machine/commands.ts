@@ -14,11 +14,10 @@ import {
 const COMMAND = /^\/(?<name>[\w:.-]*)(\s|$)/;
 const SHELL_DRAFT = /^!\s*(?<line>[^]*)/;
 /**
- * Qwen Code's mark for its cursor, Copilot's hint of a command's arguments, and OpenCode's list,
- * with the rows of the conversation that it may touch.
+ * Copilot's hint of a command's arguments, and OpenCode's list, with the rows of the conversation
+ * that it may touch.
  */
-const NOT_TYPED =
-  /\s*\u200b$|(?<=^\/\S+) +[[<].*[\]>]$|^(?:[^]*\n )?\/\S+ {2}[^]*\n\n\s*(?=\/\S*$)/;
+const NOT_TYPED = /(?<=^\/\S+) +[[<].*[\]>]$|^(?:[^]*\n )?\/\S+ {2}[^]*\n\n\s*(?=\/\S*$)/;
 const EXIT_COMMANDS = ["exit", "quit"];
 const NO_REPLY: Gained = { text: "", fresh: false, truncated: false };
 

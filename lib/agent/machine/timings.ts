@@ -27,6 +27,10 @@ export const EMPTY_REPLY_MS = 5000;
 /** A spinner that has not moved for this long is not turning. Status lines redraw less often. */
 export const SPINNER_MS = 500;
 
+/** How long a busy machine may take to show a paste or a mode, and to move a menu's pointer. */
+export const ECHO_MS = 10_000;
+export const MOVE_MS = 3000;
+
 /** Gemini takes an Enter that closely follows a paste for a line break, so it is pressed again. */
 export const ENTER_AGAIN_MS = 1500;
 export const MAX_ENTERS = 3;

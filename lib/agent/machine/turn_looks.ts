@@ -15,8 +15,8 @@ import {
   wasStopped,
 } from "./transitions.ts";
 
-/** What CLIs show in their box for an image, and Qwen Code's mark for its cursor. */
-const LABEL = /\[(Image|📷)[^\]]*\]|\u200b/gu;
+/** What CLIs show in their box for an image. */
+const LABEL = /\[(Image|📷)[^\]]*\]/gu;
 
 /** Whether `draft` is `prompt`, a part of it, or the label of a folded paste. */
 export function isOurs(draft: string, prompt: string): boolean {

@@ -53,6 +53,8 @@ const MAX_PROMPT_LENGTH = 200;
 const LABEL_HEAD = 20;
 /** Text beyond such a gap is a hint or a side panel, unless the cursor has passed it. */
 const FAR_RIGHT = / {24,}.*/;
+/** What Qwen Code draws after a cursor at the end of a row. */
+const CURSOR_MARK = "\u200b";
 
 /** Patterns see the rows as one text that starts with a line break and ends at the last letter. */
 function textOf(rows: readonly string[]): string {
@@ -117,7 +119,7 @@ function findBox(patterns: ScreenPatterns, view: View, text: string): Found | un
     beforeCursor += shown.slice(0, typed);
     const own = shown.slice(0, typed) + shown.slice(typed).replace(FAR_RIGHT, "");
     return own.replace(/^\s*[│┃]|\s*│$/g, "");
-  }).join("\n").trim();
+  }).join("\n").replaceAll(CURSOR_MARK, "").trim();
   // A hint stands after the cursor, and the same words that were typed stand before it.
   const isBlankBefore = !/[^\s│┃]/.test(beforeCursor);
   const isHint = isPlaceholder(placeholder, draft) && isBlankBefore;

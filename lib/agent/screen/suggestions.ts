@@ -4,8 +4,6 @@ import { DEFAULT_COLOUR } from "./view.ts";
 
 /** Text that shows in the box this soon after a person's key may have come of that key. */
 const ECHO_MS = 3000;
-/** What Qwen Code draws after a draft, with the cursor at its end. */
-const CURSOR_MARK = /\s*\u200b$/;
 
 /**
  * A suggestion takes the place of the box's placeholder, and so has its colour, whatever the theme.
@@ -36,7 +34,7 @@ export class Suggestions {
     this.#isShown = reading.kind === "input";
     if (reading.kind !== "input" || !reading.drawn) return reading;
     const { colour, isPlaceholder, followsCursor } = reading.drawn;
-    const draft = reading.draft.replace(CURSOR_MARK, "");
+    const { draft } = reading;
     if (isPlaceholder) this.#hintColour = colour ?? DEFAULT_COLOUR;
     // What a person types while the agent works is first read when that is over.
     const mayBeTyped = this.#keyedAt !== undefined &&
