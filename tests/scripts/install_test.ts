@@ -1,6 +1,7 @@
 import { assertEquals, assertStringIncludes } from "@std/assert";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { writeExecutable } from "../support/executable.ts";
 import { awkwardDirectory, ROOT, run } from "./run.ts";
 
 function install(directory, script, env) {
@@ -30,7 +31,7 @@ Deno.test("install keeps the old executable when the new one does not run", asyn
 Deno.test("install names a quarantine, and does not blame the architecture", async () => {
   using directory = awkwardDirectory();
   const xattr = '#!/bin/sh\n[ "$1 $2" = "-p com.apple.quarantine" ]\n';
-  Deno.writeTextFileSync(join(directory.path, "xattr"), xattr, { mode: 0o755 });
+  writeExecutable(join(directory.path, "xattr"), xattr);
   const PATH = `.:${Deno.env.get("PATH")}`;
   const { code, stderr } = await install(directory.path, "kill -9 $$", { PATH });
   assertEquals(code, 1);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Failure } from "../../lib/failure.ts";
 import { buildPortable } from "../../scripts/build/portable.ts";
 import { stage, TARGETS } from "../../scripts/build/stage.ts";
+import { writeExecutable } from "../support/executable.ts";
 import { awkwardDirectory, ROOT, run } from "./run.ts";
 
 const PROBE = join(ROOT, "tests/scripts/probe/main.ts");
@@ -13,7 +14,9 @@ Deno.test("the portable build", async (t) => {
   const file = join(home.path, "built");
   const link = join(home.path, "link");
   const cache = join(home.path, ".cache/relaykit");
-  await buildPortable(PROBE, file);
+  await buildPortable(PROBE, `${file}.first`);
+  assert(Deno.statSync(`${file}.first`).mode & 0o100);
+  writeExecutable(file, Deno.readFileSync(`${file}.first`));
   Deno.symlinkSync(file, link);
 
   const start = (argv, env = {}) =>
@@ -75,7 +78,7 @@ Deno.test("the portable build", async (t) => {
   });
 
   await t.step("leaves nothing unpacked when the file is cut short", async () => {
-    Deno.truncateSync(file, 1_000_000);
+    writeExecutable(file, Deno.readFileSync(file).subarray(0, 1_000_000));
     const { code, stderr } = await start([file], { XDG_CACHE_HOME: join(home.path, "other") });
     assertEquals(code, 1);
     assertMatch(stderr, /^relaykit: cannot unpack into .* again\.\n$/);

@@ -7,6 +7,7 @@ import { sessionDir } from "../../lib/store/layout.ts";
 import { hostPid, isHostAlive, signalHost } from "../../lib/store/lock.ts";
 import { awaitReaper } from "../../lib/store/reaper.ts";
 import { selfCommand } from "../../lib/self.ts";
+import { writeExecutable } from "./executable.ts";
 import { Process } from "./process.ts";
 import { Terminal } from "./terminal.ts";
 import { until } from "./until.ts";
@@ -52,7 +53,8 @@ export class Sandbox {
   write(name, content, mode = 0o644) {
     Deno.mkdirSync(dirname(this.path(name)), { recursive: true });
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
-    Deno.writeFileSync(this.path(name), bytes, { mode });
+    if (mode === 0o755) writeExecutable(this.path(name), bytes);
+    else Deno.writeFileSync(this.path(name), bytes, { mode });
     return this.path(name);
   }
 

@@ -3,6 +3,7 @@ import { assert, assertEquals, assertMatch, assertRejects } from "@std/assert";
 import { existsSync } from "node:fs";
 import { landWorktree, planLanding } from "../../lib/tasks/land/land.ts";
 import { removeWorktree } from "../../lib/tasks/remove.ts";
+import { writeExecutable } from "../support/executable.ts";
 import { sh, shopTest } from "./shop.ts";
 
 const land = (path, options) =>
@@ -22,9 +23,7 @@ const stateOf = (path) =>
   );
 
 const hook = (shop, name, script) =>
-  Deno.writeTextFileSync(`${shop.repo}/.git/hooks/${name}`, `#!/bin/sh\n${script}\n`, {
-    mode: 0o755,
-  });
+  writeExecutable(`${shop.repo}/.git/hooks/${name}`, `#!/bin/sh\n${script}\n`);
 
 const UNTIDY =
   `commit work; echo staged >>lines; git add lines; echo later >>lines; echo new >'né w'
