@@ -1,6 +1,7 @@
 /** A task is reviewed, corrected, forked and landed from the page. */
 import { assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
 import { e2e } from "../support/sandbox.ts";
+import { until } from "../support/until.ts";
 import { sh } from "../tasks/shop.ts";
 import { withAgents } from "../web/server.ts";
 import { DEVICES, launch, openPage } from "./browser.ts";
@@ -131,6 +132,27 @@ for (const device of Object.keys(DEVICES)) {
         /1\. src\/total\.ts, lines 3-4 in the diff of turn 1:\n> \+ {2}\/\* Prices.*\n> \+ +and never.*\n\nSay which currency\.\n\n2\. src\/total\.ts, removed line 3 .*\n> - {2}return items\.length;\n\nKeep a `count` too\.$/,
       );
       assertEquals(await page.getByRole("region", { name: "Your comments" }).count(), 0);
+    });
+
+    await t.step("a diff that comes after its turn was left closes no comment", async () => {
+      await compare("Turn 1: run:first");
+      await line("const label").waitFor();
+      const held = [];
+      await page.route("**/diff?turn=*", (route) => held.push(route));
+      const heldFor = (turn) => held.find((route) => route.request().url().endsWith(`=${turn}`));
+      await compare("Turn 2: run:second");
+      const late = await until(() => heldFor(2));
+      await compare("Turn 1: run:first");
+      await line("const label").click();
+      await page.keyboard.type("Too ");
+      await late.continue();
+      await (await late.request().response()).finished();
+      await page.keyboard.type("long", { delay: 50 });
+      assertEquals(await page.getByLabel(/^Your comment on/).inputValue(), "Too long");
+      for (const route of held) if (route !== late) await route.continue();
+      await page.unroute("**/diff?turn=*");
+      await button("Discard").click();
+      await compare("The whole session");
     });
 
     await t.step("an undo names its files, and two devices take back one turn", async () => {

@@ -41,14 +41,16 @@ export async function call<T>(path: string, body?: object, timeoutMs?: number): 
 export function useFetched<T>(path: string, version?: unknown): { value?: T; error?: string } {
   const [state, setState] = useState<{ path?: string; value?: T; error?: string }>({});
   // On a slow link every reply may come after the next version is asked for, and must still show.
-  const calls = useRef({ begun: 0, shown: 0 });
+  // One for a path that has been left must not.
+  const calls = useRef({ begun: 0, shown: 0, path });
+  calls.current.path = path;
   useEffect(() => {
     let isWanted = true;
     const number = ++calls.current.begun;
     async function load(): Promise<void> {
       try {
         const value = await call<T>(path);
-        if (number < calls.current.shown) return;
+        if (number < calls.current.shown || path !== calls.current.path) return;
         calls.current.shown = number;
         setState({ path, value });
       } catch (error) {
