@@ -3,8 +3,11 @@ import { decode } from "../bytes.ts";
 import type { Key } from "../terminal/keys.ts";
 
 export const CURSOR_QUERY = "\x1b[6n";
-/** How long an answer is waited for, and how long a late one is still known for what it is. */
-const PATIENCE_MS = 100, MEMORY_MS = 5000;
+/**
+ * How long an answer is waited for, and how long a late one is still known for what it is. It may
+ * have a slow link to cross, and a paint without it repeats or loses lines of the scrollback.
+ */
+const PATIENCE_MS = 1500, MEMORY_MS = 5000;
 // deno-lint-ignore no-control-regex
 const ANSWER = /^\x1b\[(\d+);\d+R$/;
 

@@ -68,6 +68,27 @@ for (const [mode, width] of [["drive", 5], ["drive", 110], ["passthrough", 110],
   );
 }
 
+e2e("resizing a terminal that answers late, as over a slow link, loses no line", async (box) => {
+  await box.serve("work", printer(110));
+  const terminal = await box.attach("work", "passthrough");
+  const paints = () => terminal.raw.split("?2026l").length;
+  let printed = 0;
+  const print = () => {
+    terminal.type("\r");
+    return terminal.waitFor(new RegExp(`L${printed += BATCH}-[^$]*\\$`));
+  };
+  for (const [cols, rows] of CHAIN) {
+    await print();
+    const before = paints();
+    terminal.resize(cols, rows);
+    await terminal.stopReading(250);
+    await terminal.until(() => paints() > before);
+  }
+  await print();
+  const joined = () => terminal.lines({ scrollback: true }).join("").replace(/[\s$]/g, "");
+  await assertEachOnce({ joined }, printed - BATCH, 110);
+});
+
 e2e("two drivers of different sizes who take turns each get every line once", async (box) => {
   await box.serve("work", printer(110));
   const panes = [await paneOf(box, "drive", [100, 24]), await paneOf(box, "passthrough", [60, 15])];
