@@ -1,6 +1,7 @@
 /** A real CLI's suggested next prompt holds nothing up, and a person's draft of the same words does. */
 import { assertEquals } from "@std/assert";
 import { pause } from "../../lib/wait.ts";
+import { until } from "../support/until.ts";
 import { RESTARTED_CLIS } from "./clis.ts";
 import { SUGGESTION } from "./mock_model.ts";
 import { nextWorks } from "./scenarios/play.ts";
@@ -9,6 +10,18 @@ import { prepared, startSession } from "./scenarios/session.ts";
 const HOME_KEY = "\x01";
 /** Longer than relaykit keeps from typing after a person's key. */
 const HOLDS_MS = 2000;
+const SUGGESTS_MS = 10_000, TRIES = 3;
+
+/** On a busy machine, Claude Code now and then draws no suggestion after a turn. */
+async function workUntilItSuggests(cli, name) {
+  const suggests = async () => (await cli.box.ok("screen", name)).includes(SUGGESTION);
+  for (let tries = 1; tries < TRIES; tries++) {
+    await nextWorks(cli);
+    if (await until(suggests, "a suggestion", SUGGESTS_MS).catch(() => false)) return;
+  }
+  await nextWorks(cli);
+  await cli.box.screenShows(name, SUGGESTION);
+}
 
 for (const name of ["claude", "qwen"].filter((name) => RESTARTED_CLIS.includes(name))) {
   for (const env of [{}, { NO_COLOR: "1" }]) {
@@ -18,11 +31,9 @@ for (const name of ["claude", "qwen"].filter((name) => RESTARTED_CLIS.includes(n
       await startSession(cli);
       const { box, client } = cli;
       await nextWorks(cli);
-      await nextWorks(cli);
-      await box.screenShows(name, SUGGESTION);
-      await nextWorks(cli);
+      await workUntilItSuggests(cli, name);
+      await workUntilItSuggests(cli, name);
 
-      await box.screenShows(name, SUGGESTION);
       client.type(SUGGESTION);
       await client.until("the draft", () => client.status.draft);
       client.type(HOME_KEY);
