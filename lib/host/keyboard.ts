@@ -73,13 +73,11 @@ export class Keyboard {
   #pass(keys: Key[], from: Actor): void {
     if (!this.child.pty) return;
     const typed = keys.filter(isTyping);
-    // A draft's first key may end the program that reads it, so its reader is looked up first.
-    const isFirst = this.#draft.length === 0;
-    if (isFirst && typed.length > 0) this.#reader = this.child.pty.rawReader;
+    // A key may end the program that reads it, so its reader is looked up first.
+    if (typed.length > 0) this.#reader = this.child.pty.rawReader;
     if (typed.some(({ code }) => code === CTRL_Z)) this.#suspension.expect(this.child.pty);
     this.child.write(bytesOf(keys));
     if (typed.length > 0) this.typedAt = performance.now();
-    if (!isFirst && typed.length > 0) this.#reader = this.child.pty.rawReader;
     this.#followDraft(typed);
     if (typed.length > 0) {
       this.typing(from);
