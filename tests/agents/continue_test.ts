@@ -41,7 +41,11 @@ Deno.test("continue is followed where its log says little", async (t) => {
 
   await t.step("after /clear, the new session is the conversation", async () => {
     const before = client.all("conversation").at(-1).id;
-    client.type("/clear");
+    // A busy Continue may draw a command that comes in one piece with a letter to each row.
+    client.type("/");
+    await box.screenShows("continue", "to navigate");
+    client.type("clear");
+    await box.screenShows("continue", /│ .*\/clear/);
     await client.until("the draft", () => client.status.draft);
     client.type("\r");
     await box.screenShows("continue", "Chat history cleared");
