@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { isHostAlive } from "../../lib/store/lock.ts";
 import { pollUntil } from "../../lib/wait.ts";
 import { AcpPeer } from "./acp_peer.ts";
+import { type Figures, medians, quantile } from "./figures.ts";
 import { firstChunkFigures } from "./first_chunk.ts";
 
 const STARTS = 21;
+const SESSIONS = 7;
 const GIVE_UP_MS = 30_000;
 /** A REPL that ignores every signal that it can, so that ending it takes the longest. */
 const STUBBORN = `trap '' HUP INT TERM; while printf 'ready> '; read -r _ || sleep 600; do :; done`;
@@ -32,38 +34,35 @@ async function initializeMs(exe: string[], dir: string): Promise<number> {
   return elapsed;
 }
 
-async function sessionMs(exe: string[], dir: string): Promise<{ open: number; end: number }> {
+async function sessionFigures(exe: string[], dir: string): Promise<Figures> {
   const server = start(exe, dir, ["--prompt-pattern", "ready> $", "--", "sh", "-c", STUBBORN]);
   await server.call("initialize", { protocolVersion: 1 });
   const began = performance.now();
   const { sessionId } = await server.call("session/new", { cwd: dir, mcpServers: [] });
-  const open = performance.now() - began;
+  const sessionNewMs = performance.now() - began;
   await server.call("session/prompt", { sessionId, prompt: [{ type: "text", text: "ready?" }] });
-  const end = await timed(async () => {
+  const stubbornAgentGoneMs = await timed(async () => {
     server.process.kill("SIGKILL");
     // A host keeps its lock until the last of its child's processes is gone.
     const gone = await pollUntil(() => !isHostAlive(join(dir, "sessions", sessionId)), GIVE_UP_MS);
     if (!gone) throw new Error("the agent outlived relaykit acp");
   });
   await server.hangUp();
-  return { open, end };
+  return { sessionNewMs, stubbornAgentGoneMs };
 }
 
 /** `exe` is the command that starts relaykit. All figures are in milliseconds. */
-export async function acpFigures(exe: string[]): Promise<Record<string, number>> {
+export async function acpFigures(exe: string[]): Promise<Figures> {
   const dir = await Deno.makeTempDir({ prefix: "rk-bench-" });
   try {
     // The first start unpacks the build, and the second finds the code cache filled.
     await initializeMs(exe, dir);
     const starts: number[] = [];
     while (starts.length < STARTS) starts.push(await initializeMs(exe, dir));
-    starts.sort((a, b) => a - b);
-    const { open, end } = await sessionMs(exe, dir);
     return {
-      initializeMedianMs: starts[STARTS >> 1],
-      initializeWorstMs: starts[STARTS - 1],
-      sessionNewMs: open,
-      stubbornAgentGoneMs: end,
+      initializeMedianMs: quantile(starts, 0.5),
+      initializeWorstMs: Math.max(...starts),
+      ...await medians(SESSIONS, () => sessionFigures(exe, dir)),
       ...await firstChunkFigures(exe),
     };
   } finally {
