@@ -2,6 +2,7 @@ import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/as
 import { existsSync } from "node:fs";
 import { heldBack, PROFILES, scripted } from "../agent/scripted.ts";
 import { e2e } from "../support/sandbox.ts";
+import { until } from "../support/until.ts";
 
 for (const profile of PROFILES) {
   e2e(`${profile}: an approval is a request with the dialog's options`, async (box, t) => {
@@ -91,6 +92,15 @@ e2e("what a person's own cancel puts back in the box is left there", async (box)
   client.type("\x1b");
   assertEquals((await client.first("end", turn)).cancelledBy, "person");
   assertEquals(await heldBack(box), "waits until the input is sent or cleared");
+});
+
+e2e("a person's cancel is no failure, though no work was seen before it", async (box) => {
+  const { client, logged } = await scripted(box, "scripted-exact", ["--calm"]);
+  const turn = client.prompt("mock-stall mine");
+  await until(() => logged("prompt").length === 1, () => "the prompt to be taken");
+  client.type("\x1b");
+  const { result, cancelledBy } = await client.first("end", turn);
+  assertEquals([result, cancelledBy], ["cancelled", "person"]);
 });
 
 e2e("a start-up menu that no profile knows needs attention, and can be answered", async (box) => {

@@ -44,21 +44,20 @@ function confirm(change: Change, turn: Turn, look: Look): void {
     }
     return;
   }
-  if (unsent && turn.mayBeStoppedBy === "caller" && waited >= wait.ENTER_AGAIN_MS) {
+  if (unsent && turn.mayBeStoppedBy && waited >= wait.ENTER_AGAIN_MS) {
     return end(change, turn, { result: "cancelled" });
   }
   const stuck = unsent && !traits.readsLines &&
     Math.min(waited, now - since) >= wait.ENTER_AGAIN_MS;
   // Codex leaves a command that it does not know in its box.
   if (stuck && turn.kind && look.gained(turn.prompt).error) return endCommand(change, turn, look);
-  const mayRetry = turn.enters < wait.MAX_ENTERS && !turn.mayBeStoppedBy;
-  if (stuck && mayRetry && isOurs(reading.draft, turn.prompt)) {
+  if (stuck && turn.enters < wait.MAX_ENTERS && isOurs(reading.draft, turn.prompt)) {
     turn.enters++;
     turn.enteredAt = now;
     press(change, { task: "enter" });
   } else if (waited >= wait.UNCONFIRMED_MS) {
     const error = "nothing shows that the agent took the prompt; attach to see its screen";
-    end(change, turn, { result: "failed", error });
+    end(change, turn, wasStopped(turn) ? { result: "cancelled" } : { result: "failed", error });
   }
 }
 
@@ -114,12 +113,15 @@ function endConfirmed(change: Change, turn: Turn, look: Look, idleMs: number): v
   if (wasStopped(turn) && turn.sawWork && idleMs >= wait.STILL_MS) {
     return end(change, turn, { result: "cancelled" });
   }
+  const giveUpMs = (turn.sawWork ? 2 : 5) * wait.EVIDENCE_MS;
+  const silentMs = Math.min(idleMs, look.quietMs, now - (turn.recordedAt ?? 0));
+  if (silentMs < giveUpMs) return;
+  // A cancel may come before any work has shown, and then only this silence says that it worked.
+  if (wasStopped(turn)) return end(change, turn, { result: "cancelled" });
   // The record has broken off. Some CLIs put the prompt back in their box when they give up.
   const theirsToEdit = reading.kind === "input" && reading.draft !== "" &&
     !isOurs(reading.draft, turn.prompt);
-  const giveUpMs = (turn.sawWork ? 2 : 5) * wait.EVIDENCE_MS;
-  const silentMs = Math.min(idleMs, look.quietMs, now - (turn.recordedAt ?? 0));
-  if (theirsToEdit || silentMs < giveUpMs) return;
+  if (theirsToEdit) return;
   const gained = look.gained(turn.prompt);
   if (!traits.evidence && !gained.error) return end(change, turn, { result: "finished" }, gained);
   const error = gained.error ?? turn.complaint?.text ?? UNEXPLAINED_STOP;
