@@ -1,6 +1,6 @@
 /** One long session with a real CLI. Each case leaves it idle for the next. */
 import { assert, assertEquals, assertMatch, assertStringIncludes } from "@std/assert";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { until } from "../support/until.ts";
 import { NEVER_ASK_TRUST } from "./clis.ts";
@@ -197,13 +197,11 @@ export const CASES = {
   },
 
   async "after its host is killed, the conversation is resumed and the turn is woken once"(cli) {
-    const { box, name, model } = cli;
+    const { name, model } = cli;
     cli.client.prompt("mock-stream cut");
     await hasStreamed(cli, "streamed cut 3");
     assertEquals(cli.client.all("prompt").filter(({ by }) => by === "person").length, 1);
-    await box.killHost(name);
-    // Kilo may have died holding a lock of its own, and would then wait a minute for it.
-    if (name === "kilo") rmSync(join(cli.home, ".local/state/kilo/locks"), { recursive: true });
+    await cli.crash();
     const client = cli.client = await cli.serve();
     const { turn } = await client.first("prompt");
     const woken = () =>

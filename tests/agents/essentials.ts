@@ -15,7 +15,7 @@ export function testEssentials(name: CliName): void {
       if (ESSENTIAL.test(behaviour) && !await t.step(behaviour, () => test(cli))) return;
     }
     await t.step("a restart brings the conversation back", async () => {
-      await cli.box.killHost(name);
+      await cli.crash();
       cli.client = await cli.serve();
       await nextWorks(cli);
       assert(cli.model.requests.at(-1).json.includes("mock-say first"));

@@ -1,5 +1,6 @@
 /** A sandbox in which relaykit runs one real CLI. */
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { AgentClient } from "../agent/client.ts";
 import { runCleared } from "../support/run_cleared.ts";
 import { Sandbox } from "../support/sandbox.ts";
@@ -27,6 +28,12 @@ export async function realCli(name: CliName, { trusted = true } = {}) {
       const { code, stderr } = await box.run(serve, options);
       if (code !== 0) throw new Error(stderr);
       return await connect();
+    },
+    /** Kills the session's host, and with it the CLI. */
+    async crash(): Promise<void> {
+      await box.killHost(name);
+      // Kilo may have died holding a lock of its own, and would then wait a minute for it.
+      rmSync(join(home, ".local/state/kilo/locks"), { recursive: true, force: true });
     },
     /** What the model was last asked. */
     asked: (): string => model.requests.at(-1)?.prompt ?? "",

@@ -23,7 +23,7 @@ const remembers = ({ model }, word) => model.requests.at(-1).json.includes(`mock
 const say = (cli, word) => finishes(cli, cli.client.prompt(`mock-say ${word}`), replyTo(word));
 
 async function crashAndRestart(cli) {
-  await cli.box.killHost(cli.name);
+  await cli.crash();
   await cli.box.ok("restart", "--all");
   cli.client = await cli.connect();
 }

@@ -44,7 +44,7 @@ export const LAUNCHES = [
       await cli.client.until("the first prompt's turn", () => cli.asked().includes("launch"));
       await cli.client.idle();
       await nextWorks(cli);
-      await box.killHost(name);
+      await cli.crash();
 
       const asked = model.requests.length;
       cli.client = await cli.serve("--", ...args);
@@ -52,7 +52,7 @@ export const LAUNCHES = [
       assertEquals(model.requests.length, asked + 1);
       assert(model.requests.at(-1).conversation.some(({ text }) => text === replyTo("launch")));
       assertEquals(cli.client.status.notice, undefined);
-      await box.killHost(name);
+      await cli.crash();
 
       // The CLI outlives its host for a moment, and may still be saving.
       const left = () => processesIn(box.dir);
