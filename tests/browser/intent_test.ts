@@ -29,10 +29,15 @@ e2e("a tap or a key does only what it was meant for", async (box, t) => {
 
     const posts = [];
     page.on("request", (request) => request.method() === "POST" && posts.push(request.url()));
-    await button("No").evaluate((no) => {
+    const moved = await button("No").evaluate((no) => {
+      // Playwright may have scrolled. Chromium would then scroll on to keep the button in its place.
+      scrollTo(0, 0);
+      const before = no.getBoundingClientRect().top;
       document.querySelector("h2").style.marginTop = "80px";
       no.click();
+      return no.getBoundingClientRect().top - before;
     });
+    assert(moved > 0, "the button has not moved");
     await button("Yes").click({ trial: true });
     assertEquals(posts, []);
   });
