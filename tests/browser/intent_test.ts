@@ -38,8 +38,22 @@ e2e("a tap or a key does only what it was meant for", async (box, t) => {
       return no.getBoundingClientRect().top - before;
     });
     assert(moved > 0, "the button has not moved");
-    await button("Yes").click({ trial: true });
+    await button("No").click({ trial: true });
     assertEquals(posts, []);
+  });
+
+  await t.step("a button that moves is never drawn awake in its new place", async () => {
+    const isAsleep = await button("No").evaluate((no) =>
+      new Promise((resolve) =>
+        requestAnimationFrame(() => {
+          scrollTo(0, 0);
+          document.querySelector("h2").style.marginTop = "";
+          // The newest observer is the last thing to run before this frame is painted.
+          new ResizeObserver(() => resolve(no.ariaDisabled)).observe(document.body);
+        })
+      )
+    );
+    assertEquals(isAsleep, "true");
   });
 
   await t.step("a lasting option comes last, and asks twice", async () => {

@@ -72,7 +72,13 @@ export function SteadyButton({ meaning, disabled, onPress, ...rest }: Props): Co
     };
     look.current();
     const timer = setInterval(look.current, LOOK_MS);
-    return () => clearInterval(timer);
+    // Most moves change the page's height, and are then seen before they are painted.
+    const resizing = new ResizeObserver(look.current);
+    resizing.observe(document.body);
+    return () => {
+      clearInterval(timer);
+      resizing.disconnect();
+    };
   }, [meaning]);
   return (
     <button
