@@ -1,7 +1,7 @@
 /** The one decision on whether a worktree may go, and the one way in which it does. */
 import { cpSync } from "node:fs";
 import { lockDirectory } from "../directory_lock.ts";
-import { Failure, messageOf } from "../failure.ts";
+import { Failure, hasCode, messageOf } from "../failure.ts";
 import { exists } from "../files.ts";
 import { checkoutOf } from "../git/branch.ts";
 import { causeOf, git } from "../git/git.ts";
@@ -15,6 +15,7 @@ import {
 import { basename, join } from "../path.ts";
 import type { RemovedWorktree } from "../protocol/task_types.ts";
 import { discard } from "../store/stored.ts";
+import { pause } from "../wait.ts";
 import { includedFiles } from "./included_files.ts";
 import { some, type Survey, survey } from "./losses.ts";
 import { commitsOutside, lastingRefs } from "./merged.ts";
@@ -24,6 +25,7 @@ import { processesIn, runsIn, storedSessions, worksIn } from "./users.ts";
 
 /** Long enough for another clean-up, or a start, to be done with the worktree. */
 const LOCK_WAIT_MS = 1000;
+const LOOK_AGAIN_MS = 50;
 
 /** What Git keeps for any worktree, and the survey has accounted for. The rest goes to the trash. */
 const ACCOUNTED_FOR = new RegExp(
@@ -40,6 +42,8 @@ export interface RemovalOptions {
   readonly leaving?: readonly string[];
   /** The branch that has just been given its work, as a full ref. */
   readonly landedOn?: string;
+  /** How long processes that are found inside may take to leave. By default, no time. */
+  readonly waitMs?: number;
 }
 
 /** What became of a worktree, or would. */
@@ -59,12 +63,30 @@ export async function removeWorktree(
 ): Promise<Removal> {
   try {
     using lock = await lockDirectory(path, { waitMs: LOCK_WAIT_MS });
-    if (lock) return await removeLocked(dataDir, path, options);
+    if (lock) return await removeOnceVacant(dataDir, path, options);
     if (exists(path)) return { path, kept: "a session is starting in it, or it is being landed" };
     if (!options.dryRun) await forget(path, readTask(path));
     return { path, destroyed: [], commits: [] };
   } catch (error) {
     return { path, kept: messageOf(error) };
+  }
+}
+
+/** Each try surveys the worktree anew, since a process that has left may have changed it. */
+async function removeOnceVacant(
+  dataDir: string,
+  path: string,
+  options: RemovalOptions,
+): Promise<Removal> {
+  let deadline: number | undefined;
+  while (true) {
+    try {
+      return await removeLocked(dataDir, path, options);
+    } catch (error) {
+      deadline ??= performance.now() + (options.waitMs ?? 0);
+      if (!hasCode(error, "occupied") || performance.now() >= deadline) throw error;
+      await pause(LOOK_AGAIN_MS);
+    }
   }
 }
 
@@ -123,7 +145,9 @@ function refuseIfInUse(dataDir: string, path: string, { leaving, force }: Remova
   const [run] = force ? [] : runsIn(dataDir, path);
   if (run) throw new Failure(`the flow run "${run}" works in it, and has not ended`);
   const processes = force ? [] : processesIn(path);
-  if (processes.length > 0) throw new Failure(`it is the directory of ${some(processes)}`);
+  if (processes.length > 0) {
+    throw new Failure(`it is the directory of ${some(processes)}`, "failed", "occupied");
+  }
 }
 
 /**

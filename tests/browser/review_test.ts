@@ -225,6 +225,8 @@ for (const device of Object.keys(DEVICES)) {
       await shows(/Landed on main, as \w{7}/);
       assertEquals(sh(repo, "git log -1 --format=%s --name-only"), "Add up prices\n\nsrc/total.ts");
       await button("Land…").waitFor({ state: "detached" });
+      // This goes with the worktree.
+      await button("Undo…").waitFor({ state: "detached" });
       await line("const label").waitFor();
     });
   });

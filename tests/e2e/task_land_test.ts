@@ -154,6 +154,30 @@ fleetTest(
 );
 
 fleetTest(
+  "a reader that passes through keeps no worktree from going as it lands",
+  async ({ box }) => {
+    sh(box.path("shop"), IDENTITY);
+    const { cwd } = await start(box, "a");
+    sh(cwd, "commit made");
+    // It comes in the last step of the survey, as the page's own `git` may when the session has ended.
+    const [real, landed] = [sh("/", "command -v git"), `${box.sessionDir("a")}/landed.json`];
+    const reader = `mkdir "$HOME/read" && { cd '${cwd}'; sleep 1 & } >/dev/null 2>&1`;
+    box.write(
+      "bin/git",
+      `#!/bin/sh
+     case $* in *--no-empty-directory) [ -e '${landed}' ] && (${reader});; esac 2>/dev/null
+     exec '${real}' "$@"`,
+      0o755,
+    );
+    const env = { PATH: `${box.path("bin")}:${box.env.PATH}` };
+    const { stdout } = await box.run(["land", "a", "--json"], { env });
+    assert(existsSync(box.path("read")), "no reader came");
+    assertEquals(JSON.parse(stdout).kept, undefined);
+    assert(!existsSync(cwd));
+  },
+);
+
+fleetTest(
   "land --pr pushes, and describes the work; a second try finds the request",
   async ({ box }) => {
     const repo = box.path("shop");

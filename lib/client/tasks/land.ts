@@ -14,15 +14,17 @@ import { type LandedWork, landWorktree, planLanding } from "../../tasks/land/lan
 import { writeLanded } from "../../tasks/land/landed_file.ts";
 import { removeWorktree } from "../../tasks/remove.ts";
 import { isWithin, realPath, SETUP_ID } from "../../tasks/task.ts";
-import { processesIn } from "../../tasks/users.ts";
 import { describeLimit } from "../../turns/needs.ts";
 import type { TurnRecord } from "../../turns/record.ts";
-import { pollUntil } from "../../wait.ts";
 import { commandLine } from "../command_line.ts";
 import { turnsWithOrigins } from "./fork_origins.ts";
 import { listSessions } from "../local/listing.ts";
 import type { Session, Sessions } from "../session.ts";
 
+/**
+ * What the set-up or the check left running has just been told to end. And whoever shows the session's
+ * diff, as the page does, runs `git` in the worktree on hearing that it has ended.
+ */
 const LEAVING_MS = 2500;
 
 export async function landSession(
@@ -56,11 +58,9 @@ export async function landSession(
   if (!task || realPath(task.worktree) !== realPath(worktree)) {
     return { ...work, kept: { name, worktree, reason: "relaykit did not make it" } };
   }
-  // What its set-up or the check left running has just been told to end.
-  await pollUntil(() => processesIn(worktree).length === 0, LEAVING_MS);
   const landedOn = `refs/heads/${into}`;
   const wasThere = exists(task.worktree);
-  const removal = await removeWorktree(dataDir, task.worktree, { landedOn });
+  const removal = await removeWorktree(dataDir, task.worktree, { landedOn, waitMs: LEAVING_MS });
   wakeFollowers(dir);
   if (removal.kept === undefined) return wasThere ? { ...work, removed: removal } : work;
   return { ...work, kept: { name, worktree, reason: removal.kept } };

@@ -38,7 +38,8 @@ export function ReviewView(
   const tick = useTicks(isAtWork ? CHANGES_MS : undefined);
   const [changes, setChanges] = useState(0);
   // At rest, the log grows only by what may change the files, such as an undo from elsewhere.
-  const version = `${since} ${isAtWork ? "" : seq} ${changes}`;
+  // A reading that the worktree's removal has cut short is made again.
+  const version = `${since} ${isAtWork ? "" : seq} ${changes} ${isThere}`;
   const diff = useFetched<Diff>(pathOf("sessions", name, "diff") + query, `${version} ${tick}`);
   const recent = `${pathOf("sessions", name, "turns")}?last=${LISTED_TURNS}`;
   const { value: turns = [] } = useFetched<TurnRecord[]>(recent, version);
@@ -60,7 +61,7 @@ export function ReviewView(
   const offered: Panel[] = [
     ...isThere && undoable ? ["Undo" as const] : [],
     "Fork",
-    ...task && isThere && !step ? ["Land" as const] : [],
+    ...task && isThere && !step && !landed ? ["Land" as const] : [],
   ];
   const toggle = (chosen: Panel): void => {
     setPanel(panel === chosen ? undefined : chosen);
