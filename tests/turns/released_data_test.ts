@@ -24,7 +24,7 @@ for (const release of ["a6c41e9", "2c180e2"]) {
       Deno.writeTextFileSync(file, textOf(file).replaceAll(MADE_IN, box.dir));
     }
 
-    assertMatch(await box.ok("ls"), /^a +interrupted .*\nended +exited with status 3 /m);
+    assertMatch(await box.ok("ls", "--all"), /^a +interrupted .*\nended +exited with status 3 /m);
     assertMatch(await box.ok("screen", "ended"), /^héllo\ngo\n/);
     assertEquals(await box.json("inbox", "a"), JSON.parse(textOf(join(fixture, "inbox.json"))));
     assertEquals(
