@@ -1,10 +1,12 @@
 /** Whatever is resized, a terminal's scrollback has each line once. */
 import { assertEquals } from "@std/assert";
+import { CURSOR_QUERY } from "../../lib/attach/cursor_probe.ts";
 import { shellQuote } from "../../lib/terminal/printable.ts";
+import { END_UPDATE } from "../../lib/terminal/sequences.ts";
 import { rawPython } from "../support/children.ts";
 import { e2e, RELAYKIT } from "../support/sandbox.ts";
 import { tmuxIn } from "../support/tmux.ts";
-import { until } from "../support/until.ts";
+import { textOf, until } from "../support/until.ts";
 
 const BATCH = 45;
 const line = (n, width) => `L${n}-${"x".repeat(width)}-E`;
@@ -17,22 +19,27 @@ while True:
     for n in range(n + 1, n + ${BATCH + 1}): out(f"\\rL{n}-{'x' * ${width}}-E\\r\\n")
     out("$ ")`);
 
+/**
+ * Whether `raw` has the paint for the `n`th resize, each of which asks for the cursor once. Merely
+ * one more paint would not do: the end of an earlier one can reach `raw` after its text is on show.
+ */
+const hasRepainted = (raw, n) => raw.split(CURSOR_QUERY)[n]?.includes(END_UPDATE);
+
 async function paneOf(box, mode, [cols, rows]) {
   const tmux = box.tmux ??= tmuxIn(box);
   const attach = [...RELAYKIT, "attach", "work", "--mode", mode].map(shellQuote).join(" ");
   await tmux("new", "-d", "-s", mode, "-x", `${cols}`, "-y", `${rows}`, attach);
   await tmux("pipe-pane", "-t", mode, `cat >>${mode}.raw`);
   const text = () => tmux("capture-pane", "-p", "-J", "-S", "-", "-t", mode);
-  const paints = async () =>
-    (await Deno.readTextFile(box.path(`${mode}.raw`)).catch(() => "")).split("?2026l").length;
+  let resizes = 0;
   await until(async () => (await text()).includes("$"));
   return {
     enter: () => tmux("send-keys", "-t", mode, "Enter"),
     shows: (n) => until(async () => new RegExp(`L${n}-[^$]*\\$`).test(await text())),
     async resize([cols, rows]) {
-      const before = await paints();
       await tmux("resize-window", "-t", mode, "-x", `${cols}`, "-y", `${rows}`);
-      await until(async () => await paints() > before);
+      resizes++;
+      await until(() => hasRepainted(textOf(box.path(`${mode}.raw`)), resizes));
     },
     /** Without the breaks between rows, which depend on the width at which they were drawn. */
     joined: async () => (await text()).replace(/[\s$]/g, ""),
@@ -71,18 +78,16 @@ for (const [mode, width] of [["drive", 5], ["drive", 110], ["passthrough", 110],
 e2e("resizing a terminal that answers late, as over a slow link, loses no line", async (box) => {
   await box.serve("work", printer(110));
   const terminal = await box.attach("work", "passthrough");
-  const paints = () => terminal.raw.split("?2026l").length;
   let printed = 0;
   const print = () => {
     terminal.type("\r");
     return terminal.waitFor(new RegExp(`L${printed += BATCH}-[^$]*\\$`));
   };
-  for (const [cols, rows] of CHAIN) {
+  for (const [i, [cols, rows]] of CHAIN.entries()) {
     await print();
-    const before = paints();
     terminal.resize(cols, rows);
     await terminal.stopReading(250);
-    await terminal.until(() => paints() > before);
+    await terminal.until(() => hasRepainted(terminal.raw, i + 1));
   }
   await print();
   const joined = () => terminal.lines({ scrollback: true }).join("").replace(/[\s$]/g, "");
