@@ -113,6 +113,7 @@ export class Emulator {
   /** Lines that have left the top of the history. */
   #forgotten = 0;
   #scrolled = 0;
+  #skips = 0;
   readonly #followed = new Set<Followed>();
   #watched: Grid | undefined;
   #resizing = false;
@@ -174,7 +175,14 @@ export class Emulator {
 
   /** Counts lines that would have gone through the history, had they been parsed. */
   countSkipped(lines: number): void {
-    if (this.core.buffers.active === this.core.buffers.normal) this.#forgotten += lines;
+    if (this.core.buffers.active !== this.core.buffers.normal) return;
+    this.#forgotten += lines;
+    this.#skips++;
+  }
+
+  /** Goes up at each skip, which puts the lines kept under wrong numbers until all is parsed. */
+  get skips(): number {
+    return this.#skips;
   }
 
   /** The number of the line that the cursor of the normal screen is on. */

@@ -56,6 +56,7 @@ export function paint(
 ): Paint {
   const { emulator, modes, size } = screen;
   const { normal, active } = emulator.core.buffers;
+  const { skips } = emulator;
   const live = fits(size, view);
   const area = { cols: Math.min(view.cols, size.cols), rows: Math.min(view.rows, size.rows) };
   const from = Math.max(seen?.scrolled ?? -Infinity, emulator.oldestLine);
@@ -99,7 +100,7 @@ export function paint(
     seen: { scrolled: Math.max(to, seen?.scrolled ?? to), ...live ? {} : { settings, top } },
     pieces: (function* (): Generator<Uint8Array> {
       yield encode(head);
-      yield* historyPieces(emulator, seen?.scrolled ?? from, to, wrapsInto);
+      yield* historyPieces(emulator, skips, seen?.scrolled ?? from, to, wrapsInto);
       yield rest;
     })(),
   };
@@ -157,6 +158,7 @@ function writeGrid(out: LineEncoder, grid: Grid, area: Size, live: boolean): voi
 
 function* historyPieces(
   emulator: Emulator,
+  skipsAtPaint: number,
   from: number,
   to: number,
   afterLast: Line | undefined,
@@ -165,10 +167,13 @@ function* historyPieces(
   // Between pieces the child goes on printing, and the oldest lines may be forgotten.
   for (let n = from; n < Math.min(to, emulator.scrolled); n++) {
     const { lines } = emulator.core.buffers.normal;
-    if (n < emulator.oldestLine) {
+    // The parser skips only when more than a history's worth of newer lines waits.
+    const hasSkipped = emulator.skips > skipsAtPaint;
+    if (hasSkipped || n < emulator.oldestLine) {
       out.pen();
       // If the history is not full, it was the child that erased them.
-      if (lines.isFull) out.text(GAP_LINE);
+      if (hasSkipped || lines.isFull) out.text(GAP_LINE);
+      if (hasSkipped) break;
       n = emulator.oldestLine - 1;
       continue;
     }

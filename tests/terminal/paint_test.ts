@@ -54,6 +54,36 @@ Deno.test("a client that missed any part is repainted to the same screen, with i
   await fc.assert(property, runs(300));
 });
 
+Deno.test("a flood between the pieces of a paint makes it repeat no line", () => {
+  const size = { cols: 80, rows: 24 };
+  // From where nothing is skipped to where the lines being painted are all long gone.
+  for (let flood = 0; flood <= 4 * HISTORY; flood += 20) {
+    const patience = { unskippableBytes: 1 << 20, plainBytes: 1 << 20, chunks: 60 };
+    using host = new Screen(size, { history: HISTORY, patience });
+    let printed = 0;
+    const print = (count) => {
+      for (; count > 0; count -= 10) {
+        const lines = Array.from({ length: 10 }, () => `${++printed} ${"x".repeat(70)}\r\n`);
+        host.write(encode(lines.join("")));
+      }
+    };
+    print(HISTORY);
+    using viewer = new Screen(size, { history: 2 * HISTORY });
+    let pieces = 0;
+    for (const piece of paint(host).pieces) {
+      viewer.write(piece);
+      if (++pieces === 2) print(flood);
+    }
+    const seen = viewer.lines({ scrollback: true }).filter(Boolean).map((line) => parseInt(line));
+    // The note at a gap is the one line with no number.
+    const follows = (n, i) =>
+      i === 0 || isNaN(n) || n === seen[i - 1] + 1 ||
+      (isNaN(seen[i - 1]) && n > seen[i - 2]);
+    assertEquals(seen.filter((n, i) => !follows(n, i)), [], `with ${flood} lines`);
+    assertEquals(seen.at(-1), HISTORY);
+  }
+});
+
 Deno.test("a snapshot carries what xterm's own serializer drops", () => {
   const state =
     "\x1b[?25l\x1b[5 q\x1b]0;title\x07\x1b[?1006h\x1b[>4;2m\x1b]4;1;#aa0000\x07\x1b[>5u";
