@@ -1,9 +1,11 @@
 import { assert, assertEquals, assertThrows } from "@std/assert";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { fileURLToPath } from "node:url";
 import { WHOLE_RUN } from "../../lib/flows/journal/entries.ts";
 import { Refusal } from "../../lib/flows/file/fault.ts";
 import { Journal } from "../../lib/flows/journal/journal.ts";
+import { yieldToEventLoop } from "../../lib/wait.ts";
 import { scratch, snapshot } from "./scratch.ts";
 
 const flow = { version: "0.1.0", steps: [{ id: "a", type: "deterministic", command: "true" }] };
@@ -21,6 +23,12 @@ function create(dir, name = "journal?#%20.sqlite") {
 function typesIn(path) {
   using journal = Journal.forReading(path);
   return Array.from(journal.entries(), (entry) => entry.entry_type);
+}
+
+function passingWriter(path, count) {
+  const script = fileURLToPath(new URL("passing_writer.ts", import.meta.url));
+  const args = ["run", "-A", "--no-check", script, path, `${count}`];
+  return new Deno.Command(Deno.execPath(), { args }).spawn();
 }
 
 function tamper(path, sql) {
@@ -69,6 +77,42 @@ Deno.test("a writer killed just after the header of its log leaves a journal tha
     journal.append(parked);
   }
   assertEquals(typesIn(copy), ["run.spawned", "run.parked"]);
+});
+
+Deno.test("a reader is not refused because a writer comes or goes at that moment", async () => {
+  using files = scratch();
+  const path = create(files.dir);
+  await using writer = passingWriter(path, 200);
+  let ended;
+  writer.status.then((status) => ended = status);
+  for (let known = 1; !ended; await yieldToEventLoop()) {
+    const count = typesIn(path).length;
+    assert(count >= known, `${count} entries after ${known}`);
+    known = count;
+  }
+  assertEquals([ended.code, typesIn(path).length], [0, 201]);
+});
+
+Deno.test("a reader that stays holds up no writer, and sees the journal as it found it", async () => {
+  using closed = scratch();
+  using killed = scratch();
+  const path = create(closed.dir);
+  {
+    using journal = Journal.forWriting(path);
+    journal.append({ entry_type: "run.parked", ...WHOLE_RUN, payload: {} });
+    for (const end of ["", "-wal", "-shm", "-seal"]) {
+      killed.write(`j${end}`, Deno.readFileSync(path + end));
+    }
+  }
+  for (const journal of [path, join(killed.dir, "j")]) {
+    {
+      using reader = Journal.forReading(journal);
+      const found = [...reader.entries()];
+      assertEquals((await passingWriter(journal, 3).status).code, 0);
+      assertEquals([...reader.entries()], found);
+    }
+    assertEquals(typesIn(journal).length, 5);
+  }
 });
 
 Deno.test("the journal is private, and its entries cannot be changed or removed", () => {

@@ -18,6 +18,8 @@ const BUSY_TIMEOUT_MS = 5_000;
  * and SQLite, if it may not write the log's index, fails on it with "locking protocol".
  */
 const EMPTY_LOG_BYTES = 32;
+/** SQLite's codes READONLY and CANTOPEN, which a side file gives that is half made or just gone. */
+const SIDE_FILE_ERRORS = [8, 14];
 const WAY_OUT = "restore the run's directory, or start a new run";
 
 const SCHEMA = `
@@ -73,7 +75,7 @@ export class Journal implements Disposable {
       using reader = Journal.forReading(path);
       for (const [, sealSoFar] of reader.#rows()) seal = sealSoFar;
     }
-    const journal = Journal.#open(path, seal, () => new DatabaseSync(path));
+    const journal = Journal.#open(path, seal, () => connect(path));
     journal.#database.exec("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON");
     if (versionOf(journal.#database) < VERSION) {
       journal.#database.exec(`PRAGMA user_version = ${VERSION}`);
@@ -81,28 +83,31 @@ export class Journal implements Disposable {
     return journal;
   }
 
-  /** Opens a journal, whether its writer is alive, gone or killed, and leaves no trace on disk. */
+  /**
+   * Opens a journal, whether its writer is alive, gone or killed. It leaves no trace on disk, but
+   * for SQLite's side files if a writer leaves meanwhile.
+   */
   static forReading(path: string): Journal {
     const seal = readSeal(path); // Read first, so that a live writer cannot put it ahead.
     // Opened plainly, even to read, SQLite would create its side files or rewrite their index.
     const logBytes = statSync(`${path}-wal`, { throwIfNoEntry: false })?.size;
     const logged = logBytes !== undefined && logBytes !== EMPTY_LOG_BYTES;
     const query = !logged ? "?immutable=1" : existsSync(`${path}-shm`) ? "?readonly_shm=1" : "";
-    const location = pathToFileURL(path).href + query;
-    return Journal.#open(path, seal, () => new DatabaseSync(location, { readOnly: true }));
+    return Journal.#open(path, seal, () => {
+      try {
+        return connect(pathToFileURL(path).href + query, { readOnly: true });
+      } catch (error) {
+        if (!SIDE_FILE_ERRORS.includes(Object(error).errcode & 0xff)) throw error;
+        // A writer has come or gone since the side files were looked at.
+        return connect(path, { readOnly: true });
+      }
+    });
   }
 
-  static #open(path: string, seal: Seal, connect: () => DatabaseSync): Journal {
-    let database: DatabaseSync | undefined;
+  static #open(path: string, seal: Seal, open: () => DatabaseSync): Journal {
     try {
-      database = connect();
-      database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
-      const version = versionOf(database);
-      if (version > VERSION) throw new Error(`its format is ${version}; upgrade relaykit`);
-      if (version < 1) throw new Error("it is not a relaykit journal");
-      return new Journal(path, database, seal);
+      return new Journal(path, open(), seal);
     } catch (error) {
-      database?.close();
       throw unreadable(path, error);
     }
   }
@@ -164,6 +169,23 @@ export class Journal implements Disposable {
   /** Closes the file. */
   [Symbol.dispose](): void {
     this.#database.close();
+  }
+}
+
+/** Opens the database at `location`, if it is a journal that this release can read. */
+function connect(location: string, options: { readOnly?: boolean } = {}): DatabaseSync {
+  const database = new DatabaseSync(location, options);
+  try {
+    database.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    // A reader keeps to one transaction, since the start of each can meet a half-made side file.
+    if (options.readOnly) database.exec("BEGIN");
+    const version = versionOf(database);
+    if (version > VERSION) throw new Error(`its format is ${version}; upgrade relaykit`);
+    if (version < 1) throw new Error("it is not a relaykit journal");
+    return database;
+  } catch (error) {
+    database.close();
+    throw error;
   }
 }
 
