@@ -20,6 +20,17 @@ function create(dir, name = "journal?#%20.sqlite") {
   return path;
 }
 
+/** A journal of two entries in `closed`. `killed` gets it as `j`, as a killed writer would leave it. */
+function parkedIn(closed, killed) {
+  const path = create(closed.dir);
+  using journal = Journal.forWriting(path);
+  journal.append({ entry_type: "run.parked", ...WHOLE_RUN, payload: {} });
+  for (const end of ["", "-wal", "-shm", "-seal"]) {
+    killed.write(`j${end}`, Deno.readFileSync(path + end));
+  }
+  return path;
+}
+
 function typesIn(path) {
   using journal = Journal.forReading(path);
   return Array.from(journal.entries(), (entry) => entry.entry_type);
@@ -43,14 +54,7 @@ function tamper(path, sql) {
 Deno.test("reading changes no file, whether the writer closed or was killed", () => {
   using closed = scratch();
   using killed = scratch();
-  const path = create(closed.dir);
-  {
-    using journal = Journal.forWriting(path);
-    journal.append({ entry_type: "run.parked", ...WHOLE_RUN, payload: {} });
-    for (const end of ["", "-wal", "-shm", "-seal"]) {
-      killed.write(`j${end}`, Deno.readFileSync(path + end));
-    }
-  }
+  const path = parkedIn(closed, killed);
   for (const [{ dir }, journal] of [[closed, path], [killed, join(killed.dir, "j")]]) {
     const before = snapshot(dir);
     assertEquals(typesIn(journal), ["run.spawned", "run.parked"]);
@@ -96,14 +100,7 @@ Deno.test("a reader is not refused because a writer comes or goes at that moment
 Deno.test("a reader that stays holds up no writer, and sees the journal as it found it", async () => {
   using closed = scratch();
   using killed = scratch();
-  const path = create(closed.dir);
-  {
-    using journal = Journal.forWriting(path);
-    journal.append({ entry_type: "run.parked", ...WHOLE_RUN, payload: {} });
-    for (const end of ["", "-wal", "-shm", "-seal"]) {
-      killed.write(`j${end}`, Deno.readFileSync(path + end));
-    }
-  }
+  const path = parkedIn(closed, killed);
   for (const journal of [path, join(killed.dir, "j")]) {
     {
       using reader = Journal.forReading(journal);
